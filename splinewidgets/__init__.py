@@ -1,0 +1,72 @@
+"""Jupyter widgets for seeing and choosing spline knots.
+
+Names load on first use, so a script that only fits never imports the widget stack.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "BSplineBasis": "engine.bases.bspline",
+    "FourierBasis": "engine.bases.fourier",
+    "Spline": "engine.bases.spline",
+    "Splinet": "engine.bases.splinet",
+    "TensorBasis": "engine.bases.tensor",
+    "ConvergenceError": "engine.regression.estimate",
+    "Fit": "engine.regression.result",
+    "GapWarning": "engine.regression.gaps",
+    "ReductionPath": "engine.regression.path",
+    "fit": "engine.regression.fitting",
+    "knot_influence": "engine.regression.influence",
+    "reduce_knots": "engine.regression.reduction",
+    "Curves": "engine.functional.curves",
+    "FPCA": "engine.functional.fpca",
+    "KnotPath": "engine.functional.knot_path",
+    "Projection": "engine.functional.projection",
+    "fpca": "engine.functional.fpca",
+    "project": "engine.functional.projection",
+    "select_knots": "engine.functional.selection",
+    "knot_stability": "engine.search.stability",
+    "optimize_knots": "engine.search.optimize",
+    "Settings": "engine.settings",
+    "load": "saving",
+    "save": "saving",
+    "plot": "figures",
+    "SplineRegressor": "sklearn",
+    "CurveTransformer": "sklearn",
+    "challenge": "widgets.explorers.challenge",
+    "explore": "widgets.explore",
+    "KnotSlider": "widgets.controls",
+    "OrderSelector": "widgets.controls",
+    "StepScrubber": "widgets.controls",
+    "ChartPlot": "widgets.plots",
+    "SurfacePlot": "widgets.plots",
+}
+_SUBPACKAGES = ("datasets", "simulate", "views")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, *_SUBPACKAGES])
+
+
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    """Open bases, fits, paths, curves and FPCA in their explorers when a cell returns them."""
+    import_module(f"{__name__}.extension").load(shell)
+
+
+def unload_ipython_extension(shell: "InteractiveShell") -> None:
+    """Go back to HTML summaries."""
+    import_module(f"{__name__}.extension").unload(shell)

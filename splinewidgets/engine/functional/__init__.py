@@ -1,0 +1,1 @@
+"""Samples of curves: knot selection, projection and principal components."""

@@ -1,0 +1,1 @@
+"""The one layer through which users' data and arguments enter."""

@@ -1,0 +1,1 @@
+"""Regression splines: fitting, influence and reduction."""

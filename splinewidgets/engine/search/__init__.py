@@ -1,0 +1,1 @@
+"""Knot searches that serve both regressions and curves."""

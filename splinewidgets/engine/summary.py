@@ -1,0 +1,37 @@
+"""Short text and HTML summaries of engine values."""
+
+from collections.abc import Mapping
+from html import escape
+
+
+class Summarised:
+    """Gives a value its repr and its notebook summary from one list of facts."""
+
+    def facts(self) -> Mapping[str, str]:
+        """The few things worth knowing at a glance, as plain text by label."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        listed = ", ".join(f"{label}: {text}" for label, text in self.facts().items())
+        return f"<{type(self).__name__} {listed}>"
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f'<tr><th>{escape(label)}</th><td style="text-align:left">{escape(text)}</td></tr>'
+            for label, text in self.facts().items()
+        )
+        # The classes stop MathJax from reading dollar signs in column names as mathematics.
+        return (
+            '<table class="tex2jax_ignore mathjax_ignore"><thead><tr>'
+            f'<th colspan="2" style="text-align:left">{type(self).__name__}</th>'
+            f"</tr></thead><tbody>{rows}</tbody></table>"
+        )
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun.
+
+    >>> counted(1, "knot"), counted(1200, "row")
+    ('1 knot', '1,200 rows')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Jupyter widgets: controls, plots, and the explorers where they meet."""
