@@ -1,0 +1,1 @@
+"""What to draw: pure functions from engine values to scenes."""
