@@ -1,0 +1,1 @@
+"""Tests in real Jupyter hosts, in Chromium."""
