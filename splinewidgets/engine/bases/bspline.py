@@ -1,0 +1,320 @@
+"""B-splines of one variable, with free, zero or periodic ends."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse
+from scipy.interpolate import BSpline
+
+from splinewidgets.engine.arrays import Floats, Ints, frozen
+from splinewidgets.engine.bases import recurrence
+from splinewidgets.engine.bases.basis import Basis, numbers_on, read_domain
+from splinewidgets.engine.inputs.arguments import one_of, whole_number
+from splinewidgets.engine.inputs.axis import Axis
+from splinewidgets.engine.inputs.limits import MAX_DEGREE, MAX_DENSE_CELLS, MAX_KNOTS, within_limit
+from splinewidgets.engine.summary import counted
+
+Boundary = Literal["free", "zero", "periodic"]
+BOUNDARIES: tuple[Boundary, ...] = ("free", "zero", "periodic")
+
+
+class BSplineBasis(Basis):
+    """The B-splines of a degree on interior `knots` within `domain`.
+
+    A knot may repeat up to degree + 1 times. With `boundary="free"` the ends are unconstrained;
+    "zero" makes the value and the first degree − 1 derivatives vanish there; "periodic" joins
+    them smoothly. With `axis`, plain numbers are taken as lying on that axis.
+
+    >>> basis = BSplineBasis([4, 7], domain=(2, 9))
+    >>> basis(9, derivative=1)
+    array([[ 0. ,  0. ,  0. ,  0. , -1.5,  1.5]])
+    """
+
+    degree: int
+    boundary: Boundary
+    knot_values: Floats
+
+    def __init__(
+        self,
+        knots: Any = (),
+        *,
+        degree: int = 3,
+        domain: Any,
+        boundary: str = "free",
+        axis: Axis | None = None,
+    ) -> None:
+        bounds, found = read_domain(domain, axis)
+        values = numbers_on(axis, knots, "knots") if axis else found.to_numbers(knots, "knots")
+        self._define(values, degree, bounds, one_of(boundary, "boundary", BOUNDARIES), found)
+
+    def _define(
+        self,
+        knots: Floats,
+        degree: int,
+        bounds: tuple[float, float],
+        boundary: Boundary,
+        axis: Axis,
+    ) -> None:
+        if knots.ndim > 1:
+            raise ValueError(f"knots must be one list of values, not of shape {knots.shape}")
+        within_limit(knots.size, MAX_KNOTS, "knots", "use fewer")
+        degree = whole_number(degree, "degree", most=MAX_DEGREE)
+        spare = {"free": degree, "zero": -degree, "periodic": 0}[boundary]
+        vars(self).update(
+            axis=axis,
+            bounds=bounds,
+            degree=degree,
+            boundary=boundary,
+            knot_values=frozen(np.sort(axis.snap(knots.ravel()))),
+            n_basis=knots.size + 1 + spare,
+        )
+        self._check_knots()
+
+    def _check_knots(self) -> None:
+        knots, order = self.knot_values, self.degree + 1
+        if np.isnan(knots).any():
+            raise ValueError("knots has a missing value")
+        outside = knots[(knots <= self.bounds[0]) | (knots >= self.bounds[1])]
+        if outside.size:
+            raise ValueError(
+                f"Knot {self.axis.format(outside[0])} is not strictly inside the domain "
+                f"{self.domain_text}; knots are interior, and domain holds the ends"
+            )
+        stacked = knots[order:][knots[order:] == knots[:-order]]
+        if stacked.size:
+            raise ValueError(
+                f"Knot {self.axis.format(stacked[0])} appears more than {counted(order, 'time')}, "
+                f"the most that degree {self.degree} allows"
+            )
+        if len(knots) < self.min_knots:
+            raise ValueError(
+                f"Zero ends at degree {self.degree} need at least {counted(self.min_knots, 'knot')}"
+            )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A basis cannot change; make a new one with with_knots or with_degree")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, BSplineBasis) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @cached_property
+    def _identity(self) -> tuple[object, ...]:
+        return self.degree, self.boundary, self.bounds, self.axis, *self.knot_values.tolist()
+
+    def facts(self) -> Mapping[str, str]:
+        return {
+            "degree": str(self.degree),
+            "knots": f"{len(self.knot_values):,}",
+            "domain": self.domain_text,
+            "ends": self.boundary,
+            "functions": f"{self.n_basis:,}",
+        }
+
+    def with_knots(self, numbers: Any) -> "BSplineBasis":
+        """The same kind of basis on other knots, given as numbers."""
+        return self._derive(np.asarray(numbers, dtype=float), self.degree)
+
+    def with_degree(self, degree: int) -> "BSplineBasis":
+        """The same knots at another degree."""
+        return self._derive(self.knot_values, degree)
+
+    def _derive(self, knots: Floats, degree: int) -> "BSplineBasis":
+        # Drags and searches make many bases, and need not read the domain again.
+        basis = object.__new__(BSplineBasis)
+        basis._define(knots, degree, self.bounds, self.boundary, self.axis)
+        return basis
+
+    @property
+    def periodic(self) -> bool:
+        return self.boundary == "periodic"
+
+    @property
+    def knots(self) -> Any:
+        """The sorted interior knots, in the user's units."""
+        return self.axis.to_user(self.knot_values)
+
+    @property
+    def min_knots(self) -> int:
+        """The fewest knots that leave a function."""
+        return self.degree if self.boundary == "zero" else 0
+
+    @property
+    def has_constants(self) -> bool:
+        """Whether the functions sum to one."""
+        return self.boundary != "zero" or self.degree == 0
+
+    @cached_property
+    def breakpoints(self) -> Floats:
+        """The distinct knots and both ends."""
+        return frozen(np.unique(self._knots_with_ends))
+
+    @property
+    def _knots_with_ends(self) -> Floats:
+        return np.concatenate([self.bounds[:1], self.knot_values, self.bounds[1:]])
+
+    @cached_property
+    def knot_vector(self) -> Floats:
+        """The full knot sequence, as scipy takes it. `folding` maps its B-splines to ours."""
+        return frozen(self._extend(self._knots_with_ends))
+
+    @cached_property
+    def _local_knot_vector(self) -> Floats:
+        # Adding a period to knots far from zero would round their spacing.
+        shift = self.bounds[0] if self.periodic else 0.0
+        return self._extend(self._knots_with_ends - shift)
+
+    def _extend(self, knots: Floats) -> Floats:
+        places = np.arange(-self.degree, len(knots) + self.degree)
+        if not self.periodic:
+            return knots[np.clip(places, 0, len(knots) - 1)]
+        turns, within = np.divmod(places, len(knots) - 1)
+        vector = knots[within] + turns * (knots[-1] - knots[0])
+        vector[self.degree : len(knots) + self.degree] = knots
+        return vector
+
+    @cached_property
+    def _folds(self) -> tuple[Ints, Floats]:
+        """For each B-spline of the knot vector, the function it joins and 1, or 0 if dropped."""
+        places = np.arange(len(self.knot_values) + self.degree + 1)
+        if self.boundary != "free":
+            places = places - self.degree
+        kept = self.periodic | ((places >= 0) & (places < self.n_basis))
+        return places % self.n_basis, kept.astype(float)
+
+    @cached_property
+    def folding(self) -> sparse.csr_array:
+        """The map from this basis's coefficients to those on `knot_vector`."""
+        columns, kept = self._folds
+        return recurrence.banded_rows(kept[:, None].copy(), columns[:, None].copy(), self.n_basis)
+
+    @property
+    def _first_knots(self) -> Ints:
+        """Where each function's knots start in the knot vector."""
+        return np.arange(self.n_basis) + (0 if self.boundary == "free" else self.degree)
+
+    @cached_property
+    def greville_values(self) -> Floats:
+        """The Greville sites as numbers. Periodic ones are wrapped, so may not be sorted."""
+        inner = np.arange(1, self.degree + 1) if self.degree else np.arange(2)
+        knots = self.knot_vector[self._first_knots[:, None] + inner]
+        return frozen(self.wrap(knots[:, 0] + (knots - knots[:, :1]).mean(axis=1)))
+
+    @property
+    def greville(self) -> Any:
+        """Where the control points sit, in the user's units."""
+        return self.axis.to_user(self.greville_values)
+
+    def supports(self) -> Floats:
+        """Each function's start and end, as numbers. A periodic one may end past the domain."""
+        return self.knot_vector[self._first_knots[:, None] + [0, self.degree + 1]]
+
+    def design(self, numbers: Floats, derivative: int = 0) -> sparse.csr_array:
+        numbers = self.wrap(np.asarray(numbers, dtype=float))
+        if numbers.size == 0:
+            return sparse.csr_array((0, self.n_basis))
+        if derivative == 0:
+            design = BSpline.design_matrix(numbers, self.knot_vector, self.degree)
+        else:
+            vector, degree, slopes = recurrence.differentiate(
+                self.knot_vector, self.degree, derivative
+            )
+            design = BSpline.design_matrix(numbers, vector, degree) @ slopes
+        return design if self.boundary == "free" else design @ self.folding
+
+    def pieces(self, origins: Floats, offsets: Floats) -> tuple[Floats, Ints]:
+        """The functions that live on the interval of each origin, at `offsets` from it.
+
+        Returns values (origins, offsets, degree + 1) and their functions (origins, degree + 1).
+        """
+        spans = self.degree + np.searchsorted(self.knot_values, origins, side="right")
+        local = origins - self.bounds[0] if self.periodic else origins
+        values = recurrence.piece_values(
+            self._local_knot_vector, self.degree, spans, local, offsets
+        )
+        return self._fold(values, spans[:, None] + np.arange(-self.degree, 1))
+
+    def _fold(self, values: Floats, places: Ints) -> tuple[Floats, Ints]:
+        if self.boundary == "free":
+            return values, places
+        columns, kept = self._folds
+        return values * kept[places][:, None, :], columns[places]
+
+    def gram(self) -> Floats:
+        within_limit(self.n_basis**2, MAX_DENSE_CELLS, "values", "use sparse_gram()")
+        return self.sparse_gram().toarray()
+
+    def sparse_gram(self, derivative: int = 0) -> sparse.csr_array:
+        """The exact inner products of the functions, or of their derivatives between knots."""
+        root = recurrence.quadrature_rows(self._local_knot_vector, self.degree, derivative)
+        root = root @ self.folding
+        return sparse.csr_array(root.T @ root)
+
+    def weighted_values(self, coef: Floats, axis: int, derivative: int) -> Floats:
+        """Turn one axis of `coef` into a derivative's values whose squares sum to its ∫ f²."""
+        columns, kept = self._folds
+        unfolded = np.moveaxis(coef, axis, -1)[..., columns] * kept
+        values = recurrence.quadrature_values(
+            self._local_knot_vector, self.degree, derivative, unfolded
+        )
+        return np.moveaxis(values, -1, axis)
+
+    def integrals(self, start: float, stop: float) -> Floats:
+        turns = np.zeros(2)
+        ends = np.array([start, stop])
+        if self.periodic:
+            turns = np.rint((ends - self.wrap(ends)) / (self.bounds[1] - self.bounds[0]))
+        below = [self._integrals_below(end) for end in (*self.wrap(ends), self.bounds[1])]
+        return below[1] - below[0] + (turns[1] - turns[0]) * below[2]
+
+    def _integrals_below(self, end: float) -> Floats:
+        origins = self.breakpoints[:-1]
+        half_widths = np.clip(end - origins, 0, np.diff(self.breakpoints))[:, None] / 2
+        nodes, weights = recurrence.gauss_legendre(self.degree + 1)
+        values, columns = self.pieces(origins, half_widths * (nodes + 1))
+        areas = half_widths * (weights @ values)
+        return np.bincount(columns.ravel(), areas.ravel(), self.n_basis).astype(float)
+
+    def find_knot(self, number: float) -> int:
+        """The position of the knot at `number`, allowing for the rounding of a printed value."""
+        distances = np.abs(self.knot_values - number)
+        if distances.size and distances.min() <= 1e-6 * (self.bounds[1] - self.bounds[0]):
+            return int(distances.argmin())
+        nearest = self.axis.format(self.knot_values[distances.argmin()]) if distances.size else None
+        hint = f"the nearest is {nearest}" if nearest else "there are none"
+        raise ValueError(f"{self.axis.format(number)} is not a knot of {self.axis.name}; {hint}")
+
+    def jumps(self) -> Floats:
+        """A unit row c per knot, with c @ coef = 0 exactly when the spline does not need it.
+
+        It is the one direction orthogonal to what inserting the knot can produce.
+        """
+        degree, vector, count = self.degree, self._local_knot_vector, len(self.knot_values)
+        places = np.arange(count)[:, None] + np.arange(degree + 2)
+        inner, knots = places[:, 1:-1], vector[places[:, -1:]]
+        left, right = vector[inner], vector[inner + degree + 1]
+        weights = np.tile((-1.0) ** np.arange(degree + 2), (count, 1))
+        weights[:, 2:] *= np.cumprod((knots - left) / (right - left), axis=1)
+        weights[:, :-2] *= np.cumprod(((right - knots) / (right - left))[:, ::-1], axis=1)[:, ::-1]
+        values, columns = self._fold(weights[:, None, :], places)
+        jumps = np.zeros((count, self.n_basis))
+        np.add.at(jumps, (np.arange(count)[:, None], columns), values[:, 0])
+        return jumps / np.linalg.norm(jumps, axis=1, keepdims=True)
+
+    def refinement(self, finer: "BSplineBasis") -> sparse.csr_array:
+        """The map from coefficients here to the same spline's on `finer`, which has more knots."""
+        degree, firsts = self.degree, finer._first_knots
+        vector = finer._local_knot_vector
+        coarse = self._local_knot_vector
+        inner = coarse[degree + 1 : len(coarse) - degree - 1]
+        spans = degree + np.searchsorted(inner, vector[firsts], side="right")
+        weights = recurrence.blossoms(
+            recurrence.knot_windows(coarse, degree, spans),
+            vector[firsts[:, None] + np.arange(1, degree + 1)],
+        )
+        places = spans[:, None] + np.arange(-degree, 1)
+        return recurrence.banded_rows(weights, places, len(coarse) - degree - 1) @ self.folding

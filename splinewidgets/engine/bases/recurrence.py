@@ -1,0 +1,113 @@
+"""The Cox–de Boor recurrence, for the two jobs that scipy's evaluators do not do.
+
+It works on differences from a nearby origin, which keeps digits far from zero, and it takes a
+different argument at each level, which gives the weights of knot insertion.
+"""
+
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+
+from splinewidgets.engine.arrays import Floats, Ints
+
+
+def knot_windows(knot_vector: Floats, degree: int, spans: Ints) -> Floats:
+    """The 2·degree knots that shape the pieces on the intervals starting at `spans`."""
+    return knot_vector[spans[..., None] + np.arange(1 - degree, degree + 1)]
+
+
+def blossoms(windows: Floats, arguments: Floats) -> Floats:
+    """The polar forms of the degree + 1 B-splines that live on an interval.
+
+    `windows` is (..., 2·degree) and `arguments` (..., degree). With all arguments equal to x,
+    the result is the B-splines' values at x.
+    """
+    degree = windows.shape[-1] // 2
+    shape = np.broadcast_shapes(windows.shape[:-1], arguments.shape[:-1])
+    values = np.ones((*shape, 1))
+    for level in range(1, degree + 1):
+        left, right = windows[..., degree - level : degree], windows[..., degree : degree + level]
+        argument = arguments[..., level - 1, None]
+        shares = values / (right - left)
+        values = np.zeros((*shape, level + 1))
+        values[..., :-1] = (right - argument) * shares
+        values[..., 1:] += (argument - left) * shares
+    return values
+
+
+def piece_values(
+    knot_vector: Floats, degree: int, spans: Ints, origins: Floats, offsets: Floats
+) -> Floats:
+    """B-spline values, (intervals, points, degree + 1), at `origins[:, None] + offsets`."""
+    windows = knot_windows(knot_vector, degree, spans) - origins[:, None]
+    return blossoms(windows[:, None, :], np.repeat(offsets[..., None], degree, axis=-1))
+
+
+def banded_rows(values: Floats, columns: Ints, width: int) -> sparse.csr_array:
+    """A sparse matrix with the same number of entries in every row."""
+    per_row = values.shape[-1]
+    starts = np.arange(0, values.size + 1, per_row)
+    entries = np.broadcast_to(columns, values.shape).ravel()
+    return sparse.csr_array((values.ravel(), entries, starts), shape=(len(starts) - 1, width))
+
+
+def _differences(knot_vector: Floats, degree: int, order: int) -> tuple[Floats, int, list[Floats]]:
+    """A derivative's knots and degree, and the factors on each round of differences."""
+    factors = []
+    for _ in range(min(order, degree)):
+        knot_vector = knot_vector[1:-1]
+        widths = knot_vector[degree:] - knot_vector[:-degree]
+        factors.append(np.divide(degree, widths, out=np.zeros_like(widths), where=widths > 0))
+        degree -= 1
+    return knot_vector, degree, factors
+
+
+def differentiate(
+    knot_vector: Floats, degree: int, order: int
+) -> tuple[Floats, int, sparse.csr_array]:
+    """The knots and degree of a derivative, and the map to its coefficients.
+
+    Unlike `BSpline.derivative`, this passes knots where the spline is not differentiable.
+    """
+    count = len(knot_vector) - degree - 1
+    bands = np.full((count, 1), float(order <= degree))
+    knot_vector, degree, factors = _differences(knot_vector, degree, order)
+    for factor in factors:
+        bands = factor[:, None] * (
+            np.pad(bands[1:], ((0, 0), (1, 0))) - np.pad(bands[:-1], ((0, 0), (0, 1)))
+        )
+    columns = np.arange(len(bands))[:, None] + np.arange(bands.shape[1])
+    return knot_vector, degree, banded_rows(bands, columns, count)
+
+
+gauss_legendre = cache(np.polynomial.legendre.leggauss)
+
+
+def _quadrature(knot_vector: Floats, degree: int) -> tuple[Floats, Ints]:
+    """B-splines at Gauss–Legendre nodes, times the roots of the weights, and their places."""
+    spans = np.arange(degree, len(knot_vector) - degree - 1)
+    spans = spans[knot_vector[spans + 1] > knot_vector[spans]]
+    half_widths = (knot_vector[spans + 1] - knot_vector[spans])[:, None] / 2
+    nodes, weights = gauss_legendre(degree + 1)
+    values = piece_values(knot_vector, degree, spans, knot_vector[spans], half_widths * (nodes + 1))
+    places = spans[:, None] + np.arange(-degree, 1)
+    return values * np.sqrt(half_widths * weights)[..., None], places
+
+
+def quadrature_rows(knot_vector: Floats, degree: int, order: int) -> sparse.csr_array:
+    """The matrix R with RᵀR the Gram matrix of the B-splines' derivatives."""
+    knot_vector, degree, slopes = differentiate(knot_vector, degree, order)
+    values, places = _quadrature(knot_vector, degree)
+    return banded_rows(values, places[:, None, :], slopes.shape[0]) @ slopes
+
+
+def quadrature_values(knot_vector: Floats, degree: int, order: int, coef: Floats) -> Floats:
+    """`quadrature_rows` applied to the last axis of `coef`, differencing first to keep digits."""
+    if order > degree:
+        return np.zeros((*coef.shape[:-1], 1))
+    knot_vector, degree, factors = _differences(knot_vector, degree, order)
+    for factor in factors:
+        coef = factor * np.diff(coef)
+    values, places = _quadrature(knot_vector, degree)
+    return np.einsum("ipk,...ik->...ip", values, coef[..., places]).reshape(*coef.shape[:-1], -1)

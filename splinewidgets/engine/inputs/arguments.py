@@ -1,0 +1,49 @@
+"""Checks on scalar arguments."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import TypeVar
+
+import numpy as np
+
+_Choice = TypeVar("_Choice", bound=str)
+
+
+def whole_number(value: object, name: str, *, least: int = 0, most: int | None = None) -> int:
+    """`value` as an int within its limits."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be a whole number, not {shown(value)}")
+    number = int(value)
+    if number < least:
+        raise ValueError(f"{name} must be at least {least:,}, not {number:,}")
+    if most is not None and number > most:
+        raise ValueError(f"{name} is {number:,}, above the limit of {most:,}")
+    return number
+
+
+def real_number(
+    value: object, name: str, *, above: float = -math.inf, below: float = math.inf
+) -> float:
+    """`value` as a finite float strictly between its limits."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {shown(value)}")
+    number = float(value)
+    if not above < number < below:
+        raise ValueError(f"{name} must lie strictly between {above:g} and {below:g}, not {number}")
+    return number
+
+
+def one_of(value: object, name: str, choices: Iterable[_Choice]) -> _Choice:
+    """The choice that equals `value`."""
+    choices = tuple(choices)
+    for choice in choices:
+        if isinstance(value, str) and value == choice:
+            return choice
+    raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {shown(value)}")
+
+
+def shown(value: object) -> str:
+    """A user's value, short enough for an error message."""
+    text = repr(value.item() if isinstance(value, np.str_ | np.number) else value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

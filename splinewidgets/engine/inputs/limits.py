@@ -1,0 +1,14 @@
+"""Size limits, checked before any large allocation."""
+
+MAX_DEGREE = 10
+MAX_KNOTS = 200_000
+MAX_COEFFICIENTS = 10_000_000
+MAX_FITTED_COEFFICIENTS = 10_000
+MAX_COVARIATE_COLUMNS = 500
+MAX_DENSE_CELLS = 500_000_000
+
+
+def within_limit(size: int, limit: int, what: str, advice: str) -> None:
+    """Refuse `size` of `what` above `limit`, and say what to do instead."""
+    if size > limit:
+        raise ValueError(f"{size:,} {what} is above the limit of {limit:,}; {advice}")

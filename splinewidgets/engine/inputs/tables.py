@@ -1,0 +1,151 @@
+"""Tables and columns from any library, as pandas objects."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from splinewidgets.engine.inputs.arguments import shown
+
+
+def is_table(values: object) -> bool:
+    """Whether `values` has named columns."""
+    if isinstance(values, np.ndarray):
+        return values.dtype.names is not None
+    return isinstance(values, pd.DataFrame | Mapping) or _is_polars(values, "DataFrame")
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    """A pandas or polars DataFrame, a dict of columns or a record array as a pandas DataFrame."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if not is_table(data):
+        raise TypeError(
+            f"data must be a DataFrame or a dict of columns, not a {type(data).__name__}"
+        )
+    if isinstance(data, Mapping):
+        columns = {name: as_series(values, str(name)) for name, values in data.items()}
+        check_aligned(data)
+    else:
+        names = data.dtype.names if isinstance(data, np.ndarray) else data.columns
+        columns = {name: as_series(data[name], name) for name in names}
+    check_lengths({str(name): len(series) for name, series in columns.items()})
+    return pd.DataFrame({name: series.reset_index(drop=True) for name, series in columns.items()})
+
+
+def column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
+    """The one column called `name`."""
+    if name not in frame.columns:
+        names = {str(label).strip().lower(): label for label in frame.columns}
+        nearest = get_close_matches(str(name).strip().lower(), names, n=1, cutoff=0.5)
+        if len(names) == 1:
+            hint = (
+                f"the only column is {shown(frame.columns[0])}. If the table came from a file, "
+                "check the separator and the header row"
+            )
+        elif nearest:
+            hint = f"did you mean {shown(names[nearest[0]])}?"
+        else:
+            hint = f"the columns start with {', '.join(map(shown, frame.columns[:8]))}"
+        raise ValueError(f"There is no column {shown(name)}; {hint}")
+    found = frame[name]
+    if isinstance(found, pd.DataFrame):
+        raise ValueError(f"{found.shape[1]} columns are called {shown(name)}; rename all but one")
+    return found
+
+
+def as_array(values: Any, name: str) -> np.ndarray:
+    """`values` as a plain array of any shape. A masked cell becomes a missing value."""
+    if isinstance(values, Mapping | set | frozenset):
+        raise TypeError(f"{name} must be a list, array or column, not a {type(values).__name__}")
+    if _is_polars(values, "DataFrame"):
+        values = as_frame(values)
+    if isinstance(values, np.ma.MaskedArray):
+        if values.dtype.kind in "mM":
+            return values.filled(values.dtype.type("NaT"))
+        plain = np.array(values.data, dtype=float if values.dtype.kind in "biuf" else object)
+        plain[np.ma.getmaskarray(values)] = np.nan
+        return plain
+    if isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values)):
+        values = [as_array(item, name) for item in values]
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} has rows of different lengths") from None
+    if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
+        # numpy would spell a NaN among strings as the text "nan".
+        return np.asarray(values, dtype=object)
+    return array
+
+
+def as_series(values: Any, name: str) -> pd.Series:
+    """One column of values, keeping its categories and time zone."""
+    if isinstance(values, pd.Series):
+        return values
+    if isinstance(values, pd.Index | pd.api.extensions.ExtensionArray):
+        return pd.Series(values)
+    if _is_polars(values, "Series"):
+        return _from_polars(values)
+    if is_table(values):
+        frame = as_frame(values)
+        if frame.shape[1] == 1:
+            return frame.iloc[:, 0]
+        raise ValueError(f"{name} must be one column, not a table of {frame.shape[1]}")
+    array = as_array(values, name)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        found = "a single value" if array.ndim == 0 else f"an array of shape {array.shape}"
+        raise ValueError(f"{name} must be one column of values, not {found}")
+    if array.dtype.kind == "S":
+        array = array.astype(str)
+    return pd.Series(array.astype(array.dtype.newbyteorder("="), copy=False), copy=False)
+
+
+def is_column(values: object) -> bool:
+    """Whether `values` is a one-dimensional container of pandas or polars."""
+    pandas_types = pd.Series | pd.Index | pd.api.extensions.ExtensionArray
+    return isinstance(values, pandas_types) or _is_polars(values, "Series")
+
+
+def name_of(values: object, default: str) -> str:
+    """The name that a column carries, if any."""
+    name = getattr(values, "name", None) if is_column(values) else None
+    return default if name is None or name == "" else str(name)
+
+
+def check_lengths(lengths: Mapping[str, int]) -> None:
+    """Refuse columns of different lengths."""
+    if len(set(lengths.values())) > 1:
+        listed = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
+        raise ValueError(f"The columns differ in length: {listed}")
+
+
+def check_aligned(columns: Mapping[Any, object] | Iterable[tuple[Any, object]]) -> None:
+    """Refuse Series whose pairing by position and by index would differ."""
+    pairs = columns.items() if isinstance(columns, Mapping) else columns
+    indexes = [(name, values.index) for name, values in pairs if isinstance(values, pd.Series)]
+    for name, index in indexes[1:]:
+        first_name, first = indexes[0]
+        if len(index) == len(first) and not index.equals(first) and index.isin(first).all():
+            raise ValueError(
+                f"{first_name} and {name} have the same index labels in different orders. "
+                "Put them in one DataFrame to pair them by label, or pass arrays to pair them "
+                "by position"
+            )
+
+
+def _is_polars(values: object, kind: str) -> bool:
+    return type(values).__module__.startswith("polars") and type(values).__name__ == kind
+
+
+def _from_polars(values: Any) -> pd.Series:
+    # Series.to_pandas would make pyarrow a dependency.
+    series = pd.Series(values.to_numpy(), name=values.name)
+    if zone := getattr(values.dtype, "time_zone", None):
+        return series.dt.tz_localize("UTC").dt.tz_convert(zone)
+    if type(values.dtype).__name__ == "Enum":
+        return series.astype(pd.CategoricalDtype(values.dtype.categories.to_list()))
+    return series
