@@ -1,0 +1,192 @@
+"""Orthonormal bases of splines that stay about as local as the B-splines they come from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse
+
+from splinewidgets.engine.arrays import Bools, Floats, Ints, frozen
+from splinewidgets.engine.bases.basis import Basis
+from splinewidgets.engine.bases.bspline import Boundary, BSplineBasis
+from splinewidgets.engine.bases.splinet_methods import METHODS, Method, orthonormalise
+from splinewidgets.engine.bases.splinet_supports import merged_supports
+from splinewidgets.engine.inputs.arguments import one_of, whole_number
+from splinewidgets.engine.inputs.axis import Axis
+from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
+
+MAX_DENSE_METHOD_FUNCTIONS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """The functions part of the way through the orthogonalisation, each scaled to norm one.
+
+    The `step` at `level` has just been taken. `transform` and `supports` are as on a `Splinet`.
+    """
+
+    step: Literal["start", "orthonormalise", "subtract"]
+    level: int
+    finished: Bools
+    transform: sparse.csc_array
+    supports: Floats
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Splinet(Basis):
+    """An orthonormal basis with the span of the B-splines that the same arguments give.
+
+    `method="dyadic"` keeps most functions short. "gram_schmidt" works from left to right, and
+    "two_sided" from both ends inwards. Function j comes from B-spline j of `bsplines`: it is
+    their sum weighted by column j of the sparse `transform`, and is finished at `levels[j]`.
+
+    >>> splinet = Splinet(range(1, 8), degree=1, domain=(0, 8), boundary="zero")
+    >>> splinet.levels, splinet.total_support
+    (array([1, 2, 1, 3, 1, 2, 1]), 24.0)
+    >>> np.allclose(splinet.gram(), np.eye(7))
+    True
+    """
+
+    bsplines: BSplineBasis
+    method: Method
+    transform: sparse.csc_array = field(compare=False)
+    levels: Ints = field(compare=False)
+    _turns: Ints = field(compare=False)
+
+    def __init__(
+        self,
+        knots: Any = (),
+        *,
+        degree: int = 3,
+        domain: Any,
+        boundary: str = "free",
+        method: str = "dyadic",
+        axis: Axis | None = None,
+    ) -> None:
+        bsplines = BSplineBasis(knots, degree=degree, domain=domain, boundary=boundary, axis=axis)
+        self._define(bsplines, method)
+
+    @classmethod
+    def from_bsplines(cls, bsplines: BSplineBasis, method: str = "dyadic") -> "Splinet":
+        """Orthonormalise a B-spline basis, such as that of a fit."""
+        if not isinstance(bsplines, BSplineBasis):
+            raise TypeError(f"bsplines must be a BSplineBasis, not {type(bsplines).__name__}")
+        splinet = object.__new__(cls)
+        splinet._define(bsplines, method)
+        return splinet
+
+    def _define(self, bsplines: BSplineBasis, method: str) -> None:
+        method = one_of(method, "method", METHODS)
+        if method != "dyadic" and bsplines.degree > 0:
+            what = f"functions for method={method!r}"
+            within_limit(bsplines.n_basis, MAX_DENSE_METHOD_FUNCTIONS, what, "use method='dyadic'")
+        transform, levels, turns = orthonormalise(bsplines, method)
+        transform.sum_duplicates()  # Otherwise scipy may try to sort the frozen arrays later.
+        for array in (transform.data, transform.indices, transform.indptr, levels):
+            frozen(array)
+        vars(self).update(bsplines=bsplines, method=method, transform=transform, levels=levels)
+        vars(self).update(
+            _turns=turns, axis=bsplines.axis, bounds=bsplines.bounds, n_basis=bsplines.n_basis
+        )
+
+    def facts(self) -> Mapping[str, str]:
+        return {"method": self.method, **self.bsplines.facts(), "levels": f"{self.n_levels:,}"}
+
+    @property
+    def degree(self) -> int:
+        """The degree of the polynomial pieces."""
+        return self.bsplines.degree
+
+    @property
+    def boundary(self) -> Boundary:
+        """The kind of ends: "free", "zero" or "periodic"."""
+        return self.bsplines.boundary
+
+    @property
+    def periodic(self) -> bool:
+        return self.bsplines.periodic
+
+    @property
+    def knots(self) -> Any:
+        """The sorted interior knots, in the user's units."""
+        return self.bsplines.knots
+
+    @property
+    def knot_values(self) -> Floats:
+        """The sorted interior knots, as numbers."""
+        return self.bsplines.knot_values
+
+    def with_knots(self, numbers: Any) -> "Splinet":
+        """The same kind of splinet on other knots, given as numbers."""
+        return self.from_bsplines(self.bsplines.with_knots(numbers), self.method)
+
+    def with_degree(self, degree: int) -> "Splinet":
+        """The same knots at another degree."""
+        return self.from_bsplines(self.bsplines.with_degree(degree), self.method)
+
+    def design(self, numbers: Floats, derivative: int = 0) -> sparse.csr_array:
+        return sparse.csr_array(self.bsplines.design(numbers, derivative) @ self.transform)
+
+    def gram(self) -> Floats:
+        within_limit(self.n_basis**2, MAX_DENSE_CELLS, "values", "use sparse_gram()")
+        return self.sparse_gram().toarray()
+
+    def sparse_gram(self, derivative: int = 0) -> sparse.csr_array:
+        """The exact inner products of the functions, or of their derivatives between knots."""
+        gram = self.bsplines.sparse_gram(derivative)
+        return sparse.csr_array(self.transform.T @ (gram @ self.transform))
+
+    def integrals(self, start: float, stop: float) -> Floats:
+        return self.transform.T @ self.bsplines.integrals(start, stop)
+
+    def to_bsplines(self, coef: Floats) -> tuple[BSplineBasis, Floats]:
+        return self.bsplines, self.transform @ coef
+
+    @property
+    def n_levels(self) -> int:
+        """The number of levels. The finest is 1."""
+        return int(self.levels.max())
+
+    def supports(self) -> Floats:
+        """Each function's start and end, as numbers. A periodic one may end past the domain."""
+        return merged_supports(self.bsplines, self._ranks, self._ranks)
+
+    @property
+    def total_support(self) -> float:
+        """The sum of the supports' lengths, in units of x. Times are in days."""
+        return float(np.diff(self.supports()).sum())
+
+    @property
+    def _ranks(self) -> Ints:
+        """The order in which the functions are finished, with ties for those done together."""
+        return self.levels * (self.degree + 1) + self._turns
+
+    @property
+    def n_stages(self) -> int:
+        """The number of stages: the start, then two a level, less the last subtraction."""
+        return 2 * self.n_levels
+
+    def stage(self, index: int) -> Stage:
+        """The functions after `index` steps, from the B-splines at 0 to the splinet.
+
+        Odd steps orthonormalise a level. Even steps subtract it from the unfinished functions.
+        """
+        index = whole_number(index, "stage", most=self.n_stages - 1)
+        level, last_removed = (index + 1) // 2, index // 2
+        finished = self.levels <= level
+        gram = self.bsplines.sparse_gram()
+        removed = self.transform[:, self.levels <= last_removed]
+        waiting = sparse.eye_array(self.n_basis, format="csc")[:, ~finished]
+        waiting = waiting - removed @ (removed.T @ (gram @ waiting))
+        waiting = waiting @ sparse.diags_array((waiting * (gram @ waiting)).sum(axis=0) ** -0.5)
+        places = np.argsort(np.argsort(~finished, kind="stable"))
+        transform = sparse.csc_array(sparse.hstack([self.transform[:, finished], waiting]))
+        merged = np.where(finished, self._ranks, (last_removed + 1) * (self.degree + 1) - 1)
+        return Stage(
+            "start" if index == 0 else "orthonormalise" if index % 2 else "subtract",
+            level,
+            finished,
+            transform[:, places],
+            merged_supports(self.bsplines, self._ranks, merged),
+        )
