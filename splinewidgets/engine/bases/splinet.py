@@ -10,13 +10,20 @@ from scipy import sparse
 from splinewidgets.engine.arrays import Bools, Floats, Ints, frozen
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import Boundary, BSplineBasis
-from splinewidgets.engine.bases.splinet_methods import METHODS, Method, orthonormalise
-from splinewidgets.engine.bases.splinet_supports import merged_supports
+from splinewidgets.engine.bases.splinet_methods import (
+    METHODS,
+    Method,
+    finishing_order,
+    orthonormalise,
+)
+from splinewidgets.engine.bases.splinet_supports import merged_supports, total_support
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 
 MAX_DENSE_METHOD_FUNCTIONS = 2_000
+
+Step = Literal["start", "orthonormalise", "subtract"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +33,7 @@ class Stage:
     The `step` at `level` has just been taken. `transform` and `supports` are as on a `Splinet`.
     """
 
-    step: Literal["start", "orthonormalise", "subtract"]
+    step: Step
     level: int
     finished: Bools
     transform: sparse.csc_array
@@ -52,7 +59,7 @@ class Splinet(Basis):
     method: Method
     transform: sparse.csc_array = field(compare=False)
     levels: Ints = field(compare=False)
-    _turns: Ints = field(compare=False)
+    _ranks: Ints = field(compare=False)
 
     def __init__(
         self,
@@ -81,13 +88,14 @@ class Splinet(Basis):
         if method != "dyadic" and bsplines.degree > 0:
             what = f"functions for method={method!r}"
             within_limit(bsplines.n_basis, MAX_DENSE_METHOD_FUNCTIONS, what, "use method='dyadic'")
-        transform, levels, turns = orthonormalise(bsplines, method)
+        transform = orthonormalise(bsplines, method)
+        levels, ranks = finishing_order(bsplines, method)
         transform.sum_duplicates()  # Otherwise scipy may try to sort the frozen arrays later.
         for array in (transform.data, transform.indices, transform.indptr, levels):
             frozen(array)
         vars(self).update(bsplines=bsplines, method=method, transform=transform, levels=levels)
         vars(self).update(
-            _turns=turns, axis=bsplines.axis, bounds=bsplines.bounds, n_basis=bsplines.n_basis
+            _ranks=ranks, axis=bsplines.axis, bounds=bsplines.bounds, n_basis=bsplines.n_basis
         )
 
     def facts(self) -> Mapping[str, str]:
@@ -143,6 +151,10 @@ class Splinet(Basis):
     def to_bsplines(self, coef: Floats) -> tuple[BSplineBasis, Floats]:
         return self.bsplines, self.transform @ coef
 
+    def from_bspline_coef(self, coef: Floats) -> Floats:
+        """The coefficients here of the spline that has `coef` on `bsplines`."""
+        return self.transform.T @ (self.bsplines.sparse_gram() @ coef)
+
     @property
     def n_levels(self) -> int:
         """The number of levels. The finest is 1."""
@@ -155,12 +167,7 @@ class Splinet(Basis):
     @property
     def total_support(self) -> float:
         """The sum of the supports' lengths, in units of x. Times are in days."""
-        return float(np.diff(self.supports()).sum())
-
-    @property
-    def _ranks(self) -> Ints:
-        """The order in which the functions are finished, with ties for those done together."""
-        return self.levels * (self.degree + 1) + self._turns
+        return total_support(self.bsplines, self.method)
 
     @property
     def n_stages(self) -> int:
@@ -175,6 +182,9 @@ class Splinet(Basis):
         index = whole_number(index, "stage", most=self.n_stages - 1)
         level, last_removed = (index + 1) // 2, index // 2
         finished = self.levels <= level
+        step: Step = "start" if index == 0 else "orthonormalise" if index % 2 else "subtract"
+        if finished.all():
+            return Stage(step, level, finished, self.transform, self.supports())
         gram = self.bsplines.sparse_gram()
         removed = self.transform[:, self.levels <= last_removed]
         waiting = sparse.eye_array(self.n_basis, format="csc")[:, ~finished]
@@ -182,11 +192,8 @@ class Splinet(Basis):
         waiting = waiting @ sparse.diags_array((waiting * (gram @ waiting)).sum(axis=0) ** -0.5)
         places = np.argsort(np.argsort(~finished, kind="stable"))
         transform = sparse.csc_array(sparse.hstack([self.transform[:, finished], waiting]))
-        merged = np.where(finished, self._ranks, (last_removed + 1) * (self.degree + 1) - 1)
-        return Stage(
-            "start" if index == 0 else "orthonormalise" if index % 2 else "subtract",
-            level,
-            finished,
-            transform[:, places],
-            merged_supports(self.bsplines, self._ranks, merged),
+        merged = np.where(
+            finished, self._ranks, self._ranks[self.levels <= last_removed].max(initial=0)
         )
+        supports = merged_supports(self.bsplines, self._ranks, merged)
+        return Stage(step, level, finished, transform[:, places], supports)

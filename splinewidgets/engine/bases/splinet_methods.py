@@ -1,10 +1,10 @@
 """The three ways to orthonormalise B-splines, from their banded Gram matrix alone.
 
-Each method takes the Gram matrix G of B-splines scaled to norm one, which is well conditioned
-whatever the knots, and returns P with PᵀGP = I.
+Each finds P with PᵀGP = I. The B-splines are first scaled to norm one, which makes G well
+conditioned whatever the knots.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -20,91 +20,85 @@ METHODS: tuple[Method, ...] = ("dyadic", "gram_schmidt", "two_sided")
 NEGLIGIBLE = np.finfo(np.float64).eps ** 2
 
 
-class Orthonormalised(NamedTuple):
-    """P, and when each function was finished: its level, from 1, and its turn in its tuplet."""
-
-    transform: sparse.csc_array
-    levels: Ints
-    turns: Ints
-
-
-def orthonormalise(bsplines: BSplineBasis, method: Method) -> Orthonormalised:
+def orthonormalise(bsplines: BSplineBasis, method: Method) -> sparse.csc_array:
     """Find the coefficients of a splinet on the B-splines as they stand, unscaled."""
-    gram, degree = bsplines.sparse_gram(), bsplines.degree
-    scale = sparse.diags_array(gram.diagonal() ** -0.5, format="csc")
+    gram, inside = bsplines.sparse_gram(), _n_unwrapped(bsplines)
+    scale = sparse.csc_array(sparse.diags_array(gram.diagonal() ** -0.5))
+    if bsplines.degree == 0:
+        return scale
     gram = sparse.csr_array(scale @ gram @ scale)
-    if degree == 0:
-        levels = np.ones(bsplines.n_basis, dtype=np.intp)
-        return Orthonormalised(sparse.csc_array(scale), levels, np.zeros_like(levels))
     if method == "gram_schmidt":
-        result = _gram_schmidt(gram)
+        return scale @ _pruned(np.linalg.inv(np.linalg.cholesky(gram.toarray(), upper=True)))
+    if method == "two_sided":
+        transform = _pruned(_symmetric(gram[:inside, :inside].toarray()))
     else:
-        inside = max(bsplines.n_basis - degree, 0) if bsplines.periodic else bsplines.n_basis
-        block = gram[:inside, :inside]
-        result = _dyadic(block, degree) if method == "dyadic" else _two_sided(block)
-        if bsplines.periodic:
-            result = _with_wrapping_level(result, gram)
-    return result._replace(transform=scale @ result.transform)
+        transform = _dyadic(gram[:inside, :inside], bsplines.degree)
+    return scale @ (_with_wrapping_level(transform, gram) if bsplines.periodic else transform)
 
 
-def _dyadic(gram: sparse.csr_array, degree: int) -> Orthonormalised:
+def finishing_order(bsplines: BSplineBasis, method: Method) -> tuple[Ints, Ints]:
+    """Each function's level, from 1, and a rank that also orders the pairs within a tuplet."""
+    size, degree, inside = bsplines.n_basis, bsplines.degree, _n_unwrapped(bsplines)
+    levels, turns = np.ones(size, dtype=np.intp), np.zeros(size, dtype=np.intp)
+    if degree > 0 and method == "gram_schmidt":
+        levels += np.arange(size)
+    elif degree > 0:
+        if method == "two_sided":
+            levels[:inside] += _outside_in(inside)
+        else:
+            tuplet, member = np.divmod(np.arange(inside) + _net(inside, degree)[1], degree)
+            levels[:inside] += np.bitwise_count(tuplet & ~(tuplet + 1))  # trailing ones
+            turns[:inside] = _outside_in(degree)[member]
+        levels[inside:] += levels[:inside].max(initial=0)
+        turns[inside:] = _outside_in(size - inside)
+    return levels, levels * (degree + 1) + turns
+
+
+def _n_unwrapped(bsplines: BSplineBasis) -> int:
+    return max(bsplines.n_basis - bsplines.degree, 0) if bsplines.periodic else bsplines.n_basis
+
+
+def _net(size: int, degree: int) -> tuple[int, int]:
+    """The levels of the least full net with room for `size`, and its empty slots on the left."""
+    n_levels = max(-(-size // degree), 1).bit_length()
+    return n_levels, ((2**n_levels - 1) * degree - size) // 2
+
+
+def _dyadic(gram: sparse.csr_array, degree: int) -> sparse.csc_array:
     """Finish every other tuplet of `degree` functions, subtract those from the rest, and repeat."""
     size = gram.shape[0]
-    n_levels = max(-(-size // degree), 1).bit_length()
+    n_levels, padding = _net(size, degree)
     n_tuplets = 2**n_levels - 1
-    padding = (n_tuplets * degree - size) // 2
     within, between = _tuplet_blocks(gram, degree, n_tuplets, padding)
     # Each unfinished tuplet is a window of B-spline coefficients, centred on its own slots.
     windows = np.tile(np.eye(degree), (n_tuplets, 1, 1))
     slots = np.arange(n_tuplets * degree).reshape(n_tuplets, degree) - padding
-    levels = np.empty(size, dtype=np.intp)
     entries = []
-    for level in range(1, n_levels + 1):
+    for level in range(n_levels):
         mixing = _symmetric(within[::2])
         finished = _trimmed(windows[::2] @ mixing, degree)
         entries.append(_entries(finished, slots[::2], size))
-        levels[slots[(slots >= 0) & (slots < size)]] = level
         on_left = mixing[:-1].mT @ between[::2]
         on_right = mixing[1:].mT @ between[1::2].mT
         windows = _subtracted(
-            windows[1::2], finished[:-1] @ on_left, finished[1:] @ on_right, degree << (level - 1)
+            windows[1::2], finished[:-1] @ on_left, finished[1:] @ on_right, degree << level
         )
         within = within[1::2] - on_left.mT @ on_left - on_right.mT @ on_right
         between = -on_right[:-1].mT @ on_left[1:]
         slots = slots[1::2]
     values, rows, columns = (np.concatenate(part) for part in zip(*entries, strict=True))
-    transform = sparse.csc_array((values, (rows, columns)), shape=(size, size))
-    return Orthonormalised(
-        transform, levels, _outside_in(degree)[(np.arange(size) + padding) % degree]
-    )
+    return sparse.csc_array((values, (rows, columns)), shape=(size, size))
 
 
-def _gram_schmidt(gram: sparse.csr_array) -> Orthonormalised:
-    """Work from left to right, one function a level."""
-    upper = np.linalg.cholesky(gram.toarray(), upper=True)
-    levels = np.arange(1, len(upper) + 1)
-    return Orthonormalised(_pruned(np.linalg.inv(upper)), levels, np.zeros_like(levels))
-
-
-def _two_sided(gram: sparse.csr_array) -> Orthonormalised:
-    """Work from both ends to the middle, one pair a level."""
-    levels = _outside_in(gram.shape[0]) + 1
-    return Orthonormalised(_pruned(_symmetric(gram.toarray())), levels, np.zeros_like(levels))
-
-
-def _with_wrapping_level(inner: Orthonormalised, gram: sparse.csr_array) -> Orthonormalised:
+def _with_wrapping_level(inner: sparse.csc_array, gram: sparse.csr_array) -> sparse.csc_array:
     """Add the periodic functions that cross the ends, as one more tuplet on top."""
-    inside = len(inner.levels)
+    inside = inner.shape[0]
     n_wrapping = gram.shape[0] - inside
-    overlaps = inner.transform.T @ gram[:inside, inside:].toarray()
-    residuals = np.vstack([-inner.transform @ overlaps, np.eye(n_wrapping)])
+    overlaps = inner.T @ gram[:inside, inside:].toarray()
+    residuals = np.vstack([-inner @ overlaps, np.eye(n_wrapping)])
     top = residuals @ _symmetric(gram[inside:, inside:].toarray() - overlaps.T @ overlaps)
-    below = sparse.vstack([inner.transform, sparse.csc_array((n_wrapping, inside))])
-    return Orthonormalised(
-        sparse.csc_array(sparse.hstack([below, _pruned(top)])),
-        np.append(inner.levels, np.full(n_wrapping, inner.levels.max(initial=0) + 1)),
-        np.append(inner.turns, _outside_in(n_wrapping)),
-    )
+    below = sparse.vstack([inner, sparse.csc_array((n_wrapping, inside))])
+    return sparse.csc_array(sparse.hstack([below, _pruned(top)]))
 
 
 def _symmetric(grams: Floats) -> Floats:

@@ -4,6 +4,13 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.splinet_methods import Method, finishing_order
+
+
+def total_support(bsplines: BSplineBasis, method: Method) -> float:
+    """The sum of a splinet's support lengths, without building it."""
+    ranks = finishing_order(bsplines, method)[1]
+    return float(np.diff(merged_supports(bsplines, ranks, ranks)).sum())
 
 
 def merged_supports(bsplines: BSplineBasis, ranks: Ints, merged: Ints) -> Floats:
@@ -18,21 +25,28 @@ def merged_supports(bsplines: BSplineBasis, ranks: Ints, merged: Ints) -> Floats
     for step in range(1, bsplines.degree + 1):
         crosses = starts + step < ends
         np.minimum.at(first_crossed, (starts[crosses] + step) % count, ranks[crosses])
-    for rank in np.unique(merged):
-        chosen = merged == rank
-        walls = np.flatnonzero(first_crossed > rank)
-        # The outermost two are never true walls; reaching one covers the circle.
-        walls = np.r_[
-            -2 * count, walls - count, walls, walls + count, (bsplines.degree + 3) * count
-        ]
-        starts[chosen] = walls[np.searchsorted(walls, starts[chosen], side="right") - 1]
-        ends[chosen] = walls[np.searchsorted(walls, ends[chosen])]
+    starts -= _distances_to_wall(first_crossed, starts, merged, direction=-1)
+    ends += _distances_to_wall(first_crossed, ends, merged, direction=1)
     whole = ends - starts >= count
     ends = np.where(whole, count, ends - starts + starts % count)
     starts = np.where(whole, 0, starts % count)
     low, high = bsplines.bounds
     twice = np.r_[bsplines.breakpoints, bsplines.breakpoints[1:] + (high - low)]
     return twice[np.column_stack([starts, ends])]
+
+
+def _distances_to_wall(first_crossed: Floats, places: Ints, merged: Ints, direction: int) -> Ints:
+    """Advance from all places at once, in strides that halve. With no wall, go right round."""
+    count = len(first_crossed)
+    latest = {1: first_crossed}
+    while (stride := max(latest)) * 2 <= count:
+        latest[2 * stride] = np.maximum(
+            latest[stride], np.roll(latest[stride], -direction * stride)
+        )
+    distances = np.zeros_like(places)
+    for stride in reversed(latest):
+        distances += stride * (latest[stride][(places + direction * distances) % count] <= merged)
+    return distances
 
 
 def _support_breakpoints(bsplines: BSplineBasis) -> tuple[Ints, Ints]:
