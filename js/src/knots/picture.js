@@ -1,0 +1,218 @@
+/** @import { AnyModel } from "@anywidget/types" */
+/** @import { KnotEditor, KnotState } from "./editor.js" */
+import { button } from "../shared/buttons.js";
+import { claim, make, mount, percent, whenChanged } from "../shared/dom.js";
+
+const HINT = "Click to add a knot. Drag to move one; hold Shift to stack it on another.";
+const DECADES = 6; // The range of influence that the bars tell apart.
+
+/** The slider's elements: a thumb and an influence bar per knot, a strip, and a small editor. */
+export class KnotPicture {
+  width = 600;
+  thumbWidth = 12;
+  /** @type {HTMLElement[]} */
+  #thumbs = [];
+  #label = make("div", { className: "sw-label" });
+  #ghost = make("div", { className: "sw-ghost" });
+  #strip = make("div", { className: "sw-strip", role: "img", ariaLabel: "Knot stability" });
+  #problem = make("div", { className: "sw-problem", role: "alert" });
+  #input = make("input", { className: "sw-field", ariaLabel: "Exact position", tabIndex: -1 });
+  #whenStripChanged = whenChanged();
+  #redrawing = false;
+  #lock;
+  #bubble;
+  #model;
+  #el;
+  #editor;
+
+  /**
+   * @param {AnyModel<KnotState>} model
+   * @param {HTMLElement} el
+   * @param {KnotEditor} editor
+   */
+  constructor(model, el, editor) {
+    this.#model = model;
+    this.#el = el;
+    this.#editor = editor;
+    this.track = make("div", { className: "sw-track", role: "group", title: HINT }, this.#ghost);
+    const tool = (/** @type {string[]} */ [icon, label, hint], /** @type {() => void} */ act) =>
+      Object.assign(button({ icon, label, hint, compact: true }, act), {
+        tabIndex: -1,
+        onmousedown: claim, // The thumb keeps the focus.
+      });
+    this.#lock = tool(["lock", "Protect", "Keep through reduction and optimisation (P)"], () =>
+      editor.toggleProtection(),
+    );
+    this.#bubble = make(
+      "div",
+      { className: "sw-bubble" },
+      this.#input,
+      this.#lock,
+      tool(["add", "Add", "Add a knot to the right (+)"], () => editor.split()),
+      tool(["close", "Remove", "Remove this knot (Delete)"], () => editor.remove()),
+    );
+    const lane = make("div", { className: "sw-lane" }, this.track, this.#strip, this.#bubble);
+    mount(el, "sw-knots", this.#label, lane, this.#problem);
+    this.#listen();
+  }
+
+  #listen() {
+    this.track.addEventListener("focusin", ({ target }) => {
+      const index = this.#thumbs.findIndex((thumb) => thumb === target);
+      if (!this.#redrawing) this.#editor.select(index);
+    });
+    this.#el.addEventListener("focusout", ({ relatedTarget }) => {
+      if (this.#redrawing || this.#el.contains(/** @type {Node | null} */ (relatedTarget))) return;
+      this.#editor.finish();
+      this.#editor.select(-1);
+    });
+    this.#input.onkeydown = (event) => {
+      event.stopPropagation();
+      if (event.key !== "Enter" && event.key !== "Escape") return;
+      // Unchanged text is rounded, and would move the knot a little.
+      const changed = this.#input.value !== this.#input.defaultValue;
+      if (event.key === "Enter" && changed) this.#editor.type(this.#input.value);
+      this.focus();
+    };
+  }
+
+  /** @param {number} width */
+  resize(width) {
+    if (width > 0) this.width = width;
+    this.draw();
+  }
+
+  focus() {
+    (this.#thumbs[this.#editor.active] ?? this.track).focus({ preventScroll: true });
+  }
+
+  /** @param {string} [text] What replaces the present value. */
+  startTyping(text) {
+    if (!this.#editor.knot) return;
+    this.#input.focus();
+    if (text) this.#input.value = text;
+    else this.#input.select();
+  }
+
+  /**
+   * Show what a press would do.
+   * @param {number} index The thumb under the pointer, or -1.
+   * @param {number} share
+   */
+  hover(index, share) {
+    this.track.classList.toggle("sw-on-thumb", index >= 0);
+    this.#ghost.style.left = percent(share);
+  }
+
+  draw() {
+    const { knots, axis } = this.#editor;
+    const [left, right] = this.#model.get("_insets");
+    this.thumbWidth = Math.min(Math.max((0.6 * this.width) / (knots.length + 1), 2), 12);
+    this.#el.style.setProperty("--sw-left", `${left}px`);
+    this.#el.style.setProperty("--sw-right", `${right}px`);
+    this.#el.style.setProperty("--sw-thumb-width", `${this.thumbWidth}px`);
+    const label = this.#model.get("label");
+    this.#label.textContent = this.#label.title = label;
+    this.track.ariaLabel = `Positions on ${axis.name}`;
+    // With no thumb to focus, the track itself takes the key that adds one.
+    this.track.tabIndex = knots.length ? -1 : 0;
+    this.#problem.textContent = this.#model.get("_problem");
+    this.#drawThumbs();
+    this.#drawBubble();
+    const stability = this.#model.get("stability");
+    this.#whenStripChanged(stability, () => this.#drawStrip(stability));
+  }
+
+  #drawThumbs() {
+    const { knots } = this.#editor;
+    const hadFocus = this.track.contains(document.activeElement);
+    this.#redrawing = true;
+    while (this.#thumbs.length < knots.length) {
+      const thumb = make("div", { className: "sw-thumb", role: "slider", tabIndex: 0 });
+      this.#thumbs.push(this.track.appendChild(thumb));
+    }
+    for (const thumb of this.#thumbs.splice(knots.length)) thumb.remove();
+    const influence = this.#model.get("influence");
+    const known = influence.length === knots.length ? influence : [];
+    const heights = barHeights(known);
+    this.#thumbs.forEach((_, index) => this.#drawThumb(index, known[index], heights[index] ?? 0));
+    if (hadFocus) this.focus();
+    this.#redrawing = false;
+  }
+
+  /**
+   * @param {number} index
+   * @param {number | null | undefined} influence
+   * @param {number} height
+   */
+  #drawThumb(index, influence, height) {
+    const { knots, axis, active } = this.#editor;
+    const { value, kept } = knots[index];
+    const thumb = this.#thumbs[index];
+    let below = 0;
+    while (knots[index - below - 1]?.value === value) below++;
+    const onTop = knots[index + 1]?.value !== value;
+    const next = index === this.#model.get("highlighted");
+    const text = axis.format(value);
+    const remarks = [
+      typeof influence === "number" && `influence ${Number(influence.toPrecision(3))}`,
+      next && "next to go",
+      kept && "protected",
+    ];
+    thumb.style.left = percent(axis.share(value));
+    thumb.style.setProperty("--sw-influence", String(height));
+    thumb.dataset.repeats = below && onTop ? `×${below + 1}` : "";
+    thumb.classList.toggle("sw-next", next);
+    thumb.classList.toggle("sw-kept", kept);
+    thumb.classList.toggle("sw-active", index === active);
+    Object.assign(thumb, {
+      title: [text, ...remarks].filter(Boolean).join(", "),
+      ariaLabel: `Knot ${index + 1} of ${axis.name}`,
+      ariaValueMin: axis.low,
+      ariaValueMax: axis.high,
+      ariaValueNow: value,
+      ariaValueText: text,
+    });
+  }
+
+  #drawBubble() {
+    const { knot, axis } = this.#editor;
+    this.#bubble.hidden = !knot;
+    if (!knot) return;
+    const text = axis.format(knot.value);
+    if (document.activeElement !== this.#input) this.#input.value = this.#input.defaultValue = text;
+    const characters = Math.max(text.length, axis.kind === "number" ? 7 : 10);
+    this.#bubble.style.setProperty("--sw-characters", String(characters));
+    this.#bubble.style.setProperty("--sw-at", percent(axis.share(knot.value)));
+    this.#lock.hidden = !this.#model.get("protectable");
+    this.#lock.ariaPressed = String(knot.kept);
+  }
+
+  /** @param {number[]} density Equal bins along the axis. */
+  #drawStrip(density) {
+    const most = Math.max(...density) || 1;
+    this.#strip.hidden = !density.length;
+    this.#strip.title = "Where the knots fall when the data are resampled";
+    this.#strip.replaceChildren(
+      ...density.map((height) => {
+        const bin = make("i");
+        bin.style.height = percent(Math.sqrt(height / most));
+        return bin;
+      }),
+    );
+  }
+}
+
+/**
+ * Heights in (0, 1] on a log scale, as influences differ by orders of magnitude.
+ * @param {(number | null)[]} influence
+ */
+function barHeights(influence) {
+  const logs = influence.map((value) => Math.log10(value ?? 0));
+  const finite = logs.filter(Number.isFinite);
+  const top = Math.max(...finite);
+  const depth = Math.min(Math.max(top - Math.min(...finite), 1), DECADES);
+  return logs.map((log, index) =>
+    influence[index] === null ? 0 : 0.15 + 0.85 * (Math.max(1 - (top - log) / depth, 0) || 0),
+  );
+}

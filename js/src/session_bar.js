@@ -1,0 +1,81 @@
+/** @import { RenderProps } from "@anywidget/types" */
+import { CodePanel } from "./session/code.js";
+import { button } from "./shared/buttons.js";
+import { claim, follow, mount } from "./shared/dom.js";
+
+// Drawing the static picture holds up the kernel, so it waits for a pause in the work.
+const REST_MS = { pointerInside: 2500, pointerOutside: 300 };
+
+/**
+ * The buttons that every explorer has, and what it does as a whole: shortcuts and resting.
+ * @param {RenderProps<{can_undo: boolean, can_redo: boolean, can_reset: boolean, revision: number}>} props
+ */
+function render({ model, el, signal }) {
+  const press = (/** @type {string} */ name) => model.send({ press: name });
+  const action = (/** @type {string[]} */ ...[name, label, hint]) =>
+    button({ icon: name, label, hint, compact: true }, () => press(name));
+  const undo = action("undo", "Undo", "Undo (Ctrl+Z)");
+  const redo = action("redo", "Redo", "Redo (Ctrl+Shift+Z)");
+  const reset = action("reset", "Reset", "Go back to the start");
+  const panel = new CodePanel(model, signal);
+  mount(el, "sw-session", undo, redo, reset, panel.button, panel.element);
+
+  // A disabled button would drop the focus, and the shortcuts with it.
+  follow(model, () => {
+    undo.ariaDisabled = String(!model.get("can_undo"));
+    redo.ariaDisabled = String(!model.get("can_redo"));
+    reset.ariaDisabled = String(!model.get("can_reset"));
+  });
+
+  // The view is not yet in its explorer when it renders, so events are sorted out as they come.
+  const frame = () => /** @type {HTMLElement | null} */ (el.closest(".sw-explorer"));
+  const inside = (/** @type {Event} */ event) => event.composedPath().includes(frame() ?? el);
+  const options = { capture: true, signal };
+
+  addEventListener(
+    "keydown",
+    (event) => {
+      const key = event.key?.toLowerCase();
+      const typing = event.target instanceof HTMLInputElement && event.target.type !== "range";
+      if (!(event.ctrlKey || event.metaKey) || typing || !inside(event)) return;
+      if (key !== "z" && key !== "y") return;
+      claim(event);
+      press(key === "y" || event.shiftKey ? "redo" : "undo");
+    },
+    options,
+  );
+  addEventListener(
+    "pointerup",
+    (event) => {
+      const root = frame();
+      if (!root || !inside(event) || root.contains(document.activeElement)) return;
+      root.tabIndex = -1;
+      root.focus({ preventScroll: true });
+    },
+    options,
+  );
+
+  let timer = 0;
+  let stale = false;
+  const restAfter = (/** @type {number} */ delay) => {
+    clearTimeout(timer);
+    if (!stale) return;
+    timer = setTimeout(() => {
+      if (frame()?.matches(":active")) return restAfter(delay);
+      stale = false;
+      press("rest");
+    }, delay);
+  };
+  model.on("change:revision", () => {
+    stale = true;
+    restAfter(REST_MS.pointerInside);
+  });
+  addEventListener(
+    "pointerover",
+    (event) => restAfter(inside(event) ? REST_MS.pointerInside : REST_MS.pointerOutside),
+    options,
+  );
+  signal.addEventListener("abort", () => clearTimeout(timer));
+}
+
+export default { render };

@@ -1,0 +1,64 @@
+/** @import { AnyModel } from "@anywidget/types" */
+
+/**
+ * Make an element. Strings among the children become text, never markup.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {(Node | string)[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function make(tag, properties = {}, ...children) {
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
+  element.append(...children);
+  return element;
+}
+
+/**
+ * Prepare a view's root. The last two classes stop MathJax from reading dollar signs.
+ * @param {HTMLElement} el
+ * @param {string} kind
+ * @param {(Node | string)[]} children
+ */
+export function mount(el, kind, ...children) {
+  el.classList.add("sw-control", kind, "tex2jax_ignore", "mathjax_ignore");
+  el.append(...children);
+}
+
+/**
+ * Draw now, and once after each change of state.
+ * @param {AnyModel<any>} model
+ * @param {() => void} draw
+ */
+export function follow(model, draw) {
+  model.on("change", draw);
+  draw();
+}
+
+/**
+ * A function that runs its action only when its key differs from the last one.
+ * Rebuilding a list needlessly would take away the focus or close an open menu.
+ */
+export function whenChanged() {
+  let last = "";
+  return (/** @type {unknown} */ key, /** @type {() => void} */ action) => {
+    const text = JSON.stringify(key);
+    if (text !== last) action();
+    last = text;
+  };
+}
+
+/**
+ * Keep an event from the notebook, whose shortcuts would delete or switch cells.
+ * @param {Event} event
+ */
+export function claim(event) {
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+/** @param {number} share */
+export function percent(share) {
+  return `${100 * share}%`;
+}

@@ -1,0 +1,64 @@
+/** @import { AnyModel } from "@anywidget/types" */
+
+// After this long an answer is taken for lost, as when the connection dropped.
+const PATIENCE_MS = 10_000;
+
+/**
+ * Sends a view's edits to the kernel one at a time. While one is unanswered only the newest
+ * waits, so a slow kernel builds no backlog and the last value wins.
+ */
+export class Edits {
+  /** @type {object | null} */
+  #waiting = null;
+  #token = "";
+  #sentAt = 0;
+  #unfinished = false;
+  #model;
+  #el;
+
+  /**
+   * Make this before the view's own listeners, which need it to be up to date.
+   * @param {AnyModel<any>} model
+   * @param {HTMLElement} el
+   */
+  constructor(model, el) {
+    this.#model = model;
+    this.#el = el;
+    model.on("change:_answered", () => {
+      if (model.get("_answered") === this.#token) this.#flush();
+    });
+  }
+
+  /** Whether the kernel has yet to answer. */
+  get pending() {
+    return this.#token !== "";
+  }
+
+  /** Whether the view knows a newer value than the kernel, and so must not show the kernel's. */
+  get ahead() {
+    return this.pending || this.#unfinished;
+  }
+
+  /**
+   * @param {object} edit
+   * @param {boolean} final False while a gesture goes on.
+   */
+  send(edit, final = true) {
+    this.#waiting = { ...edit, final };
+    this.#unfinished = !final;
+    if (!this.pending || performance.now() - this.#sentAt > PATIENCE_MS) this.#flush();
+  }
+
+  /** End the gesture, if one is going on. @param {object} edit */
+  finish(edit) {
+    if (this.#unfinished) this.send(edit);
+  }
+
+  #flush() {
+    this.#token = this.#waiting ? Math.random().toString(36) : "";
+    this.#sentAt = performance.now();
+    if (this.#waiting) this.#model.send({ ...this.#waiting, token: this.#token });
+    this.#waiting = null;
+    this.#el.classList.toggle("sw-waiting", this.pending);
+  }
+}

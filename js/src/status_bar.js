@@ -1,0 +1,51 @@
+/** @import { RenderProps } from "@anywidget/types" */
+import { button } from "./shared/buttons.js";
+import { follow, make, mount, whenChanged } from "./shared/dom.js";
+
+/**
+ * @typedef {object} State
+ * @property {[string, string][]} facts
+ * @property {string[]} notes
+ * @property {string} error
+ * @property {string} task
+ * @property {number | null} progress
+ */
+
+/** @param {RenderProps<State>} props */
+function render({ model, el }) {
+  const whenMessagesChanged = whenChanged();
+  const facts = make("div", { className: "sw-facts" });
+  const messages = make("div", { className: "sw-messages" });
+  const name = make("span", { className: "sw-label" });
+  const bar = make("progress");
+  const stop = button({ icon: "stop", label: "Stop" }, () => model.send({ press: "stop" }));
+  const task = make("div", { className: "sw-task" }, name, bar, stop);
+  const busy = make("div", { className: "sw-busy" }, "Working…");
+  mount(el, "sw-status", facts, busy, task, messages);
+
+  follow(model, () => {
+    facts.replaceChildren(
+      ...model
+        .get("facts")
+        .map(([label, text]) =>
+          make("span", {}, make("span", { className: "sw-label" }, label), " ", text),
+        ),
+    );
+    const error = model.get("error");
+    const notes = model.get("notes");
+    whenMessagesChanged([error, notes], () =>
+      messages.replaceChildren(
+        ...(error ? [make("div", { className: "sw-error", role: "alert" }, error)] : []),
+        ...notes.map((note) => make("div", { className: "sw-note" }, note)),
+      ),
+    );
+    const progress = model.get("progress");
+    task.hidden = !model.get("task");
+    busy.hidden = !task.hidden;
+    name.textContent = bar.ariaLabel = model.get("task");
+    if (progress === null) bar.removeAttribute("value");
+    else bar.value = progress;
+  });
+}
+
+export default { render };

@@ -1,0 +1,113 @@
+/** @import { RenderProps } from "@anywidget/types" */
+import { button, icon } from "./shared/buttons.js";
+import { follow, make, mount, percent } from "./shared/dom.js";
+import { Edits } from "./shared/edits.js";
+import { range } from "./shared/range.js";
+
+/**
+ * @typedef {object} State
+ * @property {number} value
+ * @property {number[]} steps
+ * @property {string[]} captions
+ * @property {number | null} suggested
+ * @property {boolean} detached
+ * @property {boolean} backwards
+ * @property {string} label
+ * @property {[number, number] | null} _insets
+ */
+
+const PLAY_MS = { whole: 8000, shortestStep: 120, longestStep: 700 };
+
+/** @param {RenderProps<State>} props */
+function render({ model, el, signal }) {
+  const edits = new Edits(model, el);
+  let position = 0;
+  let timer = 0;
+
+  const last = () => model.get("steps").length - 1;
+  const edit = () => ({ value: model.get("steps")[position] });
+  const move = (/** @type {number} */ to) => {
+    position = Math.min(Math.max(to, 0), last());
+    edits.send(edit(), false);
+    draw();
+  };
+  const finish = () => {
+    clearInterval(timer);
+    timer = 0;
+    edits.finish(edit());
+    draw();
+  };
+  const jump = (/** @type {number} */ to) => {
+    position = Math.min(Math.max(to, 0), last());
+    edits.send(edit());
+    finish();
+  };
+  const forward = () => (model.get("backwards") ? -1 : 1);
+  const end = () => (model.get("backwards") ? 0 : last());
+  const togglePlay = () => {
+    if (timer) return finish();
+    const pace = Math.max(PLAY_MS.whole / last(), PLAY_MS.shortestStep);
+    timer = setInterval(advance, Math.min(pace, PLAY_MS.longestStep));
+    move(position === end() ? last() - end() : position + forward());
+  };
+  const advance = () => {
+    if (edits.pending) return; // Every step is shown, however slow.
+    if (position === end()) finish();
+    else move(position + forward());
+  };
+  const suggestion = () => model.get("steps").indexOf(model.get("suggested") ?? NaN);
+
+  const { input, track } = range(move, finish);
+  const mark = button({ icon: "suggested", label: "Go to the suggestion", compact: true }, () =>
+    jump(suggestion()),
+  );
+  const tick = make("div", { className: "sw-suggestion" });
+  const play = button({ icon: "play", label: "Play", compact: true }, togglePlay);
+  const left = button({ icon: "left", label: "Step left", compact: true }, () =>
+    jump(position - 1),
+  );
+  const right = button({ icon: "right", label: "Step right", compact: true }, () =>
+    jump(position + 1),
+  );
+  const caption = make("span", { className: "sw-caption" });
+  mark.classList.add("sw-suggest");
+  track.prepend(tick);
+  mount(
+    el,
+    "sw-scrubber",
+    make("div", { className: "sw-deck" }, left, play, right, mark),
+    track,
+    caption,
+  );
+
+  function draw() {
+    if (!edits.ahead) position = Math.max(model.get("steps").indexOf(model.get("value")), 0);
+    const text = model.get("captions")[position] ?? String(model.get("steps")[position]);
+    const detached = model.get("detached") && !edits.ahead;
+    const insets = model.get("_insets");
+    Object.assign(input, { max: last(), value: position, ariaValueText: text });
+    input.ariaLabel = model.get("label");
+    caption.textContent = caption.title = detached ? "Off the path" : text;
+    el.classList.toggle("sw-detached", detached);
+    el.classList.toggle("sw-aligned", insets !== null);
+    track.style.margin = insets ? `0 ${insets[1]}px 0 ${insets[0]}px` : "0 8px";
+    mark.hidden = tick.hidden = suggestion() < 0;
+    tick.style.left = percent(suggestion() / (last() || 1));
+    left.disabled = position === 0;
+    right.disabled = position === last();
+    play.disabled = last() === 0;
+    const action = timer ? "Pause" : "Play";
+    if (play.ariaLabel !== action) play.replaceChildren(icon(action.toLowerCase()));
+    play.ariaLabel = play.title = action;
+  }
+
+  follow(model, draw);
+  // Playing gives way to anything else that the user does.
+  const yieldTo = (/** @type {Event} */ event) => {
+    if (timer && !event.composedPath().includes(play)) finish();
+  };
+  addEventListener("pointerdown", yieldTo, { capture: true, signal });
+  signal.addEventListener("abort", () => clearInterval(timer));
+}
+
+export default { render };

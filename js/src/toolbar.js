@@ -1,0 +1,26 @@
+/** @import { RenderProps } from "@anywidget/types" */
+import { button } from "./shared/buttons.js";
+import { follow, mount, whenChanged } from "./shared/dom.js";
+
+/**
+ * @typedef {{name: string, label: string, icon: string, hint: string, compact: boolean}} Action
+ * @param {RenderProps<{_actions: Action[], disabled: string[], pressed: string[]}>} props
+ */
+function render({ model, el }) {
+  const whenActionsChanged = whenChanged();
+  mount(el, "sw-toolbar");
+  follow(model, () => {
+    const actions = model.get("_actions");
+    whenActionsChanged(actions, () =>
+      el.replaceChildren(
+        ...actions.map((action) => button(action, () => model.send({ press: action.name }))),
+      ),
+    );
+    el.querySelectorAll("button").forEach((element, index) => {
+      element.disabled = model.get("disabled").includes(actions[index].name);
+      element.ariaPressed = model.get("pressed").includes(actions[index].name) ? "true" : null;
+    });
+  });
+}
+
+export default { render };

@@ -1,0 +1,130 @@
+"""A slider with a thumb per knot."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import traitlets
+
+from splinewidgets.engine.bases.basis import numbers_on, read_domain
+from splinewidgets.engine.inputs.arguments import shown
+from splinewidgets.engine.inputs.axis import Axis
+from splinewidgets.engine.inputs.limits import MAX_DEGREE, within_limit
+from splinewidgets.widgets.controls.control import Control, axis_state
+from splinewidgets.widgets.frontend import bundle
+from splinewidgets.widgets.layout import MARGIN_LEFT, MARGIN_RIGHT
+
+MAX_THUMBS = 2_000
+# Dates stay text, which the axis reads only in the unambiguous ISO form.
+_READERS: dict[str, Any] = {"number": float, "datetime": str, "timedelta": pd.Timedelta}
+
+
+class _Numbers(traitlets.TraitType[tuple[float, ...], Any]):
+    """Any sequence of numbers, kept as a tuple. JSON has no NaN, so it travels as null."""
+
+    default_value = ()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tag(sync=True, to_json=lambda values, _: [v if v == v else None for v in values])
+
+    def validate(self, obj: Any, value: Any) -> tuple[float, ...]:
+        return tuple(np.asarray(value, dtype=float).ravel().tolist())
+
+
+class KnotSlider(Control):
+    """Interior knots along a domain, lined up with the x axis of a `ChartPlot` of equal width.
+
+    Drag a knot, click to add one, press Delete to remove it, nudge it with the arrow keys, or
+    type its value. Shift makes a dragged knot stack on a neighbour.
+
+    `knots` and `domain` are numbers, dates or durations. The traits are in plain numbers (days,
+    for times), and `knots` gives `value` back in the units of the domain:
+
+    - `value`: the sorted knots.
+    - `influence`: a bar over each knot, on a log scale; `highlighted` is the index of the next
+      to go.
+    - `protected`: knots drawn as fixed, which the user may toggle if `protectable`.
+    - `stability`: heights in equal bins over the domain, drawn as a strip below.
+    - `max_repeats`: how many knots may stack; `magnetic` makes them stack without Shift.
+
+    >>> slider = KnotSlider([7, 4], domain=(2, 9))
+    >>> slider.value
+    (4.0, 7.0)
+    """
+
+    _esm = bundle("knot_slider.js")
+    _css = bundle("knot_slider.css")
+
+    value = _Numbers()
+    protected = _Numbers()
+    influence = _Numbers()
+    stability = _Numbers()
+    highlighted = traitlets.CInt(None, allow_none=True).tag(sync=True)
+    max_repeats = traitlets.CInt(MAX_DEGREE + 1).tag(sync=True)
+    magnetic = traitlets.Bool(False).tag(sync=True)
+    protectable = traitlets.Bool(False).tag(sync=True)
+    _axis = traitlets.Dict().tag(sync=True)
+    _insets = traitlets.Any((MARGIN_LEFT, MARGIN_RIGHT)).tag(sync=True)
+    _problem = traitlets.Unicode().tag(sync=True)
+
+    def __init__(
+        self,
+        knots: Any = (),
+        *,
+        domain: Any,
+        axis: Axis | None = None,
+        label: str = "Knots",
+        **traits: Any,
+    ) -> None:
+        self.bounds, self.axis = read_domain(domain, axis)
+        knots = numbers_on(self.axis, knots, "knots")
+        state = axis_state(self.axis, self.bounds)
+        super().__init__(value=self._checked(knots), label=label, _axis=state, **traits)
+
+    @classmethod
+    def for_basis(cls, basis: Any, **traits: Any) -> Self:
+        """A slider with the knots and the domain of a one-margin B-spline basis or splinet."""
+        traits = {"max_repeats": basis.degree + 1} | traits
+        return cls(basis.knot_values, domain=basis.bounds, axis=basis.axis, **traits)
+
+    @property
+    def knots(self) -> Any:
+        """`value` in the units of the domain."""
+        return self.axis.to_user(self.value)
+
+    @traitlets.validate("value")
+    def _validate_value(self, proposal: Mapping[str, Any]) -> tuple[float, ...]:
+        return self._checked(proposal["value"])
+
+    def _checked(self, knots: Any) -> tuple[float, ...]:
+        numbers = np.sort(np.asarray(knots, dtype=float).ravel())
+        within_limit(numbers.size, MAX_THUMBS, "knots on a slider", "explore fewer")
+        low, high = self.bounds
+        if not ((low < numbers) & (numbers < high)).all():
+            ends = " and ".join(map(self.axis.format, self.bounds))
+            raise ValueError(f"Knots must lie strictly between {ends}")
+        return tuple(numbers.tolist())
+
+    def _take(self, message: Mapping[str, Any]) -> None:
+        self._problem = ""
+        knots, protected = message["value"], message["protected"]
+        if typed := message.get("typed"):
+            try:
+                old, new = knots[typed["index"]], self._read(typed["text"])
+            except (TypeError, ValueError) as error:
+                self._problem = str(error)
+                return
+            knots[typed["index"]] = new
+            protected = [new if knot == old else knot for knot in protected]
+        self.protected = self.axis.snap(protected)
+        self.edit(self.axis.snap(knots), final=message["final"])
+
+    def _read(self, text: str) -> float:
+        try:
+            numbers = self.axis.to_numbers([_READERS[self.axis.kind](text)])
+        except (TypeError, ValueError):
+            example = self.axis.format(self.bounds[0])
+            raise ValueError(f"Cannot read {shown(text)}; write it like {example}") from None
+        return self._checked(numbers)[0]

@@ -1,0 +1,65 @@
+"""A slider through the steps of a process, with buttons to play and to step."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import traitlets
+
+from splinewidgets.engine.inputs.arguments import whole_number
+from splinewidgets.widgets.controls.control import Control
+from splinewidgets.widgets.frontend import bundle
+from splinewidgets.widgets.layout import MARGIN_LEFT, MARGIN_RIGHT
+
+
+class StepScrubber(Control):
+    """One of `steps`, whole numbers that are laid out from left to right.
+
+    - `captions`: a text per step; without them, the step's number is shown.
+    - `suggested`: a step to mark, with a button that goes there.
+    - `detached`: the picture beside it is of none of the steps.
+    - `backwards`: play from right to left.
+    - `aligned`: line the track up with the x axis of a `ChartPlot`, with the buttons below.
+
+    Playing waits for each step to be drawn. To change `steps` and `value` together, use `show`.
+
+    >>> scrubber = StepScrubber(range(5), suggested=2)
+    >>> scrubber.show(steps=range(9), value=8)
+    >>> scrubber.value
+    8
+    """
+
+    _esm = bundle("step_scrubber.js")
+    _css = bundle("step_scrubber.css")
+
+    value = traitlets.CInt().tag(sync=True)
+    steps = traitlets.Any(()).tag(sync=True)
+    captions = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    suggested = traitlets.CInt(None, allow_none=True).tag(sync=True)
+    detached = traitlets.CBool(False).tag(sync=True)
+    backwards = traitlets.Bool(False).tag(sync=True)
+    _insets = traitlets.Any(None).tag(sync=True)
+
+    def __init__(
+        self,
+        steps: Iterable[int] = (0,),
+        value: int | None = None,
+        *,
+        label: str = "Step",
+        aligned: bool = False,
+        **traits: Any,
+    ) -> None:
+        steps = _whole_steps(steps)
+        value = steps[0] if value is None else value
+        insets = (MARGIN_LEFT, MARGIN_RIGHT) if aligned else None
+        super().__init__(steps=steps, value=value, label=label, _insets=insets, **traits)
+
+    @traitlets.validate("steps")
+    def _validate_steps(self, proposal: Mapping[str, Any]) -> tuple[int, ...]:
+        return _whole_steps(proposal["value"])
+
+
+def _whole_steps(steps: Iterable[int]) -> tuple[int, ...]:
+    whole = tuple(whole_number(step, "a step") for step in steps)
+    if not whole:
+        raise ValueError("A scrubber needs at least one step")
+    return whole

@@ -1,0 +1,1 @@
+"""Explorers: the only place where controls, plots and state meet."""
