@@ -1,1 +1,1 @@
-"""Samples of curves: knot selection, projection and principal components."""
+"""Samples of curves: their knots, projections and principal components."""

@@ -1,0 +1,210 @@
+"""Blocks of curves: the pieces in which every computation reads the data.
+
+A `FullBlock` has every sample of the shared grid. A `RaggedBlock` lists samples one by one, for
+missing cells and for a grid per curve. Both hold each curve as its level and its deviations
+from that level, so that a large offset costs no digits.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Bools, Floats, Ints
+
+
+class Panel(NamedTuple):
+    """Curves sampled at the same grid positions. Curve i is `levels[i] + deviations[i]`."""
+
+    rows: Ints
+    positions: Ints
+    weights: Floats
+    levels: Floats
+    deviations: Floats
+
+
+class Moments(NamedTuple):
+    """The weight and mean deviation of each curve on each interval, and the error left over."""
+
+    weights: Floats
+    means: Floats
+    residual: float
+
+
+def spacing_weights(grid: Floats) -> Floats:
+    """Weights in proportion to the local spacing of an ascending grid, summing to one.
+
+    >>> spacing_weights(np.array([0.0, 1.0, 7.0, 8.0])).round(3)
+    array([0.111, 0.389, 0.389, 0.111])
+    """
+    spacing = np.gradient(grid)
+    # An even grid far from zero is uneven by rounding alone, which must not break ties.
+    if np.ptp(spacing) <= 4 * np.spacing(np.abs(grid).max()):
+        return np.full(len(grid), 1 / len(grid))
+    return spacing / spacing.sum()
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """A quotient that is zero wherever the denominator is."""
+    return np.divide(numerator, denominator, out=np.zeros(numerator.shape), where=denominator > 0)
+
+
+@dataclass(frozen=True, eq=False)
+class FullBlock:
+    """Curves with no missing sample. `rows` are their places in the whole collection."""
+
+    rows: Ints
+    weights: Floats
+    levels: Floats
+    deviations: Floats
+
+    @cached_property
+    def _running_sums(self) -> Floats:
+        sums = np.zeros((len(self.rows), len(self.weights) + 1))
+        np.cumsum(self.deviations * self.weights, axis=1, out=sums[:, 1:])
+        return sums
+
+    def gains(self, start: int, stop: int) -> Floats:
+        """The drop in squared error from a split before each of positions start+1 … stop−1."""
+        weight = np.cumsum(self.weights[start:stop])
+        left = weight[:-1] / weight[-1]
+        shares = np.array([1 - left, left])
+        sums = self._running_sums
+        excess = sums[:, [start, stop]] @ shares
+        excess -= sums[:, start + 1 : stop]
+        return np.einsum("ij,ij->j", excess, excess) / (weight[:-1] * shares[0])
+
+    def moments(self, edges: Ints) -> Moments:
+        """Moments on the intervals of grid positions between consecutive edges."""
+        sizes = np.diff(edges)
+        filled = sizes > 0
+        starts = edges[:-1][filled]
+        weights = np.zeros(len(sizes))
+        weights[filled] = np.add.reduceat(self.weights, starts)
+        means = np.zeros((len(self.rows), len(sizes)))
+        sums = np.add.reduceat(self.deviations * self.weights, starts, axis=1)
+        means[:, filled] = sums / weights[filled]
+        residuals = np.repeat(means, sizes, axis=1)
+        residuals -= self.deviations
+        residual = np.einsum("ij,ij->j", residuals, residuals) @ self.weights
+        return Moments(np.broadcast_to(weights, means.shape), means, float(residual))
+
+    def panels(self) -> Iterator[Panel]:
+        positions = np.arange(len(self.weights))
+        yield Panel(self.rows, positions, self.weights, self.levels, self.deviations)
+
+    def unweighted(self) -> "FullBlock":
+        """The same samples, each counting one."""
+        return replace(self, weights=np.ones(len(self.weights)))
+
+    def ragged(self) -> "RaggedBlock":
+        n_curves, n_points = self.deviations.shape
+        return RaggedBlock(
+            self.rows,
+            self.levels,
+            owners=np.repeat(np.arange(n_curves), n_points),
+            positions=np.tile(np.arange(n_points), n_curves),
+            weights=np.tile(self.weights, n_curves),
+            deviations=self.deviations.ravel(),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class RaggedBlock:
+    """Samples sorted by curve, then by grid position. `owners` index `rows` and `levels`."""
+
+    rows: Ints
+    levels: Floats
+    owners: Ints
+    positions: Ints
+    weights: Floats
+    deviations: Floats
+
+    @classmethod
+    def of(
+        cls, rows: Ints, owners: Ints, positions: Ints, values: Floats, grid: Floats
+    ) -> "RaggedBlock":
+        """Weight each sample by the local spacing within its own curve."""
+        same_curve = np.diff(owners) == 0
+        gaps = np.diff(grid[positions]) * same_curve
+        spacing, neighbours = np.zeros((2, len(owners)))
+        for side in (slice(1, None), slice(None, -1)):
+            spacing[side] += gaps
+            neighbours[side] += same_curve
+        weights = _normalised(np.where(neighbours, ratio(spacing, neighbours), 1.0), owners)
+        levels = _sums(owners, weights * values, len(rows))
+        return cls(rows, levels, owners, positions, weights, values - levels[owners])
+
+    def gains(self, start: int, stop: int) -> Floats:
+        """The drop in squared error from a split before each of positions start+1 … stop−1."""
+        inside = np.flatnonzero((self.positions >= start) & (self.positions < stop))
+        owners, weights, values = self.owners[inside], self.weights[inside], self.deviations[inside]
+        total = _sums(owners, weights)[owners]
+        residuals = values - _sums(owners, weights * values)[owners] / total
+        first = np.diff(owners, prepend=-1) > 0
+        left = _restarting_cumsum(weights, first)
+        excess = _restarting_cumsum(weights * residuals, first)
+        gain = ratio(excess**2 * total, left * (total - left))
+        gain[np.roll(first, -1)] = 0
+        # A curve's gain holds from one of its samples to the next, so its changes add up.
+        changes = _sums(self.positions[inside] - start, np.diff(gain, prepend=0), stop - start)
+        return np.cumsum(changes[:-1])
+
+    def moments(self, edges: Ints) -> Moments:
+        """Moments on the intervals of grid positions between consecutive edges."""
+        shape = (len(self.rows), len(edges) - 1)
+        cells = self.owners * shape[1] + np.searchsorted(edges, self.positions, "right") - 1
+        weights = _sums(cells, self.weights, shape[0] * shape[1])
+        means = ratio(_sums(cells, self.weights * self.deviations, len(weights)), weights)
+        residual = self.weights @ (self.deviations - means[cells]) ** 2
+        return Moments(weights.reshape(shape), means.reshape(shape), float(residual))
+
+    def panels(self) -> Iterator[Panel]:
+        """One panel for each distinct set of sampled positions."""
+        starts = np.searchsorted(self.owners, np.arange(len(self.rows) + 1))
+        patterns: dict[bytes, list[int]] = {}
+        for curve in range(len(self.rows)):
+            pattern = self.positions[starts[curve] : starts[curve + 1]].tobytes()
+            patterns.setdefault(pattern, []).append(curve)
+        for curves in patterns.values():
+            samples = starts[curves, None] + np.arange(starts[curves[0] + 1] - starts[curves[0]])
+            yield Panel(
+                self.rows[curves],
+                self.positions[samples[0]],
+                self.weights[samples[0]],
+                self.levels[curves],
+                self.deviations[samples],
+            )
+
+    def unweighted(self) -> "RaggedBlock":
+        """The same samples, each counting one."""
+        return replace(self, weights=np.ones(len(self.weights)))
+
+    def ragged(self) -> "RaggedBlock":
+        return self
+
+    def only(self, kept: Bools) -> "RaggedBlock":
+        """Some of the samples, with each curve's weights again summing to one."""
+        owners = self.owners[kept]
+        weights = _normalised(self.weights[kept], owners)
+        return RaggedBlock(
+            self.rows, self.levels, owners, self.positions[kept], weights, self.deviations[kept]
+        )
+
+
+Block = FullBlock | RaggedBlock
+
+
+def _sums(bins: Ints, values: Floats, length: int = 0) -> Floats:
+    return np.asarray(np.bincount(bins, values, length), dtype=float)
+
+
+def _normalised(weights: Floats, owners: Ints) -> Floats:
+    return weights / _sums(owners, weights)[owners]
+
+
+def _restarting_cumsum(values: Floats, first: Bools) -> Floats:
+    sums = np.cumsum(values)
+    return sums - (sums - values)[first][np.cumsum(first) - 1]

@@ -1,0 +1,284 @@
+"""A sample of curves."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from splinewidgets.engine.arrays import Floats, Ints, frozen
+from splinewidgets.engine.functional import layouts, reading
+from splinewidgets.engine.functional.blocks import Block
+from splinewidgets.engine.functional.roster import Roster
+from splinewidgets.engine.functional.store import Store
+from splinewidgets.engine.functional.streams import Stream
+from splinewidgets.engine.inputs.arguments import shown
+from splinewidgets.engine.inputs.axis import Axis
+from splinewidgets.engine.inputs.columns import read_coordinate, read_labels, read_numbers
+from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
+from splinewidgets.engine.inputs.tables import as_array, as_frame, column, name_of
+from splinewidgets.engine.summary import Summarised, counted
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Curves(Summarised):
+    """Curves sampled at `t`, a curve per row of `values`, with NaN for a missing sample.
+
+    `t` holds numbers, dates or durations in any order, or a list of them for each curve. `values`
+    is copied, unless it is a memory-mapped or Dask array, which is read in blocks when needed.
+    `ids` names the curves and `labels` is a table with a row for each. `t_name` and `name` label
+    the two axes of plots.
+
+    >>> curves = Curves([0, 1, 2], [[2, 4, 6], [4, None, 8], [6, 8, None]])
+    >>> curves.mean()
+    array([4., 6., 7.])
+    """
+
+    store: Store
+    axis: Axis
+    #: The grid as numbers, in the user's order. With a grid per curve, their union.
+    t_values: Floats
+    roster: Roster
+    name: str
+    #: What reading the data left out.
+    notes: tuple[str, ...]
+
+    def __init__(
+        self,
+        t: Any,
+        values: Any,
+        *,
+        ids: Any = None,
+        labels: Any = None,
+        t_name: str | None = None,
+        name: str | None = None,
+    ) -> None:
+        t_name = name_of(t, "t") if t_name is None else str(t_name)
+        name = name_of(values, "value") if name is None else str(name)
+        if reading.has_grid_per_curve(t):
+            count, owners, coordinates, samples = reading.flatten_grids(t, values, t_name)
+            roster = Roster.of(count, ids, labels)
+            self._gather(roster, owners, *read_coordinate(coordinates, t_name), samples, name)
+            return
+        sampled = reading.read_shared_grid(t, values, t_name)
+        if ids is None and isinstance(values, pd.DataFrame):
+            ids = layouts.row_ids(values)
+        roster = Roster.of(len(sampled.store.rows), ids, labels)
+        vars(self).update(sampled._asdict(), roster=roster, name=name, notes=())
+
+    def _gather(
+        self, roster: Roster, owners: Ints, numbers: Floats, axis: Axis, values: Floats, name: str
+    ) -> None:
+        kept = (owners >= 0) & ~np.isnan(numbers) & ~np.isnan(values)
+        sampled = reading.gather_samples(roster, owners[kept], numbers[kept], values[kept], axis)
+        dropped = int((~kept).sum())
+        notes = (f"Left out {counted(dropped, 'row')} with a missing value.",) if dropped else ()
+        vars(self).update(sampled._asdict(), roster=roster, name=name, notes=notes)
+
+    @classmethod
+    def from_wide(
+        cls,
+        frame: Any,
+        t: Any = None,
+        *,
+        id: Hashable = None,
+        columns: Any = None,
+        t_name: str | None = None,
+        name: str = "value",
+    ) -> "Curves":
+        """Curves from a table with one in each row.
+
+        Headers that are numbers or dates become `t`; every other column stays as a label. With
+        other headers, give `t`, and `columns` if not every column of numbers holds samples. Ids
+        come from the column `id`, or else one called "id", or else the index.
+
+        >>> table = pd.DataFrame({"id": ["007"], "fat": [12.5], "950.5": [1], "1000.5": [2]})
+        >>> curves = Curves.from_wide(table)
+        >>> curves.t, list(curves.labels)
+        (array([ 950.5, 1000.5]), ['id', 'fat'])
+        """
+        frame = as_frame(frame)
+        id = layouts.id_column(frame) if id is None else id
+        ids = layouts.row_ids(frame) if id is None else column(frame, id)
+        chosen, t = layouts.wide_columns(frame, t, columns, id)
+        values = read_numbers(frame.iloc[:, chosen], "The table")
+        labels = frame.iloc[:, np.delete(np.arange(frame.shape[1]), chosen)]
+        return cls(t, values, ids=ids, labels=labels, t_name=t_name, name=name)
+
+    @classmethod
+    def from_long(cls, frame: Any, id: Hashable, t: Hashable, value: Hashable) -> "Curves":
+        """Curves from a table with a sample in each row, given the names of three columns.
+
+        Curves come in the order in which their ids first appear. Columns that are constant within
+        every curve stay as labels. Rows with a missing id, `t` or value are counted in `notes`.
+        """
+        frame = as_frame(frame)
+        if len({id, t, value}) < 3:
+            raise ValueError("id, t and value must name three different columns")
+        codes, levels = read_labels(column(frame, id), str(id))
+        numbers, axis = read_coordinate(column(frame, t), str(t))
+        values = read_numbers(column(frame, value), f"Column {shown(value)}")
+        named = codes >= 0
+        owners = np.full(len(codes), -1)
+        owners[named], order = pd.factorize(codes[named])
+        ids = pd.Index(levels[order].tolist(), name=id, tupleize_cols=False)
+        labels = layouts.constant_columns(frame[named], owners[named], [id, t, value])
+        labels.insert(0, id, ids)
+        curves = object.__new__(cls)
+        curves._gather(Roster.of(len(ids), ids, labels), owners, numbers, axis, values, str(value))
+        return curves
+
+    @classmethod
+    def from_columns(
+        cls, frame: Any, t: Hashable, *, columns: Any = None, name: str = "value"
+    ) -> "Curves":
+        """Curves from a table with one in each column, beside the column named `t`.
+
+        `columns` picks some of them. Their headers become the ids.
+        """
+        frame = as_frame(frame)
+        coordinates = column(frame, t)
+        table = frame.drop(columns=[t])
+        if columns is not None:
+            table = table.iloc[:, layouts.column_positions(table, columns)]
+        return cls(coordinates, read_numbers(table, "The table").T, ids=table.columns, name=name)
+
+    def facts(self) -> Mapping[str, str]:
+        ends = " to ".join(map(self.axis.format, self.bounds))
+        facts = {"curves": f"{len(self):,}", "points": f"{len(self.grid):,}"}
+        facts["domain"] = f"{self.axis.name} from {ends}"
+        if not self.roster.labels.columns.empty:
+            facts["labels"] = ", ".join(map(str, self.roster.labels.columns[:8]))
+        return facts | ({"notes": " ".join(self.notes)} if self.notes else {})
+
+    def __len__(self) -> int:
+        return len(self.store.rows)
+
+    @property
+    def t(self) -> Any:
+        """The grid, in the user's units and order."""
+        return self.axis.to_user(self.t_values)
+
+    @property
+    def grid(self) -> Floats:
+        """The grid as ascending numbers."""
+        return self.store.grid
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The ends of the grid, as numbers."""
+        return float(self.grid[0]), float(self.grid[-1])
+
+    @property
+    def domain(self) -> tuple[Any, Any]:
+        """The ends of the grid, in the user's units."""
+        low, high = self.axis.to_user(self.bounds).tolist()
+        return low, high
+
+    @property
+    def ids(self) -> pd.Index:
+        """Each curve's id."""
+        return self.roster.ids.copy()
+
+    @property
+    def labels(self) -> pd.DataFrame:
+        """The label columns, a row per curve."""
+        return self.roster.labels.copy()
+
+    @cached_property
+    def values(self) -> Floats:
+        """The (curves, points) array in the order of `t`, with NaN where there is no sample."""
+        cells = len(self) * len(self.grid)
+        within_limit(cells, MAX_DENSE_CELLS, "values", "take fewer curves with take()")
+        return frozen(self._in_user_order(self.store.dense()))
+
+    @cached_property
+    def n_samples(self) -> Ints:
+        """How many samples each curve has."""
+        counts = np.zeros(len(self), dtype=np.intp)
+        for rows, sizes in self.blocks().collect(_sizes):
+            counts[rows] = sizes
+        return frozen(counts)
+
+    def mean(self) -> Floats:
+        """At each `t`, the mean of the curves that have a sample there."""
+        sums, counts = self.blocks().total(partial(_column_sums, len(self.grid)))
+        return self._in_user_order(sums / np.where(counts, counts, np.nan))
+
+    def centered(self) -> "Curves":
+        """The curves less their mean."""
+        mean = np.empty(len(self.grid))
+        mean[self._places] = self.mean()
+        return self._with(store=replace(self.store, shift=self.store.shift + np.nan_to_num(mean)))
+
+    def take(self, rows: Any) -> "Curves":
+        """Some of the curves, by positions (which may repeat), a slice or a mask."""
+        index = rows if isinstance(rows, slice) else as_array(rows, "rows")
+        try:
+            chosen = np.arange(len(self))[index].ravel() if np.size(index) else np.arange(0)
+        except IndexError:
+            raise ValueError(
+                f"rows must be positions below {len(self):,}, or a mask of that length"
+            ) from None
+        if not len(chosen):
+            raise ValueError("rows selects no curve")
+        return self._with(store=self.store.take(chosen), roster=self.roster.take(chosen))
+
+    def to_wide(self) -> pd.DataFrame:
+        """A row per curve: its labels, then a column for each `t`."""
+        return self.roster.frame(self.values, pd.Index(self.t, name=self.axis.name))
+
+    def to_long(self) -> pd.DataFrame:
+        """A row per sample: its curve's id and labels, its `t` and its value."""
+        rows, numbers, values = self.samples()
+        name = f"{self.name} (value)" if self.name == self.axis.name else self.name
+        return self.roster.long_frame(
+            rows, {self.axis.name: self.axis.to_user(numbers), name: values}
+        )
+
+    def samples(self) -> tuple[Ints, Floats, Floats]:
+        """Every sample's curve, coordinate as a number and value, in the user's order."""
+        count = int(self.n_samples.sum())
+        within_limit(count, MAX_DENSE_CELLS, "samples", "take fewer curves with take()")
+        rows, positions, values = self.store.samples()
+        order = np.lexsort((np.argsort(self._places)[positions], rows))
+        return rows[order], self.grid[positions[order]], values[order]
+
+    def blocks(self) -> Stream[Block]:
+        """The curves in pieces that fit in memory, on the ascending grid."""
+        return self.store.blocks()
+
+    @cached_property
+    def _places(self) -> Ints:
+        return np.searchsorted(self.grid, self.t_values)
+
+    def _in_user_order(self, values: Floats) -> Floats:
+        return np.take(values, self._places, axis=-1)
+
+    def _with(self, **changes: Any) -> "Curves":
+        curves = object.__new__(Curves)
+        vars(curves).update({name: getattr(self, name) for name in self.__dataclass_fields__})
+        vars(curves).update(changes)
+        return curves
+
+
+def as_curves(value: object, name: str = "curves") -> Curves:
+    """`value`, which must be a `Curves`."""
+    if not isinstance(value, Curves):
+        raise TypeError(
+            f"{name} must be Curves, not {type(value).__name__}; build them with "
+            "Curves(t, values), Curves.from_wide, Curves.from_long or Curves.from_columns"
+        )
+    return value
+
+
+def _sizes(block: Block) -> tuple[Ints, Ints]:
+    return block.rows, np.bincount(block.ragged().owners, minlength=len(block.rows))
+
+
+def _column_sums(n_points: int, block: Block) -> Floats:
+    samples = block.ragged()
+    values = samples.levels[samples.owners] + samples.deviations
+    return np.array([np.bincount(samples.positions, each, n_points) for each in (values, None)])

@@ -1,0 +1,100 @@
+"""The three ways in which tables hold curves: wide, long, and a curve per column."""
+
+import re
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from splinewidgets.engine.arrays import Ints
+from splinewidgets.engine.inputs.arguments import shown
+from splinewidgets.engine.inputs.axis import read_coordinate
+from splinewidgets.engine.inputs.tables import column
+
+_DECIMAL_COMMA = re.compile(r"\s*-?\d+,\d+\s*")
+#: pandas renames the second of two equal headers by adding ".1".
+_RENAMED_TWIN = re.compile(r"(.+)\.\d+")
+
+
+def wide_columns(frame: pd.DataFrame, t: Any, names: Any, id: Hashable) -> tuple[Ints, Any]:
+    """The positions of the columns that hold samples, and their coordinates."""
+    headers = frame.columns
+    if isinstance(headers, pd.MultiIndex):
+        raise ValueError("The table has more than one header row; keep one with droplevel")
+    if names is not None:
+        chosen = column_positions(frame, names)
+    else:
+        chosen = np.flatnonzero([header != id and _is_coordinate(header) for header in headers])
+        _refuse_disguised(headers.delete(chosen), headers[chosen])
+    if t is not None:
+        return (chosen if len(chosen) else _number_columns(frame, id, np.size(t))), t
+    counted = isinstance(headers, pd.RangeIndex) and headers.name is None and headers.start == 0
+    if counted or not len(chosen) or not all(map(_is_coordinate, headers[chosen])):
+        found = ", ".join(map(shown, headers[:4]))
+        raise ValueError(
+            f"The column headers ({found} …) do not say where the samples lie. Pass t=, the "
+            "coordinate of each column, or use Curves.from_long or Curves.from_columns"
+        )
+    return chosen, pd.Series(headers[chosen])
+
+
+def column_positions(frame: pd.DataFrame, names: Any) -> Ints:
+    """Where the named columns are."""
+    if isinstance(names, str) or not np.iterable(names):
+        names = [names]
+    return np.array([frame.columns.get_loc(column(frame, n).name) for n in names], dtype=np.intp)
+
+
+def id_column(frame: pd.DataFrame) -> Hashable:
+    """The column called id, in any case, if there is one."""
+    return next((name for name in frame.columns if str(name).strip().lower() == "id"), None)
+
+
+def row_ids(frame: pd.DataFrame) -> pd.Index | None:
+    """The table's index, unless it only counts the rows."""
+    counts = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
+    return None if counts else frame.index
+
+
+def constant_columns(frame: pd.DataFrame, owners: Ints, skipped: list[Hashable]) -> pd.DataFrame:
+    """A row per curve of the columns that hold one value for each. Blank cells do not count."""
+    groups = frame.drop(columns=skipped).reset_index(drop=True).groupby(owners)
+    return groups.first().loc[:, (groups.nunique() <= 1).all().to_numpy()]
+
+
+def _is_coordinate(header: Hashable) -> bool:
+    if isinstance(header, bool) or (isinstance(header, str) and "_" in header):
+        return False
+    if isinstance(header, str) and re.fullmatch(r"\s*-?\d+\.?\d*\s*", header):
+        return True  # The common case, without the cost of a full reading for each of thousands.
+    try:
+        return bool(np.isfinite(read_coordinate([header], "header")[0]).all())
+    except (TypeError, ValueError):
+        return False
+
+
+def _refuse_disguised(labels: pd.Index, samples: pd.Index) -> None:
+    """A column of samples must not slip into the labels because its header is misspelt."""
+    for header in map(str, labels):
+        if _DECIMAL_COMMA.fullmatch(header):
+            raise ValueError(
+                f"The header {shown(header)} has a decimal comma; replace it with a point, as in "
+                "frame.columns.str.replace(',', '.')"
+            )
+        if (twin := _RENAMED_TWIN.fullmatch(header)) and twin[1] in samples:
+            raise ValueError(
+                f"The header {shown(twin[1])} appears twice (pandas renamed one {shown(header)}); "
+                "average the two columns or keep one"
+            )
+
+
+def _number_columns(frame: pd.DataFrame, id: Hashable, count: int) -> Ints:
+    numeric = np.array([kind.kind in "iuf" and name != id for name, kind in frame.dtypes.items()])
+    if numeric.sum() != count:
+        others = ", ".join(map(shown, frame.columns[~numeric][:5]))
+        raise ValueError(
+            f"t has {count:,} values, but the table has {numeric.sum():,} columns of numbers"
+            f"{f' (not {others})' if others else ''}; list those that hold samples in columns="
+        )
+    return np.flatnonzero(numeric)

@@ -1,0 +1,65 @@
+"""Who the curves are: their ids and label columns, which every result carries along."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.inputs.arguments import shown
+from splinewidgets.engine.inputs.tables import as_frame, as_series, is_table, name_of
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """An id for each curve, and a row of labels under a plain 0, 1, 2 … index."""
+
+    ids: pd.Index
+    labels: pd.DataFrame
+
+    @classmethod
+    def of(cls, count: int, ids: Any = None, labels: Any = None) -> "Roster":
+        """Read users' ids and labels. Without ids, curves are numbered from 0."""
+        index = pd.RangeIndex(count, name="curve") if ids is None else _read_ids(ids)
+        if labels is not None and not is_table(labels):
+            labels = {name_of(labels, "label"): labels}
+        frame = pd.DataFrame() if labels is None else as_frame(labels)
+        if frame.columns.empty:
+            frame = pd.DataFrame(index=range(count))
+        for name, length in [("ids", len(index)), ("labels", len(frame))]:
+            if length != count:
+                raise ValueError(f"{name} has length {length:,}, but there are {count:,} curves")
+        return cls(index, frame.reset_index(drop=True).copy())
+
+    def take(self, rows: Ints) -> "Roster":
+        return Roster(self.ids[rows], self.labels.iloc[rows].reset_index(drop=True))
+
+    def name(self, row: int) -> str:
+        """One curve's id as it appears in messages."""
+        return shown(self.ids[row])
+
+    def frame(self, values: Floats, columns: Sequence[Any] | pd.Index) -> pd.DataFrame:
+        """A row per curve, indexed by id: the labels, then `values`."""
+        table = pd.DataFrame(values, columns=columns, copy=True)
+        labels = self.labels.drop(columns=[self.ids.name], errors="ignore")
+        if not labels.columns.empty:
+            table = pd.concat([_apart(labels, table.columns), table], axis=1)
+        return table.set_axis(self.ids.copy())
+
+    def long_frame(self, rows: Ints, columns: Mapping[str, Any]) -> pd.DataFrame:
+        """A row per sample: the id and labels of its curve, then `columns`."""
+        owners = self.frame(np.empty((len(self.ids), 0)), []).iloc[rows].reset_index()
+        table = pd.DataFrame(columns)
+        return pd.concat([_apart(owners, table.columns), table], axis=1)
+
+
+def _apart(labels: pd.DataFrame, taken: pd.Index) -> pd.DataFrame:
+    return labels.rename(columns={name: f"{name} (label)" for name in taken if name in labels})
+
+
+def _read_ids(ids: Any) -> pd.Index:
+    if isinstance(ids, pd.MultiIndex):
+        ids = ids.to_flat_index()
+    return pd.Index(as_series(ids, "ids"), name=name_of(ids, "curve"), copy=True)

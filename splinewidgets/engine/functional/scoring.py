@@ -1,0 +1,123 @@
+"""The error of piecewise-constant approximations after each knot of a sequence.
+
+One pass gives every step: the moments on the finest intervals add up to those of all coarser ones.
+"""
+
+from bisect import bisect
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import fdtrc
+
+from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.functional.blocks import Block, Moments, ratio
+from splinewidgets.engine.functional.streams import Stream
+
+#: Squared errors below this share of the total are rounding.
+_NEGLIGIBLE = 1e-24
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Knots on a grid. Step k splits `edges[low[k]]` … `edges[high[k]]` at `edges[middle[k]]`."""
+
+    edges: Ints
+    low: Ints
+    middle: Ints
+    high: Ints
+
+    @classmethod
+    def of(cls, knots: Floats, grid: Floats) -> "Steps":
+        order = np.argsort(knots, kind="stable")
+        edges = np.concatenate([[0], np.searchsorted(grid, knots[order]), [len(grid)]])
+        middle = np.argsort(order) + 1
+        low, high = np.empty((2, len(knots)), dtype=np.intp)
+        placed = [0, len(knots) + 1]
+        for step, edge in enumerate(middle.tolist()):
+            place = bisect(placed, edge)
+            low[step], high[step] = placed[place - 1 : place + 1]
+            placed.insert(place, edge)
+        return cls(edges, low, middle, high)
+
+    def amse(self, blocks: Stream[Block]) -> Floats:
+        """The AMSE with 0, 1, 2 … knots, each curve taken about its own interval means."""
+        sums = blocks.total(self._own_errors)
+        return sums[1:] / sums[0]
+
+    def prediction_amse(self, pairs: Stream[tuple[Block, Block]]) -> Floats:
+        """The AMSE of the second block of each pair about the interval means of the first."""
+        sums = pairs.total(self._prediction_errors)
+        if not sums[0]:
+            raise ValueError(
+                "The curves have too few samples to hold any out. Pass validation=None."
+            )
+        return sums[1:] / sums[0]
+
+    def p_values(self, held_out: Stream[Block]) -> Floats:
+        """For each step, the chance that white noise alone lowers the held-out error as much.
+
+        The drop is σ²χ² with a degree of freedom per curve, and the error after the last step
+        estimates σ² independently, so their ratio is exactly F. Samples count equally here,
+        because white noise is no quieter where they are far apart.
+        """
+        sums = held_out.total(self._noise_statistics)
+        (residual, *drops), (residual_df, *dfs) = sums
+        if residual_df < 1:
+            return np.full(len(drops), np.nan)
+        variance = max(residual / residual_df, _NEGLIGIBLE * sums[0].sum(), 1e-300)
+        df = np.maximum(dfs, 1)
+        return np.asarray(fdtrc(df, residual_df, np.array(drops) / df / variance))
+
+    def _own_errors(self, block: Block) -> Floats:
+        moments = block.moments(self.edges)
+        drops = self._drops(moments).sum(axis=0)
+        # Adding up from the finest model keeps the digits of a nearly exact fit.
+        errors = np.cumsum([moments.residual, *drops[::-1]])[::-1]
+        return np.array([moments.weights.any(axis=1).sum(), *errors])
+
+    def _noise_statistics(self, block: Block) -> Floats:
+        moments = block.unweighted().moments(self.edges)
+        left, right = self._sides(moments.weights)
+        residual_df = moments.weights.sum() - np.count_nonzero(moments.weights)
+        return np.array(
+            [
+                [moments.residual, *self._drops(moments).sum(axis=0)],
+                [residual_df, *np.count_nonzero(left * right, axis=0)],
+            ]
+        )
+
+    def _prediction_errors(self, pair: tuple[Block, Block]) -> Floats:
+        training, held = (block.moments(self.edges) for block in pair)
+        sums = training.weights * training.means
+        predicted = np.zeros(sums.shape)
+        misses = np.zeros(sums.shape[1])
+
+        def predict(part: slice) -> None:
+            # A curve with no training sample here keeps the mean of the interval that was split.
+            weight = training.weights[:, part].sum(axis=1, keepdims=True)
+            mean = ratio(sums[:, part].sum(axis=1, keepdims=True), weight)
+            np.copyto(predicted[:, part], mean, where=weight > 0)
+            squares = (held.means[:, part] - predicted[:, part]) ** 2
+            misses[part] = (held.weights[:, part] * squares).sum(axis=0)
+
+        predict(slice(None))
+        errors = [misses.sum()]
+        for low, middle, high in zip(self.low, self.middle, self.high, strict=True):
+            predict(slice(low, middle))
+            predict(slice(middle, high))
+            errors.append(misses.sum())
+        return np.array([held.weights.any(axis=1).sum(), *(held.residual + np.array(errors))])
+
+    def _drops(self, moments: Moments) -> Floats:
+        """How much each step lowers each curve's squared error."""
+        left, right = self._sides(moments.weights)
+        left_sum, right_sum = self._sides(moments.weights * moments.means)
+        difference = ratio(left_sum, left) - ratio(right_sum, right)
+        return ratio(left * right, left + right) * difference**2
+
+    def _sides(self, cells: Floats) -> tuple[Floats, Floats]:
+        """Totals over the two intervals that each step makes."""
+        running = np.zeros((len(cells), len(self.edges)))
+        np.cumsum(cells, axis=1, out=running[:, 1:])
+        at_knot = running[:, self.middle]
+        return at_knot - running[:, self.low], running[:, self.high] - at_knot
