@@ -19,6 +19,7 @@ _HOMES = {
     "TensorBasis": "engine.bases.tensor",
     "ConvergenceError": "engine.regression.estimate",
     "Fit": "engine.regression.result",
+    "Fitter": "engine.regression.plugin",
     "GapWarning": "engine.regression.gaps",
     "ReductionPath": "engine.regression.path",
     "fit": "engine.regression.fitting",

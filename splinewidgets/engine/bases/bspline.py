@@ -192,6 +192,13 @@ class BSplineBasis(Basis):
         columns, kept = self._folds
         return recurrence.banded_rows(kept[:, None].copy(), columns[:, None].copy(), self.n_basis)
 
+    def unfold(self, coef: Floats) -> Floats:
+        """`folding` applied to the last axis of `coef`."""
+        if self.boundary == "free":
+            return coef
+        columns, kept = self._folds
+        return coef[..., columns] * kept
+
     @property
     def _first_knots(self) -> Ints:
         """Where each function's knots start in the knot vector."""
@@ -256,12 +263,11 @@ class BSplineBasis(Basis):
 
     def weighted_values(self, coef: Floats, axis: int, derivative: int) -> Floats:
         """Turn one axis of `coef` into a derivative's values whose squares sum to its ∫ f²."""
-        columns, kept = self._folds
-        unfolded = np.moveaxis(coef, axis, -1)[..., columns] * kept
+        unfolded = self.unfold(coef.swapaxes(axis, -1))
         values = recurrence.quadrature_values(
             self._local_knot_vector, self.degree, derivative, unfolded
         )
-        return np.moveaxis(values, -1, axis)
+        return values.swapaxes(axis, -1)
 
     def integrals(self, start: float, stop: float) -> Floats:
         turns = np.zeros(2)

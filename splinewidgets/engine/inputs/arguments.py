@@ -43,6 +43,15 @@ def one_of(value: object, name: str, choices: Iterable[_Choice]) -> _Choice:
     raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {shown(value)}")
 
 
+def read_rng(rng: object) -> np.random.Generator:
+    """A generator from a seed, from a generator, or from None for a fresh one."""
+    if rng is None or isinstance(rng, np.random.Generator):
+        return np.random.default_rng(rng)
+    if not isinstance(rng, Integral):
+        raise TypeError(f"rng must be a whole number or a numpy Generator, not {shown(rng)}")
+    return np.random.default_rng(whole_number(rng, "rng"))
+
+
 def shown(value: object) -> str:
     """A user's value, short enough for an error message."""
     text = repr(value.item() if isinstance(value, np.str_ | np.number) else value)

@@ -171,7 +171,7 @@ def _zone_name(zone: dt.tzinfo | None) -> str | None:
 def _days(times: pd.DatetimeIndex | pd.TimedeltaIndex) -> Floats:
     ticks_per_day = np.timedelta64(1, "D") // np.timedelta64(1, times.unit)
     # Dividing whole days and the rest apart gives one instant the same number in every unit.
-    whole, rest = np.divmod(times.values.view(np.int64), ticks_per_day)
+    whole, rest = np.divmod(times.view(np.int64), ticks_per_day)
     return np.where(times.isna(), np.nan, whole + rest / ticks_per_day)
 
 

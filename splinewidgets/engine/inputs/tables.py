@@ -124,9 +124,13 @@ def check_lengths(lengths: Mapping[str, int]) -> None:
 
 
 def check_aligned(columns: Mapping[Any, object] | Iterable[tuple[Any, object]]) -> None:
-    """Refuse Series whose pairing by position and by index would differ."""
+    """Refuse pandas objects whose pairing by position and by index would differ."""
     pairs = columns.items() if isinstance(columns, Mapping) else columns
-    indexes = [(name, values.index) for name, values in pairs if isinstance(values, pd.Series)]
+    indexes = [
+        (name, values.index)
+        for name, values in pairs
+        if isinstance(values, pd.Series | pd.DataFrame)
+    ]
     for name, index in indexes[1:]:
         first_name, first = indexes[0]
         if len(index) == len(first) and not index.equals(first) and index.isin(first).all():

@@ -1,0 +1,147 @@
+"""Covariates: numeric, dated or categorical columns, and their coding in a model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from splinewidgets.engine.arrays import Bools, Floats
+from splinewidgets.engine.inputs.arguments import shown
+from splinewidgets.engine.inputs.axis import Axis, read_coordinate
+from splinewidgets.engine.inputs.labels import read_labels
+from splinewidgets.engine.inputs.limits import MAX_COVARIATE_COLUMNS, MAX_DENSE_CELLS, within_limit
+from splinewidgets.engine.inputs.numbers import read_numbers
+
+_NUMBER_LIKE = r"[-+−$€£]?[\d.,' ]*\d[.,]?(?:[eE][-+]?\d+)? ?%?|\d{1,4}[-/]\d\d?[-/]\d{1,4}.*"
+_AS_CATEGORIES = 'If they are categories, convert the column with .astype("category")'
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """How one column enters a model: as it is, or as an indicator per level after the first."""
+
+    axis: Axis
+    levels: tuple[Any, ...] | None = None
+    mean: float = 0.0
+
+    @property
+    def name(self) -> str:
+        """The column's name."""
+        return self.axis.name
+
+    @property
+    def terms(self) -> list[str]:
+        """A label for each of its coefficients."""
+        if self.levels is None:
+            return [self.name]
+        return [f"{self.name}: {level} vs {self.levels[0]}" for level in self.levels[1:]]
+
+    @property
+    def typical(self) -> Any:
+        """The mean, or the reference level."""
+        return self.levels[0] if self.levels else self.axis.to_user([self.mean]).tolist()[0]
+
+    def encode(self, values: Any) -> Floats:
+        """New values as (rows, terms) numbers, NaN where missing."""
+        if self.levels is None:
+            return self.axis.to_numbers(values).reshape(-1, 1)
+        codes, found = read_labels(values, self.name)
+        unknown = [level for level in found if level not in self.levels]
+        if unknown:
+            raise ValueError(
+                f"{shown(self.name)} holds {shown(unknown[0])}, which the fit has not seen; "
+                f"its levels are {', '.join(map(shown, self.levels[:10]))}"
+            )
+        places = np.array([*(self.levels.index(level) for level in found), np.nan])[codes, None]
+        return np.where(np.isnan(places), np.nan, places == np.arange(1, len(self.levels)))
+
+
+@dataclass(frozen=True)
+class CovariateColumn:
+    """A covariate as read, before the rows with missing values are dropped."""
+
+    axis: Axis
+    numbers: Floats
+    levels: pd.Index | None
+
+
+def read_covariate(series: pd.Series, name: str) -> CovariateColumn:
+    """Decide whether a column is numeric or categorical, refusing to guess."""
+    what = f"Column {shown(name)}"
+    if not isinstance(series.dtype, pd.CategoricalDtype):
+        text = pd.Series([], dtype=object)
+        if series.dtype.kind not in "biufcmM":
+            words = [cell.strip() for cell in series if isinstance(cell, str)]
+            text = pd.Series([word for word in words if word], dtype=object)
+        if text.empty or text.str.fullmatch(_NUMBER_LIKE).mean() >= 0.5:
+            return _read_numeric(series, name, is_text=not text.empty)
+        spellings = text.drop_duplicates()
+        twins = spellings[spellings.str.casefold().duplicated(keep=False)]
+        if len(twins):
+            raise ValueError(
+                f"{what} has levels that differ only in case: "
+                f"{', '.join(map(shown, sorted(twins, key=str.casefold)[:2]))}. "
+                'Spell them alike or, if they do differ, use .astype("category")'
+            )
+    codes, levels = read_labels(series, what)
+    return CovariateColumn(Axis(name), np.where(codes < 0, np.nan, codes), levels)
+
+
+def _read_numeric(series: pd.Series, name: str, is_text: bool) -> CovariateColumn:
+    what = f"Column {shown(name)}"
+    try:
+        numbers, axis = read_coordinate(series, what)
+    except ValueError as error:
+        raise ValueError(f"{error}. {_AS_CATEGORIES}" if is_text else str(error)) from None
+    if is_text and axis.kind == "number":
+        # Whole numbers kept as text are as often codes, such as sites, as amounts.
+        present = read_numbers(series.dropna(), what)
+        if np.all(np.isnan(present) | (present == np.round(present))):
+            raise ValueError(
+                f"{what} holds whole numbers as text, such as {shown(series.dropna().iloc[0])}. "
+                f"If they are amounts, convert them with pandas.to_numeric. {_AS_CATEGORIES}"
+            )
+    return CovariateColumn(Axis(name, axis.kind, axis.timezone), numbers, None)
+
+
+def code_covariates(
+    columns: Sequence[CovariateColumn], kept: Bools, reference: Mapping[Any, Any]
+) -> tuple[tuple[Covariate, ...], Floats]:
+    """The coding of each column, and the kept rows' (rows, terms) matrix."""
+    chosen = {str(name): level for name, level in reference.items()}
+    categorical = {column.axis.name for column in columns if column.levels is not None}
+    for name in chosen.keys() - categorical:
+        raise ValueError(f"reference names {shown(name)}, which is not a categorical covariate")
+    covariates = tuple(_coding(column, kept, chosen) for column in columns)
+    width = sum(len(covariate.terms) for covariate in covariates)
+    if covariates:
+        widest = max(covariates, key=lambda covariate: len(covariate.terms))
+        advice = f"{shown(widest.name)} makes {len(widest.terms):,}; pass subject ids as groups="
+        within_limit(width, MAX_COVARIATE_COLUMNS, "covariate terms", advice)
+        within_limit(width * int(kept.sum()), MAX_DENSE_CELLS, "covariate values", advice)
+    blocks = [np.empty((np.count_nonzero(kept), 0))]
+    for column, covariate in zip(columns, covariates, strict=True):
+        numbers = column.numbers[kept, None]
+        if column.levels is not None and covariate.levels is not None:
+            numbers = numbers == column.levels.get_indexer(pd.Index(covariate.levels[1:]))
+        blocks.append(numbers)
+    return covariates, np.hstack(blocks)
+
+
+def _coding(column: CovariateColumn, kept: Bools, reference: Mapping[str, Any]) -> Covariate:
+    name, numbers = column.axis.name, column.numbers[kept]
+    if column.levels is None:
+        return Covariate(column.axis, mean=float(numbers.mean()))
+    levels = column.levels[np.unique(numbers).astype(int)].tolist()
+    if len(levels) == 1:
+        raise ValueError(f"Covariate {shown(name)} has the one level {shown(levels[0])}; remove it")
+    if name in reference:
+        if reference[name] not in levels:
+            raise ValueError(
+                f"The reference level {shown(reference[name])} is not among those of "
+                f"{shown(name)}: {', '.join(map(shown, levels[:10]))}"
+            )
+        levels.insert(0, levels.pop(levels.index(reference[name])))
+    return Covariate(column.axis, levels=tuple(levels))

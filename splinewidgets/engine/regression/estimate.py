@@ -1,0 +1,76 @@
+"""What every fitter produces."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from splinewidgets.engine.arrays import Bools, Floats, frozen
+
+#: A combination of coefficients is undetermined if it has this much of a null direction in it.
+UNDETERMINED = 1e-7
+
+
+class ConvergenceError(ValueError):
+    """The likelihood has no maximum, or the search did not reach it."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimate:
+    """Coefficients, the spline's first and in C order, with their uncertainty.
+
+    The model's covariance is `scale`² · `root` @ `root`.T; a `robust_root` replaces it. Factors
+    lose half as many digits as covariances do when a covariate lies far from zero. The data say
+    nothing along `null_space`.
+    """
+
+    coef: Floats
+    root: Floats
+    null_space: Floats
+    scale: float
+    rss: float
+    deviance: float
+    loglik: float
+    #: Variances that the likelihood estimates beside the coefficients.
+    n_variances: int = 0
+    #: Degrees of freedom for intervals; infinite for normal ones.
+    df: float = math.inf
+    robust_root: Floats | None = None
+    group_sd: float | None = None
+    #: Pearson's statistic per degree of freedom, for counts and shares.
+    dispersion: float | None = None
+
+    def __post_init__(self) -> None:
+        for array in (self.coef, self.root, self.null_space, self.robust_root):
+            if array is not None:
+                frozen(array)
+
+    @property
+    def rank(self) -> int:
+        """How many coefficients the data determine."""
+        return len(self.coef) - self.null_space.shape[1]
+
+    @property
+    def covariance_root(self) -> Floats:
+        """A matrix L with L @ L.T the covariance that intervals use."""
+        return self._scaled_root if self.robust_root is None else self.robust_root
+
+    @cached_property
+    def _scaled_root(self) -> Floats:
+        return frozen(self.scale * self.root)
+
+    def determines(self, spline_rows: sparse.csr_array) -> Bools:
+        """Which combinations of the spline's coefficients the data decide."""
+        if not self.null_space.size:
+            return np.ones(spline_rows.shape[0], dtype=bool)
+        loose = np.abs(spline_rows @ self.null_space[: spline_rows.shape[1]]).max(axis=1)
+        return loose <= UNDETERMINED * abs(spline_rows).sum(axis=1)
+
+
+def gaussian_loglik(rss: float, n_rows: int, log_weights: float) -> float:
+    """The log-likelihood at the maximum-likelihood variance, which an exact fit makes infinite."""
+    if rss == 0:
+        return math.inf
+    return (log_weights - n_rows * (math.log(2 * math.pi * rss / n_rows) + 1)) / 2

@@ -1,0 +1,98 @@
+"""A fit in words and figures."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from splinewidgets.engine.regression.gaps import describe_gaps
+from splinewidgets.engine.summary import counted
+
+if TYPE_CHECKING:
+    from splinewidgets.engine.regression.result import Fit
+
+_OVERDISPERSED = 2.0
+
+
+def figure(value: float) -> str:
+    """A statistic as short text."""
+    return f"{value:.5g}" if math.isfinite(value) else "undefined"
+
+
+def model_name(fit: "Fit") -> str:
+    """The kind of model in a few words."""
+    described = fit.description
+    name = "least squares" if described.is_least_squares else described.family
+    if described.fitter:
+        name += f" by {described.fitter}"
+    elif described.n_groups:
+        name += f" with a random intercept for {counted(described.n_groups, 'group')}"
+    if described.n_clusters:
+        name += f", errors robust to {counted(described.n_clusters, 'cluster')}"
+    return name
+
+
+def facts(fit: "Fit") -> dict[str, str]:
+    """What a fit's repr shows."""
+    names = " × ".join(margin.axis.name for margin in fit.margins)
+    names += "".join(f" + {covariate.name}" for covariate in fit.description.covariates)
+    label, error = ("RSE", fit.rse)
+    if not fit.description.is_least_squares:
+        label, error = ("deviance", fit.deviance)
+    return {
+        model_name(fit): f"{fit.response} on {names}",
+        "degree": " × ".join(str(margin.degree) for margin in fit.margins),
+        "knots": " + ".join(str(len(margin.knot_values)) for margin in fit.margins),
+        "rows": f"{fit.n_rows:,}" + (f" ({fit.n_dropped:,} dropped)" if fit.n_dropped else ""),
+        label: figure(error),
+        "BIC": figure(fit.bic),
+    }
+
+
+def statistics(fit: "Fit") -> dict[str, Any]:
+    """The figures by which models on the same rows compare."""
+    figures = {"rank": fit.rank, "rss": fit.rss, "rse": fit.rse}
+    if not fit.description.is_least_squares:
+        figures["deviance"] = fit.deviance
+    figures |= {"loglik": fit.loglik, "aic": fit.aic, "bic": fit.bic, "wiggle": fit.wiggle}
+    if len(fit.margins) == 1:
+        turns = fit.sign_changes
+        figures["sign_changes"] = math.nan if turns is None else turns
+    return figures
+
+
+def summary(fit: "Fit") -> dict[str, Any]:
+    """Everything that `Fit.summary` lists."""
+    figures = {
+        "model": model_name(fit),
+        "n_rows": fit.n_rows,
+        "n_dropped": fit.n_dropped,
+        "degree": fit.degree,
+        "n_knots": sum(len(margin.knot_values) for margin in fit.margins),
+        **statistics(fit),
+    }
+    if fit.estimate.group_sd is not None:
+        figures |= {"group_sd": fit.estimate.group_sd, "within_group_sd": fit.estimate.scale}
+    if fit.estimate.dispersion is not None:
+        figures["dispersion"] = fit.estimate.dispersion
+    figures["notes"] = " ".join([*fit.notes, "Intervals are conditional on the chosen knots."])
+    return figures
+
+
+def notes(fit: "Fit") -> tuple[str, ...]:
+    """Sentences on whatever is unusual about a fit, the gravest first."""
+    described, estimate, found = fit.description, fit.estimate, []
+    if not fit.determined.all():
+        found.append(describe_gaps(fit.margins, estimate, fit.rows))
+    if fit.n_rows == fit.rank and described.family == "gaussian":
+        found.append("No row is spare, so RSE, standard errors and the likelihood are undefined")
+    elif fit.loglik == math.inf:
+        found.append("The fit is exact, so the log-likelihood, AIC, BIC and p-values are undefined")
+    if (estimate.dispersion or 0) > _OVERDISPERSED and not described.n_clusters:
+        found.append(
+            f"The data vary {estimate.dispersion:,.1f} times as much as a {described.family} model "
+            "expects, so its intervals are too narrow; cluster= gives robust ones"
+        )
+    if described.n_missing:
+        found.append(f"Dropped {counted(described.n_missing, 'row')} with missing values")
+    if described.n_weightless:
+        found.append(f"Dropped {counted(described.n_weightless, 'row')} of weight 0")
+    return tuple(f"{sentence}." for sentence in found)

@@ -1,0 +1,29 @@
+"""Cluster-robust covariance."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Ints
+from splinewidgets.engine.regression.design import Design
+from splinewidgets.engine.regression.estimate import Estimate
+from splinewidgets.engine.regression.families import Family
+from splinewidgets.engine.regression.mixed import predicted_intercepts
+
+
+def with_robust_covariance(
+    design: Design, family: Family, clusters: Ints, estimate: Estimate
+) -> Estimate:
+    """The sandwich estimate, with the small-sample factor that Stata and statsmodels use."""
+    rows, weights = design.rows, design.rows.weights_or_ones
+    residuals = rows.y - family.inverse(design.linear_predictor(estimate.coef))
+    if rows.groups is not None:
+        residuals -= predicted_intercepts(residuals, weights, rows.groups, estimate)[rows.groups]
+    scores = design.sums_by(clusters, weights * residuals) @ estimate.root
+    n_clusters, spare_rows = len(scores), len(rows) - estimate.rank
+    factor = math.nan
+    if spare_rows and n_clusters > 1:
+        factor = math.sqrt(n_clusters / (n_clusters - 1) * (len(rows) - 1) / spare_rows)
+    robust_root = factor * estimate.root @ np.linalg.qr(scores, mode="r").T
+    return replace(estimate, robust_root=robust_root, df=n_clusters - 1)
