@@ -1,1 +1,39 @@
-"""What to draw: pure functions from engine values to scenes."""
+"""What to draw: pure functions from engine values to scenes, and the parts of a scene."""
+
+from splinewidgets.views.scale import Scale
+from splinewidgets.views.scene import (
+    Band,
+    Bars,
+    Chart,
+    Dots,
+    Heatmap,
+    Labels,
+    Lines,
+    Net,
+    Points,
+    Rules,
+    Scene,
+    Sheet,
+    Spans,
+    Surface,
+    Trace,
+)
+
+__all__ = [
+    "Band",
+    "Bars",
+    "Chart",
+    "Dots",
+    "Heatmap",
+    "Labels",
+    "Lines",
+    "Net",
+    "Points",
+    "Rules",
+    "Scale",
+    "Scene",
+    "Sheet",
+    "Spans",
+    "Surface",
+    "Trace",
+]

@@ -75,7 +75,7 @@ class Band(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Points(Layer):
-    """Markers `size` pixels across. Pointer events name the nearest if `pickable` or `draggable`."""
+    """Markers `size` pixels wide. Pointer events name the nearest if `pickable` or `draggable`."""
 
     x: ArrayLike
     y: ArrayLike
@@ -206,7 +206,10 @@ class Trace(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """A picture in space, of `Sheet`, `Net`, `Dots` and `Trace` layers. Colour follows `z`."""
+    """A picture in space, of `Sheet`, `Net`, `Dots` and `Trace` layers. Colour follows `z`.
+
+    `view` is the elevation and azimuth, in degrees, that it is first seen from.
+    """
 
     x: Scale
     y: Scale
@@ -214,6 +217,7 @@ class Surface:
     layers: Mapping[str, Layer]
     _: KW_ONLY
     title: str = ""
+    view: tuple[float, float] = (26.0, -56.0)
 
 
 Scene = Chart | Surface

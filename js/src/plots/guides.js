@@ -1,0 +1,129 @@
+/** The axes of a 3-D box in SVG. The box runs from 0 to 1 in each direction. */
+
+import { make } from "../shared/dom.js";
+
+/** @typedef {{label: string, shares: number[], texts: string[]}} Axis */
+/** @typedef {(point: number[]) => number[]} Project To pixels right and down, and depth. */
+
+const CHARACTER_WIDTH = 6.3;
+
+/**
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {string} [text]
+ */
+export function svg(tag, attributes, text = "") {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const name in attributes) element.setAttribute(name, String(attributes[name]));
+  element.textContent = text;
+  return element;
+}
+
+/**
+ * An SVG path through points in space, broken at those that are not known.
+ * @param {number[][]} points
+ * @param {Project} project
+ */
+export function path(points, project) {
+  let joined = false;
+  const steps = points.map((point) => {
+    const [x, y] = project(point);
+    const step = `${joined ? "L" : "M"}${x.toFixed(1)},${y.toFixed(1)}`;
+    joined = Number.isFinite(x + y);
+    return joined ? step : "";
+  });
+  return steps.join("");
+}
+
+/**
+ * @param {number[]} point
+ * @param {number} direction
+ * @param {number} share
+ */
+function moved(point, direction, share) {
+  return point.map((value, index) => (index === direction ? share : value));
+}
+
+/**
+ * The corner of the box that is furthest from the eye.
+ * @param {Project} project
+ */
+function farCorner(project) {
+  /** @type {(direction: number, end: number) => number} */
+  const depth = (direction, end) => project(moved([0.5, 0.5, 0.5], direction, end))[2];
+  return [0, 1, 2].map((direction) => Number(depth(direction, 1) > depth(direction, 0)));
+}
+
+/**
+ * Grid lines on the three walls behind the bodies.
+ * @param {Axis[]} axes
+ * @param {Project} project
+ */
+export function walls(axes, project) {
+  const far = farCorner(project);
+  const lines = axes.flatMap(({ shares }, direction) =>
+    [0, ...shares, 1].map((share) => {
+      const hinge = moved(far, direction, share);
+      const [a, b] = [1, 2].map((n) => (direction + n) % 3).map((d) => moved(hinge, d, 1 - far[d]));
+      return path([a, hinge, b], project);
+    }),
+  );
+  return svg("path", { class: "sw-walls", d: lines.join("") });
+}
+
+/**
+ * Tick texts and names, along the two near edges of the floor and the leftmost upright.
+ * @param {Axis[]} axes
+ * @param {Project} project
+ */
+export function labels(axes, project) {
+  const [x, y, z] = farCorner(project);
+  const [one, other] = [
+    [x, 1 - y, z],
+    [1 - x, y, z],
+  ];
+  const edges = [one, other, project(one)[0] < project(other)[0] ? one : other];
+  return axes.flatMap((axis, direction) =>
+    alongEdge(axis, (share) => project(moved(edges[direction], direction, share)), project),
+  );
+}
+
+/**
+ * @param {Axis} axis
+ * @param {(share: number) => number[]} at
+ * @param {Project} project
+ */
+function alongEdge({ label, shares, texts }, at, project) {
+  const [start, middle, end, centre] = [at(0), at(0.5), at(1), project([0.5, 0.5, 0.5])];
+  const [dx, dy] = [end[0] - start[0], end[1] - start[1]];
+  const length = Math.hypot(dx, dy);
+  if (!(length > 40)) return []; // Seen end on.
+  const outward = Math.sign(dx * (middle[1] - centre[1]) - dy * (middle[0] - centre[0])) || 1;
+  const [nx, ny] = [(-outward * dy) / length, (outward * dx) / length];
+  const width = CHARACTER_WIDTH * Math.max(0, ...texts.map((text) => text.length));
+  const reach = (Math.abs(nx) * width + Math.abs(ny) * 12) / 2;
+  const needed = Math.min((width + 6) / Math.abs(dx), 13 / Math.abs(dy));
+  const stride = Math.ceil(needed / Math.abs(shares[1] - shares[0])) || 1;
+  /** @type {(point: number[], gap: number) => string} */
+  const place = ([x, y], gap) => `translate(${x + nx * gap},${y + ny * gap})`;
+  const ticks = shares
+    .map((share, index) => svg("text", { transform: place(at(share), 7 + reach) }, texts[index]))
+    .filter((_, index) => index % stride === 0);
+  const slope = (Math.atan(dy / dx) * 180) / Math.PI;
+  const turn = slope > 75 ? slope - 180 : slope;
+  const transform = `${place(middle, 19 + 2 * reach)} rotate(${turn})`;
+  return [...ticks, svg("text", { class: "sw-axis-name", transform }, label)];
+}
+
+/**
+ * @param {Axis} axis
+ * @param {string[]} ramp
+ */
+export function colourBar({ shares, texts }, ramp) {
+  const bar = make("div", { className: "sw-colour-bar" });
+  bar.style.background = `linear-gradient(to top, ${ramp.join(",")})`;
+  shares.forEach((share, index) => {
+    bar.appendChild(make("span", {}, texts[index])).style.bottom = `${100 * share}%`;
+  });
+  return bar;
+}

@@ -1,0 +1,215 @@
+/** The companion of a pythreejs renderer: fits it to its panel, and adds axes and handles. */
+
+import { channel, floats, header, track } from "./plots/frame.js";
+import { colourBar, labels, path, svg, walls } from "./plots/guides.js";
+import { follow, make, mount, whenChanged } from "./shared/dom.js";
+
+/** @typedef {import("./plots/frame.js").Model} Model */
+/** @typedef {import("./plots/guides.js").Project} Project */
+/** @typedef {{project?: Project}} Sight */
+
+const REACH = 12; // Pixels.
+// Half of what the box covers at worst, in its sides per unit of distance, and room for labels.
+const HALF_EXTENT = { x: 0.178, y: 0.166 };
+const LABEL_ROOM = { x: 104, y: 36 };
+
+/** @param {DataView} bytes */
+function triples(bytes) {
+  const flat = floats(bytes);
+  return Array.from({ length: flat.length / 3 }, (_, n) => [...flat.subarray(3 * n, 3 * n + 3)]);
+}
+
+/**
+ * Views of one plot share a camera, so each sets it up just before it renders.
+ * @param {any} renderer
+ * @param {any} camera
+ * @param {{width: number, height: number}} size
+ */
+function fit(renderer, camera, { width, height }) {
+  const current = renderer.getSize();
+  if (renderer.getPixelRatio() !== devicePixelRatio) renderer.setPixelRatio(devicePixelRatio);
+  if (current.width !== width || current.height !== height) renderer.setSize(width, height);
+  const pixelsPerTangent = Math.min(
+    Math.max(width - LABEL_ROOM.x, 40) / HALF_EXTENT.x,
+    Math.max(height - LABEL_ROOM.y, 40) / HALF_EXTENT.y,
+  );
+  camera.fov = (Math.atan(height / pixelsPerTangent) * 360) / Math.PI;
+  camera.aspect = width / height;
+  camera.lookAt(0, 0, 0);
+  // Most labels are at the left and the bottom, so the box gives way to the right and the top.
+  camera.setViewOffset(width, height, -14, 0.05 * height, width, height);
+}
+
+/**
+ * @param {any} scene
+ * @param {any} camera
+ * @param {{width: number, height: number}} size
+ * @returns {{project: Project, key: string}} The key changes whenever the projection does.
+ */
+function projection(scene, camera, { width, height }) {
+  const { elements: m } = camera.projectionMatrix
+    .clone()
+    .multiply(camera.matrixWorldInverse)
+    .multiply(scene.getObjectByName("box").matrixWorld);
+  /** @type {Project} */
+  const project = ([x, y, z]) => {
+    const [right, up, depth] = [0, 1, 3].map(
+      (r) => m[r] * x + m[r + 4] * y + m[r + 8] * z + m[r + 12],
+    );
+    return [((1 + right / depth) * width) / 2, ((1 - up / depth) * height) / 2, depth];
+  };
+  return { project, key: String([m, width, height]) };
+}
+
+/**
+ * The vertex of a draggable net under the pointer.
+ * @param {Model} model
+ * @param {Project} project
+ * @param {number[]} at
+ */
+function handleAt(model, project, [x, y]) {
+  let [found, nearest] = [/** @type {any} */ (undefined), REACH];
+  for (const { layer, points } of model.get("handles")) {
+    triples(points).forEach((point, index) => {
+      const [across, down] = project(point);
+      const distance = Math.hypot(across - x, down - y);
+      if (distance < nearest) [found, nearest] = [{ layer, index, at: point }, distance];
+    });
+  }
+  return found;
+}
+
+/**
+ * Listens on the way down to the WebGL canvas, so that a press on a handle does not orbit.
+ * @param {Model} model
+ * @param {HTMLElement} box
+ * @param {HTMLElement} stage
+ * @param {Sight} sight
+ * @param {AbortSignal} signal
+ */
+function pointer(model, box, stage, sight, signal) {
+  const send = channel(model);
+  const options = { capture: true, signal };
+  let gripping = false;
+  /** @param {PointerEvent} event */
+  const find = (event) => {
+    const { left, top } = stage.getBoundingClientRect();
+    const at = [event.clientX - left, event.clientY - top];
+    return sight.project && handleAt(model, sight.project, at);
+  };
+  /** @param {PointerEvent} press */
+  const grip = (press) => {
+    const [handle, { project }] = [press.button === 0 && find(press), sight];
+    gripping = Boolean(handle);
+    if (!handle || !project) return;
+    const [x, y, z] = handle.at;
+    const pixelsPerShare = Math.max(project([x, y, 0])[1] - project([x, y, 1])[1], 60);
+    track(press, box, (event, { clientY }) => {
+      const height = z + (press.clientY - clientY) / pixelsPerShare;
+      send({
+        ...handle,
+        event,
+        at: [x, y, Math.min(Math.max(height, Math.min(z, 0)), Math.max(z, 1))],
+      });
+    });
+  };
+  box.addEventListener("pointerdown", grip, options);
+  for (const type of ["mousedown", "touchstart"]) {
+    box.addEventListener(type, (event) => gripping && event.stopPropagation(), options);
+  }
+  box.addEventListener(
+    "pointermove",
+    (event) => event.buttons || box.classList.toggle("sw-on-handle", Boolean(find(event))),
+    options,
+  );
+  // A plain wheel goes on scrolling the notebook.
+  box.addEventListener("wheel", (event) => event.ctrlKey || event.stopPropagation(), options);
+  box.addEventListener("dblclick", () => send({ event: "home" }), options);
+}
+
+/**
+ * @param {Model} model
+ * @param {Project} project
+ */
+function traces(model, project) {
+  return model.get("traces").map((/** @type {Record<string, any>} */ trace) =>
+    svg("path", {
+      class: "sw-trace",
+      d: path(triples(trace.points), project),
+      style: `stroke: ${trace.colour}; stroke-width: ${trace.width}; opacity: ${trace.opacity}`,
+    }),
+  );
+}
+
+/** @type {import("@anywidget/types").Render<Record<string, any>>} */
+function render({ model, el }) {
+  const [stage, side] = [
+    make("div", { className: "sw-plot-stage" }),
+    make("div", { className: "sw-plot-side" }),
+  ];
+  const [behind, front] = ["behind", "front"].map((name) => svg("svg", { class: `sw-${name}` }));
+  const [texts, lines] = [svg("g", {}), svg("g", {})];
+  front.append(lines, texts);
+  mount(el, "sw-companion", header(model), stage, behind, front, side);
+  const [ifNewBar, ifNewView] = [whenChanged(), whenChanged()];
+  follow(model, () => {
+    const [height, ramp] = [model.get("axes")[2], model.get("ramp")];
+    ifNewBar([height, ramp], () =>
+      side.replaceChildren(ramp.length ? colourBar(height, ramp) : ""),
+    );
+  });
+
+  const ended = new AbortController();
+  /** @type {Sight} */
+  const sight = {};
+  let size = { width: 0, height: 0 };
+  /** @type {any} */
+  let rendererModel;
+  /** @param {any} renderer */
+  const isOurs = (renderer) =>
+    size.width * size.height > 0 && el.closest(".sw-plot")?.contains(renderer.domElement);
+  /** @type {Record<string, (scene: any, renderer: any, camera: any) => void>} */
+  const hooks = {
+    beforeRender: (_, renderer, camera) => isOurs(renderer) && fit(renderer, camera, size),
+    afterRender(scene, renderer, camera) {
+      if (!isOurs(renderer)) return;
+      const [{ project, key }, axes] = [projection(scene, camera, size), model.get("axes")];
+      sight.project = project;
+      lines.replaceChildren(...traces(model, project));
+      ifNewView([key, axes], () => {
+        behind.replaceChildren(walls(axes, project));
+        texts.replaceChildren(...labels(axes, project));
+      });
+    },
+  };
+  const rerender = () => rendererModel?.trigger("rerender");
+  model.on("change:axes change:traces", rerender);
+
+  // The renderer's view may join the box before this one or after it.
+  const arrivals = new MutationObserver(rerender);
+  let listening = false;
+  const resizes = new ResizeObserver(() => {
+    size = { width: stage.clientWidth, height: stage.clientHeight };
+    const box = /** @type {HTMLElement | null} */ (el.closest(".sw-plot"));
+    if (box && !listening) {
+      listening = true;
+      pointer(model, box, stage, sight, ended.signal);
+      arrivals.observe(box, { childList: true });
+    }
+    rerender();
+  });
+  resizes.observe(stage);
+  model.widget_manager.get_model(model.get("renderer_id")).then((found) => {
+    if (ended.signal.aborted) return;
+    rendererModel = found;
+    const scene = rendererModel.get("scene").on(hooks);
+    ended.signal.addEventListener("abort", () => scene.off(hooks));
+    rerender();
+  });
+  return () => {
+    ended.abort();
+    [arrivals, resizes].forEach((observer) => observer.disconnect());
+  };
+}
+
+export default { render };

@@ -1,0 +1,117 @@
+"""Scenes laid out as the panels of one figure."""
+
+import io
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
+
+from splinewidgets import views
+from splinewidgets.figures.chart import draw_chart
+from splinewidgets.figures.surface import draw_surface
+from splinewidgets.views.scene import Chart, Scene, Surface
+
+_PANEL_HEIGHT = 3.1  # Inches.
+_SURFACE_HEIGHT = 1.35  # In panels.
+_FIGURE_WIDTHS = {1: 6.4, 2: 9.6, 3: 11.4}  # Inches, by the number of columns.
+
+Stack = list[tuple[str, Scene]]
+
+
+class _Figure(Figure):
+    """Shows itself in a notebook, which a plain figure does only once pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        return _encode(self, 100)
+
+
+def plot(value: object, *, size: tuple[float, float] | None = None, **options: Any) -> Figure:
+    """A matplotlib figure of a basis, spline, fit, path, curves, projection or FPCA.
+
+    `size` is the width and height in inches. Other options go to `views.scenes`. Scenes, or a
+    dict of them, are drawn as they are.
+
+    >>> import splinewidgets as sw
+    >>> figure = sw.plot(sw.fit(range(12), [0, 1, 3, 4, 4, 3, 1, 0, 0, 1, 3, 6], n_knots=1))
+    >>> [axes.get_label() for axes in figure.axes]
+    ['fit']
+    """
+    return draw(views.scenes(value, **options), size=size)
+
+
+def draw(scenes: Scene | Mapping[str, Scene], size: tuple[float, float] | None = None) -> Figure:
+    """A figure with a panel per scene, each labelled with its name. Pyplot does not know of it.
+
+    Consecutive charts with the same x scale are stacked. `size` is in inches.
+    """
+    stacks = _stacks(scenes if isinstance(scenes, Mapping) else {"scene": scenes})
+    if not stacks:
+        raise ValueError("There are no scenes to draw.")
+    columns = 2 if len(stacks) == 4 else min(len(stacks), 3)
+    rows = [stacks[start : start + columns] for start in range(0, len(stacks), columns)]
+    heights = [max(sum(_height(scene) for _, scene in stack) for stack in row) for row in rows]
+    width, height = size or (_FIGURE_WIDTHS[columns], _PANEL_HEIGHT * sum(heights) + 0.4)
+    figure = _Figure(figsize=(width, height), layout="constrained", facecolor="white")
+    grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
+    for index, stack in enumerate(stacks):
+        row_height = height * heights[index // columns] / sum(heights)
+        _draw_stack(figure, grid[index], stack, width / columns, row_height)
+    return figure
+
+
+def png(scenes: Scene | Mapping[str, Scene], dpi: int = 90) -> bytes:
+    """The figure of `draw` as a PNG file's content."""
+    return _encode(draw(scenes), dpi)
+
+
+def _encode(figure: Figure, dpi: int) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=dpi)
+    return buffer.getvalue()
+
+
+def _height(scene: Scene) -> float:
+    return scene.height if isinstance(scene, Chart) else _SURFACE_HEIGHT
+
+
+def _stacks(scenes: Mapping[str, Scene]) -> list[Stack]:
+    stacks: list[Stack] = []
+    for name, scene in scenes.items():
+        if stacks and _goes_under(stacks[-1], scene):
+            stacks[-1].append((name, scene))
+        else:
+            stacks.append([(name, scene)])
+    return stacks
+
+
+def _goes_under(stack: Stack, scene: Scene) -> bool:
+    above = stack[-1][1]
+    return (
+        isinstance(above, Chart)
+        and isinstance(scene, Chart)
+        and above.x == scene.x
+        and not (above.square or scene.square)
+        and math.fsum(_height(member) for _, member in stack) + scene.height <= 2.2
+    )
+
+
+def _draw_stack(
+    figure: Figure, cell: SubplotSpec, stack: Stack, width: float, height: float
+) -> None:
+    shares = [_height(scene) for _, scene in stack]
+    # A lone panel stays in the outer grid, where it lines up with its neighbours.
+    grid = cell.subgridspec(len(stack), 1, height_ratios=shares) if len(stack) > 1 else [cell]
+    for index, (name, scene) in enumerate(stack):
+        if isinstance(scene, Surface):
+            axes = figure.add_subplot(
+                grid[index], projection="3d", computed_zorder=False, label=name
+            )
+            draw_surface(axes, scene, width)
+            continue
+        axes = figure.add_subplot(grid[index], label=name)
+        draw_chart(axes, scene, width - 0.6, height * shares[index] / sum(shares) - 0.4)
+        if index < len(stack) - 1:
+            axes.set_xlabel("")
+            axes.tick_params(labelbottom=False)

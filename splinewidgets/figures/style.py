@@ -1,0 +1,75 @@
+"""What flat and 3-D panels share: type, ticks, titles and legends."""
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from splinewidgets.views.geometry import Key, legend
+from splinewidgets.views.palette import INK
+from splinewidgets.views.scale import Scale
+from splinewidgets.views.scene import Scene
+from splinewidgets.views.ticks import ticks
+
+POINTS_PER_PIXEL = 0.7
+FONT_SIZE = 9
+GRID_COLOUR = "#e6e6e6"
+DASHES = {"solid": "-", "dashed": (0, (4, 2.5)), "dotted": (0, (1, 2))}
+MARKERS = {"circle": "o", "square": "s", "diamond": "D", "cross": "P"}
+#: Users' names are drawn as typed, whatever the matplotlib settings.
+PLAIN = {"parse_math": False, "usetex": False}
+
+
+def graduate(axis: Axis, scale: Scale, count: int) -> None:
+    """Give a matplotlib axis the ticks and the label that a live plot would show."""
+    marks = ticks(scale, count)
+    # Labels made later, as when a 3-D axis is drawn, do not inherit `PLAIN`, but these exist now.
+    axis.set_ticks(marks.positions, marks.texts, fontsize=FONT_SIZE - 1, **PLAIN)
+    axis.set_ticks([], minor=True)
+    axis.set_label_text(marks.label, fontsize=FONT_SIZE, **PLAIN)
+
+
+def caption(axes: Axes, scene: Scene, room: int) -> None:
+    """Put the title and the legend above the panel, in lines of `room` characters."""
+    keys = legend(scene)
+    labels = [key.label for key in keys]
+    columns = _columns(labels, room)
+    if keys:
+        drawn = axes.legend(
+            [_swatch(key) for key in keys],
+            labels,
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncols=columns,
+            frameon=False,
+            fontsize=FONT_SIZE - 1,
+            borderpad=0,
+            borderaxespad=0.35,
+            handlelength=1.6,
+            handletextpad=0.5,
+            columnspacing=1.2,
+            labelspacing=0.3,
+        )
+        for text in drawn.get_texts():
+            text.update(PLAIN)
+    pad = 5 + 11 * -(-len(keys) // columns)
+    axes.set_title(
+        scene.title, loc="left", pad=pad, fontsize=FONT_SIZE + 1, weight="bold", color=INK, **PLAIN
+    )
+
+
+def _columns(labels: list[str], room: int) -> int:
+    for columns in range(len(labels), 1, -1):
+        widest = sorted(map(len, labels))[-columns:]
+        if sum(widest) + 6 * columns <= room:
+            return columns
+    return 1
+
+
+def _swatch(key: Key) -> Patch | Line2D:
+    if key.shape == "area":
+        return Patch(color=key.colour, alpha=0.4, linewidth=0)
+    if key.shape in DASHES:
+        return Line2D([], [], color=key.colour, linestyle=DASHES[key.shape])
+    face = "none" if key.hollow else key.colour
+    return Line2D([], [], color=key.colour, ls="", marker=MARKERS[key.shape], ms=4.5, mfc=face)

@@ -1,0 +1,58 @@
+"""Which point or line of a chart the pointer is on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.views.geometry import aligned, outlines
+from splinewidgets.views.scene import Chart, Layer, Lines, Points
+
+_REACH = 16.0  # Pixels; enough for a fingertip.
+
+
+class Pick(NamedTuple):
+    """An item of a layer, and how far it lies from the pointer, in pixels right and up."""
+
+    layer: str
+    item: int
+    dx: float
+    dy: float
+
+
+def is_draggable(layer: Layer) -> bool:
+    """Whether the layer's points can be dragged."""
+    return isinstance(layer, Points) and layer.draggable
+
+
+def is_pickable(layer: Layer) -> bool:
+    """Whether pointer events name the layer's items."""
+    return is_draggable(layer) or (isinstance(layer, Points | Lines) and layer.pickable)
+
+
+def pick(chart: Chart, at: tuple[float, float], size: tuple[float, float]) -> Pick | None:
+    """The nearest item within reach of the shares `at`, in a plot area of `size` pixels.
+
+    A draggable point wins over other items, and any point over a line.
+    """
+    found = []
+    for name, layer in chart.layers.items():
+        if not (isinstance(layer, Points | Lines) and is_pickable(layer)):
+            continue
+        x, y = outlines(layer, chart) if isinstance(layer, Lines) else aligned(layer.x, layer.y)
+        dx, dy = (chart.x.to_shares(x) - at[0]) * size[0], (chart.y.to_shares(y) - at[1]) * size[1]
+        if isinstance(layer, Lines):
+            dx, dy = _nearest_on_segments(dx, dy)
+        distances = np.nan_to_num(np.hypot(dx, dy), nan=np.inf)
+        if distances.min(initial=np.inf) <= _REACH:
+            best = np.unravel_index(distances.argmin(), distances.shape)
+            rank = (not is_draggable(layer), isinstance(layer, Lines), distances[best])
+            found.append((rank, Pick(name, int(best[0]), float(dx[best]), float(dy[best]))))
+    return min(found)[1] if found else None
+
+
+def _nearest_on_segments(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    run, rise = np.diff(x), np.diff(y)
+    x, y = x[:, :-1], y[:, :-1]
+    along = (-(x * run + y * rise) / np.maximum(run**2 + rise**2, 1e-12)).clip(0, 1)
+    return x + along * run, y + along * rise

@@ -1,0 +1,115 @@
+"""What flat and 3-D plots share: a header, pointer callbacks and a clean end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import anywidget
+import ipywidgets
+import traitlets
+
+from splinewidgets.views.geometry import legend
+from splinewidgets.views.palette import INK
+from splinewidgets.views.scene import Scene
+from splinewidgets.widgets.frontend import bundle, close_tree
+
+Phase = Literal["click", "hover", "leave", "start", "move", "end"]
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """Where the pointer is, in the scene's numbers, and the item under it, if any.
+
+    During a drag the position is where the dragged point would go.
+    """
+
+    phase: Phase
+    x: float
+    y: float
+    z: float | None = None
+    layer: str | None = None
+    index: int | None = None
+
+
+Listener = Callable[[Pointer], object]
+
+
+def themed(colour: str) -> str:
+    """A palette colour for CSS, in which ink follows the notebook's theme."""
+    return "var(--sw-ink)" if colour == INK else colour
+
+
+class Companion(anywidget.AnyWidget):
+    """The part of a plot that its drawing library lacks. It shares the plot's CSS grid."""
+
+    _css = bundle("plots.css")
+    header = traitlets.Dict().tag(sync=True)
+    # Which pointer events are worth a message: any of "click", "hover" and "drag".
+    listening = traitlets.List(traitlets.Unicode()).tag(sync=True)
+
+
+class Plot(ipywidgets.Box):
+    """A box of fixed height and flexible width, holding a drawing and its companion."""
+
+    def __init__(self, companion: Companion, drawing: ipywidgets.Widget, height: int) -> None:
+        self._companion = companion
+        self._listeners: dict[str, list[Listener]] = {"click": [], "hover": [], "drag": []}
+        layout = {"width": "100%", "height": f"{height}px"}
+        super().__init__([companion, drawing], layout=layout, _dom_classes=["sw-plot"])
+        companion.on_msg(self._receive)
+
+    def on_click(self, listener: Listener) -> None:
+        """Call `listener` with a `Pointer` after each click or tap."""
+        self._listen("click", listener)
+
+    def on_hover(self, listener: Listener) -> None:
+        """Call `listener` as the pointer moves ("hover") and when it goes ("leave")."""
+        self._listen("hover", listener)
+
+    def on_drag(self, listener: Listener) -> None:
+        """Call `listener` as a draggable point is moved: "start", any "move", then "end"."""
+        self._listen("drag", listener)
+
+    def close(self) -> None:
+        """Close the plot and every widget in it."""
+        if self.comm is not None:
+            super().close()
+            close_tree(self.layout, *self.children)
+            for listeners in self._listeners.values():
+                listeners.clear()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+    def _listen(self, kind: str, listener: Listener) -> None:
+        self._listeners[kind].append(listener)
+        self._companion.listening = [name for name, found in self._listeners.items() if found]
+
+    def _emit(self, pointer: Pointer) -> None:
+        kind = {"click": "click", "hover": "hover", "leave": "hover"}.get(pointer.phase, "drag")
+        for listener in self._listeners[kind]:
+            listener(pointer)
+
+    def _receive(self, _: object, message: dict[str, Any], __: object) -> None:
+        reply: dict[str, Any] = {}
+        try:
+            reply = self._handle(message) or {}
+        finally:
+            # The browser holds its next event until it hears back, even after a failure.
+            self._companion.send(reply)
+
+    def _handle(self, message: dict[str, Any]) -> dict[str, Any] | None:
+        raise NotImplementedError
+
+    def _show_header(self, scene: Scene) -> None:
+        keys = [key._replace(colour=themed(key.colour))._asdict() for key in legend(scene)]
+        self._companion.header = {"title": scene.title, "keys": keys}
+
+
+def held(scene: Any, shown: Scene | None, direction: str) -> Any:
+    """The scene with the limits now shown in one direction, if that still measures the same."""
+    if shown is None:
+        return scene
+    old, new = getattr(shown, direction), getattr(scene, direction)
+    same = (old.label, old.kind, old.names) == (new.label, new.kind, new.names)
+    return replace(scene, **{direction: old}) if same else scene

@@ -1,0 +1,113 @@
+"""A live 3-D plot. WebGL draws the bodies, and SVG the axes and traces, in the theme's colours."""
+
+from typing import Any
+
+import numpy as np
+import traitlets
+
+from splinewidgets.views.geometry import colours, in_box
+from splinewidgets.views.palette import HEIGHT_RAMP
+from splinewidgets.views.scale import Scale
+from splinewidgets.views.scene import Dots, Net, Sheet, Surface, Trace
+from splinewidgets.views.ticks import ticks
+from splinewidgets.widgets.frontend import bundle
+from splinewidgets.widgets.plots.plot import Companion, Plot, Pointer, held, themed
+from splinewidgets.widgets.plots.three import Stage
+
+
+class _SurfaceCompanion(Companion):
+    _esm = bundle("surface_plot.js")
+    renderer_id = traitlets.Unicode().tag(sync=True)
+    axes = traitlets.List().tag(sync=True)
+    ramp = traitlets.List().tag(sync=True)
+    traces = traitlets.List().tag(sync=True)
+    # The vertices of each net that answers the pointer.
+    handles = traitlets.List().tag(sync=True)
+
+
+class SurfacePlot(Plot):
+    """Shows a `views.Surface`, `height` pixels tall and as wide as its container.
+
+    Drag to orbit, Ctrl + wheel to zoom, double-click to go back. Pointer events come from the
+    vertices of draggable nets.
+    """
+
+    def __init__(self, surface: Surface | None = None, *, height: int = 380) -> None:
+        self.scene: Surface | None = None
+        self._stage = Stage()
+        companion = _SurfaceCompanion(renderer_id=self._stage.renderer.model_id)
+        super().__init__(companion, self._stage.renderer, height)
+        self.add_class("sw-surface")
+        if surface is not None:
+            self.show(surface)
+
+    @property
+    def view(self) -> tuple[float, float]:
+        """The elevation and azimuth that the user has turned to, for `Surface(view=...)`."""
+        return self._stage.view
+
+    def show(self, surface: Surface, *, hold: bool = False) -> None:
+        """Draw `surface`, sending only the layers that changed. `hold` keeps the z limits."""
+        if not isinstance(surface, Surface):
+            raise TypeError(f"A SurfacePlot shows a Surface, not a {type(surface).__name__}.")
+        shown = self.scene
+        surface = held(surface, shown, "z") if hold else surface
+        drawn = shown.layers if shown and _scales(shown) == _scales(surface) else {}
+        bodies, traces = _sort_layers(surface)
+        changed = {
+            name: (layer, in_box(layer, surface))
+            for name, layer in bodies.items()
+            if not layer.same_as(drawn.get(name))
+        }
+        if shown is None or shown.view != surface.view:
+            self._stage.look_from(surface.view)
+        self._stage.show(changed, list(bodies))
+        with self._companion.hold_sync():
+            self._show_header(surface)
+            self._companion.axes = [_axis(scale) for scale in _scales(surface)]
+            self._companion.ramp = list(HEIGHT_RAMP) if Sheet in map(type, bodies.values()) else []
+            self._companion.traces = traces
+            self._companion.handles = [
+                {"layer": name, "points": _packed(layer, surface)}
+                for name, layer in bodies.items()
+                if isinstance(layer, Net) and layer.draggable
+            ]
+        self.scene = surface
+
+    def _handle(self, message: dict[str, Any]) -> None:
+        if self.scene is None:
+            return
+        if message["event"] == "home":
+            self._stage.look_from(self.scene.view)
+            return
+        scales = zip(_scales(self.scene), message["at"], strict=True)
+        x, y, z = (float(scale.from_shares(share)) for scale, share in scales)
+        self._emit(Pointer(message["event"], x, y, z, message["layer"], message["index"]))
+
+
+def _scales(surface: Surface) -> tuple[Scale, Scale, Scale]:
+    return surface.x, surface.y, surface.z
+
+
+def _sort_layers(surface: Surface) -> tuple[dict[str, Sheet | Net | Dots], list[dict[str, Any]]]:
+    bodies: dict[str, Sheet | Net | Dots] = {}
+    traces = []
+    for name, layer in surface.layers.items():
+        if isinstance(layer, Sheet | Net | Dots):
+            bodies[name] = layer
+        elif isinstance(layer, Trace):
+            look = {"colour": themed(colours(layer)[0]), "width": layer.width}
+            traces.append(look | {"opacity": layer.opacity, "points": _packed(layer, surface)})
+        else:
+            raise TypeError(f"A Surface cannot hold a {type(layer).__name__}; put it in a Chart.")
+    return bodies, traces
+
+
+def _packed(layer: Net | Trace, surface: Surface) -> bytes:
+    return np.clip(in_box(layer, surface), -1e3, 1e3).astype("<f4").tobytes()
+
+
+def _axis(scale: Scale) -> dict[str, Any]:
+    marks = ticks(scale, 5)
+    shares = scale.to_shares(marks.positions).tolist()
+    return {"label": marks.label, "shares": shares, "texts": list(marks.texts)}
