@@ -1,6 +1,6 @@
 """Measuring, and the tables that suites return.
 
-A suite is a module with `tables() -> Iterable[Table]`. It raises if its answer and the peer's differ.
+A suite is a module whose `tables()` yields Tables. It raises if its answer and the peer's differ.
 """
 
 import os
@@ -21,7 +21,7 @@ GROWTH_ALLOWANCE = 1.2
 
 @dataclass(frozen=True)
 class Table:
-    """Rows for the manual. Tables with one title are joined, and `method` says how they were made."""
+    """Rows for the manual. Tables with one title are joined; `method` says how they came."""
 
     title: str
     columns: Sequence[str]

@@ -38,22 +38,23 @@ def as_frame(data: Any) -> pd.DataFrame:
 def column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     """The one column called `name`."""
     if name not in frame.columns:
-        names = {str(label).strip().lower(): label for label in frame.columns}
-        nearest = get_close_matches(str(name).strip().lower(), names, n=1, cutoff=0.5)
-        if len(names) == 1:
-            hint = (
-                f"the only column is {shown(frame.columns[0])}. If the table came from a file, "
-                "check the separator and the header row"
-            )
-        elif nearest:
-            hint = f"did you mean {shown(names[nearest[0]])}?"
-        else:
-            hint = f"the columns start with {', '.join(map(shown, frame.columns[:8]))}"
-        raise ValueError(f"There is no column {shown(name)}; {hint}")
+        raise ValueError(f"There is no column {shown(name)}; {_nearest_hint(frame, name)}")
     found = frame[name]
     if isinstance(found, pd.DataFrame):
         raise ValueError(f"{found.shape[1]} columns are called {shown(name)}; rename all but one")
     return found
+
+
+def _nearest_hint(frame: pd.DataFrame, name: Hashable) -> str:
+    names = {str(label).strip().lower(): label for label in frame.columns}
+    nearest = get_close_matches(str(name).strip().lower(), names, n=1, cutoff=0.5)
+    if nearest and len(names) > 1:
+        return f"did you mean {shown(names[nearest[0]])}?"
+    return (
+        f"the table has {', '.join(map(shown, frame.columns[:8]))}"
+        f"{', ...' if len(names) > 8 else ''}. "
+        "If it came from a file, check the separator and the header row"
+    )
 
 
 def as_array(values: Any, name: str) -> np.ndarray:

@@ -49,4 +49,6 @@ def _within(progress: Progress | None, fold: int, folds: int) -> Progress | None
 
 def _mean_deviance(fit: Fit, rows: Rows) -> float:
     losses = fit.family.unit_deviance(rows.y, fit.linear_predictor(rows))
-    return float(np.average(losses, weights=rows.weights))
+    mean = float(np.average(losses, weights=rows.weights))
+    # Exact models must tie, so that the smallest wins. Prediction rounds more than fitting.
+    return 0.0 if mean <= (4 * fit.require_model().rounding) ** 2 else mean

@@ -100,11 +100,15 @@ class Model:
         return 0.0 if self.rows.weights is None else float(np.log(self.rows.weights).sum())
 
     @cached_property
-    def _rounding_rss(self) -> float:
-        """The sum of squares that rounding alone can leave."""
+    def rounding(self) -> float:
+        """The size of the residuals that rounding alone can leave."""
         low, high = float(self._target.min()), float(self._target.max())
+        return _EPSILON * (max(-low, high) + 16 * (high - low))
+
+    @cached_property
+    def _rounding_rss(self) -> float:
         total = len(self.rows) if self.rows.weights is None else float(self.rows.weights.sum())
-        return total * (_EPSILON * (max(-low, high) + 16 * (high - low))) ** 2
+        return total * self.rounding**2
 
     def _gaussian(self, solution: Solution) -> Estimate:
         spare_rows = len(self.rows) - solution.root.shape[1]
