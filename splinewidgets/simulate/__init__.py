@@ -1,0 +1,20 @@
+"""Seeded simulators. Each returns the sample together with the truth behind it."""
+
+from splinewidgets.simulate.bridge import BridgeSample, bridge_functionals
+from splinewidgets.simulate.journeys import Journeys, drive, slepian
+from splinewidgets.simulate.sparse import SparseSample, sparse_curves
+from splinewidgets.simulate.vehicle import QuarterVehicle
+from splinewidgets.simulate.visits import Study, repeated_visits
+
+__all__ = [
+    "BridgeSample",
+    "Journeys",
+    "QuarterVehicle",
+    "SparseSample",
+    "Study",
+    "bridge_functionals",
+    "drive",
+    "repeated_visits",
+    "slepian",
+    "sparse_curves",
+]
