@@ -1,0 +1,174 @@
+"""A spline with its control polygon or net, and as a sum of weighted functions."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.basis import Basis
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.editing import bspline_margins, on_bsplines, section
+from splinewidgets.engine.bases.fourier import FourierBasis
+from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.views.basis import derivative_name, function_layers
+from splinewidgets.views.basis_lines import domain_scale, grid, knot_rules, sample
+from splinewidgets.views.palette import SERIES
+from splinewidgets.views.scale import Scale
+from splinewidgets.views.scene import (
+    Chart,
+    Layer,
+    Lines,
+    Net,
+    Points,
+    Rules,
+    Scene,
+    Sheet,
+    Surface,
+)
+
+_SHEET_POINTS = 48
+
+
+def spline_scenes(spline: Spline) -> dict[str, Scene]:
+    """A curve and its polygon, or a surface and its net with any further margins held midway."""
+    if isinstance(spline.basis, FourierBasis):
+        return {"spline": series_chart(spline), "coefficients": coefficients_chart(spline)}
+    spline = on_bsplines(spline)
+    margins = bspline_margins(spline)
+    if len(margins) == 1:
+        return {"spline": polygon_chart(spline)}
+    held = {place: float(np.mean(margins[place].bounds)) for place in range(2, len(margins))}
+    return {"spline": replace(net_surface(section(spline, held)), title=held_text(spline, held))}
+
+
+def held_text(spline: Spline, held: Mapping[int, float]) -> str:
+    """Where margins are held, in words."""
+    axes = spline.axes
+    return ", ".join(f"{axes[place].name} = {axes[place].format(at)}" for place, at in held.items())
+
+
+def curve(spline: Spline, derivative: int = 0, **look: Any) -> Lines:
+    """The line of a spline with one margin."""
+    x = grid(spline.basis.margins[0])
+    return Lines(x, spline.at(x, derivative), **{"width": 3.0} | look)
+
+
+def polygon_layers(
+    spline: Spline, name: str, *, dash: Any = "solid", **look: Any
+) -> dict[str, Layer]:
+    """A control polygon's edges and points. Its edges go on to zero ends, or round periodic ones."""
+    (basis,) = bspline_margins(spline)
+    x, y = basis.greville_values, spline.coef
+    if basis.periodic:
+        order, period = np.argsort(x, kind="stable"), basis.bounds[1] - basis.bounds[0]
+        x = np.r_[x[order[-1]] - period, x[order], x[order[0]] + period]
+        y = np.r_[y[order[-1]], y[order], y[order[0]]]
+    elif not basis.has_constants:
+        every = BSplineBasis(basis.knot_values, degree=basis.degree, domain=basis.bounds)
+        x, y = every.greville_values, np.pad(y, basis.degree)
+    look = {"role": "control", "size": float(np.interp(len(x), [20, 150], [11, 4]))} | look
+    edges = Lines(x, y, role=look["role"], dash=dash, width=1.5)
+    return {f"{name} edges": edges, name: Points(basis.greville_values, spline.coef, **look)}
+
+
+def polygon_chart(
+    spline: Spline,
+    show: Collection[str] = ("spline", "polygon"),
+    under: Mapping[str, Layer] | None = None,
+    covering: Any = (),
+) -> Chart:
+    """A curve and its draggable polygon, over the layers `under`, with room for `covering`."""
+    (basis,) = bspline_margins(spline)
+    layers: dict[str, Layer] = {"knots": knot_rules(basis), **(under or {})}
+    if "spline" in show:
+        layers["spline"] = curve(spline, label="Spline")
+    if "polygon" in show:
+        layers |= polygon_layers(spline, "polygon", label="Control polygon", draggable=True)
+    up = height_scale(spline.coef, covering, [] if basis.has_constants else 0)
+    return Chart(domain_scale(basis), up, layers, grid=False)
+
+
+def height_scale(*heights: Any) -> Scale:
+    """An upright scale with room to drag the highest and lowest points further."""
+    return Scale.covering("Value", *heights, pad=0.12)
+
+
+def term_layers(
+    spline: Spline, derivative: int = 0, function: int | None = None
+) -> dict[str, Layer]:
+    """Each function of the basis, or its derivative, times its coefficient."""
+    basis: Basis = spline.basis.margins[0]
+    sampled = sample(basis, derivative)
+    weighted = replace(sampled, values=sampled.values * spline.coef[:, None])
+    return function_layers(basis, weighted, function, width=1.25, opacity=0.85)
+
+
+def series_chart(
+    spline: Spline, derivative: int = 0, function: int | None = None, terms: bool = False
+) -> Chart:
+    """A function or its derivative, over the `terms` that add up to it if those are wanted."""
+    layers = term_layers(spline, derivative, function) if terms else {}
+    layers["sum"] = curve(spline, derivative, role="ink" if terms else "fit", label="Sum" * terms)
+    heights = [layer.y for layer in layers.values() if isinstance(layer, Lines)]
+    up = Scale.covering(derivative_name(derivative), *heights)
+    return Chart(domain_scale(spline.basis.margins[0]), up, layers, grid=False)
+
+
+def coefficients_chart(spline: Spline) -> Chart:
+    """A stem per coefficient, with a head to drag."""
+    coef, roles = spline.coef, range(len(SERIES))
+    places = np.arange(len(coef), dtype=float)
+    size = float(np.interp(len(coef), [20, 150], [11, 4]))
+    layers = {
+        "zero": Rules([0], horizontal=True, dash="solid"),
+        "stems": Lines(np.outer(places, [1, 1]), np.outer(coef, [0, 1]), role=roles),
+        "coefficients": Points(places, coef, role=roles, size=size, draggable=True),
+    }
+    reach = 1.25 * np.abs(coef).max() or 1.0
+    across, up = Scale("Function", -0.6, len(coef) - 0.4, "integer"), Scale("Weight", -reach, reach)
+    return Chart(across, up, layers, title="Coefficients", grid=False, height=0.7)
+
+
+def sheet(spline: Spline, derivative: tuple[int, int] = (0, 0), **look: Any) -> Sheet:
+    """The surface of a spline with two margins, or of a derivative."""
+    margins = bspline_margins(spline)
+    x, y = (_sheet_grid(margin) for margin in margins)
+    across = margins[0].design(x, derivative[0]) @ spline.coef
+    return Sheet(x, y, (margins[1].design(y, derivative[1]) @ across.T).T, **look)
+
+
+def _sheet_grid(margin: BSplineBasis) -> Floats:
+    """Even points, with both sides of each knot unless they are too many, to keep creases sharp."""
+    knots = margin.knot_values if len(margin.knot_values) <= _SHEET_POINTS // 2 else np.empty(0)
+    sides = np.r_[knots - 1e-5 * (knots - margin.bounds[0]), knots]
+    return np.sort(np.r_[np.linspace(*margin.bounds, _SHEET_POINTS), sides])
+
+
+def net(spline: Spline, **look: Any) -> Net:
+    """The control net of a spline with two margins, in the order of its sites."""
+    x, y = (np.sort(margin.greville_values) for margin in bspline_margins(spline))
+    return Net(x, y, spline.coef.ravel()[net_order(spline)], **look)
+
+
+def net_order(spline: Spline) -> np.ndarray:
+    """The flat index of the coefficient at each vertex. Periodic sites are not in order."""
+    orders = (np.argsort(m.greville_values, kind="stable") for m in bspline_margins(spline))
+    return np.arange(spline.coef.size).reshape(spline.coef.shape)[np.ix_(*orders)]
+
+
+def net_surface(
+    spline: Spline,
+    show: Collection[str] = ("spline", "polygon"),
+    others: Mapping[str, Net] | None = None,
+) -> Surface:
+    """A surface and its draggable net, with `others` to compare it with."""
+    layers: dict[str, Layer] = {"spline": sheet(spline)} if "spline" in show else {}
+    layers |= others or {}
+    if "polygon" in show:
+        layers["polygon"] = net(spline, label="Control net", draggable=True)
+    margins = bspline_margins(spline)
+    floor = [] if all(margin.has_constants for margin in margins) else 0
+    up = height_scale(spline.coef, floor, *(other.z for other in (others or {}).values()))
+    return Surface(domain_scale(margins[0]), domain_scale(margins[1]), up, layers)

@@ -1,0 +1,46 @@
+"""What the explorers of a bare basis share: the menu of ends, and the reading of knots."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from splinewidgets.engine.bases.basis import Basis
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.inputs.arguments import whole_number
+from splinewidgets.views.basis_lines import MAX_DRAWN_FUNCTIONS
+from splinewidgets.widgets.controls import Choice
+
+
+def ends_choice() -> Choice:
+    """A menu of the boundaries."""
+    return Choice("Ends", {"free": "Free", "zero": "Zero", "periodic": "Periodic"})
+
+
+def rebuilt(like: Basis, knots: Any, degree: int, boundary: str) -> BSplineBasis:
+    """B-splines on the domain of `like`. The knots may be numbers on its axis."""
+    return BSplineBasis(knots, degree=degree, domain=like.bounds, boundary=boundary, axis=like.axis)
+
+
+def revised(basis: BSplineBasis, changes: dict[str, Any]) -> BSplineBasis:
+    """`basis` with any of `knots`, `n_knots`, `degree` and `boundary`, which leave `changes`."""
+    knots = basis.knot_values
+    if "knots" in changes and "n_knots" in changes:
+        raise ValueError("Give knots or n_knots, not both")
+    if "knots" in changes:
+        knots = basis.axis.to_numbers(changes.pop("knots"), "knots")
+    if "n_knots" in changes:
+        count = whole_number(changes.pop("n_knots"), "n_knots", most=MAX_DRAWN_FUNCTIONS)
+        knots = np.linspace(*basis.bounds, count + 2)[1:-1]
+    degree, boundary = changes.pop("degree", basis.degree), changes.pop("boundary", basis.boundary)
+    return rebuilt(basis, knots, degree, boundary)
+
+
+def tidy_height(height: float, span: float) -> float:
+    """A dragged height, to about a thousandth of the plot's `span`, so that code stays readable."""
+    return round(height, 3 - int(np.ceil(np.log10(abs(span)) - 0.5))) + 0.0
+
+
+def revising(revise: Callable[..., Any], name: str) -> Callable[[Any, Any], Any]:
+    """Make a control's edits go the way of `update(name=value)`."""
+    return lambda parameters, value: revise(parameters, **{name: value})

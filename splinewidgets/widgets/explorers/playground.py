@@ -1,0 +1,210 @@
+"""The playground: lessons on a basis or a spline, with no data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from ipywidgets import Widget
+
+from splinewidgets.engine.arrays import Progress
+from splinewidgets.engine.bases.basis import Basis
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.editing import (
+    bspline_margins,
+    on_bsplines,
+    section,
+    with_control_point,
+)
+from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.bases.splinet import Splinet
+from splinewidgets.engine.bases.tensor import TensorBasis
+from splinewidgets.views.scene import Scene
+from splinewidgets.views.spline import net_order
+from splinewidgets.views.spline_lessons import LESSONS, function_at, lesson_panels
+from splinewidgets.views.spline_net_lessons import held_for_surface, lesson_surface
+from splinewidgets.widgets.controls import Action
+from splinewidgets.widgets.explorers.basis_controls import revising, tidy_height
+from splinewidgets.widgets.explorers.basis_script import spline_script
+from splinewidgets.widgets.explorers.explorer import Explorer
+from splinewidgets.widgets.explorers.frame import column, row, set_visible
+from splinewidgets.widgets.explorers.history import Snapshot
+from splinewidgets.widgets.explorers.playground_controls import PlaygroundControls
+from splinewidgets.widgets.explorers.playground_state import (
+    Parameters,
+    edit_margin,
+    revise,
+    starting_spline,
+)
+from splinewidgets.widgets.plots import ChartPlot, Pointer, SurfacePlot
+
+
+class Playground(Explorer[Parameters, Spline]):
+    """Drag the knots and control points of a curve or a net, in six lessons.
+
+    The options, and the keywords of `update`, are:
+
+    - `lesson`: "basis", "sum", "continuity", "recursion", "insertion" or "influence".
+    - `knots` or `n_knots`, `degree`, `boundary` (for a net, one per margin) and `coef`.
+    - `function`, `knot`, `derivative` and `step`: what the lesson dwells on, counted from 0.
+    - `show`: any of "spline", "polygon" and "terms".
+    - `margin` and `at`, for a net: the margin to slice along, and a value for every margin.
+
+    `result` is of the kind that was opened, a basis or a spline.
+    """
+
+    kind = "playground"
+
+    def __init__(self, value: BSplineBasis | TensorBasis | Spline, **options: Any) -> None:
+        self._opened = value
+        spline = on_bsplines(value) if isinstance(value, Spline) else starting_spline(value.margins)
+        self._like = bspline_margins(spline)
+        lesson = "basis" if isinstance(value, BSplineBasis) else "sum"
+        self._start_at = Parameters.of(spline, lesson)
+        super().__init__(self._revise(self._start_at, **options))
+
+    @property
+    def spline(self) -> Spline:
+        """The spline on screen. One that was opened on a splinet stays on a splinet."""
+        opened, spline = self._opened, self.outcome
+        if not (isinstance(opened, Spline) and isinstance(opened.basis, Splinet)):
+            return spline
+        splinet = Splinet.from_bsplines(bspline_margins(spline)[0], opened.basis.method)
+        if splinet == opened.basis and self.parameters.coef == self._start_at.coef:
+            return opened
+        return Spline(splinet, splinet.from_bspline_coef(spline.coef))
+
+    @property
+    def result(self) -> Basis | TensorBasis | Spline:
+        return self.spline if isinstance(self._opened, Spline) else self.outcome.basis
+
+    def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
+        return revise(parameters, self._like, changes)
+
+    def _compute(
+        self,
+        parameters: Parameters,
+        previous: Snapshot[Parameters, Spline] | None,
+        progress: Progress,
+    ) -> Spline:
+        spline = parameters.spline(self._like)
+        parameters.checked(spline)
+        return spline
+
+    def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
+        controls = self.controls = PlaygroundControls(
+            self._like,
+            stack=Action("Stack another knot there", lambda: self._edit(self._stacked)),
+            halve=Action("Halve every interval", lambda: self._edit(self._halved)),
+        )
+        for name, control in controls.view.items():
+            self._bind(control, revising(self._revise, name))
+        for name, control in controls.form.items():
+            self._bind(control, revising(self._reformed, name))
+        for place, slider in enumerate(controls.knot_sliders):
+            self._bind(slider, self._with_knots)
+            self._bind(controls.slices[place], partial(_held_at, place))
+        self.upper, self.lower = ChartPlot(height=240), ChartPlot(height=180)
+        self.upper.on_drag(self._drag_polygon)
+        self.upper.on_click(partial(self._click, "upper"))
+        self.lower.on_click(partial(self._click, "lower"))
+        charts = column(self.upper, self.lower, *controls.knot_sliders, width=470)
+        slicing = row(controls.margin, *controls.slices)
+        self.surface = SurfacePlot(height=435) if len(self._like) > 1 else None
+        if self.surface is None:
+            set_visible(slicing, False)
+            return controls.top, [row(charts), row(*controls.bottom), slicing]
+        self.surface.on_drag(self._drag_net)
+        beside = row(column(self.surface, slicing, width=430), charts)
+        return controls.top, [beside, row(*controls.bottom)]
+
+    def _render(self, dragging: bool) -> None:
+        parameters, spline = self.parameters, self.outcome
+        margin, held = parameters.margin, parameters.held
+        self._panels = lesson_panels(parameters.lesson, section(spline, held), parameters)
+        # The heights of derivatives and influences change too much with a knot to be held.
+        self.upper.show(
+            self._panels.upper, hold=dragging and "polygon" in self._panels.upper.layers
+        )
+        self.lower.show(self._panels.lower)
+        if self.surface:
+            scene = lesson_surface(parameters.lesson, spline, margin, held, parameters)
+            self.surface.show(scene, hold=dragging)
+        self.controls.show(parameters, self._margin(parameters))
+
+    def _scenes(self) -> Mapping[str, Scene]:
+        charts = {"upper": self._panels.upper, "lower": self._panels.lower}
+        if self.surface and self.surface.scene:
+            return {"surface": replace(self.surface.scene, view=self.surface.view), **charts}
+        return charts
+
+    def _scripts(self) -> Mapping[str, str]:
+        wanted = "spline" if isinstance(self._opened, Spline) else "basis"
+        return {"Python": spline_script(self.spline, wanted)}
+
+    def _facts(self) -> Mapping[str, str]:
+        return {"Functions": " × ".join(map(str, self.outcome.coef.shape)), **self._panels.facts}
+
+    # Edits.
+
+    def _margin(self, parameters: Parameters) -> BSplineBasis:
+        return bspline_margins(parameters.spline(self._like))[parameters.margin]
+
+    def _reformed(self, old: Parameters, **changes: Any) -> Parameters:
+        return edit_margin(old, self._like, old.margin, changes)
+
+    def _with_knots(self, old: Parameters, numbers: Any) -> Parameters:
+        return self._reformed(old, knots=self._like[old.margin].axis.to_user(numbers))
+
+    def _adding(self, old: Parameters, numbers: Any) -> Parameters:
+        return self._with_knots(old, np.append(old.knots[old.margin], numbers))
+
+    def _stacked(self, old: Parameters) -> Parameters:
+        return self._adding(old, old.knots[old.margin][old.knot : old.knot + 1])
+
+    def _halved(self, old: Parameters) -> Parameters:
+        breakpoints = self._margin(old).breakpoints
+        return self._adding(old, breakpoints[:-1] + np.diff(breakpoints) / 2)
+
+    def _click(self, panel: str, pointer: Pointer) -> None:
+        now = self.parameters
+        uses, knots = LESSONS[now.lesson].uses, np.array(now.knots[now.margin])
+        if now.lesson == "insertion" and pointer.layer is None:
+            low, high = self._like[now.margin].bounds
+            self._edit(lambda old: self._adding(old, tidy_height(pointer.x, high - low)))
+        elif "knot" in uses and len(knots):
+            self._edit(lambda old: replace(old, knot=int(np.abs(knots - pointer.x).argmin())))
+        elif now.lesson in ("basis", "sum"):
+            curve = section(self.outcome, now.held)
+            found = function_at(now.lesson, panel, curve, now, (pointer.x, pointer.y))
+            function = pointer.index if pointer.layer == "polygon" else found
+            self._edit(lambda old: replace(old, function=function))
+
+    def _drag_polygon(self, pointer: Pointer) -> None:
+        if pointer.index is not None and self.upper.scene:
+            height = tidy_height(pointer.y, self.upper.scene.y.high - self.upper.scene.y.low)
+            self._drag(pointer, self.parameters.held, pointer.index, height)
+
+    def _drag_net(self, pointer: Pointer) -> None:
+        scene = self.surface.scene if self.surface else None
+        if scene and pointer.index is not None and pointer.z is not None:
+            held = held_for_surface(self.parameters.held, self.parameters.margin)
+            index = int(net_order(section(self.outcome, held)).flat[pointer.index])
+            self._drag(pointer, held, index, tidy_height(pointer.z, scene.z.high - scene.z.low))
+
+    def _drag(self, pointer: Pointer, held: Mapping[int, float], index: int, height: float) -> None:
+        def moved(old: Parameters) -> Parameters:
+            spline = old.spline(self._like)
+            free = [place for place in range(spline.coef.ndim) if place not in held]
+            indices = np.unravel_index(index, [spline.coef.shape[place] for place in free])
+            new = replace(old, function=int(indices[free.index(old.margin)]))
+            if pointer.phase == "start":
+                return new
+            return new.with_spline(with_control_point(spline, held, index, height))
+
+        self._edit(moved, final=pointer.phase == "end")
+
+
+def _held_at(place: int, old: Parameters, number: float) -> Parameters:
+    return replace(old, at=(*old.at[:place], number, *old.at[place + 1 :]))

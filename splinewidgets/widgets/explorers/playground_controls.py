@@ -1,0 +1,99 @@
+"""The playground's controls, of which each lesson shows its own few."""
+
+from collections.abc import Sequence
+
+from ipywidgets import Widget
+
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.views.basis import derivative_name
+from splinewidgets.views.basis_recursion import step_names
+from splinewidgets.views.spline_lessons import LESSONS
+from splinewidgets.widgets.controls import (
+    Action,
+    Choice,
+    Control,
+    KnotSlider,
+    NumberField,
+    OrderSelector,
+    StepScrubber,
+    Toggles,
+    Toolbar,
+    ValueSlider,
+)
+from splinewidgets.widgets.explorers.basis_controls import ends_choice
+from splinewidgets.widgets.explorers.frame import set_visible
+from splinewidgets.widgets.explorers.playground_state import SHOWN, Parameters
+
+
+class PlaygroundControls:
+    """`view` sets the parameters of the same names; `form` and the sliders set one margin's."""
+
+    def __init__(self, margins: Sequence[BSplineBasis], stack: Action, halve: Action) -> None:
+        self.lesson = Choice("Lesson", {key: lesson.name for key, lesson in LESSONS.items()})
+        self.margin = Choice("Along", {place: m.axis.name for place, m in enumerate(margins)})
+        self.step = StepScrubber()
+        self.menus = {
+            name: Choice(name.title(), ["–"]) for name in ("function", "knot", "derivative")
+        }
+        self.view: dict[str, Control] = {
+            **self.menus,
+            "step": self.step,
+            "show": Toggles("Show", SHOWN),
+            "lesson": self.lesson,
+            "margin": self.margin,
+        }
+        self.form: dict[str, Control] = {
+            "degree": OrderSelector(),
+            "boundary": ends_choice(),
+            "n_knots": NumberField("Even knots", 0),
+        }
+        self.buttons = {"stack": Toolbar(stack=stack), "halve": Toolbar(halve=halve)}
+        self.knot_sliders = [KnotSlider.for_basis(margin, magnetic=True) for margin in margins]
+        self.slices = [ValueSlider(m.axis.name, m.bounds[0], m.bounds, m.axis) for m in margins]
+        self.step.layout.flex = "1 1 360px"
+
+    @property
+    def top(self) -> list[Widget]:
+        """The controls of every lesson."""
+        return [self.lesson, *self.form.values()]
+
+    @property
+    def bottom(self) -> list[Widget]:
+        """The controls that come and go with the lesson."""
+        return [*self.menus.values(), *self.buttons.values(), self.step, self.view["show"]]
+
+    def show(self, parameters: Parameters, basis: BSplineBasis) -> None:
+        """Reflect the parameters, where `basis` is the margin that the lesson runs along."""
+        knots, names = basis.knot_values, step_names(basis.degree)
+        texts = {
+            "function": list(map(str, range(basis.n_basis))),
+            "knot": list(map(basis.axis.format, knots)) or ["None"],
+            "derivative": [
+                "None",
+                *(derivative_name(n + 1).split()[0] for n in range(basis.degree)),
+            ],
+        }
+        uses = LESSONS[parameters.lesson].uses
+        for name, menu in self.menus.items():
+            # A hidden menu of knots need not follow a drag.
+            if name in uses:
+                with menu.hold_sync():
+                    menu.options = dict(enumerate(texts[name]))
+                    menu.value = getattr(parameters, name)
+        self.step.show(steps=range(len(names)), captions=names, value=parameters.step)
+        for name in ("show", "lesson", "margin"):
+            self.view[name].value = getattr(parameters, name)
+        form = {"degree": basis.degree, "boundary": basis.boundary, "n_knots": len(knots)}
+        for name, value in form.items():
+            self.form[name].value = value
+        for name, control in {**self.view, **self.buttons}.items():
+            set_visible(control, name in (*uses, "lesson", "margin"))
+        self.buttons["stack"].disabled = [] if len(knots) else ["stack"]
+        self._show_margins(parameters)
+
+    def _show_margins(self, parameters: Parameters) -> None:
+        for place, (slider, held) in enumerate(zip(self.knot_sliders, self.slices, strict=True)):
+            slider.show(value=parameters.knots[place], max_repeats=parameters.degree[place] + 1)
+            held.value = parameters.at[place]
+            set_visible(slider, place == parameters.margin)
+            set_visible(held, place != parameters.margin)
