@@ -62,19 +62,22 @@ class FullBlock:
 
     @cached_property
     def _running_sums(self) -> Floats:
-        sums = np.zeros((len(self.rows), len(self.weights) + 1))
-        np.cumsum(self.deviations * self.weights, axis=1, out=sums[:, 1:])
-        return sums
+        """A row per grid position, so that an interval is one run of memory."""
+        sums = np.empty((len(self.weights) + 1, len(self.rows)))
+        sums[0] = 0
+        np.multiply(self.deviations.T, self.weights[:, None], out=sums[1:])
+        return sums.cumsum(axis=0, out=sums)
 
     def gains(self, start: int, stop: int) -> Floats:
         """The drop in squared error from a split before each of positions start+1 … stop−1."""
-        weight = np.cumsum(self.weights[start:stop])
+        weight = self.weights[start:stop].cumsum()
         left = weight[:-1] / weight[-1]
-        shares = np.array([1 - left, left])
-        sums = self._running_sums
-        excess = sums[:, [start, stop]] @ shares
-        excess -= sums[:, start + 1 : stop]
-        return np.einsum("ij,ij->j", excess, excess) / (weight[:-1] * shares[0])
+        right = 1 - left
+        sums = self._running_sums[start : stop + 1]
+        # How far the running sums stray from the straight line that a constant would give.
+        excess = np.array([right, left]).T @ sums[:: stop - start]
+        excess -= sums[1:-1]
+        return np.vecdot(excess, excess) / (weight[:-1] * right)
 
     def moments(self, edges: Ints) -> Moments:
         """Moments on the intervals of grid positions between consecutive edges."""
@@ -84,11 +87,11 @@ class FullBlock:
         weights = np.zeros(len(sizes))
         weights[filled] = np.add.reduceat(self.weights, starts)
         means = np.zeros((len(self.rows), len(sizes)))
-        sums = np.add.reduceat(self.deviations * self.weights, starts, axis=1)
-        means[:, filled] = sums / weights[filled]
-        residuals = np.repeat(means, sizes, axis=1)
-        residuals -= self.deviations
-        residual = np.einsum("ij,ij->j", residuals, residuals) @ self.weights
+        scratch = self.deviations * self.weights
+        means[:, filled] = np.add.reduceat(scratch, starts, axis=1) / weights[filled]
+        means.take(np.repeat(np.arange(len(sizes)), sizes), axis=1, out=scratch, mode="clip")
+        scratch -= self.deviations
+        residual = (np.square(scratch, out=scratch) @ self.weights).sum()
         return Moments(np.broadcast_to(weights, means.shape), means, float(residual))
 
     def panels(self) -> Iterator[Panel]:

@@ -215,7 +215,7 @@ class Curves(Summarised):
 
     def take(self, rows: Any) -> "Curves":
         """Some of the curves, by positions (which may repeat), a slice or a mask."""
-        index = rows if isinstance(rows, slice) else as_array(rows, "rows")
+        index: Any = rows if isinstance(rows, slice) else as_array(rows, "rows")
         try:
             chosen = np.arange(len(self))[index].ravel() if np.size(index) else np.arange(0)
         except IndexError:

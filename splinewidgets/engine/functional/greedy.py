@@ -77,13 +77,14 @@ class Search:
     def _best_split(self, interval: Interval, gains: Floats, grid: Floats) -> _Split:
         start, stop, low, high = interval
         first, last = start + self.min_samples, stop - self.min_samples
-        knots = (grid[first - 1 : last] + grid[first : last + 1]) / 2
         gains = gains[first - start - 1 : last - start]
         if self.min_spacing:
+            knots = (grid[first - 1 : last] + grid[first : last + 1]) / 2
             slack = 4 * np.spacing(max(abs(low), abs(high)))
             gains = gains * (np.minimum(knots - low, high - knots) >= self.min_spacing - slack)
         index = _middle_of_first_peak(gains)
-        knot, split = float(knots[index]), first + index
+        split = first + index
+        knot = (grid.item(split - 1) + grid.item(split)) / 2
         halves = ((start, split, low, knot), (split, stop, knot, high))
         return _Split(float(gains[index]), knot, halves)
 
@@ -94,7 +95,8 @@ def _gains(intervals: Sequence[Interval], block: Block) -> Floats:
 
 def _middle_of_first_peak(gains: Floats) -> int:
     """The gain is flat across positions without training samples; the middle is the safest."""
-    tied = gains >= min(gains.max() * _TIE, gains.max())
+    peak = gains.item(gains.argmax())
+    tied = gains >= min(peak * _TIE, peak)
     first = int(tied.argmax())
     length = int(tied[first:].argmin()) or len(tied) - first
     return first + (length - 1) // 2

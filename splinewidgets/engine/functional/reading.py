@@ -102,9 +102,9 @@ def _rows(table: Any, name: str) -> list[Any]:
     if is_out_of_core(table):
         raise TypeError("Memory-mapped and Dask arrays need one grid shared by all curves")
     rows = as_array(table, name) if is_table(table) else table
-    if not np.iterable(rows) or not len(rows):
+    if not (listed := list(rows) if np.iterable(rows) else []):
         raise ValueError(f"{name} must hold a list of numbers for each curve")
-    return list(rows)
+    return listed
 
 
 def _read_table(values: Any, n_points: int, t_name: str) -> Any:
@@ -122,7 +122,12 @@ def _read_table(values: Any, n_points: int, t_name: str) -> Any:
         )
     if 0 in shape[:-1]:
         raise ValueError("values holds no curves")
-    if not is_out_of_core(table) and table.size and np.isnan(table).all():
+    if (
+        not is_out_of_core(table)
+        and table.size
+        and np.isnan(table.flat[0])
+        and np.isnan(table).all()
+    ):
         raise ValueError("Every value is missing")
     return table[None, :] if len(shape) == 1 else table
 

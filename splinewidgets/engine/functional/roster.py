@@ -1,6 +1,6 @@
 """Who the curves are: their ids and label columns, which every result carries along."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,13 +25,14 @@ class Roster:
         index = pd.RangeIndex(count, name="curve") if ids is None else _read_ids(ids)
         if labels is not None and not is_table(labels):
             labels = {name_of(labels, "label"): labels}
-        frame = pd.DataFrame() if labels is None else as_frame(labels)
-        if frame.columns.empty:
-            frame = pd.DataFrame(index=range(count))
+        if labels is None or as_frame(labels).columns.empty:
+            frame = pd.DataFrame(np.empty((count, 0)))
+        else:
+            frame = as_frame(labels).reset_index(drop=True).copy()
         for name, length in [("ids", len(index)), ("labels", len(frame))]:
             if length != count:
                 raise ValueError(f"{name} has length {length:,}, but there are {count:,} curves")
-        return cls(index, frame.reset_index(drop=True).copy())
+        return cls(index, frame)
 
     def take(self, rows: Ints) -> "Roster":
         return Roster(self.ids[rows], self.labels.iloc[rows].reset_index(drop=True))
@@ -40,7 +41,7 @@ class Roster:
         """One curve's id as it appears in messages."""
         return shown(self.ids[row])
 
-    def frame(self, values: Floats, columns: Sequence[Any] | pd.Index) -> pd.DataFrame:
+    def frame(self, values: Floats, columns: list[str] | pd.Index) -> pd.DataFrame:
         """A row per curve, indexed by id: the labels, then `values`."""
         table = pd.DataFrame(values, columns=columns, copy=True)
         labels = self.labels.drop(columns=[self.ids.name], errors="ignore")

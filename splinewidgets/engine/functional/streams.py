@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from splinewidgets.engine.arrays import Floats, Progress
 
@@ -22,9 +22,8 @@ _FAN_IN = 8
 class Stream(Protocol[Item_co]):
     """Items that are made when a pass needs them and dropped after it."""
 
-    @property
-    def in_memory(self) -> bool:
-        """Whether a pass reads nothing from disk or from workers."""
+    #: Whether a pass reads nothing from disk or from workers.
+    in_memory: bool
 
     def then(self, step: Callable[[Item_co], Result]) -> "Stream[Result]":
         """The stream of `step(item)`. Nothing is computed yet."""
@@ -42,16 +41,16 @@ class Stream(Protocol[Item_co]):
 
 
 @dataclass(frozen=True)
-class LocalStream(Generic[Item]):
+class LocalStream(Stream[Item]):
     """Items made one after another in this process."""
 
     makers: Sequence[Callable[[], Item]]
     in_memory: bool
 
-    def then(self, step: Callable[[Item], Result]) -> "LocalStream[Result]":
+    def then(self, step: Callable[[Item], Result]) -> Stream[Result]:
         return LocalStream([partial(_after, make, step) for make in self.makers], self.in_memory)
 
-    def kept(self) -> "LocalStream[Item]":
+    def kept(self) -> Stream[Item]:
         if not self.in_memory:
             return self
         return LocalStream([partial(_same, make()) for make in self.makers], in_memory=True)
@@ -71,34 +70,37 @@ class LocalStream(Generic[Item]):
 
 
 @dataclass(frozen=True)
-class DaskStream(Generic[Item]):
+class DaskStream(Stream[Item]):
     """Items made by the active Dask scheduler. `parts` are `dask.delayed` objects."""
 
     parts: Sequence[Any]
     in_memory = False
 
-    def then(self, step: Callable[[Item], Result]) -> "DaskStream[Result]":
-        # As a node of its own, the step and the arrays it carries are sent once, not per block.
-        shared = delay([step], traverse=False)[0]
-        return DaskStream([delay(operator.call)(shared, part) for part in self.parts])
+    def then(self, step: Callable[[Item], Result]) -> Stream[Result]:
+        return DaskStream(self._each(step))
 
-    def kept(self) -> "DaskStream[Item]":
+    def kept(self) -> Stream[Item]:
         return self
 
     def collect(
         self, work: Callable[[Item], Result], progress: Progress | None = None
     ) -> list[Result]:
-        results: list[Result] = delay(list)(self.then(work).parts).compute()
+        results: list[Result] = delay(list)(self._each(work)).compute()
         if progress:
             progress(len(results), len(results))
         return results
 
     def total(self, work: Callable[[Item], Floats]) -> Floats:
-        parts = self.then(work).parts
+        parts = self._each(work)
         while len(parts) > 1:
             parts = [delay(sum)(parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
         result: Floats = parts[0].compute()
         return result
+
+    def _each(self, step: Callable[[Item], Any]) -> list[Any]:
+        # As a node of its own, the step and the arrays it carries are sent once, not per block.
+        shared = delay([step], traverse=False)[0]
+        return [delay(operator.call)(shared, part) for part in self.parts]
 
 
 def delay(value: Any, **options: Any) -> Any:
