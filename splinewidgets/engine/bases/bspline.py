@@ -218,7 +218,7 @@ class BSplineBasis(Basis):
 
     def supports(self) -> Floats:
         """Each function's start and end, as numbers. A periodic one may end past the domain."""
-        return self.knot_vector[self._first_knots[:, None] + [0, self.degree + 1]]
+        return self.knot_vector[self._first_knots[:, None] + np.array([0, self.degree + 1])]
 
     def design(self, numbers: Floats, derivative: int = 0) -> sparse.csr_array:
         numbers = self.wrap(np.asarray(numbers, dtype=float))
@@ -257,17 +257,23 @@ class BSplineBasis(Basis):
 
     def sparse_gram(self, derivative: int = 0) -> sparse.csr_array:
         """The exact inner products of the functions, or of their derivatives between knots."""
-        root = recurrence.quadrature_rows(self._local_knot_vector, self.degree, derivative)
-        root = root @ self.folding
+        rule = self._quadrature(derivative)
+        slopes = recurrence.differentiate(self._local_knot_vector, self.degree, derivative)[2]
+        nodes = recurrence.banded_rows(rule.values, rule.places[:, None, :], slopes.shape[0])
+        root = nodes @ slopes @ self.folding
         return sparse.csr_array(root.T @ root)
 
     def weighted_values(self, coef: Floats, axis: int, derivative: int) -> Floats:
         """Turn one axis of `coef` into a derivative's values whose squares sum to its ∫ f²."""
-        unfolded = self.unfold(coef.swapaxes(axis, -1))
-        values = recurrence.quadrature_values(
-            self._local_knot_vector, self.degree, derivative, unfolded
-        )
-        return values.swapaxes(axis, -1)
+        return self._quadrature(derivative)(self.unfold(coef.swapaxes(axis, -1))).swapaxes(axis, -1)
+
+    def _quadrature(self, derivative: int) -> recurrence.Quadrature:
+        # Along a net's reduction, all margins but one carry over from step to step.
+        rules: dict[int, recurrence.Quadrature] = vars(self).setdefault("_quadratures", {})
+        if derivative not in rules:
+            vector = self._local_knot_vector
+            rules[derivative] = recurrence.Quadrature.of(vector, self.degree, derivative)
+        return rules[derivative]
 
     def integrals(self, start: float, stop: float) -> Floats:
         turns = np.zeros(2)

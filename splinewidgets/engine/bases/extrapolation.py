@@ -20,7 +20,7 @@ def extended_design(
 ) -> tuple[sparse.csr_array, Bools]:
     """The design at `points`, and which of its rows stand for a defined value."""
     rule = one_of(extrapolate, "extrapolate", _RULES)
-    defined = ~np.isnan(points).any(axis=1)
+    defined = ~np.isnan(points.sum(axis=1))
     designs = []
     for margin, numbers, order in zip(
         margins, points.T, derivative_orders(derivative, len(margins)), strict=True

@@ -4,6 +4,7 @@ It works on differences from a nearby origin, which keeps digits far from zero, 
 different argument at each level, which gives the weights of knot insertion.
 """
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -84,30 +85,29 @@ def differentiate(
 gauss_legendre = cache(np.polynomial.legendre.leggauss)
 
 
-def _quadrature(knot_vector: Floats, degree: int) -> tuple[Floats, Ints]:
-    """B-splines at Gauss–Legendre nodes, times the roots of the weights, and their places."""
-    spans = np.arange(degree, len(knot_vector) - degree - 1)
-    spans = spans[knot_vector[spans + 1] > knot_vector[spans]]
-    half_widths = (knot_vector[spans + 1] - knot_vector[spans])[:, None] / 2
-    nodes, weights = gauss_legendre(degree + 1)
-    values = piece_values(knot_vector, degree, spans, knot_vector[spans], half_widths * (nodes + 1))
-    places = spans[:, None] + np.arange(-degree, 1)
-    return values * np.sqrt(half_widths * weights)[..., None], places
+@dataclass(frozen=True)
+class Quadrature:
+    """A derivative at Gauss–Legendre nodes, weighted so that its squares sum to its ∫ f²."""
 
+    factors: list[Floats]
+    values: Floats
+    places: Ints
 
-def quadrature_rows(knot_vector: Floats, degree: int, order: int) -> sparse.csr_array:
-    """The matrix R with RᵀR the Gram matrix of the B-splines' derivatives."""
-    knot_vector, degree, slopes = differentiate(knot_vector, degree, order)
-    values, places = _quadrature(knot_vector, degree)
-    return banded_rows(values, places[:, None, :], slopes.shape[0]) @ slopes
+    @classmethod
+    def of(cls, knot_vector: Floats, degree: int, order: int) -> "Quadrature":
+        """The rule for the derivative of that order."""
+        vector, lowered, factors = _differences(knot_vector, degree, order)
+        spans = np.arange(lowered, len(vector) - lowered - 1)
+        spans = spans[vector[spans + 1] > vector[spans]]
+        half_widths = (vector[spans + 1] - vector[spans])[:, None] / 2
+        nodes, weights = gauss_legendre(lowered + 1)
+        values = piece_values(vector, lowered, spans, vector[spans], half_widths * (nodes + 1))
+        values *= np.sqrt(half_widths * weights)[..., None] * (order <= degree)
+        return cls(factors, values, spans[:, None] + np.arange(-lowered, 1))
 
-
-def quadrature_values(knot_vector: Floats, degree: int, order: int, coef: Floats) -> Floats:
-    """`quadrature_rows` applied to the last axis of `coef`, differencing first to keep digits."""
-    if order > degree:
-        return np.zeros((*coef.shape[:-1], 1))
-    knot_vector, degree, factors = _differences(knot_vector, degree, order)
-    for factor in factors:
-        coef = factor * np.diff(coef)
-    values, places = _quadrature(knot_vector, degree)
-    return np.einsum("ipk,...ik->...ip", values, coef[..., places]).reshape(*coef.shape[:-1], -1)
+    def __call__(self, coef: Floats) -> Floats:
+        """The weighted values for coefficients along the last axis."""
+        for factor in self.factors:
+            coef = factor * (coef[..., 1:] - coef[..., :-1])
+        values = self.values @ coef[..., self.places, None]
+        return values.reshape(*coef.shape[:-1], -1)

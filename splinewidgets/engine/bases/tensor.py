@@ -87,7 +87,7 @@ class TensorBasis(Summarised):
         points = read_points(x, [margin.axis for margin in self.margins])[0]
         for margin, numbers in zip(self.margins, points.T, strict=True):
             margin.check_inside(numbers)
-        present = ~np.isnan(points).any(axis=1)
+        present = ~np.isnan(points.sum(axis=1))
         return dense_rows(self.design(points[present], derivative), present)
 
     def design(self, points: Floats, derivative: int | Sequence[int] = 0) -> sparse.csr_array:
@@ -97,7 +97,7 @@ class TensorBasis(Summarised):
     def gram(self) -> Floats:
         """The exact inner products of the functions over the domain."""
         within_limit(self.n_basis**2, MAX_DENSE_CELLS, "values", "use each margin's gram()")
-        return reduce(np.kron, [margin.gram() for margin in self.margins])
+        return reduce(lambda a, b: np.kron(a, b), [margin.gram() for margin in self.margins])
 
 
 def join_margins(margins: Sequence[BSplineBasis]) -> BSplineBasis | TensorBasis:

@@ -24,7 +24,7 @@ def read_numbers(values: Any, name: str) -> Floats:
     elif array.dtype.kind in "OUST":
         cells = array.astype(object).ravel()
         numbers = np.full(cells.shape, np.nan)
-        present = np.flatnonzero(~pd.isna(cells))
+        present = np.flatnonzero(~pd.isna(cells)).tolist()
         numbers[present] = [_to_float(cells[position], position, name) for position in present]
         numbers = numbers.reshape(array.shape)
     else:

@@ -44,7 +44,8 @@ def find_variables(
         if given[role] is None:
             raise TypeError(f"{role} is missing; pass values, or a column name with data=")
     given = {role: value for role, value in given.items() if value is not None}
-    variables, by_name = {}, {}
+    variables: dict[str, list[tuple[str, pd.Series]]] = {}
+    by_name = {}
     for role in sorted(given, key=lambda role: role != "y"):
         names = _column_names(given[role], frame)
         if names is None:

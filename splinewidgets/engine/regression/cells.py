@@ -7,7 +7,7 @@ knots are a subset.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -66,11 +66,18 @@ class Compressor:
 
     def __init__(self, problem: Columns) -> None:
         self._problem = problem
-        self._known: dict[tuple[object, ...], tuple[Floats, Floats, Floats]] = {}
+        self._known: dict[tuple[Hashable, Hashable], tuple[Floats, Floats, Floats]] = {}
+        self._last: tuple[tuple[BSplineBasis, ...], Cells] | None = None
 
-    def __call__(self, margins: Sequence[BSplineBasis]) -> Cells:
+    def __call__(self, margins: tuple[BSplineBasis, ...]) -> Cells:
+        last = self._last
+        if last is None or last[0] != margins:
+            self._last = last = margins, self._gather(margins)
+        return last[1]
+
+    def _gather(self, margins: Sequence[BSplineBasis]) -> Cells:
         degrees = tuple(margin.degree for margin in margins)
-        kind = (degrees, tuple(margin.bounds for margin in margins))
+        kind: Hashable = (degrees, tuple(margin.bounds for margin in margins))
         occupied = list(_occupied_cells(self._problem.x, margins))
         width = math.prod(degree + 1 for degree in degrees) + len(self._problem.centres)
         advice = "use fewer knots, margins or covariates, or a lower degree"
@@ -89,7 +96,7 @@ class Compressor:
 
 def _occupied_cells(
     x: Floats, margins: Sequence[BSplineBasis]
-) -> Iterator[tuple[tuple[float, ...], slice | Ints]]:
+) -> Iterator[tuple[Hashable, slice | Ints]]:
     """The edges and the rows of each cell that has any."""
     if len(margins) == 1:
         edges = margins[0].breakpoints.tolist()

@@ -28,7 +28,7 @@ def fit_generalised(design: Design, family: Family) -> Estimate:
     start = eta - design.linear_predictor(np.zeros(design.matrix.shape[1]))
     first = _newton_step(design, family, eta, start)
     coef, eta = first.coef, design.linear_predictor(first.coef)
-    deviance = weights @ family.unit_deviance(y, eta)
+    deviance = float(weights @ family.unit_deviance(y, eta))
     change = np.zeros_like(eta)
     for _ in range(_MAX_ITERATIONS):
         if not math.isfinite(deviance):

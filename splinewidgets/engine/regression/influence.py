@@ -1,14 +1,17 @@
 """How much each knot matters. A polygon is a net with no other margin."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.linalg import null_space
 from scipy.special import bdtrc, chdtrc
 
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import along
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
@@ -74,10 +77,17 @@ def influences(fit: Fit, probes: Any = 20) -> list[Floats]:
         within_limit(count * nets.shape[-1], MAX_DENSE_CELLS, "probe values", "use fewer probes")
         jumps = (margin.jumps() @ nets.swapaxes(place, -2)).swapaxes(place, -2)
         for other in others:
-            jumps = along(fit.margins[other].design(points[other]), jumps, other)
+            jumps = along(
+                _at_probes(fit.margins[other], tuple(points[other].tolist())), jumps, other
+            )
         decided = np.abs(jumps[..., 1:]).max(axis=-1, initial=0.0) <= UNDETERMINED
         sizes.append((jumps[..., 0] ** 2 * decided).max(axis=tuple(others)))
     return sizes
+
+
+@lru_cache(maxsize=8)
+def _at_probes(margin: BSplineBasis, probes: tuple[float, ...]) -> sparse.csr_array:
+    return margin.design(np.array(probes))
 
 
 def probe_points(fit: Fit, probes: Any) -> list[Floats]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import qr
 from scipy.linalg.lapack import dpstrf, dtrtri
 
 from splinewidgets.engine.arrays import Floats, Ints
@@ -109,6 +110,6 @@ def _weak_directions(system: _System, root: Floats, weak: Ints) -> tuple[Floats,
     directions -= root @ (root.T @ sum(block.T @ (block @ directions) for block in blocks))
     triangle = np.zeros((len(weak), len(weak)))
     for block in blocks:
-        triangle = np.linalg.qr(np.vstack([triangle, block @ directions]), mode="r")
+        triangle = qr(np.vstack([triangle, block @ directions]), mode="r")[0][: len(weak)]
     _, lengths, rotation = np.linalg.svd(triangle)
     return directions @ rotation.T, lengths

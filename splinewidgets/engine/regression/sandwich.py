@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-import numpy as np
+from scipy.linalg import qr
 
 from splinewidgets.engine.arrays import Ints
 from splinewidgets.engine.regression.design import Design
@@ -25,5 +25,5 @@ def with_robust_covariance(
     factor = math.nan
     if spare_rows and n_clusters > 1:
         factor = math.sqrt(n_clusters / (n_clusters - 1) * (len(rows) - 1) / spare_rows)
-    robust_root = factor * estimate.root @ np.linalg.qr(scores, mode="r").T
+    robust_root = factor * estimate.root @ qr(scores, mode="r")[0][: estimate.rank].T
     return replace(estimate, robust_root=robust_root, df=n_clusters - 1)
