@@ -1,0 +1,153 @@
+"""A regression as the search sees it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.tensor import replace_margin, tensor_design
+from splinewidgets.engine.regression.mixed import predicted_intercepts
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.search.problem import Problem
+from splinewidgets.engine.search.sites import Plan, bin_starts, spacing_for, to_unit
+
+_MOST_GROUP_DIRECTIONS = 60
+
+
+class FitTarget:
+    """A fit, its error in its own likelihood, and a least-squares problem that mimics that."""
+
+    def __init__(self, model: Fit) -> None:
+        self.model, self.margins = model, model.margins
+        self._rows = model.require_model().rows
+        has_likelihood = model.description.fitter and not math.isnan(model.loglik)
+        self.error = -model.loglik if has_likelihood else model.deviance
+        self.is_quadratic = model.description.is_least_squares
+        self.refit_cost = (
+            len(self._rows) * 4 ** len(self.margins) / (3e4 if self.is_quadratic else 2e3)
+        )
+
+    def with_knots(self, place: int, knots: Floats) -> "FitTarget | None":
+        """The model on other knots, or None if the data cannot support it."""
+        try:
+            margin = self.margins[place].with_knots(knots)
+            fit = self.model.refit(replace_margin(self.model.basis, place, margin))
+        except ValueError:
+            return None
+        return FitTarget(fit) if fit.rank >= self.model.rank else None
+
+    def problem(self, plan: Plan) -> Problem:
+        """Weighted least squares with the same slope as the fit's error, along one margin."""
+        rows, margin = self._rows, self.margins[plan.place]
+        q = self.model.basis.n_basis // margin.n_basis
+        x, distinct = rows.x[:, plan.place], rows.distinct[plan.place]
+        starts = bin_starts(distinct, margin.knot_values, plan.n_sites(margin, q))
+        sites, n = np.searchsorted(distinct[starts], x, side="right") - 1, len(starts)
+        counts = np.bincount(sites)
+        centres = distinct[starts] + np.bincount(sites, x - distinct[starts][sites]) / counts
+        # A strip of a net has q coefficients, so q rows count as one sample.
+        samples = np.minimum(np.diff(starts, append=len(distinct)), counts / q)
+
+        weights, scores = self._working_values()
+        others = self._other_margins(plan.place)
+        by_site = sparse.csr_array(
+            (
+                others.data,
+                others.indices + q * np.repeat(sites, np.diff(others.indptr)),
+                others.indptr,
+            ),
+            shape=(len(rows), n * q),
+        ).T
+        weighted = sparse.diags_array(weights)
+        covariates = self._covariates()
+        problem = Problem(
+            spacing_for(margin, plan, to_unit(margin, centres), samples),
+            margin.degree,
+            margin.boundary,
+            weight=(by_site @ (weighted @ others)).toarray().reshape(n, q, q),
+            reference=self._reference(plan.place, centres),
+            residual=(by_site @ scores).reshape(n, q, 1),
+            covariates=(by_site @ (weighted @ covariates)).reshape(n, q, -1),
+            covariate_gram=covariates.T @ (weighted @ covariates),
+            covariate_residual=covariates.T @ scores[:, None],
+        )
+        if rows.groups is None or not self.model.estimate.group_sd:
+            return problem
+        return self._with_intercepts(problem, plan.place, rows.groups, by_site, covariates)
+
+    def _working_values(self) -> tuple[Floats, Floats]:
+        """Each row's weight, and its weighted residual, as in a step of Fisher scoring."""
+        rows, fit = self._rows, self.model
+        eta, weights = fit.linear_predictor(rows), rows.weights_or_ones
+        residuals = rows.y - fit.family.inverse(eta)
+        if rows.groups is not None:
+            residuals -= predicted_intercepts(residuals, weights, rows.groups, fit.estimate)[
+                rows.groups
+            ]
+        return weights * np.maximum(fit.family.variance(eta), 1e-10), weights * residuals
+
+    def _other_margins(self, place: int) -> sparse.csr_array:
+        others = [other for other in range(len(self.margins)) if other != place]
+        if not others:
+            return sparse.csr_array(np.ones((len(self._rows), 1)))
+        return tensor_design([self.margins[other] for other in others], self._rows.x[:, others])
+
+    @property
+    def _has_constants(self) -> bool:
+        return all(margin.has_constants for margin in self.margins)
+
+    def _covariates(self) -> Floats:
+        """The covariates, centred where the spline allows it, and of size one."""
+        covariates = self._rows.covariates
+        if self._has_constants:
+            covariates = covariates - covariates.mean(axis=0)
+        sizes = np.abs(covariates).max(axis=0)
+        return covariates[:, sizes > 0] / sizes[sizes > 0]
+
+    def _reference(self, place: int, centres: Floats) -> Floats:
+        coef = np.moveaxis(self.model.coef, place, 0)
+        if self._has_constants:
+            coef = coef - np.median(coef)
+        return (self.margins[place].design(centres) @ coef.reshape(len(coef), -1))[:, :, None]
+
+    def _with_intercepts(
+        self,
+        problem: Problem,
+        place: int,
+        groups: Ints,
+        by_site: sparse.csc_array,
+        covariates: Floats,
+    ) -> Problem:
+        """Let the random intercepts follow the knots, as a few more covariates.
+
+        When the spline changes, the intercepts change by shrunken group means of that change.
+        The group means of a fine spline basis therefore span nearly all that is needed.
+        """
+        rows, estimate, (n, q, p) = self._rows, self.model.estimate, problem.covariates.shape
+        members = sparse.csr_array((rows.weights_or_ones, (np.arange(len(rows)), groups)))
+        precision = members.sum(axis=0) + (estimate.scale / (estimate.group_sd or 0)) ** 2
+        members = members @ sparse.diags_array(precision**-0.5)
+        site_sums, covariate_sums = by_site @ members, members.T @ covariates
+
+        margin = self.margins[place]
+        knots = np.append(to_unit(margin, margin.knot_values), problem.spacing.place(
+            np.linspace(0, problem.spacing.ranks[-1], 22)[1:-1]
+        ))  # fmt: skip
+        fine = BSplineBasis(np.unique(knots), degree=margin.degree, domain=(0, 1))
+        splines = sparse.kron(fine.design(problem.spacing.x), sparse.eye_array(q))
+        changes = np.hstack([(site_sums.T @ splines).toarray(), covariate_sums])
+        changes /= np.maximum(np.linalg.norm(changes, axis=0), 1e-300)
+        directions = np.linalg.svd(changes, full_matrices=False)[0][:, : _MOST_GROUP_DIRECTIONS + p]
+
+        added, mixed = directions.shape[1], directions.T @ covariate_sums
+        return replace(
+            problem,
+            covariates=np.dstack(
+                [problem.covariates, (site_sums @ directions).reshape(n, q, added)]
+            ),
+            covariate_gram=np.block([[problem.covariate_gram, mixed.T], [mixed, np.eye(added)]]),
+            covariate_residual=np.vstack([problem.covariate_residual, np.zeros((added, 1))]),
+        )
