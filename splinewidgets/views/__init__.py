@@ -1,5 +1,6 @@
 """What to draw: pure functions from engine values to scenes, and the parts of a scene."""
 
+from splinewidgets.views.dispatch import scenes
 from splinewidgets.views.scale import Scale
 from splinewidgets.views.scene import (
     Band,
@@ -36,4 +37,5 @@ __all__ = [
     "Spans",
     "Surface",
     "Trace",
+    "scenes",
 ]

@@ -1,0 +1,85 @@
+"""The error curve of a reduction path, with other models as points against it."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.inputs.arguments import one_of
+from splinewidgets.engine.regression.path import ReductionPath
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.views.regression import Pins
+from splinewidgets.views.scale import Kind, Scale
+from splinewidgets.views.scene import Chart, Layer, Lines, Points, Rules
+
+_ERRORS = ("rse", "rss", "deviance")
+
+
+def metrics(fit: Fit) -> dict[str, str]:
+    """The statistics that can rank such fits, with their labels. The elbow uses the first."""
+    is_least_squares = fit.description.is_least_squares
+    errors = {"rse": "RSE", "rss": "RSS"} if is_least_squares else {"deviance": "Deviance"}
+    return errors | {"loglik": "Log-likelihood", "aic": "AIC", "bic": "BIC"}
+
+
+class ErrorCurve:
+    """Draws one path's statistics against its knot counts."""
+
+    def __init__(self, path: ReductionPath) -> None:
+        self._path = path
+        self._curves: dict[str, Floats] = {}
+
+    def chart(
+        self,
+        metric: str | None = None,
+        *,
+        current: int | None = None,
+        suggested: int | None = None,
+        edited: Fit | None = None,
+        pinned: Pins = (),
+    ) -> Chart:
+        """One of `metrics`, with the steps `current` and `suggested`, and fits off the path."""
+        labels = metrics(self._path.fits[0])
+        metric = one_of(metric or next(iter(labels)), "metric", tuple(labels))
+        counts, curve = self._counts, self._curve(metric)
+        others = {
+            f"pinned {number}": self._point(fit, metric, role=role, marker="square")
+            for number, (_, fit, role) in enumerate(pinned)
+        }
+        if edited is not None:
+            look: dict[str, Any] = {"role": "control", "marker": "diamond", "label": "Edited"}
+            others["edited"] = self._point(edited, metric, size=10, **look)
+        layers: dict[str, Layer] = {}
+        if suggested is not None:
+            label = f"Suggested: {suggested}"
+            layers["suggested"] = Rules([suggested], role="reference", width=1.5, label=label)
+        width = 1.8 if len(counts) < 30 else 1.0
+        layers["path"] = Lines(counts, curve, width=width, markers=True, pickable=True)
+        if current is not None:
+            height = curve[current - self._path.counts.start]
+            layers["current"] = Points([current], [height], role="ink", size=13, hollow=True)
+        every = np.concatenate([counts, *(np.ravel(point.x) for point in others.values())])
+        across = Scale("Knots", every.min(), max(every.max(), every.min() + 1), "integer")
+        heights = [point.y for point in others.values()]
+        up = Scale.covering(labels[metric], curve, *heights, kind=_kind(metric, curve), pad=0.1)
+        return Chart(across, up, layers | others)
+
+    @cached_property
+    def _counts(self) -> Floats:
+        return np.array(self._path.counts, dtype=float)
+
+    def _curve(self, metric: str) -> Floats:
+        if metric not in self._curves:
+            self._curves[metric] = np.array([getattr(fit, metric) for fit in self._path])
+        return self._curves[metric]
+
+    def _point(self, fit: Fit, metric: str, size: float = 8, **look: Any) -> Points:
+        return Points([self._path.rule.count(fit)], [getattr(fit, metric)], size=size, **look)
+
+
+def _kind(metric: str, curve: Floats) -> Kind:
+    """Logarithmic where the first steps would otherwise flatten all the later ones."""
+    known = curve[np.isfinite(curve)]
+    is_steep = known.size > 0 and 0 < 10 * known.min() < known.max()
+    return "log" if metric in _ERRORS and is_steep else "linear"

@@ -1,0 +1,61 @@
+"""A fit's values for drawing: for typical covariates, and NaN where the data decide nothing."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.tensor import along
+from splinewidgets.engine.regression.estimate import UNDETERMINED
+from splinewidgets.engine.regression.result import Fit
+
+
+def held_margins(fit: Fit, free: Sequence[int], at: Sequence[float] | None) -> dict[int, float]:
+    """The margins that are not `free`, each at its place in `at`, or else midway."""
+    places = [place for place in range(len(fit.margins)) if place not in free]
+    return {p: float(np.mean(fit.margins[p].bounds) if at is None else at[p]) for p in places}
+
+
+def line_points(x: Floats, margin: int, held: Mapping[int, float]) -> Floats:
+    """Points (n, margins) that run through `x` on one margin."""
+    points = np.empty((len(x), len(held) + 1))
+    points[:, margin] = x
+    points[:, list(held)] = list(held.values())
+    return points
+
+
+def section(fit: Fit, at: Mapping[int, Floats | float]) -> Floats:
+    """The coefficients after evaluating some margins, on a grid or at one number, which drops it.
+
+    Evaluating none gives the control net, and evaluating all gives the spline's values.
+    """
+    # The directions that the data leave loose ride along behind the coefficients.
+    columns = np.column_stack([fit.estimate.coef, fit.estimate.null_space])[: fit.basis.n_basis]
+    values = columns.reshape(*fit.basis.shape, -1)
+    for place in sorted(at, key=lambda place: np.size(at[place])):
+        values = along(fit.margins[place].design(np.atleast_1d(at[place])), values, place)
+    values = values.squeeze(tuple(place for place in at if np.ndim(at[place]) == 0))
+    loose = np.abs(values[..., 1:]).max(axis=-1, initial=0.0) > UNDETERMINED
+    return np.where(loose, np.nan, values[..., 0])
+
+
+def on_scale(fit: Fit, scale: str, eta: Floats) -> Floats:
+    """Link-scale values on the "link" or "response" scale."""
+    return eta if scale == "link" else fit.family.inverse(eta)
+
+
+def height_label(fit: Fit, scale: str) -> str:
+    """The name of y on a scale."""
+    is_plain = scale == "response" or fit.family.link_name == "identity"
+    return fit.response if is_plain else f"{fit.family.link_name}({fit.response})"
+
+
+def conditions(fit: Fit, held: Mapping[int, float]) -> str:
+    """The values at which margins, covariates and the offset are held, in words."""
+    axes = [margin.axis for margin in fit.margins]
+    texts = [f"{axes[place].name} = {axes[place].format(at)}" for place, at in held.items()]
+    for each in fit.description.covariates:
+        rounded = float(f"{each.mean:.4g}") if each.axis.kind == "number" else each.mean
+        texts.append(f"{each.name} = {each.typical if each.levels else each.axis.format(rounded)}")
+    texts += ["offset = 0"] * fit.description.has_offset
+    return f"At {', '.join(texts)}" if texts else ""
