@@ -97,7 +97,9 @@ class TensorBasis(Summarised):
     def gram(self) -> Floats:
         """The exact inner products of the functions over the domain."""
         within_limit(self.n_basis**2, MAX_DENSE_CELLS, "values", "use each margin's gram()")
-        return reduce(lambda a, b: np.kron(a, b), [margin.gram() for margin in self.margins])
+        return np.asarray(
+            reduce(sparse.kron, [margin.sparse_gram() for margin in self.margins]).toarray()
+        )
 
 
 def join_margins(margins: Sequence[BSplineBasis]) -> BSplineBasis | TensorBasis:

@@ -108,7 +108,7 @@ def _weak_directions(system: _System, root: Floats, weak: Ints) -> tuple[Floats,
     directions[weak, np.arange(len(weak))] = 1.0
     directions = np.linalg.qr(directions)[0]
     directions -= root @ (root.T @ sum(block.T @ (block @ directions) for block in blocks))
-    triangle = np.zeros((len(weak), len(weak)))
+    triangle: np.ndarray = np.zeros((len(weak), len(weak)))
     for block in blocks:
         triangle = qr(np.vstack([triangle, block @ directions]), mode="r")[0][: len(weak)]
     _, lengths, rotation = np.linalg.svd(triangle)
