@@ -97,9 +97,10 @@ class TensorBasis(Summarised):
     def gram(self) -> Floats:
         """The exact inner products of the functions over the domain."""
         within_limit(self.n_basis**2, MAX_DENSE_CELLS, "values", "use each margin's gram()")
-        return np.asarray(
-            reduce(sparse.kron, [margin.sparse_gram() for margin in self.margins]).toarray()
-        )
+        gram: np.ndarray = np.ones((1, 1))
+        for margin in self.margins:
+            gram = np.kron(gram, margin.gram())
+        return gram
 
 
 def join_margins(margins: Sequence[BSplineBasis]) -> BSplineBasis | TensorBasis:
