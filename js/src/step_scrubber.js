@@ -13,6 +13,8 @@ import { range } from "./shared/range.js";
  * @property {boolean} detached
  * @property {boolean} backwards
  * @property {string} label
+ * @property {string} unit
+ * @property {[number, number] | null} extent
  * @property {[number, number] | null} _insets
  */
 
@@ -82,7 +84,8 @@ function render({ model, el, signal }) {
 
   function draw() {
     if (!edits.ahead) position = Math.max(model.get("steps").indexOf(model.get("value")), 0);
-    const text = model.get("captions")[position] ?? String(model.get("steps")[position]);
+    const text =
+      model.get("captions")[position] ?? counted(model.get("steps")[position], model.get("unit"));
     const detached = model.get("detached") && !edits.ahead;
     const insets = model.get("_insets");
     Object.assign(input, { max: last(), value: position, ariaValueText: text });
@@ -90,7 +93,9 @@ function render({ model, el, signal }) {
     caption.textContent = caption.title = detached ? "Off the path" : text;
     el.classList.toggle("sw-detached", detached);
     el.classList.toggle("sw-aligned", insets !== null);
-    track.style.margin = insets ? `0 ${insets[1]}px 0 ${insets[0]}px` : "0 8px";
+    track.style.margin = insets
+      ? aligned(insets, model.get("steps"), model.get("extent"))
+      : "0 8px";
     mark.hidden = tick.hidden = suggestion() < 0;
     tick.style.left = percent(suggestion() / (last() || 1));
     left.disabled = position === 0;
@@ -108,6 +113,28 @@ function render({ model, el, signal }) {
   };
   addEventListener("pointerdown", yieldTo, { capture: true, signal });
   signal.addEventListener("abort", () => clearInterval(timer));
+}
+
+/**
+ * @param {number} count
+ * @param {string} unit
+ */
+function counted(count, unit) {
+  return unit ? `${count} ${unit}${count === 1 ? "" : "s"}` : String(count);
+}
+
+/**
+ * The margins that put the steps under their places on a chart's axis.
+ * @param {[number, number]} insets
+ * @param {number[]} steps
+ * @param {[number, number] | null} extent
+ */
+function aligned([left, right], steps, extent) {
+  const [first, last] = [steps[0], steps[steps.length - 1]];
+  const [low, high] = extent ?? [first, last];
+  const beyond = (/** @type {number} */ inset, /** @type {number} */ spare) =>
+    `calc(${inset}px + (100% - ${left + right}px) * ${spare / (high - low) || 0})`;
+  return `0 ${beyond(right, high - last)} 0 ${beyond(left, first - low)}`;
 }
 
 export default { render };

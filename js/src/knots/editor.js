@@ -8,6 +8,7 @@ import { Edits } from "../shared/edits.js";
  * @property {number[]} value
  * @property {number[]} protected
  * @property {(number | null)[]} influence
+ * @property {string} influence_name
  * @property {number | null} highlighted
  * @property {number[]} stability
  * @property {string} label

@@ -155,7 +155,8 @@ export class KnotPicture {
     const next = index === this.#model.get("highlighted");
     const text = axis.format(value);
     const remarks = [
-      typeof influence === "number" && `influence ${Number(influence.toPrecision(3))}`,
+      typeof influence === "number" &&
+        `${this.#model.get("influence_name")} ${Number(influence.toPrecision(3))}`,
       next && "next to go",
       kept && "protected",
     ];

@@ -61,6 +61,7 @@ class KnotSlider(Control):
     protected = _Numbers()
     influence = _Numbers()
     stability = _Numbers()
+    influence_name = traitlets.Unicode("influence").tag(sync=True)
     highlighted = traitlets.CInt(None, allow_none=True).tag(sync=True)
     max_repeats = traitlets.CInt(MAX_DEGREE + 1).tag(sync=True)
     magnetic = traitlets.Bool(False).tag(sync=True)

@@ -14,11 +14,12 @@ from splinewidgets.widgets.layout import MARGIN_LEFT, MARGIN_RIGHT
 class StepScrubber(Control):
     """One of `steps`, whole numbers that are laid out from left to right.
 
-    - `captions`: a text per step; without them, the step's number is shown.
+    - `captions`: a text per step; without them, the step is shown as a count of `unit`.
     - `suggested`: a step to mark, with a button that goes there.
     - `detached`: the picture beside it is of none of the steps.
     - `backwards`: play from right to left.
     - `aligned`: line the track up with the x axis of a `ChartPlot`, with the buttons below.
+      `extent` gives that axis's limits, if they reach beyond the steps.
 
     Playing waits for each step to be drawn. To change `steps` and `value` together, use `show`.
 
@@ -37,6 +38,8 @@ class StepScrubber(Control):
     suggested = traitlets.CInt(None, allow_none=True).tag(sync=True)
     detached = traitlets.CBool(False).tag(sync=True)
     backwards = traitlets.Bool(False).tag(sync=True)
+    unit = traitlets.Unicode().tag(sync=True)
+    extent = traitlets.Any(None).tag(sync=True)
     _insets = traitlets.Any(None).tag(sync=True)
 
     def __init__(

@@ -39,7 +39,6 @@ class Explorer(State[P, R]):
     def __init__(self, parameters: P) -> None:
         super().__init__(parameters)
         self._bound: list[tuple[Control, str]] = []
-        self._rendering = False
         self._still = Still(lambda: figures.png(self._scenes()))
         self.session = SessionBar(
             {
@@ -153,8 +152,6 @@ class Explorer(State[P, R]):
             self._bound.append((control, target))
 
         def on_edit(value: Any, final: bool) -> None:
-            if self._rendering:
-                return
             if isinstance(target, str):
                 self._edit(lambda old: replace(old, **{target: value}), final=final)
             else:
@@ -171,13 +168,13 @@ class Explorer(State[P, R]):
         return replace(parameters, **changes)
 
     def _draw(self, dragging: bool) -> None:
-        self._rendering = True
+        self._drawing = True
         try:
             self._render(dragging)
             for control, name in self._bound:
                 control.value = getattr(self.parameters, name)
         finally:
-            self._rendering = False
+            self._drawing = False
         self.status.show(facts=tuple(self._facts().items()), notes=tuple(self._notes()), error="")
         self._still.stale = True
 

@@ -58,7 +58,7 @@ class KnotSearchExplorer(Explorer[P, R]):
 
     def optimize(self) -> None:
         """Move the knots to the best places that can be found for their number."""
-        self._run("Optimising", partial(self._optimising, animated=False), self._show)
+        self._run("Optimising", partial(self._optimising, animated=False), self._show_frame)
 
     def show_stability(self, *, n_resamples: int = 40, rng: Any = 0) -> None:
         """Draw where this many knots fall in resamples of the data, under the knot slider."""
@@ -120,7 +120,7 @@ class KnotSearchExplorer(Explorer[P, R]):
         self.search_bar = Toolbar(
             optimise=Action(
                 "Optimise",
-                lambda: self._start("Optimising", self._optimising, self._preview),
+                lambda: self._start("Optimising", self._optimising, self._show_frame),
                 "optimise",
                 "Move the knots to the best places for their number",
             ),
@@ -156,7 +156,10 @@ class KnotSearchExplorer(Explorer[P, R]):
             yield model
             progress(0, 0)
 
-    def _optimising(self, progress: Progress, animated: bool = True) -> Iterator[Snapshot[P, R]]:
+    def _optimising(
+        self, progress: Progress, animated: bool = True
+    ) -> Iterator[tuple[Snapshot[P, R], bool]]:
+        """Snapshots on the way to the best knots, and whether more will follow."""
         parameters, fixed, best = self.parameters, self._protected(), self.result
 
         def snapshot(placement: Placement) -> Snapshot[P, R]:
@@ -169,17 +172,20 @@ class KnotSearchExplorer(Explorer[P, R]):
                 for placement in glide(before, best, fixed) if animated else ():
                     progress(0, 0)
                     with suppress(ValueError):  # Knots in passing need not make a valid model.
-                        yield snapshot(placement)
+                        yield snapshot(placement), True
                 if Placement.of(best) != Placement.of(before):
-                    yield snapshot(Placement.of(best))
-        yield snapshot(Placement.of(best))
+                    yield snapshot(Placement.of(best)), True
+        yield snapshot(Placement.of(best)), False
+
+    def _show_frame(self, frame: tuple[Snapshot[P, R], bool]) -> None:
+        self._show(*frame)
 
     def _resampling(self, progress: Progress, n_resamples: int = 40, rng: Any = 0) -> Iterator[Any]:
         model, keep = self.result, self._keep()
         found = knot_stability(
             model, n_resamples=n_resamples, rng=rng, keep=keep, progress=progress
         )
-        pairs = zip(found.resampled, model.basis.margins, strict=True)
+        pairs = zip(found.knot_values, model.basis.margins, strict=True)
         strips = [np.histogram(knots, _STRIP_BINS, margin.bounds)[0] for knots, margin in pairs]
         yield (Placement.of(model).size, self._protected()), strips
 

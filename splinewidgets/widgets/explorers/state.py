@@ -27,7 +27,7 @@ class State(Generic[P, R]):
         self._history = History(self._snapshot)
         self._task: Task[Any] | None = None
         self._awaited: P | None = None  # Parameters that the task is still computing.
-        self._closed = False
+        self._closed = self._drawing = False
         self._observers: list[Callable[[Any], object]] = []
         self.status = StatusBar({"stop": self.stop})
 
@@ -96,6 +96,8 @@ class State(Generic[P, R]):
 
     def _edit(self, change: Callable[[P], P], *, final: bool = True) -> None:
         """Take an edit from the browser. `change` makes the new parameters from the old."""
+        if self._drawing:  # A control that is being set has not been edited.
+            return
         awaited = self._awaited
         self.stop()
         with self._reporting():
@@ -107,7 +109,7 @@ class State(Generic[P, R]):
                     "Computing", lambda progress: [self._computed(parameters, progress)], self._show
                 )
             else:
-                self._preview(self._computed(parameters, lambda done, total: None))
+                self._show(self._computed(parameters, lambda done, total: None), dragging=True)
         if final and not self._task:
             self._commit()
 
@@ -156,10 +158,6 @@ class State(Generic[P, R]):
             raise
         for observer in self._observers:
             observer(self.result)
-
-    def _preview(self, snapshot: Snapshot[P, R]) -> None:
-        """Show one frame of a drag or an animation, with the axes held still."""
-        self._show(snapshot, dragging=True)
 
     def _commit(self) -> None:
         if self._snapshot is not self._history.present:

@@ -1,0 +1,1 @@
+"""The explorer of a regression spline and its reduction."""

@@ -1,0 +1,171 @@
+"""The workbench for a regression spline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ipywidgets import Widget
+
+from splinewidgets.engine.arrays import Progress
+from splinewidgets.engine.regression.path import ReductionPath
+from splinewidgets.engine.regression.reporting import figure
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.rule import read_rule
+from splinewidgets.views.reduction import metrics
+from splinewidgets.views.scene import Scene
+from splinewidgets.widgets.explorers.frame import row
+from splinewidgets.widgets.explorers.history import Snapshot
+from splinewidgets.widgets.explorers.knot_search import KnotSearchExplorer
+from splinewidgets.widgets.explorers.placement import Knots, Placement
+from splinewidgets.widgets.explorers.regression import opening, scripts
+from splinewidgets.widgets.explorers.regression.keywords import revised
+from splinewidgets.widgets.explorers.regression.model_panels import CurvePanel, NetPanel
+from splinewidgets.widgets.explorers.regression.outcome import Outcome, Reduction, compute
+from splinewidgets.widgets.explorers.regression.parameters import (
+    Parameters,
+    by_hand,
+    protecting,
+    reduced_from,
+    refitted,
+    swapped,
+)
+from splinewidgets.widgets.explorers.regression.path_panel import PathPanel
+
+
+class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
+    """Drag the knots of a fit, and scrub through its reduction. Made by `sw.explore`.
+
+    `result` is the Fit on screen. `update`, and the options here, take:
+
+    degree, knots: of the model on screen. For a net, a list per margin or a dict by margin.
+    n_knots: start the path again from so many quantile knots, and show that start.
+    step: show the model on the path that has so many reducible knots.
+    keep, margins, probes, criterion: as in `reduce_knots`.
+    metric: the statistic on the error curve. rule: as in `ReductionPath.choose`.
+    show: any of "data", "band", "polygon", "residuals", "derivative" and, for a net, "spline".
+    scale: "response" or "link".
+    axes: the two margins of the surface; the slice runs along the first.
+    at: where the margins are held when they are not drawn, as a list or a dict by margin.
+    """
+
+    kind = "regression"
+
+    def __init__(self, x: Any, y: Any = None, **options: Any) -> None:
+        self._given = Reduction(x) if isinstance(x, ReductionPath) else None
+        if isinstance(x, Fit | ReductionPath):
+            if y is not None:
+                raise TypeError(f"A {type(x).__name__} already has its y")
+            self._first, at_suggestion = (x, False) if isinstance(x, Fit) else (x[-1], True)
+            self._first.require_model()
+        else:
+            of_fit = {name: options.pop(name) for name in opening.FIT_KEYWORDS if name in options}
+            self._first, has_knots = opening.first_fit(x, y, of_fit)
+            at_suggestion = not has_knots
+        rule = x.rule if self._given else read_rule(self._first, None, (), 20, "influence")
+        super().__init__(opening.first_parameters(self._first, rule, at_suggestion, options))
+
+    @property
+    def result(self) -> Fit:
+        """The Fit on screen."""
+        return self.outcome.fit
+
+    @property
+    def path(self) -> ReductionPath:
+        """The reduction on the error curve. Editing knots by hand leaves it as it is."""
+        return self.outcome.reduction.path
+
+    @property
+    def step(self) -> int | None:
+        """The `k` for which `result` is `path[k]`, or None if it is off the path."""
+        return self.outcome.step
+
+    def reduce(self, criterion: str | None = None) -> None:
+        """Reduce from the knots on screen, by "influence" or "rss"; by default as before."""
+        self._settle()
+        parameters = reduced_from(self.parameters, self._knots)
+        self._apply(replace(parameters, criterion=criterion or parameters.criterion))
+
+    @property
+    def _knots(self) -> Knots:
+        return Placement.of(self.result).knots
+
+    def _compute(
+        self,
+        parameters: Parameters,
+        previous: Snapshot[Parameters, Outcome] | None,
+        progress: Progress,
+    ) -> Outcome:
+        known = previous.outcome.reduction if previous else self._given
+        return compute(self._first, parameters, known, progress)
+
+    def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
+        return revised(parameters, self.result, changes)
+
+    def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
+        is_curve = len(self._first.margins) == 1
+        given = self._first, self.parameters, self._bind
+        self.model_panel = (CurvePanel if is_curve else NetPanel)(*given)
+        self.path_panel = PathPanel(
+            *given, reduce=lambda: self._edit(lambda old: reduced_from(old, self._knots))
+        )
+        for place, slider in enumerate(self.model_panel.sliders):
+            slider.on_edit(partial(self._take_knots, place))
+        for place, order in enumerate(self.model_panel.orders):
+            self._bind(
+                order, lambda old, degree, place=place: self._revise(old, degree={place: degree})
+            )
+        search_bar, table = self._search_widgets(self.model_panel.sliders)
+        tools, columns = self.model_panel.build()
+        path_column = self.path_panel.build(table, width=340 if is_curve else 280)
+        return [*tools, search_bar], [row(*columns, path_column)]
+
+    def _take_knots(self, place: int, knots: tuple[float, ...], final: bool) -> None:
+        kept = self.model_panel.sliders[place].protected
+
+        def change(old: Parameters) -> Parameters:
+            placed, keep = swapped(self._knots, place, knots), swapped(old.keep, place, kept)
+            is_toggle = placed == self._knots and set(kept) != set(old.keep[place])
+            return (protecting if is_toggle else by_hand)(old, placed, keep)
+
+        self._edit(change, final=final)
+
+    def _render(self, dragging: bool) -> None:
+        for panel in (self.model_panel, self.path_panel):
+            panel.show(self.parameters, self.outcome, self.pinned, dragging)
+
+    def _scenes(self) -> Mapping[str, Scene]:
+        assert self.path_panel.plot.scene is not None
+        return self.model_panel.scenes() | {"path": self.path_panel.plot.scene}
+
+    def _scripts(self) -> Mapping[str, str]:
+        return {"Python": scripts.fit_script(self.result), "R": scripts.r_term(self.result)}
+
+    def _facts(self) -> Mapping[str, str]:
+        fit = self.result
+        return {
+            "Knots": " + ".join(str(len(margin.knot_values)) for margin in fit.margins),
+            "Coefficients": f"{fit.basis.n_basis:,}",
+            **{label: figure(value) for label, value in self._scores(fit).items()},
+            "Rows": f"{fit.n_rows:,}",
+        }
+
+    def _notes(self) -> Sequence[str]:
+        return [*self.result.notes, *filter(None, [self.outcome.reduction.note])]
+
+    def _refit(self, placement: Placement) -> Fit:
+        return refitted(self._first, placement)
+
+    def _placed(self, parameters: Parameters, placement: Placement) -> Parameters:
+        return replace(by_hand(parameters, placement.knots), degree=placement.degrees)
+
+    def _greedy(self, progress: Progress) -> Placement | None:
+        count = self.path.rule.count(self.result)
+        return Placement.of(self.path[count]) if count in self.path.counts else None
+
+    def _scores(self, model: Fit) -> Mapping[str, float]:
+        name, label = next(iter(metrics(model).items()))
+        return {label: getattr(model, name), "BIC": model.bic}
+
+    def _protected(self) -> Knots:
+        return self.parameters.keep

@@ -1,0 +1,101 @@
+"""The keywords of `RegressionExplorer.update`, read in the user's units."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from splinewidgets.engine.inputs.arguments import whole_number
+from splinewidgets.engine.inputs.limits import MAX_DEGREE
+from splinewidgets.engine.inputs.points import lists_per_margin, margin_index, per_margin
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.rule import protected_knots, read_rule
+from splinewidgets.widgets.explorers.placement import Knots, Placement, as_knots
+from splinewidgets.widgets.explorers.regression.parameters import (
+    Parameters,
+    at_step,
+    by_hand,
+    protecting,
+    restarted,
+)
+
+_PLAIN = ("criterion", "metric", "rule", "scale")
+_VIEW = ("show", "axes", "at")
+_MODEL = ("degree", "n_knots", "knots", "keep", "step")
+KEYWORDS = (*_MODEL, "margins", "probes", *_PLAIN, *_VIEW)
+
+
+def revised(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Parameters:
+    """The parameters after `changes`, where `fit` is the model on screen."""
+    if unknown := [name for name in changes if name not in KEYWORDS]:
+        raise TypeError(
+            f"The regression explorer has no setting {unknown[0]!r}; it has {', '.join(KEYWORDS)}"
+        )
+    if "knots" in changes and "step" in changes:
+        raise ValueError("Give knots or a step of the path, not both")
+    plain = {name: changes[name] for name in _PLAIN if name in changes}
+    parameters = replace(parameters, **plain, **_view(parameters, fit, changes))
+    if "margins" in changes or "probes" in changes:
+        rule = read_rule(fit, changes.get("margins"), (), changes.get("probes", 1), "influence")
+        read = {name: getattr(rule, name) for name in ("margins", "probes") if name in changes}
+        parameters = replace(by_hand(parameters, Placement.of(fit).knots), **read)
+    return _model(parameters, fit, changes)
+
+
+def _model(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Parameters:
+    knots = Placement.of(fit).knots
+    if "degree" in changes:
+        given = _by_margin(fit, changes, "degree", per_margin)
+        degrees = [given.get(place, old) for place, old in enumerate(parameters.degree)]
+        degree = tuple(whole_number(each, "degree", most=MAX_DEGREE) for each in degrees)
+        parameters = replace(by_hand(parameters, knots), degree=degree)
+    if "n_knots" in changes:
+        counts = _by_margin(fit, changes, "n_knots", per_margin)
+        parameters = restarted(parameters, fit, counts)
+        knots = parameters.start
+    if "knots" in changes:
+        knots = _knots(fit, knots, _by_margin(fit, changes, "knots", lists_per_margin))
+        parameters = by_hand(parameters, knots)
+    if "keep" in changes:
+        margins = [margin.with_knots(each) for margin, each in zip(fit.margins, knots, strict=True)]
+        parameters = protecting(parameters, knots, protected_knots(margins, changes["keep"]))
+    return at_step(parameters, changes["step"]) if "step" in changes else parameters
+
+
+def _knots(fit: Fit, old: Knots, given: Mapping[int, Any]) -> Knots:
+    new = {
+        place: fit.margins[place].axis.to_numbers(each, "knots") for place, each in given.items()
+    }
+    if any(numbers.ndim > 1 for numbers in new.values()):
+        raise ValueError("knots must be one list of values for each margin")
+    return as_knots(new.get(place, each) for place, each in enumerate(old))
+
+
+def _view(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> dict[str, Any]:
+    view: dict[str, Any] = {}
+    if "show" in changes:
+        view["show"] = _names(changes["show"])
+    if "axes" in changes:
+        view["axes"] = tuple(
+            margin_index(name, fit.spline.axes) for name in _names(changes["axes"])
+        )
+    if "at" in changes:
+        given = _by_margin(fit, changes, "at", per_margin)
+        view["at"] = tuple(
+            float(margin.axis.to_numbers([given[place]], "at").item()) if place in given else old
+            for place, (margin, old) in enumerate(zip(fit.margins, parameters.at, strict=True))
+        )
+    return view
+
+
+def _names(value: Any) -> tuple[Any, ...]:
+    return (value,) if isinstance(value, str | int) else tuple(value)
+
+
+def _by_margin(
+    fit: Fit, changes: Mapping[str, Any], name: str, spread: Callable[[Any, int, str], list[Any]]
+) -> dict[int, Any]:
+    """A keyword's value for each margin that it sets. A dict names some; all else sets all."""
+    value = changes[name]
+    if isinstance(value, Mapping):
+        return {margin_index(margin, fit.spline.axes): each for margin, each in value.items()}
+    return dict(enumerate(spread(value, len(fit.margins), name)))

@@ -1,0 +1,185 @@
+"""The model's side of the regression explorer: a curve, or a surface with its slice."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ipywidgets import Widget
+
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.views.regression import FitViews
+from splinewidgets.views.scene import Chart, Scene
+from splinewidgets.widgets.controls import Choice, KnotSlider, OrderSelector, Toggles, ValueSlider
+from splinewidgets.widgets.explorers.frame import column, row, set_visible
+from splinewidgets.widgets.explorers.knot_search import Pinned
+from splinewidgets.widgets.explorers.regression.outcome import Outcome
+from splinewidgets.widgets.explorers.regression.parameters import (
+    SCALES,
+    Parameters,
+    layers,
+    swapped,
+)
+from splinewidgets.widgets.explorers.regression.path_panel import Bind
+from splinewidgets.widgets.plots import ChartPlot, SurfacePlot
+
+_SCORE_NAMES = {"influence": "influence", "rss": "rise in RSS"}
+_EXTRA_HEIGHT = 130
+
+
+class CurvePanel:
+    """A curve over its knot slider, with residuals and a derivative below on request."""
+
+    height, least_height = 370, 210
+
+    def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
+        self._views = FitViews(fit)
+        names = [margin.axis.name for margin in fit.margins]
+        is_net = len(names) > 1
+        self.sliders = [
+            KnotSlider.for_basis(margin, protectable=True, label=name if is_net else "Knots")
+            for margin, name in zip(fit.margins, names, strict=True)
+        ]
+        self.orders = [
+            OrderSelector(margin.degree, label=f"Order, {name}" if is_net else "Order")
+            for margin, name in zip(fit.margins, names, strict=True)
+        ]
+        self.toggles = Toggles("Show", layers(fit), parameters.show)
+        bind(self.toggles, "show")
+        self._options: list[Widget] = [self.toggles]
+        if fit.family.link_name != "identity":
+            self._options.append(Choice("Scale", SCALES, parameters.scale))
+            bind(self._options[-1], "scale")
+        self._extras: dict[str, ChartPlot] = {}
+
+    def build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
+        """Make the plots. Returns the widgets for the top line, and the columns."""
+        self.plot, self._below = ChartPlot(height=self.height), column()
+        parts = row(*self._options), self.plot, *self.sliders, self._below
+        return self.orders, [column(*parts, width=480, grow=3)]
+
+    def show(
+        self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
+    ) -> None:
+        chart = self._views.curve(
+            outcome.fit,
+            show=self._curve_parts(parameters),
+            scale=parameters.scale,
+            pinned=pinned,
+            margin=parameters.axes[0],
+            at=parameters.at,
+            dragging=dragging,
+        )
+        self.plot.show(chart, hold=dragging)
+        self._show_extras(self._extra_charts(parameters, outcome.fit), dragging)
+        self._show_knots(parameters, outcome)
+
+    def scenes(self) -> dict[str, Scene]:
+        """What the plots now show."""
+        plots = {"fit": self.plot} | {name: self._extras[name] for name in self._shown_extras}
+        return {name: plot.scene for name, plot in plots.items() if plot.scene}
+
+    def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
+        return (*parameters.show, "spline", "knots")
+
+    def _extra_charts(self, parameters: Parameters, fit: Fit) -> dict[str, Chart]:
+        margin, charts = parameters.axes[0], {}
+        if "residuals" in parameters.show:
+            charts["residuals"] = self._views.residuals(fit, margin=margin)
+        if "derivative" in parameters.show:
+            charts["derivative"] = self._views.derivative(fit, margin=margin, at=parameters.at)
+        return charts
+
+    def _show_extras(self, charts: dict[str, Chart], dragging: bool) -> None:
+        for name, chart in charts.items():
+            if name not in self._extras:  # Few ask for them, and a plot is slow to start.
+                self._extras[name] = ChartPlot(chart, height=_EXTRA_HEIGHT)
+                self._below.children = list(self._extras.values())
+            self._extras[name].show(chart, hold=dragging)
+        for name, plot in self._extras.items():
+            set_visible(plot, name in charts)
+        self._shown_extras = list(charts)
+        height = max(self.height - _EXTRA_HEIGHT * len(charts), self.least_height)
+        self.plot.layout.height = f"{height}px"
+
+    def _show_knots(self, parameters: Parameters, outcome: Outcome) -> None:
+        fit = outcome.fit
+        scores, weakest = outcome.rule.scores(fit), outcome.rule.next_to_go(fit)
+        for place, margin in enumerate(fit.margins):
+            self.orders[place].value = margin.degree
+            self.sliders[place].show(
+                value=margin.knot_values,
+                max_repeats=margin.degree + 1,
+                protected=parameters.keep[place],
+                influence=scores[place],
+                influence_name=_SCORE_NAMES[parameters.criterion],
+                highlighted=weakest[1] if weakest and weakest[0] == place else None,
+            )
+
+
+class NetPanel(CurvePanel):
+    """A surface over two margins, beside the slice along the first; the others slide."""
+
+    least_height = 170
+
+    def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
+        super().__init__(fit, parameters, bind)
+        names = dict(enumerate(margin.axis.name for margin in fit.margins))
+        self.height = max(400 - 74 * (len(names) - 1) - 30, self.least_height)
+        labels = ("Slice along", "Across")[: len(names) - 1]
+        self.axes = [Choice(label, names) for label in labels]
+        for position, choice in enumerate(self.axes):
+            bind(choice, partial(_with_axis, position))
+        self.positions = [
+            ValueSlider(f"{margin.axis.name} at", value, margin.bounds, margin.axis)
+            for margin, value in zip(fit.margins, parameters.at, strict=True)
+        ]
+        for place, slider in enumerate(self.positions):
+            bind(slider, partial(_held_at, place))
+
+    def build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
+        self.plot, self._below = ChartPlot(height=self.height), column()
+        self.surface = SurfacePlot(height=390)
+        slices = row(*self.axes), *self.positions, self.plot, column(*self.sliders), self._below
+        return self._options, [
+            column(self.surface, row(*self.orders), width=330, grow=2),
+            column(*slices, width=280),
+        ]
+
+    def show(
+        self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
+    ) -> None:
+        along, across = parameters.axes
+        surface = self._views.surface(
+            outcome.fit,
+            margins=(along, across),
+            at=parameters.at,
+            show=(*parameters.show, "slice"),
+            scale=parameters.scale,
+            dragging=dragging,
+        )
+        self.surface.show(surface, hold=dragging)
+        super().show(parameters, outcome, pinned, dragging)
+        for choice, place in zip(self.axes, parameters.axes, strict=False):
+            choice.value = place
+        for place, (position, slider) in enumerate(zip(self.positions, self.sliders, strict=True)):
+            position.value = parameters.at[place]
+            set_visible(position, place != along)
+            slider.layout.order = "-1" if place == along else None  # Next to the axis it shares.
+
+    def scenes(self) -> dict[str, Scene]:
+        assert self.surface.scene is not None
+        return {"surface": replace(self.surface.scene, view=self.surface.view), **super().scenes()}
+
+    def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
+        return ("spline", "knots", "band", "polygon", *{"data"} & set(parameters.show))
+
+
+def _with_axis(position: int, parameters: Parameters, place: Any) -> Parameters:
+    axes = parameters.axes
+    is_swap = place == axes[1 - position]
+    return replace(parameters, axes=axes[::-1] if is_swap else swapped(axes, position, place))
+
+
+def _held_at(place: int, parameters: Parameters, value: float) -> Parameters:
+    return replace(parameters, at=swapped(parameters.at, place, value))

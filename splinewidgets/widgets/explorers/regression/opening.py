@@ -1,0 +1,80 @@
+"""What the regression explorer shows first."""
+
+import inspect
+import math
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from splinewidgets.engine.bases.tensor import join_margins
+from splinewidgets.engine.regression import fitting
+from splinewidgets.engine.regression.estimate import ConvergenceError
+from splinewidgets.engine.regression.gaps import GapWarning
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.rule import Rule
+from splinewidgets.views.reduction import metrics
+from splinewidgets.widgets.explorers.placement import Placement
+from splinewidgets.widgets.explorers.regression.keywords import revised
+from splinewidgets.widgets.explorers.regression.parameters import EXTRAS, Parameters, layers
+
+FIT_KEYWORDS = tuple(inspect.signature(fitting.fit).parameters)
+
+_MOST_KNOTS = 20  # Shared among the margins.
+_MOST_COEFFICIENTS = 400
+_ROWS_PER_COEFFICIENT = 4
+
+
+def first_fit(x: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
+    """The fit that `options` describe, and whether they say where its knots go."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", GapWarning)  # The explorer itself shows it.
+        fit = fitting.fit(x, y, **options)
+    placed = any(options.get(name) is not None for name in ("basis", "knots", "n_knots"))
+    return (fit if placed else _generous(fit)), placed
+
+
+def first_parameters(
+    fit: Fit, rule: Rule, at_suggestion: bool, options: Mapping[str, Any]
+) -> Parameters:
+    """A path from `fit`, showing its suggestion or its start, with `update`'s keywords applied."""
+    degree, knots = Placement.of(fit)
+    parameters = Parameters(
+        degree=degree,
+        knots=knots,
+        step=None,
+        keep=rule.keep,
+        start=knots,
+        start_keep=rule.keep,
+        margins=rule.margins,
+        probes=rule.probes,
+        criterion=rule.criterion,
+        metric=next(iter(metrics(fit))),
+        show=tuple(name for name in layers(fit) if name not in EXTRAS),
+        axes=(0, 1)[: len(degree)],
+        at=tuple((low + high) / 2 for low, high in fit.description.ranges),
+    )
+    parameters = revised(parameters, fit, options)
+    is_chosen = "knots" in options or "step" in options
+    return replace(parameters, knots=None) if at_suggestion and not is_chosen else parameters
+
+
+def _generous(bare: Fit) -> Fit:
+    """The model with more knots than it should need, but no more than its rows can carry."""
+    distinct = bare.require_model().rows.distinct
+    budget = min(bare.n_rows / _ROWS_PER_COEFFICIENT, _MOST_COEFFICIENTS)
+    for count in range(_MOST_KNOTS // len(distinct), 0, -1):
+        margins = []
+        for place, (margin, values) in enumerate(zip(bare.margins, distinct, strict=True)):
+            room = max(min(count, (len(values) - margin.degree - 1) // 2), 0)
+            is_more = room > len(margin.knot_values)
+            margins.append(
+                margin.with_knots(bare.quantile_knots(place, room)) if is_more else margin
+            )
+        if count > 1 and math.prod(margin.n_basis for margin in margins) > budget:
+            continue
+        try:
+            return bare.refit(join_margins(margins))
+        except ConvergenceError:
+            continue  # Sparse counts and yes/no data often separate on a fine basis.
+    return bare

@@ -1,0 +1,95 @@
+"""From the regression explorer's parameters to its fit and its path."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from splinewidgets.engine.arrays import Progress
+from splinewidgets.engine.regression.path import ReductionPath
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.rule import Rule, read_rule
+from splinewidgets.views.reduction import ErrorCurve
+from splinewidgets.widgets.explorers.placement import Placement, in_user_units
+from splinewidgets.widgets.explorers.regression.parameters import Parameters, check, refitted
+
+
+class Reduction:
+    """A path with what is slow to find out about it, kept for as long as the path stands."""
+
+    def __init__(self, path: ReductionPath, note: str = "") -> None:
+        self.path, self.note = path, note
+        self.source = Placement.of(path[-1]), path.rule
+        self._suggestions: dict[str, int] = {}
+
+    @cached_property
+    def errors(self) -> ErrorCurve:
+        return ErrorCurve(self.path)
+
+    def suggestion(self, rule: str, progress: Progress) -> int:
+        if rule not in self._suggestions:
+            options = {"progress": progress} if rule == "cv" else {}
+            self._suggestions[rule] = self.path.choose(rule, **options)
+        return self._suggestions[rule]
+
+    def step_of(self, placement: Placement) -> int | None:
+        """The count of the model on the path that has these knots, if one does."""
+        spare = sum(self.source[0].size[1]) - sum(placement.size[1])
+        count = self.path.counts[-1] - spare
+        on_path = count in self.path.counts and Placement.of(self.path[count]) == placement
+        return count if on_path else None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The fit on screen, and its `step` on the path; None if it is off the path."""
+
+    fit: Fit
+    step: int | None
+    suggested: int
+    reduction: Reduction
+    #: The path's rule with the knots that are protected on screen.
+    rule: Rule
+
+
+def compute(
+    first: Fit, parameters: Parameters, known: Reduction | None, progress: Progress
+) -> Outcome:
+    """The outcome for the rows of `first`. `known` is reused if it is the path that is asked for."""
+    check(parameters, first)
+    reduction = _reduction(first, parameters, known, progress)
+    suggested = reduction.suggestion(parameters.rule, progress)
+    if parameters.knots is None:
+        fit = reduction.path[suggested if parameters.step is None else parameters.step]
+        step = reduction.step_of(Placement.of(fit))
+    else:
+        placement = Placement(parameters.degree, parameters.knots)
+        step = reduction.step_of(placement)
+        fit = refitted(first, placement) if step is None else reduction.path[step]
+    return Outcome(
+        fit, step, suggested, reduction, replace(reduction.path.rule, keep=parameters.keep)
+    )
+
+
+def _reduction(
+    first: Fit, parameters: Parameters, known: Reduction | None, progress: Progress
+) -> Reduction:
+    # A lower degree allows fewer knots in one place.
+    start = tuple(
+        tuple(
+            knot for at, knot in enumerate(knots) if at <= degree or knot != knots[at - degree - 1]
+        )
+        for degree, knots in zip(parameters.degree, parameters.start, strict=True)
+    )
+    placement = Placement(parameters.degree, start)
+    margins, probes, criterion = parameters.margins, parameters.probes, parameters.criterion
+    if known and known.source == (
+        placement,
+        Rule(margins, parameters.start_keep, probes, criterion),
+    ):
+        return known
+    fit = refitted(first, placement)
+    points = probes if isinstance(probes, int) else in_user_units(fit, probes)
+    rule = read_rule(fit, margins, in_user_units(fit, parameters.start_keep), points, criterion)
+    try:
+        return Reduction(ReductionPath(rule.reduce(fit, progress), rule))
+    except ValueError as error:
+        return Reduction(ReductionPath((fit,), rule), f"These knots cannot be reduced: {error}.")
