@@ -15,9 +15,10 @@ from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.functional.store import Store
 from splinewidgets.engine.functional.streams import Stream
 from splinewidgets.engine.inputs.arguments import shown
-from splinewidgets.engine.inputs.axis import Axis
-from splinewidgets.engine.inputs.columns import read_coordinate, read_labels, read_numbers
+from splinewidgets.engine.inputs.axis import Axis, read_coordinate
+from splinewidgets.engine.inputs.labels import read_labels
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
+from splinewidgets.engine.inputs.numbers import read_numbers
 from splinewidgets.engine.inputs.tables import as_array, as_frame, column, name_of
 from splinewidgets.engine.summary import Summarised, counted
 

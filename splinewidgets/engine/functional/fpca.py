@@ -15,7 +15,7 @@ from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.least_squares import gram_root
 from splinewidgets.engine.functional.projection import Projection, evaluate, project
-from splinewidgets.engine.inputs.arguments import whole_number
+from splinewidgets.engine.inputs.arguments import read_rng, whole_number
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.inputs.numbers import read_numbers
 from splinewidgets.engine.summary import Summarised
@@ -118,7 +118,7 @@ class FPCA(Summarised):
         projection = self.projection
         within_limit(count * len(projection.t_values), MAX_DENSE_CELLS, "values", "draw fewer")
         spread = np.sqrt(self.eigenvalues[: self._count(n_components)])
-        scores = np.random.default_rng(rng).standard_normal((count, len(spread))) * spread
+        scores = read_rng(rng).standard_normal((count, len(spread))) * spread
         values = self._on_grid(self.coef_of(scores))
         return Curves(self.t, values, t_name=projection.axis.name, name=projection.name)
 

@@ -14,7 +14,7 @@ from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.greedy import Search
 from splinewidgets.engine.functional.holdout import Holdout, PointHoldout
 from splinewidgets.engine.functional.scoring import Steps
-from splinewidgets.engine.inputs.arguments import one_of, real_number, whole_number
+from splinewidgets.engine.inputs.arguments import one_of, read_rng, real_number, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.summary import Summarised
 
@@ -54,6 +54,24 @@ class KnotPath(Summarised):
         for array in (self.added_values, self.train_amse, self.validation_amse, self.p_values):
             if array is not None:
                 frozen(array)
+
+    @classmethod
+    def grow(cls, data: PathData, search: Search, progress: Progress | None = None) -> "KnotPath":
+        """Run a search on the training data, and score each of its steps."""
+        curves, holdout = data.curves, data.holdout
+        training = holdout.training().kept()
+        added = curves.axis.snap(search.run(training, curves.grid, progress))
+        p_values = holdout.p_values(added)
+        return cls(
+            curves.axis,
+            curves.bounds,
+            search,
+            added,
+            train_amse=Steps.of(added, curves.grid).amse(training),
+            validation_amse=holdout.validation_amse(added),
+            p_values=None if p_values is None else np.append(np.nan, p_values),
+            data=data,
+        )
 
     def facts(self) -> Mapping[str, str]:
         facts = {"knots": f"0 to {len(self) - 1:,}"}
@@ -109,7 +127,13 @@ class KnotPath(Summarised):
         present = {name: values for name, values in columns.items() if values is not None}
         return pd.DataFrame(present, index=pd.Index(self.counts, name="n_knots"))
 
-    def choose(self, rule: str = "elbow", threshold: float | None = None) -> int:
+    def choose(
+        self,
+        rule: str = "elbow",
+        threshold: float | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> int:
         """How many knots to keep, never fewer than the starting ones.
 
         The rules read the validation AMSE A, or the training AMSE if nothing was held out.
@@ -128,7 +152,7 @@ class KnotPath(Summarised):
                 raise ValueError(f"The rule {rule!r} takes no threshold")
             if rule == "elbow":
                 return elbow(self.counts[first:], errors)
-            errors = self.cross_validate()["amse"].to_numpy()[first:]
+            errors = self.cross_validate(progress=progress)["amse"].to_numpy()[first:]
             return first + int((errors <= errors.min() + 1e-12 * errors.max()).argmax())
         if threshold is None and rule == "absolute":
             raise ValueError("The rule 'absolute' needs a threshold, in the units of the AMSE")
@@ -147,14 +171,14 @@ class KnotPath(Summarised):
         The search is repeated in each fold. Folds are groups of curves, or points if the path was
         split by points or there is only one group.
         """
-        data = self._data()
+        data = self.require_data()
         errors = fold_errors(
             data.curves,
             data.groups,
             replace(self.search, max_knots=len(self) - 1),
             by_points=isinstance(data.holdout, PointHoldout) or not data.groups.any(),
             folds=whole_number(folds, "folds", least=2),
-            rng=np.random.default_rng(rng),
+            rng=read_rng(rng),
             progress=progress,
         )
         spread = errors.std(axis=0, ddof=1) / np.sqrt(len(errors))
@@ -163,10 +187,16 @@ class KnotPath(Summarised):
 
     def errors_at(self, numbers: Floats) -> tuple[float, float | None]:
         """The training and validation AMSE that any knots, as numbers, would have on this path."""
-        holdout = self._data().holdout
+        holdout = self.require_data().holdout
         training = Steps.of(numbers, holdout.train.grid).amse(holdout.training())
         validation = holdout.validation_amse(numbers)
         return float(training[-1]), None if validation is None else float(validation[-1])
+
+    def require_data(self) -> PathData:
+        """`data`, or an error that says why there is none."""
+        if self.data is None:
+            raise ValueError("A loaded path has no curves; run select_knots on them again")
+        return self.data
 
     def _last_signal(self, level: float) -> int:
         if self.p_values is None:
@@ -180,8 +210,3 @@ class KnotPath(Summarised):
         # Every step is tested, since a weak knot can precede a strong one; so share the level.
         significant = np.flatnonzero(tested * len(tested) < level)
         return first + (int(significant[-1]) + 1 if len(significant) else 0)
-
-    def _data(self) -> PathData:
-        if self.data is None:
-            raise ValueError("A loaded path has no curves; run select_knots on them again")
-        return self.data

@@ -81,9 +81,13 @@ class Projection(Summarised):
     @property
     def residuals(self) -> Floats:
         """The samples less `fitted`, with NaN where there is no sample."""
+        return self.require_curves().values - self.fitted
+
+    def require_curves(self) -> Curves:
+        """`curves`, or an error that says why there are none."""
         if self.curves is None:
             raise ValueError("A loaded projection has no curves; project them again on its basis")
-        return self.curves.values - self.fitted
+        return self.curves
 
     def __call__(self, t: Any, derivative: int = 0) -> Floats:
         """The (curves, points) approximations, or their derivatives, at any points."""
@@ -137,10 +141,10 @@ def project(curves: Curves, basis: Basis, *, progress: Progress | None = None) -
     )
 
 
-def least_amse(curves: Curves, basis: Basis) -> float:
+def least_amse(curves: Curves, basis: Basis, progress: Progress | None = None) -> float:
     """The AMSE on a basis, which is defined even where the coefficients are not."""
     _check_match(curves, basis)
-    return float(solve(curves, basis).errors.mean())
+    return float(solve(curves, basis, progress).errors.mean())
 
 
 def evaluate(basis: Basis, coef: Floats, numbers: Floats) -> Floats:

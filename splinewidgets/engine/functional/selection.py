@@ -18,8 +18,7 @@ from splinewidgets.engine.functional.holdout import (
 )
 from splinewidgets.engine.functional.knot_path import KnotPath, PathData
 from splinewidgets.engine.functional.limits import MAX_SELECTED_KNOTS
-from splinewidgets.engine.functional.scoring import Steps
-from splinewidgets.engine.inputs.arguments import one_of, real_number, whole_number
+from splinewidgets.engine.inputs.arguments import one_of, read_rng, real_number, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 
 
@@ -61,20 +60,8 @@ def select_knots(
     )
     codes = read_groups(curves, groups)
     by_points = one_of(split, "split", ("curves", "points")) == "points" or len(curves) == 1
-    holdout = _hold_out(curves, validation, by_points, codes, np.random.default_rng(rng))
-    training = holdout.training().kept()
-    added = curves.axis.snap(search.run(training, curves.grid, progress))
-    p_values = holdout.p_values(added)
-    return KnotPath(
-        curves.axis,
-        curves.bounds,
-        search,
-        added,
-        train_amse=Steps.of(added, curves.grid).amse(training),
-        validation_amse=holdout.validation_amse(added),
-        p_values=None if p_values is None else np.append(np.nan, p_values),
-        data=PathData(curves, codes, holdout),
-    )
+    holdout = _hold_out(curves, validation, by_points, codes, read_rng(rng))
+    return KnotPath.grow(PathData(curves, codes, holdout), search, progress)
 
 
 def _hold_out(

@@ -1,0 +1,187 @@
+"""Pictures of a sample of curves and of their approximations."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.bases.basis import Basis
+from splinewidgets.engine.functional.curves import Curves
+from splinewidgets.engine.functional.projection import Projection, evaluate
+from splinewidgets.engine.functional.rivals import bsplines_of, rival_errors
+from splinewidgets.engine.summary import counted
+from splinewidgets.views.basis_lines import grid, knot_rules
+from splinewidgets.views.curves_errors import rivals_chart
+from splinewidgets.views.palette import Role
+from splinewidgets.views.scale import Scale
+from splinewidgets.views.scene import Chart, Layer, Lines, Points
+
+VIEWS = {"curves": "Curves", "centered": "Less their mean", "residuals": "Residuals"}
+
+#: More curves than this, each beside its approximation, are a blur.
+_MAX_APPROXIMATED = 16
+_MAX_PLAIN = 150
+_MAX_DOTS = 160
+#: A longer curve is drawn by the extremes in each of so many runs of samples, which keeps peaks.
+_RUNS = 600
+
+
+class Overlay(NamedTuple):
+    """Another projection of the same curves, to draw dashed."""
+
+    name: str
+    model: Projection
+    role: Role
+
+
+def curves_scenes(curves: Curves) -> dict[str, Chart]:
+    """The curves, or an even sample of many, and their mean."""
+    rows = _spread(len(curves), _MAX_PLAIN)
+    x, y = sampled_lines(curves, rows)
+    opacity = float(np.interp(len(rows), [5, 100], [0.9, 0.35]))
+    layers: dict[str, Layer] = {"curves": Lines(x, y, role="fit", width=1, opacity=opacity)}
+    # On a grid per curve, the mean at a point would be one curve's value.
+    if len(curves) > 1 and np.median(curves.take(rows).n_samples) > len(curves.grid) / 2:
+        mean = _thinned(curves.grid, curves.mean()[np.argsort(curves.t_values)])
+        layers["mean"] = Lines(*mean, role="control", width=2.2, label="Mean")
+    across, up = Scale.along(curves.axis, curves.bounds), Scale.covering(curves.name, y)
+    return {"curves": Chart(across, up, layers, title=_shown(len(rows), len(curves)))}
+
+
+def projection_scenes(projection: Projection) -> dict[str, Chart]:
+    """The approximations, the worst of them, and how other bases of the same size do."""
+    pictures = CurvePictures(projection)
+    scenes = {"curves": pictures.overview(projection), "curve": pictures.detail(projection)}
+    if projection.curves is not None and (bsplines := bsplines_of(projection.basis)):
+        scenes["rivals"] = rivals_chart(projection, rival_errors(projection.curves, bsplines))
+    return scenes
+
+
+class CurvePictures:
+    """Draws projections of one sample of curves. It reads the drawn curves from the data once."""
+
+    def __init__(self, first: Projection) -> None:
+        self._curves = first.curves
+        self._name = first.name
+        self.across = Scale.along(first.axis, first.basis.bounds)
+        #: The curves in the overview.
+        self.rows = _spread(len(first.coef), _MAX_APPROXIMATED)
+        self._last: tuple[int, Layer] | None = None
+
+    def overview(self, projection: Projection, view: str = "curves") -> Chart:
+        """Some curves with their approximations, the same less the mean, or the residuals."""
+        basis, coef = projection.basis, projection.coef[self.rows]
+        removed = {"curves": None, "centered": projection.coef.mean(axis=0), "residuals": coef}[
+            view
+        ]
+        layers = knot_layers(basis)
+        if self._curves is not None:
+            x, y = self._samples
+            y = y if removed is None else y - _along(basis, removed, x)
+            layers["data"] = Lines(
+                x, y, role="data", width=1, opacity=0.75, label="Data", pickable=True
+            )
+        if view != "residuals":
+            x = drawing_grid(basis)
+            y = evaluate(basis, coef if removed is None else coef - removed, x)
+            layers["fitted"] = Lines(x, y, width=1.3, label=_approximation(basis), opacity=0.9)
+        label = {"curves": self._name, "centered": f"{self._name} − mean", "residuals": "Residual"}
+        up = Scale.covering(label[view], _heights(layers.get("data") or layers["fitted"]))
+        return Chart(self.across, up, layers, title=_shown(len(self.rows), len(projection.coef)))
+
+    def detail(
+        self, projection: Projection, row: int | None = None, pinned: Sequence[Overlay] = ()
+    ) -> Chart:
+        """One curve, by default the worst fitted, with its approximations."""
+        title = "Worst fitted: curve" if row is None else "Curve"
+        row = int(projection.errors.argmax()) if row is None else row
+        layers = knot_layers(projection.basis) | self.samples_of(row)
+        for index, (_, model, role) in enumerate(pinned):
+            line = function_line(model.basis, model.coef[row])
+            layers[f"pinned {index}"] = Lines(*line, role=role, width=1.6, dash="dashed")
+        layers["fitted"] = Lines(*function_line(projection.basis, projection.coef[row]), width=2.2)
+        up = Scale.covering(self._name, _heights(layers.get("data") or layers["fitted"]), pad=0.1)
+        title += f" {projection.roster.ids[row]}, MSE {projection.errors[row]:.3g}"
+        return Chart(self.across, up, layers, title=title, height=0.7)
+
+    def samples_of(self, row: int) -> dict[str, Layer]:
+        """A layer of one curve's samples, or none if the curves are not at hand."""
+        if self._curves is None:
+            return {}
+        if self._last is None or self._last[0] != row:
+            (x,), (y,) = sampled_lines(self._curves, np.array([row]))
+            dots = Points(x, y, role="data", size=4.5, label="Data")
+            line = Lines(x, y, role="data", width=1.3, label="Data")
+            self._last = row, dots if len(x) <= _MAX_DOTS else line
+        return {"data": self._last[1]}
+
+    @cached_property
+    def _samples(self) -> tuple[Floats, Floats]:
+        assert self._curves is not None
+        return sampled_lines(self._curves, self.rows)
+
+
+def drawing_grid(basis: Basis) -> Floats:
+    """Points at which functions on `basis` draw smoothly, with sharp jumps."""
+    return grid(bsplines_of(basis) or basis)
+
+
+def function_line(basis: Basis, coef: Floats) -> tuple[Floats, Floats]:
+    """The vertices of a function, or of one for each row of `coef`."""
+    x = drawing_grid(basis)
+    return x, evaluate(basis, coef, x)
+
+
+def knot_layers(basis: Basis) -> dict[str, Layer]:
+    """Faint lines at the knots, if there are any."""
+    bsplines = bsplines_of(basis)
+    return {"knots": knot_rules(bsplines)} if bsplines else {}
+
+
+def sampled_lines(curves: Curves, rows: Ints) -> tuple[Floats, Floats]:
+    """The samples of some curves from left to right, a row each, padded with NaN."""
+    owners, positions, values = curves.take(rows).store.samples()
+    cuts = np.searchsorted(owners, np.arange(1, len(rows)))
+    lines = list(map(_thinned, np.split(curves.grid[positions], cuts), np.split(values, cuts)))
+    padded = np.full((2, len(rows), max(len(x) for x, _ in lines)), np.nan)
+    for index, line in enumerate(lines):
+        padded[:, index, : len(line[0])] = line
+    return padded[0], padded[1]
+
+
+def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    if len(x) <= 2 * _RUNS:
+        return x, y
+    size = -(-len(x) // _RUNS)
+    runs = np.pad(y, (0, -len(y) % size), mode="edge").reshape(-1, size)
+    extremes = np.array([runs.argmin(axis=1), runs.argmax(axis=1)]) + size * np.arange(len(runs))
+    kept = np.union1d(extremes, [0, len(x) - 1])
+    return x[kept], y[kept]
+
+
+def _along(basis: Basis, coef: Floats, x: Floats) -> Floats:
+    """A function, or one per row of `coef`, at each row of `x`."""
+    distinct, places = np.unique(np.nan_to_num(x, nan=basis.bounds[0]), return_inverse=True)
+    values = np.broadcast_to(evaluate(basis, coef, distinct), (len(x), len(distinct)))
+    return np.take_along_axis(values, places.reshape(x.shape), axis=1)
+
+
+def _heights(layer: Layer) -> Floats:
+    assert isinstance(layer, Lines | Points)
+    return np.asarray(layer.y, dtype=float)
+
+
+def _spread(count: int, most: int) -> Ints:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def _shown(count: int, total: int) -> str:
+    return counted(total, "curve") if count == total else f"{count} of {total:,} curves"
+
+
+def _approximation(basis: Basis) -> str:
+    if (bsplines := bsplines_of(basis)) is None:
+        return "Fourier series"
+    return "Spline" if bsplines.degree else "Piecewise constant"
