@@ -55,12 +55,14 @@ def function_layers(
     basis: Basis, sampled: Sampled, function: int | None, **look: float
 ) -> dict[str, Layer]:
     """A line per function in its own colour, and a bold one over the support of `function`."""
-    layers: dict[str, Layer] = {"functions": sampled.lines(**look)}
-    if function is not None:
-        if isinstance(basis, BSplineBasis):
-            layers["support"] = support_spans(basis, basis.supports()[function])
-        layers["chosen"] = Lines(sampled.x, sampled.values[function], role=function, width=4)
-    return layers
+    if function is None:
+        return {"functions": sampled.lines(**look)}
+    assert isinstance(basis, BSplineBasis)
+    return {
+        "support": support_spans(basis, basis.supports()[function], function),
+        "functions": sampled.lines(**look),
+        "chosen": Lines(sampled.x, sampled.values[function], role=function, width=4),
+    }
 
 
 def supports_chart(basis: BSplineBasis, function: int) -> Chart:
@@ -69,11 +71,11 @@ def supports_chart(basis: BSplineBasis, function: int) -> Chart:
     for index, support in enumerate(basis.supports()):
         for piece, ends in enumerate(support_pieces(basis, support).T):
             x[index, 3 * piece : 3 * piece + 2], y[index, 3 * piece : 3 * piece + 2] = ends, index
-    width = float(np.clip(60 / basis.n_basis, 1, 6))
+    width = float(np.clip(70 / basis.n_basis, 1, 8))
     layers = {
         "knots": knot_rules(basis),
         "supports": Lines(x, y, role=range(len(SERIES)), width=width),
-        "support": support_spans(basis, basis.supports()[function]),
+        "support": support_spans(basis, basis.supports()[function], function),
     }
     up = Scale("Function", basis.n_basis - 0.3, -0.7, "integer")
     return Chart(domain_scale(basis), up, layers, title="Supports", grid=False, height=0.65)

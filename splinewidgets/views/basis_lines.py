@@ -9,14 +9,14 @@ from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.inputs.limits import within_limit
-from splinewidgets.views.palette import SERIES
+from splinewidgets.views.palette import SERIES, Role
 from splinewidgets.views.scale import Scale
 from splinewidgets.views.scene import Lines, Rules, Spans
 
 MAX_DRAWN_FUNCTIONS = 1_000
 _MAX_KNOT_RULES = 40
-# The share of a row's height above its baseline. Orthonormal functions dip less than they rise.
-_ABOVE = 0.6
+# How far a row reaches below and above its number. Splinets dip less than they rise.
+_BELOW, ABOVE = 0.4, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +46,11 @@ class Sampled:
         width = float(np.interp(len(drawn), [12, 150], [2.0, 1.0]))
         return Lines(*packed, **{"role": range(len(counts)), "width": width} | look)
 
-    def in_rows(self, rows: Ints) -> Self:
-        """Each function about its row's number, with one scale to a row, which it fills."""
-        reach = np.fmax(
-            np.fmax.reduce(self.values, axis=1) / _ABOVE,
-            np.fmin.reduce(self.values, axis=1) / (_ABOVE - 1),
-        )
-        tallest = np.full(rows.max() + 1, np.finfo(float).tiny)
-        np.fmax.at(tallest, rows, reach)
-        heights = self.values * (0.95 / tallest[rows, None])
+    def in_rows(self, rows: Ints, *, above: float = _BELOW, alike: bool = False) -> Self:
+        """Each function about its row's number, scaled to fill the row; all by one if `alike`."""
+        highest, lowest = np.fmax.reduce(self.values, axis=1), np.fmin.reduce(self.values, axis=1)
+        reach = np.fmax(np.fmax(highest / above, -lowest / _BELOW), 1e-300)[:, None]
+        heights = 0.95 * self.values / (reach.max() if alike else reach)
         # A tail too flat to see needs only its ends.
         flat = np.pad(np.abs(heights) < 1e-3, ((0, 0), (1, 1)))
         needed = ~(flat[:, :-2] & flat[:, 1:-1] & flat[:, 2:])
@@ -106,7 +102,7 @@ def sample(basis: Basis, derivative: int = 0) -> Sampled:
 
 def row_scale(label: str, names: list[str]) -> Scale:
     """The upright scale for `Sampled.in_rows`, with a name for each row from the bottom."""
-    return Scale(label, _ABOVE - 1, len(names) - 1 + _ABOVE, names=tuple(enumerate(names)))
+    return Scale(label, -_BELOW, len(names) - 1 + ABOVE, names=tuple(enumerate(names)))
 
 
 def domain_scale(basis: Basis) -> Scale:
@@ -128,9 +124,9 @@ def support_pieces(basis: Basis, support: Floats) -> Floats:
     return np.array([[start, low], [high, min(low + end - high, start)]])
 
 
-def support_spans(basis: Basis, support: Floats) -> Spans:
+def support_spans(basis: Basis, support: Floats, role: Role) -> Spans:
     """Shading over one function's support."""
-    return Spans(*support_pieces(basis, support), role="muted", opacity=0.16)
+    return Spans(*support_pieces(basis, support), role=role, opacity=0.12)
 
 
 def support_text(basis: Basis, support: Floats) -> str:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.views.basis_lines import Sampled, domain_scale, grid, knot_rules
+from splinewidgets.views.palette import SERIES
 from splinewidgets.views.scale import Scale
 from splinewidgets.views.scene import Band, Chart, Layer, Lines
 
@@ -15,14 +16,6 @@ def recursion_steps(degree: int) -> list[tuple[int, int]]:
         (level, place) for level in range(1, degree + 1) for place in range(degree + 1 - level)
     ]
     return [(0, 0), *blends]
-
-
-def step_names(degree: int) -> list[str]:
-    """Each step in words."""
-    return [
-        f"Degree {level}: blend {place + 1} of {degree + 1 - level}" if level else "Degree 0: boxes"
-        for level, place in recursion_steps(degree)
-    ]
 
 
 class Triangle:
@@ -40,7 +33,7 @@ class Triangle:
             lower = self.levels[-1]
             self.levels.append(rising[:-1] * lower[:-1] + (1 - rising[1:]) * lower[1:])
 
-    def _inside(self, level: int) -> np.ndarray:
+    def _inside(self, level: int) -> Bools:
         starts, ends = self.knots[: -level - 1, None], self.knots[level + 1 :, None]
         return (starts <= self._unwrapped) & (self._unwrapped < ends)
 
@@ -60,7 +53,7 @@ class Triangle:
         level, place = recursion_steps(self.basis.degree)[step]
         layers: dict[str, Layer] = {"knots": knot_rules(self.basis)}
         if level == 0:
-            layers["made"] = Lines(self.x, self._drawn(0), width=3)
+            layers["made"] = Lines(self.x, self._drawn(0), role=range(len(SERIES)), width=3)
             title = "Degree 0: a box on each interval"
         else:
             layers |= self._blend_layers(level, place)
@@ -97,7 +90,9 @@ class Triangle:
         if level:
             parents = rows[level - 1][place : place + 2]
             layers["parents"] = Lines(self.x, parents, role=["control", "reference"], width=2.5)
-        layers["new"] = Lines(self.x, rows[level][place] if level else rows[0], width=3)
+            layers["new"] = Lines(self.x, rows[level][place], width=3)
+        else:
+            layers["new"] = Lines(self.x, rows[0], role=range(len(SERIES)), width=3)
         names = tuple((row + 0.4, str(row)) for row in range(degree + 1))
         up = Scale("Degree", -0.1, degree + 0.95, names=names)
         title = "Everything that goes into this B-spline"

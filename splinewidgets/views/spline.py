@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.arrays import Ints
 from splinewidgets.engine.bases.basis import Basis
-from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.editing import bspline_margins, on_bsplines, section
 from splinewidgets.engine.bases.fourier import FourierBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.views.basis import derivative_name, function_layers
 from splinewidgets.views.basis_lines import domain_scale, grid, knot_rules, sample
+from splinewidgets.views.control import polygon_vertices, sheet_grid
 from splinewidgets.views.palette import SERIES
 from splinewidgets.views.scale import Scale
 from splinewidgets.views.scene import (
@@ -27,8 +27,6 @@ from splinewidgets.views.scene import (
     Sheet,
     Surface,
 )
-
-_SHEET_POINTS = 48
 
 
 def spline_scenes(spline: Spline) -> dict[str, Scene]:
@@ -58,16 +56,9 @@ def curve(spline: Spline, derivative: int = 0, **look: Any) -> Lines:
 def polygon_layers(
     spline: Spline, name: str, *, dash: Any = "solid", **look: Any
 ) -> dict[str, Layer]:
-    """A control polygon's edges and points. Its edges go on to zero ends, or round periodic ones."""
+    """A control polygon's edges and points."""
     (basis,) = bspline_margins(spline)
-    x, y = basis.greville_values, spline.coef
-    if basis.periodic:
-        order, period = np.argsort(x, kind="stable"), basis.bounds[1] - basis.bounds[0]
-        x = np.r_[x[order[-1]] - period, x[order], x[order[0]] + period]
-        y = np.r_[y[order[-1]], y[order], y[order[0]]]
-    elif not basis.has_constants:
-        every = BSplineBasis(basis.knot_values, degree=basis.degree, domain=basis.bounds)
-        x, y = every.greville_values, np.pad(y, basis.degree)
+    x, y = polygon_vertices(basis, spline.coef)
     look = {"role": "control", "size": float(np.interp(len(x), [20, 150], [11, 4]))} | look
     edges = Lines(x, y, role=look["role"], dash=dash, width=1.5)
     return {f"{name} edges": edges, name: Points(basis.greville_values, spline.coef, **look)}
@@ -85,7 +76,7 @@ def polygon_chart(
     if "spline" in show:
         layers["spline"] = curve(spline, label="Spline")
     if "polygon" in show:
-        layers |= polygon_layers(spline, "polygon", label="Control polygon", draggable=True)
+        layers |= polygon_layers(spline, "polygon", label="Polygon", draggable=True)
     up = height_scale(spline.coef, covering, [] if basis.has_constants else 0)
     return Chart(domain_scale(basis), up, layers, grid=False)
 
@@ -134,16 +125,9 @@ def coefficients_chart(spline: Spline) -> Chart:
 def sheet(spline: Spline, derivative: tuple[int, int] = (0, 0), **look: Any) -> Sheet:
     """The surface of a spline with two margins, or of a derivative."""
     margins = bspline_margins(spline)
-    x, y = (_sheet_grid(margin) for margin in margins)
+    x, y = map(sheet_grid, margins)
     across = margins[0].design(x, derivative[0]) @ spline.coef
     return Sheet(x, y, (margins[1].design(y, derivative[1]) @ across.T).T, **look)
-
-
-def _sheet_grid(margin: BSplineBasis) -> Floats:
-    """Even points, with both sides of each knot unless they are too many, to keep creases sharp."""
-    knots = margin.knot_values if len(margin.knot_values) <= _SHEET_POINTS // 2 else np.empty(0)
-    sides = np.r_[knots - 1e-5 * (knots - margin.bounds[0]), knots]
-    return np.sort(np.r_[np.linspace(*margin.bounds, _SHEET_POINTS), sides])
 
 
 def net(spline: Spline, **look: Any) -> Net:
@@ -152,7 +136,7 @@ def net(spline: Spline, **look: Any) -> Net:
     return Net(x, y, spline.coef.ravel()[net_order(spline)], **look)
 
 
-def net_order(spline: Spline) -> np.ndarray:
+def net_order(spline: Spline) -> Ints:
     """The flat index of the coefficient at each vertex. Periodic sites are not in order."""
     orders = (np.argsort(m.greville_values, kind="stable") for m in bspline_margins(spline))
     return np.arange(spline.coef.size).reshape(spline.coef.shape)[np.ix_(*orders)]
@@ -165,9 +149,9 @@ def net_surface(
 ) -> Surface:
     """A surface and its draggable net, with `others` to compare it with."""
     layers: dict[str, Layer] = {"spline": sheet(spline)} if "spline" in show else {}
-    layers |= others or {}
     if "polygon" in show:
         layers["polygon"] = net(spline, label="Control net", draggable=True)
+    layers |= others or {}
     margins = bspline_margins(spline)
     floor = [] if all(margin.has_constants for margin in margins) else 0
     up = height_scale(spline.coef, floor, *(other.z for other in (others or {}).values()))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.editing import bspline_margins, coarsened, without_knots
 from splinewidgets.engine.bases.spline import Spline
@@ -49,16 +50,15 @@ class Focus:
 class Panels(NamedTuple):
     """Two charts over the same domain, and the figures that go with them."""
 
-    upper: Chart
-    lower: Chart
+    main: Chart
+    aside: Chart
     facts: dict[str, str]
 
 
 def _basis(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
-    upper = functions_chart(basis, focus.derivative, focus.function)
+    main = functions_chart(basis, focus.derivative, focus.function)
     support = support_text(basis, basis.supports()[focus.function])
-    facts = {f"Support of function {focus.function}": support}
-    return Panels(upper, supports_chart(basis, focus.function), facts)
+    return Panels(main, supports_chart(basis, focus.function), {"Support": support})
 
 
 def _weighted_sum(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
@@ -67,34 +67,34 @@ def _weighted_sum(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
     if "polygon" in focus.show:
         point = basis.greville_values[[function]], spline.coef[[function]]
         under["ring"] = Points(*point, role=function, size=21, hollow=True)
-    upper = polygon_chart(spline, focus.show, under, 0 if terms else ())
+    main = polygon_chart(spline, focus.show, under, 0 if terms else ())
     if focus.derivative:
-        lower = series_chart(spline, focus.derivative, function, terms)
-        lower = replace(lower, title=f"The {derivative_name(focus.derivative)}, term by term")
+        aside = series_chart(spline, focus.derivative, function, terms)
+        aside = replace(aside, title=f"The {derivative_name(focus.derivative)}, term by term")
     else:
-        lower = functions_chart(basis, 0, function)
-    facts = {f"Weight of function {function}": f"{spline.coef[function]:.6g}"}
-    return Panels(replace(upper, title="Each control point weights one B-spline"), lower, facts)
+        aside = functions_chart(basis, 0, function)
+    facts = {"Weight": f"{spline.coef[function]:.6g}"}
+    return Panels(replace(main, title="Each control point weights one B-spline"), aside, facts)
 
 
 def _continuity(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
     knots, repeats = np.unique(basis.knot_values, return_counts=True)
     classes = [f"C{str(basis.degree - count).translate(_SUPERSCRIPTS)}" for count in repeats]
-    upper = polygon_chart(spline, focus.show, _chosen_knot(basis, focus))
+    main = polygon_chart(spline, focus.show, _chosen_knot(basis, focus))
     if len(knots) <= _MAX_LABELS:
         # Labels sit above all else, in room of their own.
-        up = replace(upper.y, high=float(upper.y.from_shares(1.08)))
-        labels = Labels(knots, np.full(len(knots), up.from_shares(0.94)), classes)
-        upper = replace(upper, y=up, layers={**upper.layers, "classes": labels})
+        up = replace(main.y, high=float(main.y.from_shares(1.08)))
+        beside = knots + 0.008 * (basis.bounds[1] - basis.bounds[0])
+        labels = Labels(beside, np.full(len(knots), up.from_shares(0.95)), classes, align="start")
+        main = replace(main, y=up, layers={**main.layers, "classes": labels})
     facts = {}
     if len(knots):
         chosen = np.searchsorted(knots, basis.knot_values[focus.knot])
         jumping = derivative_name(basis.degree + 1 - repeats[chosen]).lower()
-        facts[f"Knot at {basis.axis.format(knots[chosen])}"] = (
-            f"×{repeats[chosen]}, so {classes[chosen]}: the {jumping} may jump"
-        )
-    upper = replace(upper, title="Each stacked knot costs one continuous derivative")
-    return Panels(upper, _derivatives_chart(spline, basis), facts)
+        facts["Multiplicity"] = str(repeats[chosen])
+        facts["Continuity"] = f"{classes[chosen]}: the {jumping} may jump"
+    main = replace(main, title="Drag a knot on to another to stack them")
+    return Panels(main, _derivatives_chart(spline, basis), facts)
 
 
 def _derivatives_chart(spline: Spline, basis: BSplineBasis) -> Chart:
@@ -115,13 +115,15 @@ def _derivatives_chart(spline: Spline, basis: BSplineBasis) -> Chart:
         "jumps": Lines(places.repeat(3), sides[jumps].ravel(), role="warning", label="Jump"),
     }
     up = row_scale("Derivative", [str(order) for order in orders[::-1]])
-    return Chart(domain_scale(basis), up, layers, title="Derivatives, each to fit", grid=False)
+    return Chart(
+        domain_scale(basis), up, layers, title="Derivatives, each to its own scale", grid=False
+    )
 
 
 def _recursion(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
     triangle = Triangle(basis, focus.function)
     knots = ", ".join(map(basis.axis.format, basis.wrap(triangle.knots)))
-    facts = {f"Knots of function {focus.function}": knots}
+    facts = {"Its knots": knots}
     return Panels(triangle.step_chart(focus.step), triangle.overview_chart(focus.step), facts)
 
 
@@ -129,7 +131,7 @@ def _insertion(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
     before = without_knots(spline, 0, focus.inserted)
     gaps = [f"{_polygon_gap(spline):.3g}"]
     under: dict[str, Layer] = {}
-    lower = functions_chart(basis)
+    aside = functions_chart(basis)
     if focus.inserted:
         gaps.insert(0, f"{_polygon_gap(before):.3g}")
         look = {"role": "muted", "label": "Before"}
@@ -137,10 +139,10 @@ def _insertion(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
         if len(focus.inserted) <= _MAX_LABELS:
             under["inserted"] = Rules(focus.inserted, role="highlight", width=1.5, label="Inserted")
         old = sample(before.basis.margins[0]).lines(dash="dashed", width=1.25, **look)
-        lower = replace(lower, layers={"before": old, **lower.layers})
-    upper = polygon_chart(spline, focus.show, under, before.coef)
-    upper = replace(upper, title="Click to insert a knot: the curve stays")
-    return Panels(upper, lower, {"Furthest control point from the curve": " → ".join(gaps)})
+        aside = replace(aside, layers={"before": old, **aside.layers})
+    main = polygon_chart(spline, focus.show, under, before.coef)
+    main = replace(main, title="Click to insert a knot: the curve stays")
+    return Panels(main, aside, {"Furthest control point from the curve": " → ".join(gaps)})
 
 
 def _polygon_gap(spline: Spline) -> float:
@@ -150,8 +152,8 @@ def _polygon_gap(spline: Spline) -> float:
 
 def _influence(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
     if len(basis.knot_values) <= basis.min_knots:
-        upper = replace(polygon_chart(spline, focus.show), title="No knot can go; add one")
-        return Panels(upper, functions_chart(basis), {})
+        main = replace(polygon_chart(spline, focus.show), title="No knot can go; add one")
+        return Panels(main, functions_chart(basis), {})
     coarse, restored = coarsened(spline, 0, focus.knot)
     moves = np.column_stack([spline.coef, restored.coef, np.full(basis.n_basis, np.nan)]).ravel()
     under = {
@@ -160,19 +162,24 @@ def _influence(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
         **polygon_layers(
             restored, "restored", role="extra", marker="diamond", dash="dashed", label="Restored"
         ),
-        "moves": Lines(basis.greville_values.repeat(3), moves, role="warning", width=3),
+        "moves": Lines(
+            basis.greville_values.repeat(3), moves, role="warning", width=4, label="Moves"
+        ),
     }
     if "spline" in focus.show:
         under["coarsened spline"] = curve(coarse, role="reference", dash="dotted", width=2)
-    upper = polygon_chart(spline, focus.show, under, np.r_[coarse.coef, restored.coef])
+    main = polygon_chart(spline, focus.show, under, np.r_[coarse.coef, restored.coef])
     influences = (basis.jumps() @ spline.coef) ** 2
-    name = f"Influence of the knot at {basis.axis.format(basis.knot_values[focus.knot])}"
-    upper = replace(upper, title="Influence: the sum of the squared red moves")
-    lower = _influences_chart(basis, influences, focus.knot)
-    return Panels(upper, lower, {name: f"{influences[focus.knot]:.4g}"})
+    if "polygon" in focus.show:
+        original = replace(main.layers["polygon"], label="Original")
+        main = replace(main, layers={**main.layers, "polygon": original})
+    aside = _influences_chart(basis, influences, focus.knot)
+    return Panels(
+        main, aside, {"Influence (sum of squared moves)": f"{influences[focus.knot]:.4g}"}
+    )
 
 
-def _influences_chart(basis: BSplineBasis, influences: np.ndarray, chosen: int) -> Chart:
+def _influences_chart(basis: BSplineBasis, influences: Floats, chosen: int) -> Chart:
     knots = basis.knot_values
     roles = np.where(knots == knots[chosen], "highlight", "muted").tolist()
     width = (basis.bounds[1] - basis.bounds[0]) * min(0.02, 0.5 / len(knots))
@@ -180,9 +187,11 @@ def _influences_chart(basis: BSplineBasis, influences: np.ndarray, chosen: int) 
     layers: dict[str, Layer] = {"influences": Bars(knots, influences, role=roles, width=width)}
     if len(knots) <= _MAX_LABELS // 2:
         texts = [f"{value:.3g}" if value > 1e-12 * top else "0" for value in influences]
-        layers["figures"] = Labels(knots, influences + 0.1 * top, texts)
+        layers["figures"] = Labels(knots, influences + 0.06 * top, texts)
     up = Scale("Influence", 0, top)
-    return Chart(domain_scale(basis), up, layers, title="Click a knot to take it out", height=0.65)
+    return Chart(
+        domain_scale(basis), up, layers, title="Click a knot to see its polygons", height=0.65
+    )
 
 
 def _chosen_knot(basis: BSplineBasis, focus: Focus) -> dict[str, Layer]:
@@ -200,7 +209,7 @@ class Lesson(NamedTuple):
 
 LESSONS = {
     "basis": Lesson("Basis functions", _basis, ("function", "derivative")),
-    "sum": Lesson("Weighted sum", _weighted_sum, ("function", "derivative", "show")),
+    "sum": Lesson("Weighted sum", _weighted_sum, ("function", "derivative", "show", "terms")),
     "continuity": Lesson("Continuity", _continuity, ("knot", "stack", "show")),
     "recursion": Lesson("Cox–de Boor recursion", _recursion, ("function", "step")),
     "insertion": Lesson("Knot insertion", _insertion, ("halve", "show")),
@@ -216,12 +225,12 @@ def lesson_panels(lesson: str, spline: Spline, focus: Focus) -> Panels:
 def function_at(
     lesson: str, panel: str, spline: Spline, focus: Focus, at: tuple[float, float]
 ) -> int:
-    """The function nearest a point of the "upper" or "lower" chart of the first two lessons."""
+    """The function nearest a point of the "main" or "aside" chart of the first two lessons."""
     (basis,) = bspline_margins(spline)
-    if (lesson, panel) == ("basis", "lower"):
+    if (lesson, panel) == ("basis", "aside"):
         return int(np.clip(round(at[1]), 0, basis.n_basis - 1))
-    derivative = 0 if (lesson, panel) == ("sum", "upper") else focus.derivative
+    derivative = 0 if (lesson, panel) == ("sum", "main") else focus.derivative
     sampled = sample(basis, derivative)
-    if lesson == "sum" and (panel == "upper" or derivative):
+    if lesson == "sum" and (panel == "main" or derivative):
         sampled = replace(sampled, values=sampled.values * spline.coef[:, None])
     return int(sampled.distances(*at).argmin())

@@ -29,7 +29,7 @@ def held_for_surface(held: Mapping[int, float], margin: int) -> dict[int, float]
 def lesson_surface(
     lesson: str, spline: Spline, margin: int, held: Mapping[int, float], focus: Focus
 ) -> Surface:
-    """The surface for a lesson, marked with the slice along `margin` where the others are `held`."""
+    """The surface for a lesson, marked with the slice along `margin` at the `held` numbers."""
     partner = surface_partner(spline.coef.ndim, margin)
     along = int(margin > partner)
     title = f"Slice at {held_text(spline, held)}"

@@ -11,6 +11,7 @@ from splinewidgets.engine.bases.splinet import Splinet, Stage
 from splinewidgets.engine.bases.splinet_methods import Method
 from splinewidgets.engine.bases.splinet_supports import total_support
 from splinewidgets.views.basis_lines import (
+    ABOVE,
     check_drawable,
     domain_scale,
     grid,
@@ -27,6 +28,11 @@ METHOD_NAMES: dict[Method, str] = {
     "dyadic": "Dyadic",
     "gram_schmidt": "Gram–Schmidt",
     "two_sided": "Two-sided",
+}
+_STEP_TITLES = {
+    "start": "Each B-spline waits at its level",
+    "orthonormalise": "Level {} is made orthonormal",
+    "subtract": "Level {} is subtracted from those above",
 }
 _MAX_ROWS = 10
 _GROUPED_ROWS = 6
@@ -50,9 +56,11 @@ class SplinetPicture:
         per_row = 1 if splinet.n_levels <= _MAX_ROWS else -(-splinet.n_levels // _GROUPED_ROWS)
         rows = (splinet.levels - 1) // per_row + 1
         values = (design @ self.stage.transform).T.toarray()
-        self._functions = on_supports(splinet, x, values, self.stage.supports).in_rows(rows)
+        self._functions = on_supports(splinet, x, values, self.stage.supports).in_rows(
+            rows, above=ABOVE
+        )
         originals = on_supports(splinet, x, design.T.toarray(), bsplines.supports())
-        self._bsplines = originals.in_rows(np.zeros_like(rows))
+        self._bsplines = originals.in_rows(np.zeros_like(rows), above=ABOVE, alike=True)
         self._levels = self._levels_chart(_row_names(splinet.n_levels, per_row))
         self._gram = _gram_chart(bsplines, self.stage)
         self._support = _support_chart(splinet)
@@ -74,9 +82,10 @@ class SplinetPicture:
             "divider": Rules([0.62], horizontal=True, dash="solid", opacity=0.6),
             "finished": self._functions.lines(finished),
         }
-        if not finished.all():
-            layers["waiting"] = self._functions.lines(~finished, role="muted", label="Unfinished")
         title = f"{METHOD_NAMES[self.splinet.method]} basis by level, above its B-splines"
+        if not finished.all():
+            title = _STEP_TITLES[self.stage.step].format(self.stage.level)
+            layers["waiting"] = self._functions.lines(~finished, role="muted", label="Unfinished")
         across, up = domain_scale(self.splinet), row_scale("Level", ["B", *names])
         return Chart(across, up, layers, title=title, grid=False, height=1.4)
 
@@ -87,7 +96,7 @@ class SplinetPicture:
         pair = [self._functions.values[function], self._bsplines.values[function]]
         layers = {
             **self._levels.layers,
-            "support": support_spans(self.splinet, support),
+            "support": support_spans(self.splinet, support, function),
             "pointed": Lines(self._functions.x, np.array(pair), role="ink", width=3),
         }
         title = (
@@ -95,13 +104,6 @@ class SplinetPicture:
             f"support {support_text(self.splinet, support)}"
         )
         return replace(self._levels, layers=layers, title=title)
-
-
-def stage_names(splinet: Splinet) -> list[str]:
-    """What has just been done at each stage."""
-    steps = ("Orthonormalise level {}", "Subtract level {} from the rest")
-    names = [step.format(level + 1) for level in range(splinet.n_levels) for step in steps]
-    return ["B-splines, scaled to norm 1", *names[:-1]]
 
 
 def _row_names(n_levels: int, per_row: int) -> list[str]:
@@ -156,5 +158,12 @@ def _support_chart(splinet: Splinet) -> Chart:
         "totals": Bars(places, totals, role=roles, width=0.6),
         "figures": Labels(places, totals + 0.08 * top, [f"{total:.1f}" for total in totals]),
     }
-    across = Scale.categories("", ["B-splines", "Dyadic", "One-sided", "Two-sided"])
-    return Chart(across, Scale("Domain lengths", 0, top), layers, title="Total support", height=0.7)
+    across = Scale.categories("", ["B-splines", *METHOD_NAMES.values()])
+    return Chart(
+        across,
+        Scale("Domain lengths", 0, top),
+        layers,
+        title="Total support",
+        grid=False,
+        height=0.7,
+    )

@@ -1,5 +1,6 @@
 """What the explorers of a bare basis share: the menu of ends, and the reading of knots."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,7 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.views.basis_lines import MAX_DRAWN_FUNCTIONS
+from splinewidgets.views.scale import Scale
 from splinewidgets.widgets.controls import Choice
 
 
@@ -36,9 +38,15 @@ def revised(basis: BSplineBasis, changes: dict[str, Any]) -> BSplineBasis:
     return rebuilt(basis, knots, degree, boundary)
 
 
-def tidy_height(height: float, span: float) -> float:
-    """A dragged height, to about a thousandth of the plot's `span`, so that code stays readable."""
-    return round(height, 3 - int(np.ceil(np.log10(abs(span)) - 0.5))) + 0.0
+def rounded(number: float, scale: Scale) -> float:
+    """A pointer's position, to about a thousandth of the scale, so that code stays readable."""
+    return round(number, 3 - round(math.log10(abs(scale.high - scale.low)))) + 0.0
+
+
+def dragged_to(height: float, before: float, scale: Scale) -> float:
+    """Where a dragged point goes. One that is only clicked keeps all its digits."""
+    has_moved = abs(height - before) > 1e-4 * abs(scale.high - scale.low)
+    return rounded(height, scale) if has_moved else before
 
 
 def revising(revise: Callable[..., Any], name: str) -> Callable[[Any, Any], Any]:

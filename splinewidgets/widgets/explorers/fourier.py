@@ -17,7 +17,7 @@ from splinewidgets.views.basis_lines import MAX_DRAWN_FUNCTIONS, check_drawable
 from splinewidgets.views.scene import Chart
 from splinewidgets.views.spline import coefficients_chart, series_chart
 from splinewidgets.widgets.controls import Choice, NumberField
-from splinewidgets.widgets.explorers.basis_controls import revising, tidy_height
+from splinewidgets.widgets.explorers.basis_controls import dragged_to, revising
 from splinewidgets.widgets.explorers.basis_script import spline_script
 from splinewidgets.widgets.explorers.explorer import Explorer
 from splinewidgets.widgets.explorers.frame import column, row
@@ -96,8 +96,8 @@ class FourierPlayground(Explorer[Parameters, Spline]):
 
     def _drag(self, pointer: Pointer) -> None:
         scene, index = self.plots["coefficients"].scene, pointer.index
-        if scene and index is not None and pointer.phase != "start":
-            weight = tidy_height(pointer.y, scene.y.high - scene.y.low)
+        if scene and index is not None:
+            weight = dragged_to(pointer.y, self.parameters.coef[index], scene.y)
             self._edit(
                 lambda old: replace(old, coef=(*old.coef[:index], weight, *old.coef[index + 1 :])),
                 final=pointer.phase == "end",

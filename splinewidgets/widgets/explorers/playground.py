@@ -20,12 +20,13 @@ from splinewidgets.engine.bases.editing import (
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.splinet import Splinet
 from splinewidgets.engine.bases.tensor import TensorBasis
+from splinewidgets.views.scale import Scale
 from splinewidgets.views.scene import Scene
 from splinewidgets.views.spline import net_order
 from splinewidgets.views.spline_lessons import LESSONS, function_at, lesson_panels
 from splinewidgets.views.spline_net_lessons import held_for_surface, lesson_surface
 from splinewidgets.widgets.controls import Action
-from splinewidgets.widgets.explorers.basis_controls import revising, tidy_height
+from splinewidgets.widgets.explorers.basis_controls import dragged_to, revising, rounded
 from splinewidgets.widgets.explorers.basis_script import spline_script
 from splinewidgets.widgets.explorers.explorer import Explorer
 from splinewidgets.widgets.explorers.frame import column, row, set_visible
@@ -103,38 +104,47 @@ class Playground(Explorer[Parameters, Spline]):
         for name, control in controls.form.items():
             self._bind(control, revising(self._reformed, name))
         for place, slider in enumerate(controls.knot_sliders):
-            self._bind(slider, self._with_knots)
+            self._bind(slider, partial(self._with_knots, place))
             self._bind(controls.slices[place], partial(_held_at, place))
-        self.upper, self.lower = ChartPlot(height=240), ChartPlot(height=180)
-        self.upper.on_drag(self._drag_polygon)
-        self.upper.on_click(partial(self._click, "upper"))
-        self.lower.on_click(partial(self._click, "lower"))
-        charts = column(self.upper, self.lower, *controls.knot_sliders, width=470)
-        slicing = row(controls.margin, *controls.slices)
-        self.surface = SurfacePlot(height=435) if len(self._like) > 1 else None
-        if self.surface is None:
-            set_visible(slicing, False)
-            return controls.top, [row(charts), row(*controls.bottom), slicing]
-        self.surface.on_drag(self._drag_net)
-        beside = row(column(self.surface, slicing, width=430), charts)
-        return controls.top, [beside, row(*controls.bottom)]
+        self._bind(controls.toggles, controls.toggled)
+        is_net = len(self._like) > 1
+        self.main = ChartPlot(height=235 if is_net else 400)
+        self.aside = ChartPlot(height=175 if is_net else 400)
+        self.surface = SurfacePlot(height=425) if is_net else None
+        self.main.on_drag(self._drag_polygon)
+        self.main.on_click(partial(self._click, "main"))
+        self.aside.on_click(partial(self._click, "aside"))
+        if self.surface:
+            self.surface.on_drag(self._drag_net)
+        return controls.top, [row(*self._columns()), row(*controls.bottom)]
+
+    def _columns(self) -> tuple[Widget, Widget]:
+        sliders, slicing = (
+            self.controls.knot_sliders,
+            row(self.controls.margin, *self.controls.slices),
+        )
+        if self.surface:
+            charts = column(self.main, self.aside, *sliders, width=480)
+            return column(self.surface, slicing, width=420), charts
+        set_visible(slicing, False)
+        return column(self.main, *sliders, slicing, width=540, grow=2), column(
+            self.aside, width=380
+        )
 
     def _render(self, dragging: bool) -> None:
         parameters, spline = self.parameters, self.outcome
         margin, held = parameters.margin, parameters.held
         self._panels = lesson_panels(parameters.lesson, section(spline, held), parameters)
         # The heights of derivatives and influences change too much with a knot to be held.
-        self.upper.show(
-            self._panels.upper, hold=dragging and "polygon" in self._panels.upper.layers
-        )
-        self.lower.show(self._panels.lower)
+        self.main.show(self._panels.main, hold=dragging and "polygon" in self._panels.main.layers)
+        self.aside.show(self._panels.aside)
         if self.surface:
             scene = lesson_surface(parameters.lesson, spline, margin, held, parameters)
             self.surface.show(scene, hold=dragging)
         self.controls.show(parameters, self._margin(parameters))
 
     def _scenes(self) -> Mapping[str, Scene]:
-        charts = {"upper": self._panels.upper, "lower": self._panels.lower}
+        charts = {"main": self._panels.main, "aside": self._panels.aside}
         if self.surface and self.surface.scene:
             return {"surface": replace(self.surface.scene, view=self.surface.view), **charts}
         return charts
@@ -154,11 +164,13 @@ class Playground(Explorer[Parameters, Spline]):
     def _reformed(self, old: Parameters, **changes: Any) -> Parameters:
         return edit_margin(old, self._like, old.margin, changes)
 
-    def _with_knots(self, old: Parameters, numbers: Any) -> Parameters:
-        return self._reformed(old, knots=self._like[old.margin].axis.to_user(numbers))
+    def _with_knots(self, place: int, old: Parameters, numbers: Any) -> Parameters:
+        return edit_margin(
+            old, self._like, place, {"knots": self._like[place].axis.to_user(numbers)}
+        )
 
     def _adding(self, old: Parameters, numbers: Any) -> Parameters:
-        return self._with_knots(old, np.append(old.knots[old.margin], numbers))
+        return self._with_knots(old.margin, old, np.append(old.knots[old.margin], numbers))
 
     def _stacked(self, old: Parameters) -> Parameters:
         return self._adding(old, old.knots[old.margin][old.knot : old.knot + 1])
@@ -171,8 +183,7 @@ class Playground(Explorer[Parameters, Spline]):
         now = self.parameters
         uses, knots = LESSONS[now.lesson].uses, np.array(now.knots[now.margin])
         if now.lesson == "insertion" and pointer.layer is None:
-            low, high = self._like[now.margin].bounds
-            self._edit(lambda old: self._adding(old, tidy_height(pointer.x, high - low)))
+            self._edit(lambda old: self._adding(old, rounded(pointer.x, self._panels.main.x)))
         elif "knot" in uses and len(knots):
             self._edit(lambda old: replace(old, knot=int(np.abs(knots - pointer.x).argmin())))
         elif now.lesson in ("basis", "sum"):
@@ -182,26 +193,31 @@ class Playground(Explorer[Parameters, Spline]):
             self._edit(lambda old: replace(old, function=function))
 
     def _drag_polygon(self, pointer: Pointer) -> None:
-        if pointer.index is not None and self.upper.scene:
-            height = tidy_height(pointer.y, self.upper.scene.y.high - self.upper.scene.y.low)
-            self._drag(pointer, self.parameters.held, pointer.index, height)
+        if pointer.index is not None and self.main.scene:
+            self._drag(pointer, self.parameters.held, pointer.index, pointer.y, self.main.scene.y)
 
     def _drag_net(self, pointer: Pointer) -> None:
         scene = self.surface.scene if self.surface else None
         if scene and pointer.index is not None and pointer.z is not None:
             held = held_for_surface(self.parameters.held, self.parameters.margin)
             index = int(net_order(section(self.outcome, held)).flat[pointer.index])
-            self._drag(pointer, held, index, tidy_height(pointer.z, scene.z.high - scene.z.low))
+            self._drag(pointer, held, index, pointer.z, scene.z)
 
-    def _drag(self, pointer: Pointer, held: Mapping[int, float], index: int, height: float) -> None:
+    def _drag(
+        self, pointer: Pointer, held: Mapping[int, float], index: int, height: float, scale: Scale
+    ) -> None:
         def moved(old: Parameters) -> Parameters:
             spline = old.spline(self._like)
             free = [place for place in range(spline.coef.ndim) if place not in held]
             indices = np.unravel_index(index, [spline.coef.shape[place] for place in free])
             new = replace(old, function=int(indices[free.index(old.margin)]))
-            if pointer.phase == "start":
-                return new
-            return new.with_spline(with_control_point(spline, held, index, height))
+            before = float(section(spline, held).coef.flat[index])
+            after = dragged_to(height, before, scale)
+            return (
+                new
+                if after == before
+                else new.with_spline(with_control_point(spline, held, index, after))
+            )
 
         self._edit(moved, final=pointer.phase == "end")
 

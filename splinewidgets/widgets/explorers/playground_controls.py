@@ -1,12 +1,13 @@
 """The playground's controls, of which each lesson shows its own few."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ipywidgets import Widget
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.views.basis import derivative_name
-from splinewidgets.views.basis_recursion import step_names
+from splinewidgets.views.basis_recursion import recursion_steps
 from splinewidgets.views.spline_lessons import LESSONS
 from splinewidgets.widgets.controls import (
     Action,
@@ -38,14 +39,14 @@ class PlaygroundControls:
         self.view: dict[str, Control] = {
             **self.menus,
             "step": self.step,
-            "show": Toggles("Show", SHOWN),
             "lesson": self.lesson,
             "margin": self.margin,
         }
+        self.toggles = Toggles("Show", SHOWN)
         self.form: dict[str, Control] = {
             "degree": OrderSelector(),
             "boundary": ends_choice(),
-            "n_knots": NumberField("Even knots", 0),
+            "n_knots": NumberField("Knot count", 0),
         }
         self.buttons = {"stack": Toolbar(stack=stack), "halve": Toolbar(halve=halve)}
         self.knot_sliders = [KnotSlider.for_basis(margin, magnetic=True) for margin in margins]
@@ -60,11 +61,11 @@ class PlaygroundControls:
     @property
     def bottom(self) -> list[Widget]:
         """The controls that come and go with the lesson."""
-        return [*self.menus.values(), *self.buttons.values(), self.step, self.view["show"]]
+        return [*self.menus.values(), *self.buttons.values(), self.step, self.toggles]
 
     def show(self, parameters: Parameters, basis: BSplineBasis) -> None:
         """Reflect the parameters, where `basis` is the margin that the lesson runs along."""
-        knots, names = basis.knot_values, step_names(basis.degree)
+        knots, steps = basis.knot_values, range(len(recursion_steps(basis.degree)))
         texts = {
             "function": list(map(str, range(basis.n_basis))),
             "knot": list(map(basis.axis.format, knots)) or ["None"],
@@ -80,16 +81,29 @@ class PlaygroundControls:
                 with menu.hold_sync():
                     menu.options = dict(enumerate(texts[name]))
                     menu.value = getattr(parameters, name)
-        self.step.show(steps=range(len(names)), captions=names, value=parameters.step)
-        for name in ("show", "lesson", "margin"):
+        captions = [f"Step {step} of {steps[-1]}" for step in steps]
+        self.step.show(steps=steps, captions=captions, value=parameters.step)
+        self._show_toggles(parameters.show, "terms" in uses)
+        for name in ("lesson", "margin"):
             self.view[name].value = getattr(parameters, name)
         form = {"degree": basis.degree, "boundary": basis.boundary, "n_knots": len(knots)}
         for name, value in form.items():
             self.form[name].value = value
-        for name, control in {**self.view, **self.buttons}.items():
+        for name, control in {**self.view, **self.buttons, "show": self.toggles}.items():
             set_visible(control, name in (*uses, "lesson", "margin"))
         self.buttons["stack"].disabled = [] if len(knots) else ["stack"]
         self._show_margins(parameters)
+
+    def toggled(self, old: Parameters, pressed: Sequence[str]) -> Parameters:
+        """The parameters after a toggle is pressed. One that is not on offer keeps its state."""
+        kept = [name for name in old.show if name not in self.toggles.options]
+        return replace(old, show=(*pressed, *kept))
+
+    def _show_toggles(self, pressed: Sequence[str], has_terms: bool) -> None:
+        offered = {name: text for name, text in SHOWN.items() if has_terms or name != "terms"}
+        with self.toggles.hold_sync():
+            self.toggles.options = offered
+            self.toggles.value = [name for name in pressed if name in offered]
 
     def _show_margins(self, parameters: Parameters) -> None:
         for place, (slider, held) in enumerate(zip(self.knot_sliders, self.slices, strict=True)):

@@ -120,7 +120,7 @@ def revise(old: Parameters, like: Sequence[BSplineBasis], changes: dict[str, Any
 def edit_margin(
     old: Parameters, like: Sequence[BSplineBasis], place: int, changes: dict[str, Any]
 ) -> Parameters:
-    """Change one margin's knots, degree or ends. The focus follows a knot that is moved or added."""
+    """Change one margin's knots, degree or ends. The focus follows a moved or added knot."""
     spline = old.spline(like)
     margins = list(bspline_margins(spline))
     before, after = margins[place], revised(margins[place], changes)

@@ -12,7 +12,7 @@ from splinewidgets.engine.bases.splinet import Splinet
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.views.basis_lines import check_drawable
 from splinewidgets.views.scene import Chart
-from splinewidgets.views.splinet import METHOD_NAMES, SplinetPicture, stage_names
+from splinewidgets.views.splinet import METHOD_NAMES, SplinetPicture
 from splinewidgets.widgets.controls import (
     Choice,
     KnotSlider,
@@ -106,7 +106,7 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
             "method": Choice("Method", METHOD_NAMES),
             "degree": OrderSelector(),
             "boundary": ends_choice(),
-            "n_knots": NumberField("Even knots", 0),
+            "n_knots": NumberField("Knot count", 0),
         }
         for name, menu in self.menus.items():
             self._bind(menu, revising(self._revise, name))
@@ -136,9 +136,9 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
         for name, chart in self._scenes().items():
             self.plots[name].show(chart, hold=dragging)
         self.knot_slider.show(value=splinet.knot_values, max_repeats=splinet.degree + 1)
-        self.scrubber.show(
-            steps=range(splinet.n_stages), captions=stage_names(splinet), value=stage
-        )
+        stages = range(splinet.n_stages)
+        captions = [f"Stage {number} of {stages[-1]}" for number in stages]
+        self.scrubber.show(steps=stages, captions=captions, value=stage)
         values = vars(self.parameters) | {"n_knots": len(splinet.knot_values)}
         for name, menu in self.menus.items():
             menu.value = values[name]

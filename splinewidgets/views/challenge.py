@@ -1,0 +1,86 @@
+"""A challenge's scoreboard, the algorithm's knots, and a few curves to place knots by."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.functional.curves import Curves
+from splinewidgets.engine.functional.projection import Projection, evaluate
+from splinewidgets.views.basis_lines import grid, knot_rules
+from splinewidgets.views.cloud import cloud
+from splinewidgets.views.scale import Scale
+from splinewidgets.views.scene import Bars, Chart, Labels, Layer, Lines, Points, Rules
+
+_CURVES_DRAWN = 5
+
+
+def scores_chart(name: str, scores: Mapping[str, float | None]) -> Chart:
+    """Bars for equal spacing, the player and the algorithm, whose score may still be hidden."""
+    known = np.array([score for score in scores.values() if score is not None])
+    # A mixed model's deviance has no natural zero.
+    base = 0.0 if known.min() >= 0 else float(known.min() - (np.ptp(known) or 1.0))
+    span = float(known.max() - base) or 1.0
+    tops = np.array([base if score is None else score for score in scores.values()])
+    places = np.arange(len(scores))
+    texts = ["?" if score is None else f"{score:.4g}" for score in scores.values()]
+    layers = {
+        "scores": Bars(places, tops, base=base, width=0.6, role=["muted", "fit", "reference"]),
+        "figures": Labels(places, tops + 0.05 * span, texts),
+    }
+    across, up = Scale.categories("", list(scores)), Scale(name, base, base + 1.15 * span)
+    return Chart(across, up, layers, title="Lowest wins", grid=False)
+
+
+def with_players(chart: Chart, rival_knots: Floats | None) -> Chart:
+    """Name the player's spline, and mark the algorithm's knots along the foot once revealed."""
+    layers = {**chart.layers, "spline": replace(chart.layers["spline"], label="Yours")}
+    if rival_knots is not None:
+        foot = np.full(len(rival_knots), chart.y.from_shares(0.025))
+        layers["rival knots"] = Rules(rival_knots, role="reference", dash="solid", opacity=0.35)
+        layers["rival marks"] = Points(
+            rival_knots, foot, role="reference", marker="diamond", size=13, label="Its knots"
+        )
+    return replace(chart, layers=layers)
+
+
+class CurveSample:
+    """A few curves, spread through the sample, with their approximations and residuals."""
+
+    def __init__(self, curves: Curves) -> None:
+        self._rows = np.unique(np.linspace(0, len(curves) - 1, _CURVES_DRAWN).astype(np.intp))
+        self._owners, self._t, self._values = curves.take(self._rows).samples()
+        self._across = Scale.along(curves.axis, curves.bounds)
+        self._up = Scale.covering(curves.name, self._values, pad=0.08)
+        self._data = cloud(self._t, self._values, self._across, self._up)
+        shown = len(self._rows)
+        self._title = f"{shown} of {len(curves):,} curves; all count" * (shown < len(curves))
+
+    def fits(self, mine: Projection, rival: Projection | None) -> Chart:
+        """The samples under the player's approximations, and the algorithm's."""
+        assert isinstance(mine.basis, BSplineBasis)
+        layers: dict[str, Layer] = {"data": self._data, "knots": knot_rules(mine.basis)}
+        if rival:
+            look = self._lines(rival)
+            layers["rival"] = replace(look, role="reference", dash="dashed", label="Algorithm")
+        return Chart(
+            self._across, self._up, {**layers, "spline": self._lines(mine)}, title=self._title
+        )
+
+    def residuals(self, mine: Projection) -> Chart:
+        """What the player's approximations leave of the drawn curves."""
+        points, places = np.unique(self._t, return_inverse=True)
+        fitted = evaluate(mine.basis, mine.coef[self._rows], points)[self._owners, places]
+        residuals = self._values - fitted
+        up = Scale.covering("Residual", residuals, 0, pad=0.1)
+        layers = {
+            "residuals": cloud(self._t, residuals, self._across, up, label=""),
+            "zero": Rules([0], horizontal=True, role="fit", dash="solid", width=1.5),
+        }
+        return Chart(self._across, up, layers, height=0.45)
+
+    def _lines(self, projection: Projection) -> Lines:
+        x = grid(projection.basis)
+        return Lines(x, evaluate(projection.basis, projection.coef[self._rows], x))
