@@ -15,16 +15,19 @@ from splinewidgets.engine.search.problem import Problem
 from splinewidgets.engine.search.sites import Plan, bin_starts, spacing_for, to_unit
 
 _MOST_GROUP_DIRECTIONS = 60
+# Knots that fence in a run of zeros send the link there towards infinity, with its standard error.
+_MOST_LINK_ERROR = 3.0
 
 
 class FitTarget:
     """A fit, its error in its own likelihood, and a least-squares problem that mimics that."""
 
-    def __init__(self, model: Fit) -> None:
+    def __init__(self, model: Fit, most_error: float | None = None) -> None:
         self.model, self.margins = model, model.margins
         self._rows = model.require_model().rows
         has_likelihood = model.description.fitter and not math.isnan(model.loglik)
         self.error = -model.loglik if has_likelihood else model.deviance
+        self._most_error = most_error or max(_MOST_LINK_ERROR, 2 * _link_error(model))
         self.is_quadratic = model.description.is_least_squares
         self.refit_cost = (
             len(self._rows) * 4 ** len(self.margins) / (3e4 if self.is_quadratic else 2e3)
@@ -37,7 +40,9 @@ class FitTarget:
             fit = self.model.refit(replace_margin(self.model.basis, place, margin))
         except ValueError:
             return None
-        return FitTarget(fit) if fit.rank >= self.model.rank else None
+        if fit.rank < self.model.rank or _link_error(fit) > self._most_error:
+            return None
+        return FitTarget(fit, self._most_error)
 
     def problem(self, plan: Plan) -> Problem:
         """Weighted least squares with the same slope as the fit's error, along one margin."""
@@ -48,8 +53,11 @@ class FitTarget:
         sites, n = np.searchsorted(distinct[starts], x, side="right") - 1, len(starts)
         counts = np.bincount(sites)
         centres = distinct[starts] + np.bincount(sites, x - distinct[starts][sites]) / counts
-        # A strip of a net has q coefficients, so q rows count as one sample.
-        samples = np.minimum(np.diff(starts, append=len(distinct)), counts / q)
+        # A strip of a net has q coefficients, so it takes q rows to make a sample.
+        samples = np.diff(starts, append=len(distinct)).astype(float)
+        # Scattered rows cover a strip less evenly than a line of a grid, so more are needed.
+        spare = np.clip(len(rows) / (2 * self.model.basis.n_basis), 1, 4)
+        samples = np.where(counts >= q * samples, samples, counts / (q * spare))
 
         weights, scores = self._working_values()
         others = self._other_margins(plan.place)
@@ -151,3 +159,11 @@ class FitTarget:
             covariate_gram=np.block([[problem.covariate_gram, mixed.T], [mixed, np.eye(added)]]),
             covariate_residual=np.vstack([problem.covariate_residual, np.zeros((added, 1))]),
         )
+
+
+def _link_error(fit: Fit) -> float:
+    """The largest standard error of a Poisson or binomial spline among a spread of its rows."""
+    if fit.description.family == "gaussian":
+        return 0.0
+    x = fit.require_model().rows.x
+    return float(np.nanmax(fit.curve(x[:: len(x) // 5000 + 1])[1], initial=0.0))

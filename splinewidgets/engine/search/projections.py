@@ -1,6 +1,6 @@
 """A projection of curves as the search sees it: a few columns in place of many curves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -48,7 +48,9 @@ class ProjectionTarget:
         margin, blocks = self._bsplines, self._curves.blocks()
         grid = margin.wrap(self._curves.grid)
         distinct = np.unique(grid)
-        starts = bin_starts(distinct, margin.knot_values, plan.n_sites(margin, 1))
+        # Finding the principal columns costs the cube of the sites, so polishing gets no more.
+        wanted = replace(plan, fine=False).n_sites(margin, 1)
+        starts = bin_starts(distinct, margin.knot_values, wanted)
         sites, n = np.searchsorted(distinct[starts], grid, side="right") - 1, len(starts)
         weights, counts = blocks.total(partial(_coverage, len(grid))) / len(self._curves)
         seen = np.maximum(weights, 1e-12 * weights.max())

@@ -82,8 +82,8 @@ class Run:
         yield 1.0
 
     def _widen(self, place: int) -> bool:
-        """Keep knots twice as far apart, if they fit."""
-        wider = replace(self._plans[place], min_samples=2 * self._plans[place].min_samples)
+        """Keep knots three times as far apart, if they fit."""
+        wider = replace(self._plans[place], min_samples=3 * self._plans[place].min_samples)
         capacity = self.target.problem(wider).spacing.capacity
         if fits := capacity >= len(self.target.margins[place].knot_values):
             self._plans[place] = wider

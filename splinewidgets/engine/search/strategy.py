@@ -12,6 +12,7 @@ from splinewidgets.engine.search.polish import descend
 from splinewidgets.engine.search.problem import Problem, Solution
 from splinewidgets.engine.search.splice import splice
 from splinewidgets.engine.search.steps import best_steps
+from splinewidgets.engine.search.support import Support
 
 # Multiples of these, modulo 1, cover the unit cube evenly: variety without randomness.
 _STRIDES = np.array([0.6180339887, 0.7548776662, 0.5698402910])
@@ -54,7 +55,10 @@ def _search_steps(problem: Problem, start: Floats) -> Iterator[Floats]:
 class _Search:
     def __init__(self, problem: Problem, start: Floats) -> None:
         self._problem, self._count = problem, len(start)
+        self._support = Support(problem, self._count)
         self.best = resize(self._at(start), self._count)
+        if not self._support.holds(self.best):
+            self.best = Solution(problem, problem.spacing.even(self._count))
         self._donors: deque[Solution] = deque(maxlen=_DONORS)
         self._spliced: set[bytes] = set()
         extra = _MOST_EXTRA_COEFFICIENTS // problem.weight.shape[1]
@@ -67,6 +71,8 @@ class _Search:
         """Take the best solution to the bottom of its valley."""
         start = self.best
         for better in descend(start, tolerance, steps):
+            if not self._support.holds(better):
+                return
             self.best = better
             yield
 
@@ -97,11 +103,14 @@ class _Search:
 
     def _settle(self, start: Solution, steps: int = 12) -> _Work:
         """Descend roughly, and further if that beats the best."""
-        solution = start
+        path = [start]
         yield
         for better in descend(start, 3e-3 / self._count, steps):
-            solution = better
+            path.append(better)
             yield
+        solution = next(filter(self._support.holds, reversed(path)), None)
+        if solution is None:
+            return path[-1]
         if len(solution.knots) == self._count and solution.beats(self.best, 1e-5):
             self.best = solution
             yield from self.finish(1e-5, 30)
