@@ -153,10 +153,8 @@ function render({ model, el }) {
   mount(el, "sw-companion", header(model), stage, behind, front, side);
   const [ifNewBar, ifNewView] = [whenChanged(), whenChanged()];
   follow(model, () => {
-    const [height, ramp] = [model.get("axes")[2], model.get("ramp")];
-    ifNewBar([height, ramp], () =>
-      side.replaceChildren(ramp.length ? colourBar(height, ramp) : ""),
-    );
+    const bar = model.get("colour_bar");
+    ifNewBar(bar, () => side.replaceChildren(bar ? colourBar(bar) : ""));
   });
 
   const ended = new AbortController();

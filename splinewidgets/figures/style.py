@@ -1,5 +1,8 @@
 """What flat and 3-D panels share: type, ticks, titles and legends."""
 
+import textwrap
+
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
@@ -23,7 +26,6 @@ PLAIN = {"parse_math": False, "usetex": False}
 def graduate(axis: Axis, scale: Scale, count: int) -> None:
     """Give a matplotlib axis the ticks and the label that a live plot would show."""
     marks = ticks(scale, count)
-    # Labels made later, as when a 3-D axis is drawn, do not inherit `PLAIN`, but these exist now.
     axis.set_ticks(marks.positions, marks.texts, fontsize=FONT_SIZE - 1, **PLAIN)
     axis.set_ticks([], minor=True)
     axis.set_label_text(marks.label, fontsize=FONT_SIZE, **PLAIN)
@@ -53,14 +55,15 @@ def caption(axes: Axes, scene: Scene, room: int) -> None:
         for text in drawn.get_texts():
             text.update(PLAIN)
     pad = 5 + 11 * -(-len(keys) // columns)
+    title = textwrap.fill(scene.title, max(round(0.8 * room), 20))
     axes.set_title(
-        scene.title, loc="left", pad=pad, fontsize=FONT_SIZE + 1, weight="bold", color=INK, **PLAIN
+        title, loc="left", pad=pad, fontsize=FONT_SIZE + 1, weight="bold", color=INK, **PLAIN
     )
 
 
 def _columns(labels: list[str], room: int) -> int:
     for columns in range(len(labels), 1, -1):
-        widest = sorted(map(len, labels))[-columns:]
+        widest = [part.max() for part in np.array_split(list(map(len, labels)), columns)]
         if sum(widest) + 6 * columns <= room:
             return columns
     return 1

@@ -30,15 +30,17 @@ def draw_surface(axes: Axes3D, surface: Surface, width: float) -> None:
         names = tuple(zip(scale.to_shares(marks.positions).tolist(), marks.texts, strict=True))
         style.graduate(axis, Scale(marks.label, 0, 1, names=names), 5)
         axis.set_pane_color("#fafafa")
-        axis.set_tick_params(pad=0)
+        # Matplotlib centres 3-D texts at a fixed distance, however long they are.
+        longest = max(map(len, marks.texts), default=0) if axis is axes.zaxis else 0
+        axis.set_tick_params(pad=0.7 * longest)
         axis._axinfo["grid"].update(color="#dddddd", linewidth=0.6)  # There is no public way.
-        axis.labelpad = 2
+        axis.labelpad = 1.6 * longest or 2
     axes.set(xlim=(0, 1), ylim=(0, 1), zlim=(0, 1))
     axes.set_box_aspect((1, 1, BOX_HEIGHT), zoom=0.95)
     axes.view_init(*surface.view)
     style.caption(axes, surface, round(width * 13))
     if sheets:
-        _add_colour_bar(axes, surface.z)
+        _add_colour_bar(axes, surface.colours or surface.z)
 
 
 def _draw_layer(
@@ -48,7 +50,7 @@ def _draw_layer(
         raise TypeError(f"A Surface cannot hold a {type(layer).__name__}; put it in a Chart.")
     points, colour = in_box(layer, surface), colours(layer)[0]
     if isinstance(layer, Sheet):
-        _draw_sheet(axes, name, points, layer.opacity)
+        _draw_sheet(axes, name, points, shaded(points, surface), layer.opacity)
     elif isinstance(layer, Trace):
         width = layer.width * style.POINTS_PER_PIXEL
         axes.plot(*points.T, color=colour, linewidth=width, alpha=layer.opacity, zorder=4, gid=name)
@@ -66,7 +68,7 @@ def _draw_layer(
             axes.plot(*points[hidden].T, ls="", alpha=_HIDDEN_OPACITY, zorder=3, **look)
 
 
-def _draw_sheet(axes: Axes3D, name: str, grid: Floats, opacity: float) -> None:
+def _draw_sheet(axes: Axes3D, name: str, grid: Floats, rgb: np.ndarray, opacity: float) -> None:
     def corners(values: np.ndarray) -> np.ndarray:
         around = [values[:-1, :-1], values[1:, :-1], values[1:, 1:], values[:-1, 1:]]
         return np.stack(around, axis=2).reshape(-1, 4, 3)
@@ -74,7 +76,7 @@ def _draw_sheet(axes: Axes3D, name: str, grid: Floats, opacity: float) -> None:
     cells = corners(grid)
     whole = np.isfinite(cells).all(axis=(1, 2))
     if whole.any():
-        faces = corners(shaded(*np.moveaxis(grid, -1, 0)))[whole].mean(axis=1) / 255
+        faces = corners(rgb)[whole].mean(axis=1) / 255
         # Edges in the colour of their faces close the seams that antialiasing leaves.
         look = {"facecolors": faces, "edgecolors": faces, "linewidths": 0.3, "alpha": opacity}
         axes.add_collection3d(Poly3DCollection(cells[whole], zorder=1, gid=name, **look))
@@ -123,7 +125,7 @@ def _add_colour_bar(axes: Axes3D, scale: Scale) -> None:
     ramp = LinearSegmentedColormap.from_list("height", HEIGHT_RAMP)
     norm = (LogNorm if scale.kind == "log" else Normalize)(scale.low, scale.high)
     bar = axes.figure.colorbar(
-        ScalarMappable(norm, ramp), ax=axes, shrink=0.55, pad=0.14, aspect=24
+        ScalarMappable(norm, ramp), ax=axes, shrink=0.55, pad=0.15, aspect=24
     )
     bar.outline.set_visible(False)
     style.graduate(bar.ax.yaxis, scale, 5)

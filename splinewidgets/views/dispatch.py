@@ -8,10 +8,17 @@ from splinewidgets.engine.bases.fourier import FourierBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.splinet import Splinet
 from splinewidgets.engine.bases.tensor import TensorBasis
+from splinewidgets.engine.functional.curves import Curves
+from splinewidgets.engine.functional.fpca import FPCA
+from splinewidgets.engine.functional.knot_path import KnotPath
+from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.regression.path import ReductionPath
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.search.stability import KnotStability
 from splinewidgets.views.basis import basis_scenes
+from splinewidgets.views.curves import curves_scenes, projection_scenes
+from splinewidgets.views.curves_errors import knot_path_scenes
+from splinewidgets.views.fpca import fpca_scenes
 from splinewidgets.views.regression_scenes import fit_scenes, path_scenes, stability_scenes
 from splinewidgets.views.scene import Scene
 from splinewidgets.views.spline import spline_scenes
@@ -21,6 +28,10 @@ _PICTURES: dict[type, Callable[..., Mapping[str, Scene]]] = {
     Fit: fit_scenes,
     ReductionPath: path_scenes,
     KnotStability: stability_scenes,
+    Curves: curves_scenes,
+    KnotPath: knot_path_scenes,
+    Projection: projection_scenes,
+    FPCA: fpca_scenes,
     Spline: spline_scenes,
     Splinet: splinet_scenes,
     BSplineBasis: basis_scenes,

@@ -40,6 +40,7 @@ PARTS = ("data", "band", "spline", "polygon", "knots", "slice")
 SCALES = ("response", "link")
 #: Fits to compare with, each with its name and colour.
 Pins = Iterable[tuple[str, Fit, Role]]
+_PAD = 0.08
 
 
 class FitViews:
@@ -74,15 +75,16 @@ class FitViews:
         corners = on_scale(fit, scale, coef + fit.typical_shift)
         layers: dict[str, Layer] = _gaps(x, mean)
         if "data" in show and fit.rows is not None:
-            up = self._data_heights(scale)
+            up = self._data_heights(fit, scale, dragging)
             layers["data"] = self._data(fit, scale, dragging).flat(margin, held, across, up)
         else:
             extras = [low, high] * ("band" in show) + [corners] * ("polygon" in show)
             up = _heights(height_label(fit, scale), mean, extras, room=1.0)
         if "knots" in show:
             layers["knots"] = knot_rules(basis)
+        role, name = ("highlight", "Slice") if held else ("fit", "Spline")
         if "band" in show:
-            layers["band"] = Band(x, low, high, label="95% band")
+            layers["band"] = Band(x, low, high, role=role, label="95% band")
         layers |= _pinned(pinned, scale, margin, held)
         if "polygon" in show:
             width = 1.4 if len(sites) < 40 else 1.0
@@ -91,9 +93,8 @@ class FitViews:
                 sites, corners, width=width, markers=True, role="control", label=label
             )
         if "spline" in show:
-            role, label = ("highlight", "Slice") if held else ("fit", "Spline")
-            layers["spline"] = Lines(x, mean, width=2.5, role=role, label=label)
-        return Chart(across, up, layers, title=conditions(fit, held))
+            layers["spline"] = Lines(x, mean, width=2.5, role=role, label=name)
+        return Chart(across, up, layers, title=conditions(fit, held), grid=False)
 
     def surface(
         self,
@@ -117,11 +118,12 @@ class FitViews:
         sheet, corners = heights({**held, margins[0]: x, margins[1]: y}), heights(held)
         layers: dict[str, Layer] = {"spline": Sheet(x, y, sheet)} if "spline" in show else {}
         if fit.rows is None:
-            up = _heights(height_label(fit, scale), sheet, [corners], room=1.0)
+            up, extent = _heights(height_label(fit, scale), sheet, [corners], room=1.0), sheet
         else:
-            up = self._data_heights(scale)
+            up, data = self._data_heights(fit, scale, dragging), self._data(fit, scale, dragging)
+            extent = data.extent
             if "data" in show:
-                layers["data"] = self._data(fit, scale, dragging).spatial(margins, held, up)
+                layers["data"] = data.spatial(margins, held, up)
         if "polygon" in show:
             orders = [np.argsort(basis.greville_values, kind="stable") for basis in bases]
             u, v = (np.sort(basis.greville_values) for basis in bases)
@@ -130,8 +132,9 @@ class FitViews:
             cut = held_margins(fit, margins[:1], at)
             line = heights({**cut, margins[0]: x})
             layers["slice"] = Trace(x, cut[margins[1]], line, label="Slice")
+        colours = Scale.covering(up.label, extent, pad=0)
         across, back = map(domain_scale, bases)
-        return Surface(across, back, up, layers, title=conditions(fit, held))
+        return Surface(across, back, up, layers, title=conditions(fit, held), colours=colours)
 
     def residuals(self, fit: Fit, *, margin: int = 0) -> Chart:
         """Residuals along a margin, of a labelled sample if the rows are many.
@@ -153,7 +156,7 @@ class FitViews:
             ),
             "zero": Rules([0], horizontal=True, role="fit", dash="solid", width=1.5),
         }
-        return Chart(across, up, layers, height=0.45)
+        return Chart(across, up, layers, grid=False, height=0.45)
 
     def derivative(
         self, fit: Fit, *, order: int = 1, margin: int = 0, at: Sequence[float] | None = None
@@ -170,7 +173,7 @@ class FitViews:
             "derivative": Lines(x, mean),
         }
         up = _heights(label, np.append(mean, 0), [low, high], room=0.5)
-        return Chart(domain_scale(basis), up, layers, height=0.45)
+        return Chart(domain_scale(basis), up, layers, grid=False, height=0.45)
 
     @cached_property
     def _sample(self) -> Rows:
@@ -182,15 +185,20 @@ class FitViews:
             known = self._observations[scale] = Observations(fit, scale)
         return known
 
-    def _data_heights(self, scale: str) -> Scale:
-        """Limits that are found once, so that they hold still."""
-        if one_of(scale, "scale", SCALES) not in self._heights:
-            first = self._first
-            extent = self._data(first, scale, dragging=False).extent
-            corners = on_scale(first, scale, section(first, {}) + first.typical_shift)
-            label = height_label(first, scale)
-            self._heights[scale] = _heights(label, extent, [corners], room=0.3)
-        return self._heights[scale]
+    def _data_heights(self, fit: Fit, scale: str, dragging: bool) -> Scale:
+        """Limits round the data and the control points. They move seldom, and never in a drag."""
+        now = self._heights.get(one_of(scale, "scale", SCALES))
+        if now is not None and dragging:
+            return now
+        extent = self._data(fit, scale, dragging).extent
+        corners = on_scale(fit, scale, section(fit, {}) + fit.typical_shift)
+        wanted = _heights(height_label(fit, scale), extent, [corners], room=0.6)
+        if now is not None:
+            low, high = now.to_shares([wanted.low, wanted.high])
+            if low > -_PAD / 2 and high < 1 + _PAD / 2 and high - low > 0.6:
+                return now
+        self._heights[scale] = wanted
+        return wanted
 
 
 def _estimates(
@@ -208,7 +216,7 @@ def _heights(label: str, core: Floats, extras: list[Floats], room: float) -> Sca
     """Limits round `core`, widened for `extras` by at most the share `room` at each end."""
     inner = Scale.covering(label, core, pad=room)
     tamed = [extra.clip(inner.low, inner.high) for extra in extras]
-    return Scale.covering(label, core, *tamed, pad=0.06)
+    return Scale.covering(label, core, *tamed, pad=_PAD)
 
 
 def _gaps(x: Floats, mean: Floats) -> dict[str, Layer]:

@@ -65,7 +65,7 @@ def stability_scenes(stability: KnotStability) -> dict[str, Scene]:
     """A histogram per margin of where the knots fell, beside the model's own."""
     scenes: dict[str, Scene] = {}
     for place, (margin, knots) in enumerate(
-        zip(stability.margins, stability.resampled, strict=True)
+        zip(stability.margins, stability.knot_values, strict=True)
     ):
         counts, edges = np.histogram(
             knots - margin.bounds[0], _STABILITY_BINS, (0, np.ptp(margin.bounds))

@@ -206,9 +206,10 @@ class Trace(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """A picture in space, of `Sheet`, `Net`, `Dots` and `Trace` layers. Colour follows `z`.
+    """A picture in space, of `Sheet`, `Net`, `Dots` and `Trace` layers.
 
-    `view` is the elevation and azimuth, in degrees, that it is first seen from.
+    A sheet's colour follows its height, over the limits of `colours` or else those of `z`. `view`
+    is the elevation and azimuth, in degrees, that the picture is first seen from.
     """
 
     x: Scale
@@ -217,6 +218,7 @@ class Surface:
     layers: Mapping[str, Layer]
     _: KW_ONLY
     title: str = ""
+    colours: Scale | None = None
     view: tuple[float, float] = (26.0, -56.0)
 
 

@@ -5,17 +5,20 @@ from numpy.typing import NDArray
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.views.palette import height_colours
+from splinewidgets.views.scene import Surface
 
 #: The height of a surface's box, as a share of its side.
 BOX_HEIGHT = 0.65
 
 
-def shaded(x: Floats, y: Floats, z: Floats) -> NDArray[np.uint8]:
-    """RGB per vertex of a grid whose coordinates are shares of their scales."""
+def shaded(grid: Floats, surface: Surface) -> NDArray[np.uint8]:
+    """RGB per vertex of a sheet, given as `geometry.in_box` gives it."""
+    x, y, z = np.moveaxis(grid, -1, 0)
+    levels = z if surface.colours is None else surface.colours.to_shares(surface.z.from_shares(z))
     with np.errstate(divide="ignore", invalid="ignore"):
         east = BOX_HEIGHT * np.gradient(z, axis=0) / np.gradient(x, axis=0)
         north = BOX_HEIGHT * np.gradient(z, axis=1) / np.gradient(y, axis=1)
         facing = (0.5 * east + 0.4 * north + 0.77) / np.sqrt(east**2 + north**2 + 1)
     light = 0.68 + 0.32 * np.nan_to_num(facing, nan=0.77).clip(0, 1)
     # A little haze keeps the darkest heights visible on a dark page.
-    return ((24 + 0.9 * height_colours(z)) * light[..., None]).astype(np.uint8)
+    return ((24 + 0.9 * height_colours(levels)) * light[..., None]).astype(np.uint8)

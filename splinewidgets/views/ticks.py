@@ -57,7 +57,7 @@ texts=('0', '0.5', '1'))
 
 def _numbers(label: str, low: float, high: float, count: int, *, whole: bool = False) -> Ticks:
     step = _round_step((high - low) / count)
-    if math.floor(high / step) - math.ceil(low / step) < 1:
+    if math.floor(high / step) - math.ceil(low / step) < 2:
         step = _round_step(step / 2.6)
     step = max(step, 1.0) if whole else step
     first, last = math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6)

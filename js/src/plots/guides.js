@@ -115,11 +115,8 @@ function alongEdge({ label, shares, texts }, at, project) {
   return [...ticks, svg("text", { class: "sw-axis-name", transform }, label)];
 }
 
-/**
- * @param {Axis} axis
- * @param {string[]} ramp
- */
-export function colourBar({ shares, texts }, ramp) {
+/** @param {Axis & {ramp: string[]}} scale */
+export function colourBar({ shares, texts, ramp }) {
   const bar = make("div", { className: "sw-colour-bar" });
   bar.style.background = `linear-gradient(to top, ${ramp.join(",")})`;
   shares.forEach((share, index) => {

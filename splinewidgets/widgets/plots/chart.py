@@ -55,7 +55,7 @@ class ChartPlot(Plot):
         }
         self._axes = [
             bqplot.Axis(scale=self._scales["x"], side="bottom", label_offset="31px"),
-            bqplot.Axis(scale=self._scales["y"], side="left", label_offset="48px"),
+            bqplot.Axis(scale=self._scales["y"], side="left", label_offset="53px"),
         ]
         self._figure = bqplot.Figure(
             axes=self._axes,

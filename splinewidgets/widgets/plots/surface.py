@@ -8,18 +8,18 @@ import traitlets
 from splinewidgets.views.geometry import colours, in_box
 from splinewidgets.views.palette import HEIGHT_RAMP
 from splinewidgets.views.scale import Scale
-from splinewidgets.views.scene import Dots, Net, Sheet, Surface, Trace
+from splinewidgets.views.scene import Net, Sheet, Surface, Trace
 from splinewidgets.views.ticks import ticks
 from splinewidgets.widgets.frontend import bundle
 from splinewidgets.widgets.plots.plot import Companion, Plot, Pointer, held, themed
-from splinewidgets.widgets.plots.three import Stage
+from splinewidgets.widgets.plots.three import Solid, Stage
 
 
 class _SurfaceCompanion(Companion):
     _esm = bundle("surface_plot.js")
     renderer_id = traitlets.Unicode().tag(sync=True)
     axes = traitlets.List().tag(sync=True)
-    ramp = traitlets.List().tag(sync=True)
+    colour_bar = traitlets.Dict(None, allow_none=True).tag(sync=True)
     traces = traitlets.List().tag(sync=True)
     # The vertices of each net that answers the pointer.
     handles = traitlets.List().tag(sync=True)
@@ -37,7 +37,9 @@ class SurfacePlot(Plot):
         self._stage = Stage()
         companion = _SurfaceCompanion(renderer_id=self._stage.renderer.model_id)
         super().__init__(companion, self._stage.renderer, height)
-        self.add_class("sw-surface")
+        # In a wide panel the colour bar stays beside the box, and no empty pixels are rendered.
+        self.layout.grid_template_columns = f"minmax(0, {round(1.7 * height)}px) auto"
+        self.layout.justify_content = "center"
         if surface is not None:
             self.show(surface)
 
@@ -52,20 +54,19 @@ class SurfacePlot(Plot):
             raise TypeError(f"A SurfacePlot shows a Surface, not a {type(surface).__name__}.")
         shown = self.scene
         surface = held(surface, shown, "z") if hold else surface
-        drawn = shown.layers if shown and _scales(shown) == _scales(surface) else {}
+        is_still = shown and (_scales(shown), shown.colours) == (_scales(surface), surface.colours)
+        drawn = shown.layers if shown and is_still else {}
         bodies, traces = _sort_layers(surface)
         changed = {
-            name: (layer, in_box(layer, surface))
-            for name, layer in bodies.items()
-            if not layer.same_as(drawn.get(name))
+            name: layer for name, layer in bodies.items() if not layer.same_as(drawn.get(name))
         }
+        self._stage.show(surface, changed, list(bodies))
         if shown is None or shown.view != surface.view:
             self._stage.look_from(surface.view)
-        self._stage.show(changed, list(bodies))
         with self._companion.hold_sync():
             self._show_header(surface)
             self._companion.axes = [_axis(scale) for scale in _scales(surface)]
-            self._companion.ramp = list(HEIGHT_RAMP) if Sheet in map(type, bodies.values()) else []
+            self._companion.colour_bar = _colour_bar(surface)
             self._companion.traces = traces
             self._companion.handles = [
                 {"layer": name, "points": _packed(layer, surface)}
@@ -89,11 +90,11 @@ def _scales(surface: Surface) -> tuple[Scale, Scale, Scale]:
     return surface.x, surface.y, surface.z
 
 
-def _sort_layers(surface: Surface) -> tuple[dict[str, Sheet | Net | Dots], list[dict[str, Any]]]:
-    bodies: dict[str, Sheet | Net | Dots] = {}
+def _sort_layers(surface: Surface) -> tuple[dict[str, Solid], list[dict[str, Any]]]:
+    bodies: dict[str, Solid] = {}
     traces = []
     for name, layer in surface.layers.items():
-        if isinstance(layer, Sheet | Net | Dots):
+        if isinstance(layer, Solid):
             bodies[name] = layer
         elif isinstance(layer, Trace):
             look = {"colour": themed(colours(layer)[0]), "width": layer.width}
@@ -105,6 +106,12 @@ def _sort_layers(surface: Surface) -> tuple[dict[str, Sheet | Net | Dots], list[
 
 def _packed(layer: Net | Trace, surface: Surface) -> bytes:
     return np.clip(in_box(layer, surface), -1e3, 1e3).astype("<f4").tobytes()
+
+
+def _colour_bar(surface: Surface) -> dict[str, Any] | None:
+    if not any(isinstance(layer, Sheet) for layer in surface.layers.values()):
+        return None
+    return _axis(surface.colours or surface.z) | {"ramp": HEIGHT_RAMP}
 
 
 def _axis(scale: Scale) -> dict[str, Any]:

@@ -6,11 +6,13 @@ import numpy as np
 import pythreejs as three
 from numpy.typing import NDArray
 
-from splinewidgets.engine.arrays import Floats
-from splinewidgets.views.geometry import colours
-from splinewidgets.views.scene import Dots, Net, Sheet
+from splinewidgets.views.geometry import colours, in_box
+from splinewidgets.views.scene import Dots, Net, Sheet, Surface
 from splinewidgets.views.shading import BOX_HEIGHT, shaded
 from splinewidgets.widgets.frontend import close_tree
+
+Solid = Sheet | Net | Dots
+Arrays = dict[str, NDArray[Any]]
 
 _DISTANCE = 4.0  # Of the camera, in sides of the box.
 _HIDDEN_OPACITY = 0.3
@@ -20,20 +22,19 @@ _NET_POINT_SIZE = 7
 class Body:
     """One layer's objects. They are rebuilt only when the layer changes its shape or style."""
 
-    def __init__(self, layer: Sheet | Net | Dots, points: Floats) -> None:
-        self._form = _form(layer, points)
-        self._arrays = _arrays(layer, points)
+    def __init__(self, layer: Solid, arrays: Arrays) -> None:
+        self._form = _form(layer, arrays)
+        self._arrays = arrays
         self._buffers = {
             name: three.BufferAttribute(array, normalized=name == "color")
             for name, array in self._arrays.items()
         }
         self.objects = self._build(layer)
 
-    def reshape(self, layer: Sheet | Net | Dots, points: Floats) -> bool:
+    def reshape(self, layer: Solid, arrays: Arrays) -> bool:
         """Move the vertices, if the layer still fits these objects."""
-        if _form(layer, points) != self._form:
+        if _form(layer, arrays) != self._form:
             return False
-        arrays = _arrays(layer, points)
         for name, array in arrays.items():
             if not np.array_equal(array, self._arrays[name]):
                 self._buffers[name].array = array
@@ -45,7 +46,7 @@ class Body:
         attributes = {name: self._buffers[name] for name in names if name != "index"}
         return three.BufferGeometry(index=index, attributes=attributes)
 
-    def _build(self, layer: Sheet | Net | Dots) -> list[Any]:
+    def _build(self, layer: Solid) -> list[Any]:
         # Bounding spheres go stale as vertices move, so nothing is culled by them.
         always = {"frustumCulled": False}
         look = {"opacity": layer.opacity, "transparent": layer.opacity < 1}
@@ -108,21 +109,22 @@ class Stage:
         direction = np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)
         self._camera.position = tuple(float(_DISTANCE * part) for part in direction)
 
-    def show(self, changed: dict[str, tuple[Sheet | Net | Dots, Floats]], names: list[str]) -> None:
+    def show(self, surface: Surface, changed: dict[str, Solid], names: list[str]) -> None:
         """Update the `changed` bodies, and keep only those in `names`."""
+        plans = {name: (layer, _arrays(layer, surface)) for name, layer in changed.items()}
         retired = [self._bodies.pop(name) for name in set(self._bodies) - set(names)]
-        for name, (layer, points) in changed.items():
+        for name, (layer, arrays) in plans.items():
             body = self._bodies.get(name)
-            if body is None or not body.reshape(layer, points):
+            if body is None or not body.reshape(layer, arrays):
                 retired += [body] if body else []
-                self._bodies[name] = Body(layer, points)
+                self._bodies[name] = Body(layer, arrays)
         self._box.children = tuple(shape for name in names for shape in self._bodies[name].objects)
         close_tree(*(shape for body in retired for shape in body.objects))
 
 
-def _form(layer: Sheet | Net | Dots, points: Floats) -> tuple[object, ...]:
+def _form(layer: Solid, arrays: Arrays) -> tuple[object, ...]:
     size = layer.size if isinstance(layer, Dots) else None
-    return type(layer), colours(layer)[0], layer.opacity, size, _capacity(points.size // 3)
+    return type(layer), colours(layer)[0], layer.opacity, size, len(arrays["position"])
 
 
 def _capacity(count: int) -> int:
@@ -130,7 +132,8 @@ def _capacity(count: int) -> int:
     return next(room for power in range(4, 16) if (room := 4**power) >= count)
 
 
-def _arrays(layer: Sheet | Net | Dots, points: Floats) -> dict[str, NDArray[Any]]:
+def _arrays(layer: Solid, surface: Surface) -> Arrays:
+    points = in_box(layer, surface)
     known = np.isfinite(points).all(axis=-1)
     room = _capacity(known.size)
     # Unused and unknown vertices wait behind the camera's far plane.
@@ -144,7 +147,7 @@ def _arrays(layer: Sheet | Net | Dots, points: Floats) -> dict[str, NDArray[Any]
         return {"position": position, "index": _index(edges, 4 * room)}
     a, b, c, d = ids[:-1, :-1], ids[1:, :-1], ids[1:, 1:], ids[:-1, 1:]
     colour = np.zeros((room, 3), dtype=np.uint8)
-    colour[: known.size] = shaded(*np.moveaxis(points, -1, 0)).reshape(-1, 3)
+    colour[: known.size] = shaded(points, surface).reshape(-1, 3)
     return {
         "position": position,
         "color": colour,
