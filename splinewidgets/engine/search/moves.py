@@ -5,7 +5,7 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.search.problem import Solution, explained, least_squares, sums
 
-_PLACES_PER_INTERVAL = 5
+_PLACES_PER_INTERVAL, _FEWEST_PLACES = 5, 80
 
 
 def gains(solution: Solution, places: Floats) -> Floats:
@@ -21,7 +21,8 @@ def gains(solution: Solution, places: Floats) -> Floats:
 
 def promising_places(solution: Solution) -> Floats:
     """The best place for a new knot in each interval that has room, best first."""
-    places = solution.problem.spacing.vacancies(solution.knots, _PLACES_PER_INTERVAL)
+    each = max(_PLACES_PER_INTERVAL, _FEWEST_PLACES // (len(solution.knots) + 1))
+    places = solution.problem.spacing.vacancies(solution.knots, each)
     if len(places) == 0:
         return places
     places = places[np.argsort(-gains(solution, places), kind="stable")]

@@ -25,7 +25,7 @@ MAX_OPTIMIZED_COEFFICIENTS = 3_000
 
 # Work is counted in the units of `Problem.step_cost`, never by the clock, so results repeat.
 _USUAL_WORK, _MOST_WORK, _WORK_BETWEEN_REPORTS = 1_800, 12_000, 50
-_USUAL_STEPS, _FEWEST_STEPS = 650, 200
+_USUAL_STEPS, _FEWEST_STEPS, _STEPS_PER_KNOT = 650, 200, 80
 _MOST_ROUNDS, _MOST_SEARCHES = 14, 5
 
 
@@ -102,6 +102,7 @@ class Run:
             return 0.0
         cost = problem.step_cost(len(start))
         steps = np.clip(_USUAL_WORK / cost, min(_FEWEST_STEPS, _MOST_WORK / cost), _USUAL_STEPS)
+        steps = min(steps, _STEPS_PER_KNOT * len(start))
         steps = int(steps * effort * self._effort / len(self._plans) ** 0.5)
         pace = 2 * (effort or 0.05) / len(self._plans) / (steps + 30)
 

@@ -10,7 +10,7 @@ import pandas as pd
 from splinewidgets.engine.arrays import Floats, Ints, Progress, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.functional.projection import Projection, project
-from splinewidgets.engine.inputs.arguments import real_number, whole_number
+from splinewidgets.engine.inputs.arguments import read_rng, real_number, whole_number
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.rows import Rows
 from splinewidgets.engine.search.rounds import Run, target_of
@@ -114,7 +114,7 @@ def knot_stability(
     n_resamples = whole_number(n_resamples, "n_resamples", least=2, most=10_000)
     if not any(len(margin.knot_values) for margin in target.margins):
         raise ValueError("The model has no knots; fit one with n_knots= or knots=")
-    generator, unit = np.random.default_rng(rng), _unit(model)
+    generator, unit = read_rng(rng), _unit(model)
 
     def optimized(start: Fit | Projection, effort: float, done: int) -> Run:
         run = Run(target_of(start), keep, min_samples, effort)
@@ -155,7 +155,7 @@ def _resampled(model: Fit | Projection, generator: np.random.Generator) -> Fit |
         assert model.curves is not None
         count = len(model.curves)
         return project(model.curves.take(generator.integers(count, size=count)), model.basis)
-    rows = _resampled_rows(model.require_model().rows, generator)
+    rows = resampled_rows(model.require_model().rows, generator)
     pairs = zip(model.margins, rows.distinct, strict=True)
     # Knots that cannot move would pass for stable ones.
     if any(len(values) <= margin.n_basis for margin, values in pairs if len(margin.knot_values)):
@@ -166,7 +166,8 @@ def _resampled(model: Fit | Projection, generator: np.random.Generator) -> Fit |
         return None
 
 
-def _resampled_rows(rows: Rows, generator: np.random.Generator) -> Rows:
+def resampled_rows(rows: Rows, generator: np.random.Generator) -> Rows:
+    """A bootstrap sample of the subjects if there are any, else of the rows."""
     if rows.subjects is None:
         order = np.lexsort((rows.y, *rows.x.T[::-1]))
         return rows.take(order[np.sort(generator.integers(len(rows), size=len(rows)))])
