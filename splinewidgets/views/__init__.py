@@ -1,6 +1,7 @@
 """What to draw: pure functions from engine values to scenes, and the parts of a scene."""
 
 from splinewidgets.views.dispatch import scenes
+from splinewidgets.views.regression import FitViews
 from splinewidgets.views.scale import Scale
 from splinewidgets.views.scene import (
     Band,
@@ -25,6 +26,7 @@ __all__ = [
     "Bars",
     "Chart",
     "Dots",
+    "FitViews",
     "Heatmap",
     "Labels",
     "Lines",

@@ -22,7 +22,8 @@ def chart(offset=1.8e9, top=4):
         "many": Lines([offset, offset + 2], np.full((20, 2), 3), role="reference", width=9),
         "handle": Points([offset + 3], [3], role="control", size=20, draggable=True),
     }
-    return Chart(Scale(NAME, offset, offset + 4), Scale("y", 0, top), layers, title=NAME, grid=False)
+    across = Scale(NAME, offset, offset + 4)
+    return Chart(across, Scale("y", 0, top), layers, title=NAME, grid=False)
 plot = sw.ChartPlot(chart())
 plot.on_drag(events.append), plot.on_click(events.append)
 plot

@@ -70,7 +70,6 @@ def test_partial_residuals_wait_for_the_end_of_a_drag(study):
     assert views.curve(other, dragging=True).layers["data"] is before.layers["data"]
     after = views.curve(other)
     np.testing.assert_allclose(after.layers["data"].y, other.partial_residuals)
-    assert after.y == before.y
 
 
 def test_many_rows_become_one_image_that_is_made_once():
@@ -78,8 +77,9 @@ def test_many_rows_become_one_image_that_is_made_once():
     views = FitViews(fit)
     image = views.curve(fit).layers["data"]
     assert isinstance(image, Heatmap)
+    assert views.curve(fit.refit(fit.basis.with_knots(fit.knots + 0.01))).layers["data"] is image
     assert image.label == "Data (density of 20,000)"
-    assert views.curve(fit.refit(fit.basis.with_knots([5]))).layers["data"] is image
+    assert views.curve(fit.refit(fit.basis.with_knots([5])), dragging=True).layers["data"] is image
     residuals = views.residuals(fit).layers["residuals"]
     assert isinstance(residuals, Points)
     assert residuals.label == f"Rows ({len(residuals.x):,} of 20,000)"

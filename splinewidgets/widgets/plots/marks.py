@@ -44,14 +44,16 @@ def _paths_by_colour(x: Floats, y: Floats, shades: list[str]) -> tuple[Floats, F
     distinct = list(dict.fromkeys(shades))
     if x.shape[0] == 0 or x.shape[1] < 2:
         return np.empty(0), np.empty(0), distinct
-    gap = np.full((len(x), 1), np.nan)
-    y = np.hstack([np.where(np.isfinite(x + y), y.clip(-_FAR, _FAR), np.nan), gap])
-    x = np.nan_to_num(np.hstack([x, gap])).clip(-_FAR, _FAR)
     owners = np.resize([distinct.index(shade) for shade in shades], len(x))
-    y = np.where(owners[:, None] == np.arange(len(distinct))[:, None, None], y, np.nan)
+    rows = np.where(np.isfinite(x + y), np.clip([x, y], -_FAR, _FAR), np.nan)
+    paths = np.full((2, len(distinct), np.bincount(owners).max(), x.shape[1] + 2), np.nan)
+    for owner in range(len(distinct)):
+        own = rows[:, owners == owner]
+        paths[:, owner, : own.shape[1], :-2] = own
     # bqplot puts a hidden label at each path's last vertex, and logs an error if that is a gap.
-    y = np.hstack([y.reshape(len(distinct), -1), np.full((len(distinct), 1), -1.0)])
-    return np.append(x, -1.0), y, distinct
+    paths[:, :, -1, -1] = -1
+    x, y = paths.reshape(2, len(distinct), -1)
+    return np.nan_to_num(x), y, distinct
 
 
 def _placed(layer: Points | Labels, chart: Chart) -> tuple[dict[str, Any], dict[str, Any]]:

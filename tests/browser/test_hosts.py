@@ -1,0 +1,76 @@
+"""Hosts other than JupyterLab, and notebooks that have lost their kernel."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.pages import Notebook, visit
+from tests.browser.servers import serve
+from tests.test_docs import ROOT, examples
+
+CURVE = """
+import splinewidgets as sw
+sw.explore("longitude", "elevation", data=sw.datasets.andes(), n_knots=4)
+"""
+SURFACE = 'sw.explore(["longitude", "latitude"], "elevation", data=sw.datasets.hawaii(), n_knots=1)'
+RECIPE = examples(ROOT / "docs" / "dashboards.md")[0]
+
+
+def drag_first_knot(tab, output, line):
+    """Drag, and wait for a line that only the kernel can have redrawn."""
+    expect(line).to_have_attribute("d", re.compile("L"))
+    tab.page.wait_for_timeout(1000)  # bqplot lays itself out again once it is in sight.
+    before = line.get_attribute("d")
+    tab.drag(output.get_by_role("slider", name=re.compile("^Knot")).first, -40)
+    expect(line).not_to_have_attribute("d", before)
+
+
+@pytest.mark.parametrize("host", ["notebook", "voila"])
+def test_explorers_and_the_dashboard_recipe_answer_drags(browser, host):
+    cells = [CURVE, SURFACE, RECIPE]
+    with serve(host) as server, visit(browser, server, cells) as tab:
+        if isinstance(tab, Notebook):
+            for index in range(len(cells)):
+                tab.rerun(index)
+        curve, surface, recipe = (tab.page.locator(".jp-OutputArea").nth(n) for n in range(3))
+
+        drag_first_knot(tab, curve, curve.locator(".bqplot path.line").first)
+        expect(curve.get_by_text("Edited", exact=True)).to_be_visible()
+        expect(curve.locator("img")).to_be_hidden()
+
+        drag_first_knot(tab, surface, surface.locator(".sw-trace"))
+        expect(surface.locator(".sw-axis-name")).to_have_text(
+            ["longitude", "latitude", "elevation"]
+        )
+
+        drag_first_knot(tab, recipe, recipe.locator(".bqplot path.line").last)
+        expect(recipe.get_by_text("6 knots, RSE")).to_be_visible()
+        tab.page.mouse.click(*tab.point(recipe.locator(".sw-plot-over"), 0.5, 0.1))
+        expect(recipe.get_by_text("7 knots, RSE")).to_be_visible()
+
+
+def test_a_saved_notebook_exports_with_its_pictures(lab, tmp_path):
+    lab.run(CURVE)
+    lab.run(SURFACE).locator(".sw-walls").wait_for()
+    lab.save()
+    command = [
+        sys.executable,
+        "-m",
+        "nbconvert",
+        "--to",
+        "html",
+        "--output-dir",
+        tmp_path,
+        lab.file,
+    ]
+    subprocess.run(command, check=True, capture_output=True)
+
+    page = lab.page.context.new_page()
+    page.route(re.compile("^https?:"), lambda route: route.abort())
+    page.goto((tmp_path / f"{lab.file.stem}.html").as_uri())
+    pictures = page.locator(".jp-OutputArea img:visible")
+    expect(pictures).to_have_count(2)
+    assert min(pictures.evaluate_all("images => images.map(image => image.naturalWidth)")) > 500
