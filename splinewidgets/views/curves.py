@@ -1,6 +1,7 @@
 """Pictures of a sample of curves and of their approximations."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from splinewidgets.views.scene import Chart, Layer, Lines, Points
 VIEWS = {"curves": "Curves", "centered": "Less their mean", "residuals": "Residuals"}
 
 #: More curves than this, each beside its approximation, are a blur.
-_MAX_APPROXIMATED = 16
+_MAX_APPROXIMATED = 12
 _MAX_PLAIN = 150
 _MAX_DOTS = 160
 #: A longer curve is drawn by the extremes in each of so many runs of samples, which keeps peaks.
@@ -68,59 +69,75 @@ class CurvePictures:
         self.across = Scale.along(first.axis, first.basis.bounds)
         #: The curves in the overview.
         self.rows = _spread(len(first.coef), _MAX_APPROXIMATED)
-        self._last: tuple[int, Layer] | None = None
+        self._last: tuple[int, Floats, Floats] = -1, np.empty(0), np.empty(0)
 
     def overview(self, projection: Projection, view: str = "curves") -> Chart:
-        """Some curves with their approximations, the same less the mean, or the residuals."""
-        basis, coef = projection.basis, projection.coef[self.rows]
-        removed = {"curves": None, "centered": projection.coef.mean(axis=0), "residuals": coef}[
-            view
-        ]
+        """Some curves with their approximations, each less what `view` removes."""
+        basis, removed = projection.basis, _removed(projection, view, self.rows)
         layers = knot_layers(basis)
         if self._curves is not None:
             x, y = self._samples
-            y = y if removed is None else y - _along(basis, removed, x)
+            y = y - _along(basis, removed, x)
+            label = "" if view == "residuals" else "Data"
             layers["data"] = Lines(
-                x, y, role="data", width=1, opacity=0.75, label="Data", pickable=True
+                x, y, role="data", width=1, opacity=0.8, label=label, pickable=True
             )
         if view != "residuals":
-            x = drawing_grid(basis)
-            y = evaluate(basis, coef if removed is None else coef - removed, x)
+            x, y = function_line(basis, projection.coef[self.rows] - removed)
             layers["fitted"] = Lines(x, y, width=1.3, label=_approximation(basis), opacity=0.9)
-        label = {"curves": self._name, "centered": f"{self._name} − mean", "residuals": "Residual"}
-        up = Scale.covering(label[view], _heights(layers.get("data") or layers["fitted"]))
-        return Chart(self.across, up, layers, title=_shown(len(self.rows), len(projection.coef)))
+        title = _shown(len(self.rows), len(projection.coef))
+        return Chart(self.across, self._upright(view, layers), layers, title=title)
 
     def detail(
-        self, projection: Projection, row: int | None = None, pinned: Sequence[Overlay] = ()
+        self,
+        projection: Projection,
+        row: int | None = None,
+        view: str = "curves",
+        pinned: Sequence[Overlay] = (),
     ) -> Chart:
-        """One curve, by default the worst fitted, with its approximations."""
+        """One curve, by default the worst fitted, with its approximations, in the same view."""
         title = "Worst fitted: curve" if row is None else "Curve"
         row = int(projection.errors.argmax()) if row is None else row
-        layers = knot_layers(projection.basis) | self.samples_of(row)
+        basis, removed = projection.basis, _removed(projection, view, np.array([row]))
+        layers = knot_layers(basis)
+        if self._curves is not None:
+            x, y = self.samples_of(row)
+            layers["data"] = samples_layer(x, y - _along(basis, removed, x[None])[0])
         for index, (_, model, role) in enumerate(pinned):
-            line = function_line(model.basis, model.coef[row])
-            layers[f"pinned {index}"] = Lines(*line, role=role, width=1.6, dash="dashed")
-        layers["fitted"] = Lines(*function_line(projection.basis, projection.coef[row]), width=2.2)
-        up = Scale.covering(self._name, _heights(layers.get("data") or layers["fitted"]), pad=0.1)
+            x, y = function_line(model.basis, model.coef[row])
+            y = y - evaluate(basis, removed[0], x)
+            layers[f"pinned {index}"] = Lines(x, y, role=role, width=1.6, dash="dashed")
+        layers["fitted"] = Lines(
+            *function_line(basis, projection.coef[row] - removed[0]), width=2.2
+        )
         title += f" {projection.roster.ids[row]}, MSE {projection.errors[row]:.3g}"
-        return Chart(self.across, up, layers, title=title, height=0.7)
+        return Chart(self.across, self._upright(view, layers), layers, title=title, height=0.7)
 
-    def samples_of(self, row: int) -> dict[str, Layer]:
-        """A layer of one curve's samples, or none if the curves are not at hand."""
-        if self._curves is None:
-            return {}
-        if self._last is None or self._last[0] != row:
+    def samples_of(self, row: int) -> tuple[Floats, Floats]:
+        """One curve's coordinates and values, which are empty if the curves are not at hand."""
+        if self._curves is not None and row != self._last[0]:
             (x,), (y,) = sampled_lines(self._curves, np.array([row]))
-            dots = Points(x, y, role="data", size=4.5, label="Data")
-            line = Lines(x, y, role="data", width=1.3, label="Data")
-            self._last = row, dots if len(x) <= _MAX_DOTS else line
-        return {"data": self._last[1]}
+            self._last = row, x, y
+        return self._last[1:]
 
     @cached_property
     def _samples(self) -> tuple[Floats, Floats]:
         assert self._curves is not None
         return sampled_lines(self._curves, self.rows)
+
+    def _upright(self, view: str, layers: dict[str, Layer]) -> Scale:
+        """Limits around the data, so that they hold still while the approximations change."""
+        layer = layers.get("data") or layers["fitted"]
+        assert isinstance(layer, Lines | Points)
+        labels = {"curves": self._name, "centered": f"{self._name} − mean", "residuals": "Residual"}
+        return Scale.covering(labels[view], layer.y, pad=0.08)
+
+
+def samples_layer(x: Floats, y: Floats) -> Layer:
+    """One curve's samples: dots if they can be told apart, or else a line."""
+    if len(x) <= _MAX_DOTS:
+        return Points(x, y, role="data", size=4.5, label="Data")
+    return Lines(x, y, role="data", width=1.3, label="Data")
 
 
 def drawing_grid(basis: Basis) -> Floats:
@@ -138,6 +155,11 @@ def knot_layers(basis: Basis) -> dict[str, Layer]:
     """Faint lines at the knots, if there are any."""
     bsplines = bsplines_of(basis)
     return {"knots": knot_rules(bsplines)} if bsplines else {}
+
+
+def unlabelled(chart: Chart) -> Chart:
+    """A chart without the name of its x axis, to go above another that has it."""
+    return replace(chart, x=replace(chart.x, label=""))
 
 
 def sampled_lines(curves: Curves, rows: Ints) -> tuple[Floats, Floats]:
@@ -168,9 +190,13 @@ def _along(basis: Basis, coef: Floats, x: Floats) -> Floats:
     return np.take_along_axis(values, places.reshape(x.shape), axis=1)
 
 
-def _heights(layer: Layer) -> Floats:
-    assert isinstance(layer, Lines | Points)
-    return np.asarray(layer.y, dtype=float)
+def _removed(projection: Projection, view: str, rows: Ints) -> Floats:
+    """The coefficients of what a view subtracts: one row for all curves, or a row for each."""
+    if view == "residuals":
+        return projection.coef[rows]
+    if view == "centered":
+        return projection.coef.mean(axis=0, keepdims=True)
+    return np.zeros((1, projection.basis.n_basis))
 
 
 def _spread(count: int, most: int) -> Ints:

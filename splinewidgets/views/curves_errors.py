@@ -33,6 +33,7 @@ def amse_chart(
     stop: int,
     count: int | None = None,
     edited: tuple[float, float | None] | None = None,
+    rule: str = "elbow",
 ) -> Chart:
     """Training and validation AMSE by number of knots, marking `count` and the stopping point.
 
@@ -58,9 +59,13 @@ def amse_chart(
         errors = np.array([amse[count] for amse in heights])
         layers["current"] = Points([count] * len(drawn), errors, role="ink", size=12, hollow=True)
     every = np.concatenate(heights)
-    kind: Kind = "log" if 0 < 10 * every.min() < every.max() < 1e12 * every.min() else "linear"
+    # The elbow and absolute changes can be judged by eye only on a linear scale.
+    steep = 0 < 10 * every.min() < every.max() < 1e12 * every.min()
+    kind: Kind = "log" if steep and rule not in ("elbow", "absolute") else "linear"
     across = Scale("Knots", 0, max(len(path) - 1, count or 0, 1), "integer")
-    return Chart(across, Scale.covering("AMSE of steps", every, kind=kind, pad=0.08), layers)
+    return Chart(
+        across, Scale.covering("AMSE, piecewise constant", every, kind=kind, pad=0.08), layers
+    )
 
 
 def winning_rivals(projection: Projection, rivals: Mapping[str, float]) -> list[str]:
@@ -74,7 +79,7 @@ def rivals_chart(projection: Projection, rivals: Mapping[str, float]) -> Chart:
     """Bars of the AMSE on all curves: of the projection, and of other bases of its size."""
     errors = {"These knots": projection.amse, **rivals}
     winners = winning_rivals(projection, rivals)
-    roles = ["fit", *("warning" if name in winners else "muted" for name in rivals)]
+    roles = ["fit", *("reference" if name in winners else "muted" for name in rivals)]
     places, heights = np.arange(len(errors)), np.array(list(errors.values()))
     top = heights.max() or 1.0
     size = counted(projection.basis.n_basis, "function")
@@ -83,7 +88,7 @@ def rivals_chart(projection: Projection, rivals: Mapping[str, float]) -> Chart:
     )
     return Chart(
         Scale.categories("", list(errors)),
-        Scale("AMSE", 0, 1.4 * top),
+        Scale("AMSE", 0, 1.4 * top, names=()),
         {
             "bars": Bars(places, heights, role=roles, width=0.55),
             "values": Labels(places, heights + 0.17 * top, [f"{amse:.3g}" for amse in heights]),

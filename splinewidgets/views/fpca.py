@@ -7,7 +7,7 @@ import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.functional.fpca import FPCA
-from splinewidgets.views.curves import CurvePictures, function_line, knot_layers
+from splinewidgets.views.curves import CurvePictures, function_line, knot_layers, samples_layer
 from splinewidgets.views.palette import SERIES
 from splinewidgets.views.scale import Scale
 from splinewidgets.views.scene import Bars, Chart, Layer, Lines, Points, Rules
@@ -15,6 +15,8 @@ from splinewidgets.views.scene import Bars, Chart, Layer, Lines, Points, Rules
 #: Each drawn component has a colour of its own.
 MAX_DRAWN_COMPONENTS = len(SERIES)
 _MAX_SCREE_BARS = 10
+#: Past this percentage in the first component, the other bars show only on a log scale.
+_DOMINANT = 85
 _MAX_SCORES = 20_000
 _MAX_GROUPS = 6
 _THIRDS = ("fit", "muted", "control")
@@ -49,23 +51,29 @@ def scree_chart(result: FPCA, rank: int) -> Chart:
     percent = 100 * result.explained[:_MAX_SCREE_BARS]
     numbers = np.arange(1, len(percent) + 1)
     roles = [index if index < rank else "muted" for index in range(len(percent))]
-    layers = {
-        "shares": Bars(numbers, percent, role=roles, width=0.7),
-        "cumulative": Lines(
-            numbers, percent.cumsum(), role="ink", width=1, markers=True, label="Cumulative"
-        ),
-    }
     across = Scale("Component", 0.4, len(percent) + 0.6, "integer")
-    return Chart(across, Scale("Variance, %", 0, 108), layers, title="Scree plot", height=0.8)
+    if len(percent) > 2 and percent[0] > _DOMINANT and percent[-1] > 0:
+        least = max(percent[-1], 1e-4) / 3
+        levels = 10.0 ** np.arange(2, np.log10(least), -1 if least > 0.05 else -2)
+        up = Scale("Variance, %", least, 200, "log", names=tuple((v, f"{v:g}") for v in levels))
+        percent = percent.clip(least)
+        layers: dict[str, Layer] = {"shares": Bars(numbers, percent, role=roles, base=up.low)}
+    else:
+        up = Scale("Variance, %", 0, 108)
+        running = Lines(
+            numbers, percent.cumsum(), role="ink", width=1, markers=True, label="Cumulative"
+        )
+        layers = {"shares": Bars(numbers, percent, role=roles), "cumulative": running}
+    return Chart(across, up, layers, title="Scree plot", height=0.8)
 
 
 def eigenfunction_chart(result: FPCA, rank: int) -> Chart:
     """The first eigenfunctions, each times the standard deviation of its scores."""
     count = min(rank, MAX_DRAWN_COMPONENTS)
     x, values = function_line(result.basis, _one_deviation(result)[:count])
-    layers = knot_layers(result.basis) | {"zero": Rules([0], horizontal=True, dash="solid")}
+    layers: dict[str, Layer] = {"zero": Rules([0], horizontal=True, dash="solid")}
     for index, (name, y) in enumerate(zip(result.names, values, strict=False)):
-        layers[name] = Lines(x, y, role=index, label=name, pickable=True)
+        layers[name] = Lines(x, y, role=index, label=name)
     up = Scale.covering("Eigenfunction × SD", values, [0])
     return Chart(_across(result), up, layers)
 
@@ -80,7 +88,7 @@ def variation_chart(result: FPCA, component: int) -> Chart:
         "minus": Lines(x, minus, role=component, dash="dashed", label="−2 SD"),
     }
     up = Scale.covering(result.projection.name, plus, minus)
-    return Chart(_across(result), up, layers, title=result.names[component])
+    return Chart(_across(result), up, layers, title=f"Mean ± {result.names[component]}")
 
 
 def colour_options(result: FPCA) -> list[str]:
@@ -121,7 +129,7 @@ def score_chart(
         layers["picked"] = Points(at[:1], at[1:], role="ink", size=15, hollow=True)
     if synthesized is not None:
         at = synthesized[list(pair)]
-        layers["synthesized"] = Points(at[:1], at[1:], role="extra", size=12, marker="diamond")
+        layers["synthesized"] = Points(at[:1], at[1:], role="highlight", size=13, marker="diamond")
     across, up = (
         Scale.covering(
             f"{result.names[i]} ({share_text(result.explained[i])})", result.scores[:, i]
@@ -147,18 +155,18 @@ def curve_chart(
     coef = np.array([projection.coef[row], result.coef_of(scores)])
     x, (projected, rebuilt) = function_line(result.basis, coef)
     name = f"{rank} PC{'s' * (rank > 1)}" if synthesized is None else "Synthesised"
-    samples = pictures.samples_of(row)
-    layers = samples | {
+    t, data = pictures.samples_of(row)
+    layers: dict[str, Layer] = {"data": samples_layer(t, data)} if len(t) else {}
+    layers |= {
         "projection": Lines(x, projected, width=1.6, label="Projection"),
-        "reconstruction": Lines(x, rebuilt, role="extra", width=2.4, label=name),
+        "reconstruction": Lines(x, rebuilt, role="highlight", width=2.2, label=name),
     }
     # Limits that suit every curve let the eye compare one with the next.
     reach = 2.5 * np.linalg.norm(
         function_line(result.basis, _one_deviation(result)[:20])[1], axis=0
     )
     mean = function_line(result.basis, result.mean_coef)[1]
-    data = [layer.y for layer in samples.values() if isinstance(layer, Lines | Points)]
-    up = Scale.covering(projection.name, mean - reach, mean + reach, projected, rebuilt, *data)
+    up = Scale.covering(projection.name, mean - reach, mean + reach, projected, rebuilt, data)
     return Chart(_across(result), up, layers, title=f"Curve {projection.roster.ids[row]}")
 
 

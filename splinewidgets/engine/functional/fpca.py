@@ -180,7 +180,8 @@ def fpca(
 
     The result depends only on the span of the basis. By default it keeps every component whose
     variance is more than rounding. An eigenfunction is signed so that it is positive at the last
-    point where it reaches 60 % of its largest absolute value.
+    point where it reaches 60 % of its largest absolute value. A curve whose approximation runs far
+    beyond the data, where it lacks samples, is refused: it would be the first component.
 
     >>> from splinewidgets import BSplineBasis
     >>> t = np.linspace(0, 4, 41)
@@ -199,6 +200,7 @@ def fpca(
 
 
 def _decompose(projection: Projection, n_components: int | None) -> FPCA:
+    projection.check_tame()
     coef, root = projection.coef, gram_root(projection.basis)
     most = min(len(coef) - 1, len(root))
     if most < 1:

@@ -11,21 +11,15 @@ import pandas as pd
 from splinewidgets.engine.arrays import Floats, Progress, frozen
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.functional import coverage
 from splinewidgets.engine.functional.curves import Curves, as_curves
-from splinewidgets.engine.functional.least_squares import Projector, solve
+from splinewidgets.engine.functional.least_squares import solve
 from splinewidgets.engine.functional.limits import MAX_PROJECTED_FUNCTIONS
 from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.summary import Summarised, counted
-
-#: Below this visibility, a curve can be a hundred times larger between its samples than on them.
-_BARELY_VISIBLE = 1e-4
-
-
-class UndeterminedError(ValueError):
-    """Some curve has too few samples, overall or in one stretch, for the basis."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,6 +39,8 @@ class Projection(Summarised):
     notes: tuple[str, ...] = ()
     #: The data, which a projection loaded from a file does not have.
     curves: Curves | None = None
+    #: The rows whose approximation goes far beyond the data where they have no samples.
+    runaways: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         for array in (self.coef, self.errors, self.t_values):
@@ -89,6 +85,14 @@ class Projection(Summarised):
             raise ValueError("A loaded projection has no curves; project them again on its basis")
         return self.curves
 
+    def check_tame(self) -> None:
+        """Refuse `runaways`, which would rule any integral over the domain."""
+        if self.runaways:
+            fault = "is approximated far beyond the data where it has no samples"
+            raise coverage.UndeterminedError(
+                coverage.refusal(self.roster, np.array(self.runaways), fault)
+            )
+
     def __call__(self, t: Any, derivative: int = 0) -> Floats:
         """The (curves, points) approximations, or their derivatives, at any points."""
         design = self.basis(t, derivative)
@@ -122,22 +126,24 @@ def project(curves: Curves, basis: Basis, *, progress: Progress | None = None) -
     """
     _check_match(as_curves(curves), basis)
     if basis.n_basis > len(curves.grid):
-        raise UndeterminedError(
+        raise coverage.UndeterminedError(
             f"The basis has {basis.n_basis:,} functions, but the curves have only "
             f"{len(curves.grid):,} points; use fewer knots or a lower degree"
         )
-    coef, errors, visibility = solve(curves, basis, progress)
-    if not visibility.all():
-        raise UndeterminedError(_undetermined(curves, basis, visibility))
-    notes = curves.notes
-    if visibility.min() < _BARELY_VISIBLE:
-        row = int(visibility.argmin())
-        notes += (
-            f"Curve {curves.roster.name(row)} has few samples {_stretch(curves, basis, row)}, "
-            "and its approximation may swing widely there.",
-        )
+    solution = solve(curves, basis, progress)
+    coverage.check_determined(curves, basis, solution.visibility)
+    runaways = coverage.runaways(curves, basis, solution)
     return Projection(
-        basis, coef, errors, curves.axis, curves.t_values, curves.roster, curves.name, notes, curves
+        basis,
+        solution.coef,
+        solution.errors,
+        curves.axis,
+        curves.t_values,
+        curves.roster,
+        curves.name,
+        notes=curves.notes + coverage.notes(curves, basis, solution.visibility, runaways),
+        curves=curves,
+        runaways=tuple(runaways.tolist()),
     )
 
 
@@ -169,34 +175,3 @@ def _check_match(curves: Curves, basis: Basis) -> None:
     cells = len(curves) * basis.n_basis
     within_limit(cells, MAX_DENSE_CELLS, "coefficients", "use fewer knots or fewer curves")
     basis.check_inside(curves.grid, "build the basis with domain=curves.domain")
-
-
-def _undetermined(curves: Curves, basis: Basis, visibility: Floats) -> str:
-    rows = np.flatnonzero(visibility == 0)
-    row = int(rows[0])
-    count = int(curves.take(row).n_samples[0])
-    if count < basis.n_basis:
-        cause = f"only {counted(count, 'sample')} for {counted(basis.n_basis, 'function')}"
-    else:
-        cause = f"too few samples {_stretch(curves, basis, row)} for the functions there"
-    advice = "Use fewer knots or a lower degree"
-    if count == len(curves.grid):
-        return f"The curves have {cause}. {advice}"
-    others = ", ".join(curves.roster.name(other) for other in rows[1:6])
-    also = f" ({len(rows) - 1:,} more: {others}{' …' * (len(rows) > 6)})" if others else ""
-    return (
-        f"Curve {curves.roster.name(row)} has {cause}{also}. {advice}, "
-        "or leave such curves out with curves.take"
-    )
-
-
-def _stretch(curves: Curves, basis: Basis, row: int) -> str:
-    """Where one curve's samples say least."""
-    (panel,) = curves.take(row).blocks().collect(lambda block: next(block.panels()))
-    weakest = Projector(basis, curves.grid).least_seen(panel)
-    knots = np.array([basis.bounds[0], *getattr(basis, "knot_values", ()), basis.bounds[1]])
-    probes = np.linspace(knots[:-1], knots[1:], 65)[1:-1].ravel()
-    peak = probes[np.abs(basis.design(probes) @ weakest).argmax()]
-    sampled = np.array([knots[0], *basis.wrap(curves.grid[panel.positions]), knots[-1]])
-    low, high = sampled[sampled <= peak].max(), sampled[sampled >= peak].min()
-    return f"around {curves.axis.name} = {curves.axis.format(low)} to {curves.axis.format(high)}"

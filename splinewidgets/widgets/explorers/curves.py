@@ -13,7 +13,7 @@ from splinewidgets.engine.functional.knot_path import KnotPath
 from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.functional.rivals import bsplines_of
 from splinewidgets.engine.functional.selection import select_knots
-from splinewidgets.views.curves import VIEWS, CurvePictures, Overlay
+from splinewidgets.views.curves import VIEWS, CurvePictures, Overlay, unlabelled
 from splinewidgets.views.curves_errors import amse_chart, rivals_chart
 from splinewidgets.views.scene import Chart
 from splinewidgets.widgets.controls import (
@@ -124,7 +124,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
         self._pictures = CurvePictures(self.result)
         self.knot_slider = KnotSlider.for_basis(self._study.family.bsplines(self.parameters))
-        self.scrubber = StepScrubber(label="Knots", aligned=True)
+        self.scrubber = StepScrubber(aligned=True)
         self.menus = {
             "degree": OrderSelector(),
             "boundary": ends_choice(),
@@ -143,7 +143,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
             fpca=Action("FPCA", self._turn_page, "right", "Principal components on this basis"),
         )
         search_bar, table = self._search_widgets([self.knot_slider])
-        heights = {"curves": 255, "curve": 165, "amse": 215, "rivals": 140}
+        heights = {"curves": 240, "curve": 170, "amse": 225, "rivals": 160}
         self.plots = {name: ChartPlot(height=height) for name, height in heights.items()}
         self.plots["curves"].on_click(self._pick_curve)
         self.plots["amse"].on_click(self._pick_step)
@@ -158,7 +158,8 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def _render(self, dragging: bool) -> None:
         parameters, outcome = self.parameters, self.outcome
         for name, chart in self._scenes().items():
-            self.plots[name].show(chart, hold=dragging and name != "rivals")
+            shown = unlabelled(chart) if name == "curves" else chart
+            self.plots[name].show(shown, hold=dragging and name != "rivals")
         self.knot_slider.show(value=parameters.knots, max_repeats=parameters.degree + 1)
         self.scrubber.show(
             steps=range(len(outcome.path)),
@@ -181,8 +182,10 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         pinned = [Overlay(*pin) for pin in self.pinned]
         return {
             "curves": self._pictures.overview(projection, parameters.view),
-            "curve": self._pictures.detail(projection, parameters.curve, pinned),
-            "amse": amse_chart(path, stop=stop, count=len(parameters.knots), edited=edited),
+            "curve": self._pictures.detail(projection, parameters.curve, parameters.view, pinned),
+            "amse": amse_chart(
+                path, stop=stop, count=len(parameters.knots), edited=edited, rule=parameters.rule
+            ),
             "rivals": rivals_chart(projection, rivals),
         }
 

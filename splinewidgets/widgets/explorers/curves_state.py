@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from splinewidgets.engine.arrays import Progress
+from splinewidgets.engine.functional.coverage import UndeterminedError
 from splinewidgets.engine.functional.knot_path import DEFAULT_THRESHOLDS, RULES, KnotPath
-from splinewidgets.engine.functional.projection import Projection, UndeterminedError, project
+from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.functional.rivals import rival_errors
 from splinewidgets.engine.inputs.arguments import one_of, real_number, whole_number
 from splinewidgets.views.curves import VIEWS
@@ -17,6 +18,8 @@ from splinewidgets.widgets.explorers.basis_controls import revised
 from splinewidgets.widgets.explorers.curve_basis import Family, form_of
 from splinewidgets.widgets.explorers.history import Snapshot
 from splinewidgets.widgets.explorers.knot_search import Pins
+
+_ENOUGH_KNOTS = 12
 
 
 @dataclass(frozen=True)
@@ -97,27 +100,26 @@ class Study:
         return replace(parameters, **form_of(basis), rule=rule, threshold=threshold)
 
     def opening(self, options: dict[str, Any]) -> tuple[Parameters, str]:
-        """Start at the stopping point, or as near as sparse curves allow, and say if it is not."""
+        """The first parameters, and a note if sparse curves forced a smaller basis."""
         start = Parameters(start=self._first.search.start)
         rule = {
             name: options.pop(name) for name in ("rule", "threshold", "start") if name in options
         }
-        start = self.revise(start, rule)
+        start = self.revise(start, dict(rule))
         if {"knots", "n_knots", "step"} & options.keys():
             return self.revise(start, options), ""
         form = {name: options.pop(name) for name in ("degree", "boundary") if name in options}
-        step = self._stop(start, None)
+        step = self._stop(start, None) if rule else self._first_step()
         if form.get("boundary") == "zero":
             step = max(step, whole_number(form.get("degree", start.degree), "degree"))
         wanted = self.revise(start, form | {"step": step})
         try:
-            project(self.curves, self.family.bsplines(wanted))
+            project(self.curves, self.family.bsplines(wanted)).check_tame()
         except UndeterminedError as error:
             for smaller in self._smaller(wanted, "degree" in form):
                 with suppress(ValueError):
-                    project(self.curves, self.family.bsplines(smaller))
-                    return smaller, f"Opened with a smaller basis than the rule suggests. {error}."
-            raise
+                    project(self.curves, self.family.bsplines(smaller)).check_tame()
+                    return smaller, f"Opened on a small basis. {error}."
         return wanted, ""
 
     def path(self, start: tuple[float, ...], progress: Progress | None = None) -> KnotPath:
@@ -137,6 +139,13 @@ class Study:
                 path.require_data(), replace(path.search, max_knots=count), progress
             )
         return tuple(path.knot_values(count).tolist()) if count < len(path) else None
+
+    def _first_step(self) -> int:
+        """The elbow, which comes early on smooth curves, or more knots if they are not noise."""
+        path, useful = self._first, min(_ENOUGH_KNOTS, len(self._first) - 1)
+        with suppress(ValueError):  # There may be no held-out data to test on.
+            useful = min(useful, path.choose("noise"))
+        return max(path.choose("elbow"), useful)
 
     def _smaller(self, wanted: Parameters, keep_degree: bool) -> list[Parameters]:
         path, count = self.path(wanted.start), len(wanted.knots)

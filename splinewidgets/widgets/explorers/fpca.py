@@ -12,8 +12,9 @@ from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.functional.fpca import FPCA
 from splinewidgets.engine.functional.projection import Projection
+from splinewidgets.engine.summary import counted
 from splinewidgets.views import fpca as views
-from splinewidgets.views.curves import CurvePictures
+from splinewidgets.views.curves import CurvePictures, unlabelled
 from splinewidgets.views.scene import Chart
 from splinewidgets.widgets.controls import (
     Action,
@@ -65,6 +66,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
     def __init__(self, value: FPCA, _leader: Leader | None = None, **options: Any) -> None:
         self._analyses = Analyses(value)
         self._leader = _leader
+        self._following = False
         start = self._revise(self._analyses.start, **options)
         super().__init__(replace(start, flipped=start.flipped or ()))
 
@@ -80,13 +82,17 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
 
     def follow(self, projection: Projection, dragging: bool) -> None:
         """Move to the basis of another projection of the same curves."""
-        if (form := form_of(projection.basis)) != form_of(self.parameters):
-            self.stop()
-            self._analyses.offer(projection)
-            moved = self._computed(on_basis(self.parameters, form), lambda done, total: None)
-            self._show(moved, dragging)
+        self._following = True
+        # FPCA may refuse a projection, and that must not fail the leader's edit.
+        with self._reporting():
+            if (form := form_of(projection.basis)) != form_of(self.parameters):
+                self.stop()
+                self._analyses.offer(projection)
+                moved = self._computed(on_basis(self.parameters, form), lambda done, total: None)
+                self._show(moved, dragging)
         if not dragging:
             self._commit()
+        self._following = False
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         return self._replaced(self._analyses.revise(parameters, changes), changes)
@@ -108,7 +114,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
 
     def _mark_step(self) -> None:
         super()._mark_step()
-        if self._leader:
+        if self._leader and not self._following:
             self._leader.adopt(form_of(self.parameters))
 
     def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
@@ -204,7 +210,9 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
                     x=replace(before.x, label=chart.x.label),
                     y=replace(before.y, label=chart.y.label),
                 )
-            self.plots[name].show(chart, hold=dragging)
+            self.plots[name].show(
+                unlabelled(chart) if name == "eigenfunctions" else chart, hold=dragging
+            )
         self.knot_slider.show(value=shown.knots, max_repeats=shown.degree + 1)
         count = max(_LISTED_COMPONENTS, shown.component + 1, max(shown.pair) + 1)
         for menu in (self.menus["component"], *self.pair_menus):
@@ -259,7 +267,9 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
             "Curves": f"{len(result.scores):,}",
             "Functions": f"{result.basis.n_basis:,}",
             "AMSE": f"{result.projection.amse:.4g}",
-            f"Variance in the first {rank}": views.share_text(result.explained[:rank].sum()),
+            f"Variance in {counted(rank, 'component')}": views.share_text(
+                result.explained[:rank].sum()
+            ),
         }
 
     def _notes(self) -> Sequence[str]:

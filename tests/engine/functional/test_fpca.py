@@ -105,3 +105,14 @@ def test_impossible_requests_are_explained():
         sw.fpca(sw.Curves(T, waves()), BASIS, n_components=10)
     with pytest.raises(TypeError, match="curves and a basis"):
         sw.fpca(sw.Curves(T, waves()))
+
+
+def test_a_curve_that_stops_early_cannot_become_the_first_component():
+    values = waves() + np.random.default_rng(1).normal(size=(40, 201))
+    values[7, 12:] = np.nan
+    curves = sw.Curves(T, values)
+    cubic = sw.BSplineBasis(domain=(0, 1))
+    assert "Curve 7 has few samples" in sw.project(curves, cubic).notes[0]
+    with pytest.raises(ValueError, match="Curve 7 is approximated far beyond the data"):
+        sw.fpca(curves, cubic)
+    assert sw.fpca(curves.take(curves.n_samples > 100), cubic).eigenvalues[0] < 20
