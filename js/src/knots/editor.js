@@ -51,9 +51,14 @@ export class KnotEditor {
   adopt() {
     if (!this.edits.ahead) {
       const held = this.knot?.value;
+      const old = new Set(this.knots.map((knot) => knot.value));
       const kept = new Set(this.model.get("protected"));
       this.knots = this.model.get("value").map((value) => ({ value, kept: kept.has(value) }));
-      if (held !== undefined && this.knot?.value !== held) this.active = this.nearest(held);
+      if (held !== undefined && this.knot?.value !== held) {
+        // The hand follows a knot that was typed or undone to another place.
+        const arrivals = this.knots.filter((knot) => !old.has(knot.value));
+        this.active = this.nearest(arrivals.length === 1 ? arrivals[0].value : held);
+      }
     }
     this.#onChange();
   }

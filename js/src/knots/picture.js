@@ -4,6 +4,7 @@ import { button } from "../shared/buttons.js";
 import { claim, make, mount, percent, whenChanged } from "../shared/dom.js";
 
 const HINT = "Click to add a knot. Drag to move one; hold Shift to stack it on another.";
+const KEY = "Bars show what each knot is worth. The hollow red knot is the next to go.";
 const DECADES = 6; // The range of influence that the bars tell apart.
 
 /** The slider's elements: a thumb and an influence bar per knot, a strip, and a small editor. */
@@ -34,7 +35,7 @@ export class KnotPicture {
     this.#model = model;
     this.#el = el;
     this.#editor = editor;
-    this.track = make("div", { className: "sw-track", role: "group", title: HINT }, this.#ghost);
+    this.track = make("div", { className: "sw-track", role: "group" }, this.#ghost);
     const tool = (/** @type {string[]} */ [icon, label, hint], /** @type {() => void} */ act) =>
       Object.assign(button({ icon, label, hint, compact: true }, act), {
         tabIndex: -1,
@@ -113,6 +114,7 @@ export class KnotPicture {
     this.#el.style.setProperty("--sw-thumb-width", `${this.thumbWidth}px`);
     const label = this.#model.get("label");
     this.#label.textContent = this.#label.title = label;
+    this.track.title = this.#model.get("influence").length ? `${HINT}\n${KEY}` : HINT;
     this.track.ariaLabel = `Positions on ${axis.name}`;
     // With no thumb to focus, the track itself takes the key that adds one.
     this.track.tabIndex = knots.length ? -1 : 0;

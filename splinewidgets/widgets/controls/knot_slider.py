@@ -20,6 +20,11 @@ MAX_THUMBS = 2_000
 _READERS: dict[str, Any] = {"number": float, "datetime": str, "timedelta": pd.Timedelta}
 
 
+def check_thumbs(count: int) -> None:
+    """Refuse more knots than a slider can show."""
+    within_limit(count, MAX_THUMBS, "knots on a slider", "explore fewer")
+
+
 class _Numbers(traitlets.TraitType[tuple[float, ...], Any]):
     """Any sequence of numbers, kept as a tuple. JSON has no NaN, so it travels as null."""
 
@@ -101,7 +106,7 @@ class KnotSlider(Control):
 
     def _checked(self, knots: Any) -> tuple[float, ...]:
         numbers = np.sort(np.asarray(knots, dtype=float).ravel())
-        within_limit(numbers.size, MAX_THUMBS, "knots on a slider", "explore fewer")
+        check_thumbs(numbers.size)
         low, high = self.bounds
         if not ((low < numbers) & (numbers < high)).all():
             ends = " and ".join(map(self.axis.format, self.bounds))

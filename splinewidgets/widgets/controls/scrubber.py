@@ -53,6 +53,8 @@ class StepScrubber(Control):
     ) -> None:
         steps = _whole_steps(steps)
         value = steps[0] if value is None else value
+        if value not in steps:
+            raise ValueError(f"{value!r} is not one of the steps")
         insets = (MARGIN_LEFT, MARGIN_RIGHT) if aligned else None
         super().__init__(steps=steps, value=value, label=label, _insets=insets, **traits)
 

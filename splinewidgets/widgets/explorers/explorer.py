@@ -52,7 +52,11 @@ class Explorer(State[P, R]):
         self.widget = VBox(_dom_classes=["sw-explorer"])
         tools, body = self._build()
         self.widget.children = [row(*tools, self.session), *body, self.status]
-        self._draw(dragging=False)
+        try:
+            self._draw(dragging=False)
+        except BaseException:
+            close_tree(self.widget)
+            raise
         self._mark_step()
 
     def update(self, **changes: Any) -> None:

@@ -62,6 +62,8 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             of_fit = {name: options.pop(name) for name in opening.FIT_KEYWORDS if name in options}
             self._first, has_knots = opening.first_fit(x, y, of_fit)
             at_suggestion = not has_knots
+            if at_suggestion and of_fit.get("fitter") is None:
+                options.setdefault("rule", "bic")  # An elbow can hide much of a curve's shape.
         rule = x.rule if self._given else read_rule(self._first, None, (), 20, "influence")
         super().__init__(opening.first_parameters(self._first, rule, at_suggestion, options))
 
@@ -117,7 +119,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             )
         search_bar, table = self._search_widgets(self.model_panel.sliders)
         tools, columns = self.model_panel.build()
-        path_column = self.path_panel.build(table, width=340 if is_curve else 280)
+        path_column = self.path_panel.build(table, width=350 if is_curve else 290)
         return [*tools, search_bar], [row(*columns, path_column)]
 
     def _take_knots(self, place: int, knots: tuple[float, ...], final: bool) -> None:
@@ -143,12 +145,17 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _facts(self) -> Mapping[str, str]:
         fit = self.result
-        return {
+        facts = {
             "Knots": " + ".join(str(len(margin.knot_values)) for margin in fit.margins),
             "Coefficients": f"{fit.basis.n_basis:,}",
             **{label: figure(value) for label, value in self._scores(fit).items()},
             "Rows": f"{fit.n_rows:,}",
         }
+        if self.outcome.weakest:
+            place, position = self.outcome.weakest
+            axis, knot = fit.margins[place].axis, fit.margins[place].knot_values[position]
+            facts["Next to go"] = f"{axis.name} {axis.format(knot)}"
+        return facts
 
     def _notes(self) -> Sequence[str]:
         return [*self.result.notes, *filter(None, [self.outcome.reduction.note])]

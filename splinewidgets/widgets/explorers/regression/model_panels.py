@@ -10,7 +10,14 @@ from ipywidgets import Widget
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression import FitViews
 from splinewidgets.views.scene import Chart, Scene
-from splinewidgets.widgets.controls import Choice, KnotSlider, OrderSelector, Toggles, ValueSlider
+from splinewidgets.widgets.controls import (
+    Choice,
+    KnotSlider,
+    NumberField,
+    OrderSelector,
+    Toggles,
+    ValueSlider,
+)
 from splinewidgets.widgets.explorers.frame import column, row, set_visible
 from splinewidgets.widgets.explorers.knot_search import Pinned
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
@@ -18,6 +25,7 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     SCALES,
     Parameters,
     layers,
+    restarted,
     swapped,
 )
 from splinewidgets.widgets.explorers.regression.path_panel import Bind
@@ -44,19 +52,22 @@ class CurvePanel:
             OrderSelector(margin.degree, label=f"Order, {name}" if is_net else "Order")
             for margin, name in zip(fit.margins, names, strict=True)
         ]
+        self.starts = [NumberField("Start knots", 0) for _ in names]
+        for place, start in enumerate(self.starts):
+            bind(start, partial(_restarted, fit, place))
         self.toggles = Toggles("Show", layers(fit), parameters.show)
         bind(self.toggles, "show")
-        self._options: list[Widget] = [self.toggles]
-        if fit.family.link_name != "identity":
-            self._options.append(Choice("Scale", SCALES, parameters.scale))
-            bind(self._options[-1], "scale")
+        has_link = fit.family.link_name != "identity"
+        self._scale = [Choice("Scale", SCALES, parameters.scale)] if has_link else []
+        for choice in self._scale:
+            bind(choice, "scale")
         self._extras: dict[str, ChartPlot] = {}
 
     def build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
         """Make the plots. Returns the widgets for the top line, and the columns."""
         self.plot, self._below = ChartPlot(height=self.height), column()
-        parts = row(*self._options), self.plot, *self.sliders, self._below
-        return self.orders, [column(*parts, width=480, grow=3)]
+        parts = row(*self.orders, *self.starts, *self._scale), self.plot, *self.sliders, self._below
+        return [self.toggles], [column(*parts, width=480, grow=12)]
 
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
@@ -104,9 +115,10 @@ class CurvePanel:
 
     def _show_knots(self, parameters: Parameters, outcome: Outcome) -> None:
         fit = outcome.fit
-        scores, weakest = outcome.rule.scores(fit), outcome.rule.next_to_go(fit)
+        scores, weakest = outcome.rule.scores(fit), outcome.weakest
         for place, margin in enumerate(fit.margins):
             self.orders[place].value = margin.degree
+            self.starts[place].value = len(parameters.start[place])
             self.sliders[place].show(
                 value=margin.knot_values,
                 max_repeats=margin.degree + 1,
@@ -125,7 +137,7 @@ class NetPanel(CurvePanel):
     def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
         super().__init__(fit, parameters, bind)
         names = dict(enumerate(margin.axis.name for margin in fit.margins))
-        self.height = max(400 - 74 * (len(names) - 1) - 30, self.least_height)
+        self.height = max(384 - 74 * (len(names) - 1), self.least_height)
         labels = ("Slice along", "Across")[: len(names) - 1]
         self.axes = [Choice(label, names) for label in labels]
         for position, choice in enumerate(self.axes):
@@ -139,11 +151,17 @@ class NetPanel(CurvePanel):
 
     def build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
         self.plot, self._below = ChartPlot(height=self.height), column()
-        self.surface = SurfacePlot(height=390)
-        slices = row(*self.axes), *self.positions, self.plot, column(*self.sliders), self._below
-        return self._options, [
-            column(self.surface, row(*self.orders), width=330, grow=2),
-            column(*slices, width=280),
+        self.surface = SurfacePlot(height=max(450 - 28 * len(self.orders), 330))
+        slices = (
+            row(*self.axes, *self._scale),
+            *self.positions,
+            self.plot,
+            column(*self.sliders),
+            self._below,
+        )
+        return [self.toggles], [
+            column(self.surface, *map(row, self.orders, self.starts), width=330, grow=3),
+            column(*slices, width=280, grow=2),
         ]
 
     def show(
@@ -173,6 +191,10 @@ class NetPanel(CurvePanel):
 
     def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
         return ("spline", "knots", "band", "polygon", *{"data"} & set(parameters.show))
+
+
+def _restarted(fit: Fit, place: int, parameters: Parameters, count: int) -> Parameters:
+    return restarted(parameters, fit, {place: count})
 
 
 def _with_axis(position: int, parameters: Parameters, place: Any) -> Parameters:

@@ -49,11 +49,16 @@ class Outcome:
     #: The path's rule with the knots that are protected on screen.
     rule: Rule
 
+    @cached_property
+    def weakest(self) -> tuple[int, int] | None:
+        """The margin and the position of the knot that would go next."""
+        return self.rule.next_to_go(self.fit)
+
 
 def compute(
     first: Fit, parameters: Parameters, known: Reduction | None, progress: Progress
 ) -> Outcome:
-    """The outcome for the rows of `first`. `known` is reused if it is the path that is asked for."""
+    """The outcome for the rows of `first`. `known` is reused if it is the path asked for."""
     check(parameters, first)
     reduction = _reduction(first, parameters, known, progress)
     suggested = reduction.suggestion(parameters.rule, progress)

@@ -13,6 +13,7 @@ from splinewidgets.engine.regression.path import CHOICES
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.rule import CRITERIA
 from splinewidgets.views.reduction import metrics
+from splinewidgets.widgets.controls.knot_slider import check_thumbs
 from splinewidgets.widgets.explorers.knot_search import Pins
 from splinewidgets.widgets.explorers.placement import Knots, Placement, as_knots
 
@@ -60,6 +61,8 @@ def check(parameters: Parameters, fit: Fit) -> None:
     for name in ("degree", "knots", "keep", "start", "start_keep", "at"):
         if (value := getattr(parameters, name)) is not None and len(value) != count:
             raise ValueError(f"{name} is for {len(value)} margin(s), but the model has {count}")
+    for knots in (*parameters.start, *(parameters.knots or ())):
+        check_thumbs(len(knots))
     options = {"criterion": CRITERIA, "metric": metrics(fit), "rule": CHOICES, "scale": SCALES}
     for name, choices in options.items():
         one_of(getattr(parameters, name), name, choices)

@@ -7,18 +7,18 @@ from ipywidgets import Widget
 
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.reduction import metrics
-from splinewidgets.widgets.controls import Action, Choice, NumberField, StepScrubber, Toolbar
+from splinewidgets.widgets.controls import Action, Choice, StepScrubber, Toolbar
 from splinewidgets.widgets.explorers.frame import column, row
 from splinewidgets.widgets.explorers.knot_search import Pinned
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
-from splinewidgets.widgets.explorers.regression.parameters import Parameters, at_step, restarted
+from splinewidgets.widgets.explorers.regression.parameters import Parameters, at_step
 from splinewidgets.widgets.plots import ChartPlot
 
 Bind = Callable[[Any, str | Callable[[Parameters, Any], Parameters]], None]
 
-_RULES = {"elbow": "Elbow", "aic": "AIC", "bic": "BIC", "cv": "Cross-validation"}
+_RULES = {"elbow": "Elbow", "aic": "AIC", "bic": "BIC", "cv": "5-fold CV"}
 _CRITERIA = {"influence": "Influence", "rss": "Rise in RSS"}
-_HEIGHT, _LEAST_HEIGHT, _TABLE_ROW = 290, 170, 22
+_HEIGHT, _LEAST_HEIGHT, _TABLE_ROW = 320, 170, 22
 
 
 class PathPanel:
@@ -27,9 +27,6 @@ class PathPanel:
     def __init__(
         self, fit: Fit, parameters: Parameters, bind: Bind, reduce: Callable[[], None]
     ) -> None:
-        self.starts = [
-            NumberField(_start_label(fit, place), 0) for place in range(len(fit.margins))
-        ]
         self.criterion = Choice("Remove by", _CRITERIA, parameters.criterion)
         self.metric = Choice("Plot", metrics(fit), parameters.metric)
         self.rule = Choice("Suggest by", _RULES, parameters.rule)
@@ -38,8 +35,6 @@ class PathPanel:
         )
         hint = "Replace the path by one that starts from the knots on screen"
         self.bar = Toolbar(reduce=Action("Reduce from here", reduce, "reduce", hint))
-        for place, start in enumerate(self.starts):
-            bind(start, lambda old, count, place=place: restarted(old, fit, {place: count}))
         for name in ("criterion", "metric", "rule"):
             bind(getattr(self, name), name)
         bind(self.scrubber, at_step)
@@ -48,8 +43,8 @@ class PathPanel:
         """Make the plot, and lay the panel out above the table of pinned models."""
         self.plot = ChartPlot(height=_HEIGHT)
         self.plot.on_click(lambda pointer: self._go_near(pointer.x))
-        options = row(*self.starts, self.criterion, self.metric, self.rule)
-        return column(options, self.plot, self.scrubber, row(self.bar), table, width=width)
+        options = row(self.criterion, self.bar), row(self.metric, self.rule)
+        return column(*options, self.plot, self.scrubber, table, width=width, grow=2)
 
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
@@ -73,14 +68,8 @@ class PathPanel:
             detached=step is None,
             extent=(chart.x.low, chart.x.high),
         )
-        for start, knots in zip(self.starts, parameters.start, strict=True):
-            start.value = len(knots)
         self.bar.disabled = ["reduce"] if step == counts[-1] else []
 
     def _go_near(self, count: float) -> None:
         steps = self.scrubber.steps
         self.scrubber.edit(min(max(round(count), steps[0]), steps[-1]))
-
-
-def _start_label(fit: Fit, place: int) -> str:
-    return "Start knots" if len(fit.margins) == 1 else f"Start, {fit.margins[place].axis.name}"

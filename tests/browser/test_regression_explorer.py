@@ -1,0 +1,289 @@
+"""The regression explorer in JupyterLab: what the kernel holds, and what is drawn."""
+
+import re
+
+import numpy as np
+import pytest
+
+from tests.browser.pages import expect
+
+SETUP = """
+import numpy as np, pandas as pd, splinewidgets as sw
+data, terrain = sw.datasets.andes(), sw.datasets.hawaii()
+"""
+FIFTY = """
+for number in range(50):
+    x, table = (["longitude", "latitude"], terrain) if number % 10 == 0 else ("longitude", data)
+    e = sw.explore(x, "elevation", data=table, n_knots=2)
+    e.update(show=["residuals", "data"])
+    e.close()
+"""
+CURVE = "e = sw.explore('longitude', 'elevation', data=data, knots=[-73, -71, -69, -65]); e"
+SURFACE = "e = sw.explore(['longitude', 'latitude'], 'elevation', data=terrain, n_knots=2); e"
+# Each drawn line of a chart, as shares of the plot area.
+LINES = """(plot) => {
+    const area = plot.querySelector(".sw-plot-over").getBoundingClientRect();
+    return [...plot.querySelectorAll("path.line")].filter((path) => path.getTotalLength()).map(
+        (path) => [0.1, 0.3, 0.5, 0.7, 0.9].map((share) => {
+            const {x, y} = path.getPointAtLength(share * path.getTotalLength())
+                .matrixTransform(path.getScreenCTM());
+            return [(x - area.left) / area.width, (area.bottom - y) / area.height];
+        }));
+}"""
+# How far the nearest of those lines is from the model in the kernel.
+MISFIT = """
+def misfit(lines):
+    chart, gaps = e.model_panel.plot.scene, [np.inf]
+    for across, up in np.transpose(lines, (0, 2, 1)) if lines else ():
+        points = np.tile(e.parameters.at, (len(up), 1))
+        points[:, e.parameters.axes[0]] = chart.x.from_shares(across.clip(0, 1))
+        mean = e.result.family.inverse(e.result.curve(points)[0])
+        gaps.append(np.abs(chart.y.to_shares(mean) - up).max())
+    return min(gaps)
+"""
+
+
+class View:
+    """One view of the explorer `e`."""
+
+    def __init__(self, lab, output):
+        self.lab, self.output = lab, output
+        self.thumbs = output.get_by_role("slider", name="Knot")
+        self.charts = output.locator(".sw-plot:has(.bqplot)")
+        self.track = output.locator(".sw-track").first
+        self.assert_drawn()
+
+    def press(self, name):
+        self.output.get_by_role("button", name=name, exact=True).click()
+
+    def settle(self):
+        expect(self.output.locator(".sw-waiting")).to_have_count(0)
+        self.lab.wait("not e.busy")
+
+    def assert_drawn(self):
+        """The thumbs and the curve come to show the model in the kernel."""
+        self.settle()
+        knots = self.lab.value("np.concatenate([m.knot_values for m in e.result.margins])")
+        read = "(thumbs) => thumbs.map((thumb) => Number(thumb.ariaValueNow))"
+        self.lab.until(lambda: self.thumbs.evaluate_all(read) == knots, "the thumbs")
+        self.charts.first.locator(".sw-plot-over").wait_for()
+        self.lab.until(
+            lambda: self.lab.value(f"misfit({self.charts.first.evaluate(LINES)})") < 0.01,
+            "the curve",
+        )
+
+
+def opened(lab, source):
+    lab.execute(SETUP + MISFIT)
+    return View(lab, lab.run(source))
+
+
+def test_a_curve_is_dragged_edited_and_scrubbed(lab):
+    view = opened(lab, CURVE)
+    area, track = (
+        view.charts.first.locator(".sw-plot-over").bounding_box(),
+        view.track.bounding_box(),
+    )
+    assert (track["x"], track["width"]) == pytest.approx((area["x"], area["width"]), abs=1)
+    assert view.output.bounding_box()["height"] <= 560
+
+    lab.drag(view.thumbs.first, track["width"] / 15, release=False)
+    lab.wait("abs(e.result.knots[0] + 72) < 0.05")
+    view.assert_drawn()
+    lab.page.mouse.up()
+    expect(view.charts.last.locator(".sw-plot-key", has_text="Edited")).to_be_visible()
+
+    lab.page.mouse.click(*lab.point(view.track, 0.9, 0.75))
+    view.assert_drawn()
+    assert lab.value("e.result.knots") == pytest.approx([-72, -71, -69, -65, -62.5], abs=0.05)
+    view.thumbs.nth(2).click()
+    lab.page.keyboard.press("Delete")
+    view.assert_drawn()
+    assert lab.value("e.result.knots") == pytest.approx([-72, -71, -65, -62.5], abs=0.05)
+
+    for _ in range(3):
+        lab.page.keyboard.press("Control+z")
+    lab.wait("e.step == 4 and not e.session.can_undo")
+    lab.page.keyboard.press("Control+Shift+z")
+    lab.wait("e.step is None")
+
+    view.output.get_by_label("Order").select_option(label="Linear: degree 1, order 2")
+    view.assert_drawn()
+    assert lab.value("e.result.degree") == 1
+
+    view.output.get_by_role("slider", name="Reduction step").fill("2")
+    view.assert_drawn()
+    assert lab.value("e.result is e.path[2]")
+    lab.page.mouse.click(*lab.point(view.charts.last.locator(".sw-plot-over"), 0.75))
+    lab.wait("e.step == 3")
+    view.press("Play")
+    lab.wait("e.step == 0")
+    view.assert_drawn()
+
+
+def test_a_surface_is_dragged_edited_and_scrubbed(lab):
+    view = opened(lab, SURFACE)
+    view.output.locator(".sw-walls").wait_for()
+    canvas = view.output.locator(".jupyter-threejs")
+    assert view.output.bounding_box()["height"] <= 560
+    # The overlays are hidden, so that only what WebGL drew can differ.
+    look = {"style": ".sw-front, .sw-behind { visibility: hidden }"}
+
+    def changes(action, state):
+        before = lab.until(
+            lambda: (shot := canvas.screenshot(**look)) == canvas.screenshot(**look) and shot
+        )
+        action()
+        lab.wait(state)
+        view.assert_drawn()
+        lab.until(lambda: canvas.screenshot(**look) != before, "a new surface")
+
+    first = lab.value("e.result.knots[1][0]")
+    latitude = view.output.get_by_role("slider", name="Knot 1 of latitude")
+    changes(lambda: lab.drag(latitude, 25), f"e.result.knots[1][0] > {first} + 0.1")
+    changes(
+        lambda: lab.page.mouse.click(*lab.point(view.track, 0.5, 0.75)),
+        "e.result.basis.shape == (7, 6)",
+    )
+    changes(lambda: latitude.press("Delete"), "e.result.basis.shape == (7, 5)")
+    order = view.output.get_by_role("combobox", name="Order, latitude")
+    changes(lambda: order.select_option("1"), "e.result.degree == (3, 1)")
+    scrubber = view.output.get_by_role("slider", name="Reduction step")
+    changes(lambda: scrubber.fill("1"), "e.result is e.path[1]")
+
+    trace = view.output.locator(".sw-trace").evaluate("(line) => line.outerHTML")
+    view.output.get_by_role("slider", name="latitude at").fill("50")
+    view.assert_drawn()
+    assert lab.value("e.parameters.at[1]") == pytest.approx(19.125, abs=0.01)
+    assert view.output.locator(".sw-trace").evaluate("(line) => line.outerHTML") != trace
+
+
+def test_two_views_stay_in_step(lab):
+    first = opened(lab, CURVE)
+    second = View(lab, lab.run("e"))
+    lab.drag(second.thumbs.last, -40)
+    lab.wait("e.result.knots[-1] < -65.5")
+    first.assert_drawn()
+    first.output.get_by_label("Order").select_option("2")
+    expect(second.output.get_by_label("Order")).to_have_value("2")
+    second.assert_drawn()
+
+
+@pytest.mark.parametrize("source", [CURVE, SURFACE], ids=["curve", "surface"])
+def test_it_works_after_ten_reruns(lab, source):
+    opened(lab, source)
+    for _ in range(10):
+        output = lab.rerun(0)
+    view = View(lab, output)
+    lab.drag(view.thumbs.first, 20)
+    view.assert_drawn()
+    assert lab.value("e.step") is None
+
+
+def test_copied_code_gives_the_same_coefficients_in_a_fresh_kernel(lab):
+    view = opened(lab, CURVE)
+    lab.drag(view.thumbs.first, 37)
+    view.settle()
+    knots, coef = lab.value("e.result.knots, e.result.coef")
+    assert knots[0] > -73
+    view.press("Copy code")
+    expect(view.output.get_by_text("Copied to the clipboard")).to_be_visible()
+    expect(view.output.get_by_label("R code")).to_contain_text("splines::bs")
+    script = lab.page.evaluate("() => navigator.clipboard.readText()")
+
+    lab.restart()
+    assert not lab.value("'e' in globals()")
+    lab.execute("from splinewidgets.datasets import andes; data = andes()")
+    lab.run(script)
+    np.testing.assert_allclose(lab.value("result.coef"), coef, rtol=1e-12)
+
+
+def test_the_saved_notebook_has_a_picture_of_the_tuned_model(lab):
+    view = opened(lab, CURVE)
+
+    def picture():
+        return lab.save().cells[0].outputs[-1].data["image/png"]
+
+    first = picture()
+    expect(view.output.locator("img")).to_be_hidden()
+    lab.drag(view.thumbs.first, 37)
+    lab.until(lambda: picture() != first, "a new picture")
+    expect(view.thumbs.first).to_be_focused()
+    lab.execute("e.close()")
+    expect(view.output.locator("img")).to_be_visible()
+
+
+def test_slow_work_is_shown_and_can_be_stopped(lab):
+    view = opened(lab, CURVE)
+    before = lab.value("e.result.rss")
+    view.press("Optimise")
+    lab.wait(f"e.result.rss < {before}")
+    view.press("Stop")
+    view.assert_drawn()
+    assert lab.value("e.result.rss") < before
+
+    view.press("Stability")
+    expect(view.output.get_by_role("progressbar", name="Resampling")).to_be_visible()
+    view.press("Stop")
+    view.press("Compare")
+    expect(view.output.get_by_role("row")).to_have_count(5)
+    view.press("Use Equal spacing")
+    lab.wait("e.result.knots.tolist() == [-73, -70, -67, -64]")
+
+    lab.execute("import time; e.on_change(lambda fit: time.sleep(3))")
+    view.thumbs.first.press("ArrowRight")
+    expect(view.output.get_by_text("Working…")).to_be_visible()
+    view.assert_drawn()
+
+
+def test_a_failed_edit_says_why_and_markup_stays_text(lab):
+    name = '<img src=x> "a" $b$'
+    renamed = f"data.rename(columns={{'longitude': {name!r}}})"
+    view = opened(lab, f"e = sw.explore({name!r}, 'elevation', data={renamed}, knots=[-70] * 3); e")
+    order = view.output.get_by_label("Order")
+    order.select_option("1")
+    expect(view.output.locator(".sw-error")).to_contain_text("more than 2 times")
+    expect(order).to_have_value("3")
+    view.assert_drawn()
+    expect(view.output.locator(".sw-facts")).to_contain_text(name)
+    expect(view.output.locator(".sw-explorer img")).to_have_count(0)
+
+
+def test_it_wraps_in_a_narrow_panel(lab):
+    view = opened(lab, SURFACE)
+    lab.resize(640, 1600)
+    overflows = "(box) => box.scrollWidth > box.clientWidth + 1"
+    lab.until(lambda: not view.output.locator(".sw-explorer").evaluate(overflows), "no overflow")
+    view.assert_drawn()
+    assert view.charts.last.bounding_box()["y"] > view.track.bounding_box()["y"]
+
+
+def test_fifty_explorers_leave_no_widgets(lab):
+    lab.execute(f"{SETUP}\nfrom ipywidgets.widgets.widget import _instances")
+    lab.run(FIFTY)
+    assert lab.value("len(_instances)") == 0
+    opened(lab, CURVE)
+    lab.execute("e.close()")
+    expect(lab.page.locator(".sw-explorer")).to_have_count(0)
+    assert lab.value("len(_instances)") == 0
+
+
+def test_hormone_data_is_dragged_at_fifty_knots(lab, datasets):
+    table = f"pd.read_csv({str(datasets / 'spdg.csv.gz')!r}).eval('level = log10(pdg)')"
+    view = opened(lab, f"e = sw.explore('day', 'level', data={table}, n_knots=50); e")
+    assert lab.value("e.result.n_rows, len(e.path)") == [24_628, 51]
+    lab.drag(view.thumbs.nth(25), 60, steps=20)
+    view.assert_drawn()
+    assert lab.value("e.step, len(e.result.knots)") == [None, 50]
+
+
+def test_case_counts_are_explored_by_date(lab, datasets):
+    table = f"pd.read_csv({str(datasets / 'covid.csv')!r})"
+    view = opened(lab, f"e = sw.explore('date', 'cases', data={table}, family='poisson'); e")
+    lab.drag(view.thumbs.first, 15)
+    view.assert_drawn()
+    day = view.output.locator(".sw-active").get_attribute("aria-valuetext")
+    assert re.fullmatch(r"20\d\d-\d\d-\d\d", day)
+    assert lab.value(f"pd.Timestamp({day!r}) in e.result.knots")
+    view.output.get_by_label("Scale").select_option("link")
+    expect(view.charts.first).to_contain_text("log(cases)")
