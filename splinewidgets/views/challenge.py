@@ -17,21 +17,25 @@ from splinewidgets.views.scene import Bars, Chart, Labels, Layer, Lines, Points,
 _CURVES_DRAWN = 5
 
 
-def scores_chart(name: str, scores: Mapping[str, float | None]) -> Chart:
-    """Bars for equal spacing, the player and the algorithm, whose score may still be hidden."""
-    known = np.array([score for score in scores.values() if score is not None])
-    # A mixed model's deviance has no natural zero.
-    base = 0.0 if known.min() >= 0 else float(known.min() - (np.ptp(known) or 1.0))
-    span = float(known.max() - base) or 1.0
-    tops = np.array([base if score is None else score for score in scores.values()])
-    places = np.arange(len(scores))
-    texts = ["?" if score is None else f"{score:.4g}" for score in scores.values()]
+def scores_chart(name: str, scores: Mapping[str, float | None], as_shares: bool) -> Chart:
+    """Bars for equal spacing, the player and the algorithm, whose score may still be hidden.
+
+    They are shares of the first, or differences from it for a score with no natural zero.
+    """
+    values = np.array(list(scores.values()), dtype=float)
+    if as_shares and values[0] > 0:
+        values, label, form = 100 * values / values[0], f"% of equal spacing's {name}", "{:.3g}%"
+    else:
+        values, label, form = values - values[0], f"{name} less equal spacing's", "{:.4g}"
+    texts = ["?" if np.isnan(value) else form.format(value) for value in values]
+    places, tops = np.arange(len(values)), np.nan_to_num(values)
+    room = 0.05 * (np.ptp([0, *tops]) or 1.0)
     layers = {
-        "scores": Bars(places, tops, base=base, width=0.6, role=["muted", "fit", "reference"]),
-        "figures": Labels(places, tops + 0.05 * span, texts),
+        "scores": Bars(places, tops, width=0.6, role=["muted", "fit", "reference"]),
+        "figures": Labels(places, np.maximum(tops, 0) + room, texts),
     }
-    across, up = Scale.categories("", list(scores)), Scale(name, base, base + 1.15 * span)
-    return Chart(across, up, layers, title="Lowest wins", grid=False)
+    up = Scale(label, min(0, 1.05 * tops.min()), max(0, tops.max()) + 3 * room)
+    return Chart(Scale.categories("", list(scores)), up, layers, title="Lowest wins", grid=False)
 
 
 def with_players(chart: Chart, rival_knots: Floats | None) -> Chart:
@@ -43,7 +47,7 @@ def with_players(chart: Chart, rival_knots: Floats | None) -> Chart:
         layers["rival marks"] = Points(
             rival_knots, foot, role="reference", marker="diamond", size=13, label="Its knots"
         )
-    return replace(chart, layers=layers)
+    return replace(chart, layers=layers, title=chart.title or "Drag the knots to fit the data")
 
 
 class CurveSample:
@@ -56,7 +60,9 @@ class CurveSample:
         self._up = Scale.covering(curves.name, self._values, pad=0.08)
         self._data = cloud(self._t, self._values, self._across, self._up)
         shown = len(self._rows)
-        self._title = f"{shown} of {len(curves):,} curves; all count" * (shown < len(curves))
+        self._title = f"{shown} of {len(curves):,} curves; the score uses all" * (
+            shown < len(curves)
+        )
 
     def fits(self, mine: Projection, rival: Projection | None) -> Chart:
         """The samples under the player's approximations, and the algorithm's."""

@@ -1,6 +1,7 @@
 """A splinet by level above its B-splines, with the Gram matrices and total supports."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -62,12 +63,15 @@ class SplinetPicture:
         originals = on_supports(splinet, x, design.T.toarray(), bsplines.supports())
         self._bsplines = originals.in_rows(np.zeros_like(rows), above=ABOVE, alike=True)
         self._levels = self._levels_chart(_row_names(splinet.n_levels, per_row))
-        self._gram = _gram_chart(bsplines, self.stage)
-        self._support = _support_chart(splinet)
 
     def scenes(self, function: int | None = None) -> dict[str, Chart]:
         """The three charts, with one function and its support picked out if it is given."""
-        return {"levels": self._pointed(function), "gram": self._gram, "support": self._support}
+        return {"levels": self.levels(function), **self._side_charts}
+
+    @cached_property
+    def _side_charts(self) -> dict[str, Chart]:
+        gram = _gram_chart(self.splinet.bsplines, self.stage)
+        return {"gram": gram, "support": _support_chart(self.splinet)}
 
     def function_at(self, x: float, y: float) -> int | None:
         """The function whose line, or whose B-spline's, passes nearest a point of its row."""
@@ -89,7 +93,8 @@ class SplinetPicture:
         across, up = domain_scale(self.splinet), row_scale("Level", ["B", *names])
         return Chart(across, up, layers, title=title, grid=False, height=1.4)
 
-    def _pointed(self, function: int | None) -> Chart:
+    def levels(self, function: int | None = None) -> Chart:
+        """The first of the `scenes` alone."""
         if function is None:
             return self._levels
         support = self.stage.supports[function]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +17,7 @@ from splinewidgets.engine.bases.splinet_methods import (
     finishing_order,
     orthonormalise,
 )
-from splinewidgets.engine.bases.splinet_supports import merged_supports, total_support
+from splinewidgets.engine.bases.splinet_supports import merged_supports
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
@@ -162,12 +163,16 @@ class Splinet(Basis):
 
     def supports(self) -> Floats:
         """Each function's start and end, as numbers. A periodic one may end past the domain."""
-        return merged_supports(self.bsplines, self._ranks, self._ranks)
+        return self._supports
+
+    @cached_property
+    def _supports(self) -> Floats:
+        return frozen(merged_supports(self.bsplines, self._ranks, self._ranks))
 
     @property
     def total_support(self) -> float:
         """The sum of the supports' lengths, in units of x. Times are in days."""
-        return total_support(self.bsplines, self.method)
+        return float(np.diff(self._supports).sum())
 
     @property
     def n_stages(self) -> int:

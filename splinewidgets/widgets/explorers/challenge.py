@@ -160,7 +160,7 @@ class Challenge(Explorer[Parameters, Any]):
         self._charts = {
             "fit": with_players(chart, rival and rival.basis.knot_values),
             "residuals": residuals,
-            "scores": scores_chart(self._contest.score_name, self.scores),
+            "scores": scores_chart(self._contest.score_name, self.scores, self._contest.has_zero),
         }
         for name, scene in self._charts.items():
             self.plots[name].show(scene, hold=dragging and name != "scores")

@@ -25,6 +25,8 @@ class Contest(ABC, Generic[Model]):
     """Models of one data set that differ only in their knots. `even` has equally spaced ones."""
 
     score_name: str
+    #: Whether a perfect model scores zero, so that scores compare as shares.
+    has_zero = True
 
     def __init__(self, basis: BSplineBasis) -> None:
         self.basis = basis
@@ -68,6 +70,7 @@ class RegressionContest(Contest[Fit]):
     def __init__(self, fit: Fit, basis: BSplineBasis) -> None:
         self._fit = fit
         self.score_name = "RSS" if fit.description.is_least_squares else "Deviance"
+        self.has_zero = not (fit.description.n_groups or fit.description.fitter)
         super().__init__(basis)
         self._views = FitViews(self.even)
 

@@ -27,6 +27,9 @@ from splinewidgets.widgets.explorers.frame import column, row
 from splinewidgets.widgets.explorers.history import Snapshot
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
+# Beyond this, one knot changes the side charts by less than a pixel, so they wait for its release.
+_MOST_FUNCTIONS_ALL_LIVE = 60
+
 
 @dataclass(frozen=True)
 class Parameters:
@@ -37,6 +40,10 @@ class Parameters:
     boundary: str
     method: str
     stage: int | None = None
+
+
+def _with_knots(old: Parameters, knots: tuple[float, ...]) -> Parameters:
+    return replace(old, knots=knots, stage=old.stage if len(knots) == len(old.knots) else None)
 
 
 class SplinetExplorer(Explorer[Parameters, Splinet]):
@@ -66,17 +73,18 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
             function = whole_number(function, "function", most=self.outcome.n_basis - 1)
         if function != self._pointed:
             self._pointed = function
-            self.plots["levels"].show(self._scenes()["levels"])
+            self.plots["levels"].show(self._picture.levels(function))
 
     def _bsplines(self, parameters: Parameters) -> BSplineBasis:
         return rebuilt(self._first, parameters.knots, parameters.degree, parameters.boundary)
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
-        basis = revised(self._bsplines(parameters), changes)
-        form = basis.n_basis, basis.degree, basis.boundary, changes.get("method", parameters.method)
+        before = self._bsplines(parameters)
+        basis = revised(before, changes)
         # A stage keeps its meaning only while the net keeps its shape.
-        before = self._bsplines(parameters).n_basis, parameters.degree, parameters.boundary
-        stage = parameters.stage if form == (*before, parameters.method) else None
+        shapes = {(each.n_basis, each.degree, each.boundary) for each in (before, basis)}
+        is_same = len(shapes) == 1 and changes.get("method", parameters.method) == parameters.method
+        stage = parameters.stage if is_same else None
         knots = tuple(basis.knot_values.tolist())
         moved = Parameters(knots, basis.degree, basis.boundary, parameters.method, stage)
         if changes.get("stage") is not None:
@@ -110,7 +118,7 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
         }
         for name, menu in self.menus.items():
             self._bind(menu, revising(self._revise, name))
-        self._bind(self.knot_slider, lambda old, _: self._revise(old, knots=self.knot_slider.knots))
+        self._bind(self.knot_slider, _with_knots)
         self._bind(self.scrubber, self._at_stage)
         heights = {"levels": 400, "gram": 225, "support": 220}
         self.plots = {name: ChartPlot(height=height) for name, height in heights.items()}
@@ -133,8 +141,10 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
         self._picture = SplinetPicture(splinet, stage)
         if self._pointed is not None and self._pointed >= splinet.n_basis:
             self._pointed = None
-        for name, chart in self._scenes().items():
-            self.plots[name].show(chart, hold=dragging)
+        self.plots["levels"].show(self._picture.levels(self._pointed))
+        if not dragging or splinet.n_basis <= _MOST_FUNCTIONS_ALL_LIVE:
+            for name, chart in self._scenes().items():
+                self.plots[name].show(chart, hold=dragging)
         self.knot_slider.show(value=splinet.knot_values, max_repeats=splinet.degree + 1)
         stages = range(splinet.n_stages)
         captions = [f"Stage {number} of {stages[-1]}" for number in stages]
