@@ -83,11 +83,12 @@ def _positive_part(mean: Floats, above: Floats | float = 0.0) -> Floats:
 def _size_biased_normal(mean: Floats, random: np.random.Generator) -> Floats:
     """Draws with density in proportion to z · φ(z − mean) on z > 0, by inversion."""
     tails = (1 - random.random(len(mean))) * _positive_part(mean)
-    return elementwise.find_root(
-        lambda z, centre, tail: _positive_part(centre, z) - tail,
-        (np.zeros_like(mean), np.maximum(mean, 0) + 12),
-        args=(mean, tails),
-    ).x
+    bracket = np.zeros_like(mean), np.maximum(mean, 0) + 12
+    return elementwise.find_root(_tail_excess, bracket, args=(mean, tails)).x
+
+
+def _tail_excess(z: Floats, mean: Floats, tails: Floats) -> Floats:
+    return _positive_part(mean, z) - tails
 
 
 def _tilted_means(tilt: float, shape: float, value: Floats) -> Floats:

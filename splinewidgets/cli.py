@@ -1,0 +1,113 @@
+"""The `splinewidgets` command: open the notebooks in JupyterLab, or serve one as an app."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from itertools import takewhile
+from pathlib import Path
+from types import ModuleType
+
+TOUR = "01_tour.ipynb"
+
+
+def shipped_notebooks() -> list[Path]:
+    """The notebooks of the course: inside an installed package, or beside it in a checkout."""
+    package = Path(__file__).parent
+    installed = package / "notebooks"
+    folder = installed if installed.is_dir() else package.parent / "notebooks"
+    return sorted(folder.glob("*.ipynb"))
+
+
+def copy_notebooks(folder: Path) -> list[Path]:
+    """Copy the notebooks that `folder` lacks. Return those that it holds in another version."""
+    folder.mkdir(parents=True, exist_ok=True)
+    kept = []
+    for source in shipped_notebooks():
+        target, content = folder / source.name, source.read_bytes()
+        try:
+            with target.open("xb") as file:
+                file.write(content)
+        except FileExistsError:
+            if target.read_bytes() != content:
+                kept.append(target)
+    return kept
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    """Run the command on `argv`, or on the process's arguments."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    passed_on: list[str] = []
+    if words[:1] == ["lab"] and not {"-h", "--help"} & set(words):
+        # Left to argparse, the 9999 of "lab --port 9999" would be taken for the folder.
+        own = list(takewhile(lambda word: not word.startswith("-"), words))
+        words, passed_on = own, words[len(own) :]
+    arguments = _parser().parse_args(words)
+    if arguments.command == "lab":
+        _open_lab(arguments.folder, passed_on)
+    else:
+        _serve_app(arguments.notebook, arguments.port, browser=not arguments.no_browser)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="splinewidgets", description="See and choose knots.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    lab = commands.add_parser(
+        "lab",
+        help="copy the notebooks and open JupyterLab on the tour",
+        epilog="Options after the folder, such as --no-browser or --port 9000, go to JupyterLab.",
+    )
+    lab.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default="splinewidgets-notebooks",
+        help="where the notebooks go; files already there are kept (default: %(default)s)",
+    )
+    app = commands.add_parser("app", help="serve a notebook without its code, on localhost")
+    app.add_argument("notebook", help="a notebook file, or the name of one of the course's")
+    app.add_argument("--port", type=int, default=8866, help="default: %(default)s")
+    app.add_argument("--no-browser", action="store_true", help="only print the address")
+    return parser
+
+
+def _open_lab(folder: Path, options: list[str]) -> None:
+    lab = _host("jupyterlab.labapp")
+    folder = folder.expanduser().resolve()
+    try:
+        kept = copy_notebooks(folder)
+    except OSError as error:
+        sys.exit(f"Cannot copy the notebooks to {folder}: {error}. Name another folder.")
+    for file in kept:
+        print(f"Kept your {file.name}. For a fresh copy, rename it and run this again.")
+    print(f"The notebooks are in {folder}", flush=True)
+    lab.LabApp.launch_instance(
+        [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{TOUR}", *options]
+    )
+
+
+def _serve_app(name: str, port: int, *, browser: bool) -> None:
+    # The token keeps out other accounts on this machine, which can reach localhost too.
+    options = ["--Voila.ip=127.0.0.1", "--token", f"--port={port}", "--strip_sources=True"]
+    if not browser:
+        options.append("--no-browser")
+    notebook = _find_notebook(name)
+    _host("voila.app").Voila.launch_instance([str(notebook), *options])
+
+
+def _find_notebook(name: str) -> Path:
+    file = Path(name).expanduser()
+    if file.is_file() and file.suffix == ".ipynb":
+        return file.resolve()
+    # Only a bare name means the course's: a mistyped path must not serve another file.
+    shipped = {notebook.stem: notebook for notebook in shipped_notebooks()}
+    if name not in shipped:
+        sys.exit(f"{name} is not a notebook. Give an .ipynb file, or one of: {', '.join(shipped)}")
+    return shipped[name]
+
+
+def _host(module: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        sys.exit(f'{error}. Install splinewidgets with its extra: pip install "<its path>[lab]"')
