@@ -35,7 +35,14 @@ _COMMANDS = {
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ],
     "notebook": ["notebook", *_JUPYTER_OPTIONS],
-    "voila": ["voila", "--Voila.ip=127.0.0.1", "--port={port}", "--token={token}"],
+    "voila": [
+        "voila",
+        "--Voila.ip=127.0.0.1",
+        "--port={port}",
+        "--token={token}",
+        # Notebook 7's own extension logs an error in Voilà, where it has no use.
+        "--VoilaConfiguration.extension_denylist=@jupyter-notebook/lab-extension",
+    ],
 }
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
