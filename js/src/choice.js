@@ -1,6 +1,7 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { follow, make, mount, whenChanged } from "./shared/dom.js";
 import { Edits } from "./shared/edits.js";
+import { initialize } from "./shared/startup.js";
 
 /** @typedef {string | number} Value */
 
@@ -28,4 +29,4 @@ function render({ model, el }) {
   });
 }
 
-export default { render };
+export default { initialize, render };

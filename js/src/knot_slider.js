@@ -4,6 +4,7 @@ import { KnotEditor } from "./knots/editor.js";
 import { listenToKeys, listenToPointer } from "./knots/gestures.js";
 import { KnotPicture } from "./knots/picture.js";
 import { follow } from "./shared/dom.js";
+import { initialize } from "./shared/startup.js";
 
 /** @param {RenderProps<KnotState>} props */
 function render({ model, el, signal }) {
@@ -17,4 +18,4 @@ function render({ model, el, signal }) {
   signal.addEventListener("abort", () => sizes.disconnect());
 }
 
-export default { render };
+export default { initialize, render };

@@ -1,6 +1,7 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { button } from "./shared/buttons.js";
 import { follow, make, mount } from "./shared/dom.js";
+import { initialize } from "./shared/startup.js";
 
 /**
  * @typedef {{name: string, colour: string, cells: string[], pinned: boolean}} Row
@@ -38,4 +39,4 @@ function render({ model, el }) {
   });
 }
 
-export default { render };
+export default { initialize, render };

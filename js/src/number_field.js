@@ -1,6 +1,7 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { follow, make, mount } from "./shared/dom.js";
 import { Edits } from "./shared/edits.js";
+import { initialize } from "./shared/startup.js";
 
 /** @param {RenderProps<{value: number, label: string, least: number, whole: boolean}>} props */
 function render({ model, el }) {
@@ -30,4 +31,4 @@ function render({ model, el }) {
   });
 }
 
-export default { render };
+export default { initialize, render };

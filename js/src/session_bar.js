@@ -2,6 +2,7 @@
 import { CodePanel } from "./session/code.js";
 import { button } from "./shared/buttons.js";
 import { claim, follow, mount } from "./shared/dom.js";
+import { initialize } from "./shared/startup.js";
 
 // Drawing the static picture holds up the kernel, so it waits for a pause in the work.
 const REST_MS = { pointerInside: 2500, pointerOutside: 300 };
@@ -78,4 +79,4 @@ function render({ model, el, signal }) {
   signal.addEventListener("abort", () => clearTimeout(timer));
 }
 
-export default { render };
+export default { initialize, render };

@@ -1,6 +1,7 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { button } from "./shared/buttons.js";
 import { follow, make, mount, whenChanged } from "./shared/dom.js";
+import { initialize } from "./shared/startup.js";
 
 /**
  * @typedef {object} State
@@ -48,4 +49,4 @@ function render({ model, el }) {
   });
 }
 
-export default { render };
+export default { initialize, render };

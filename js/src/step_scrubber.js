@@ -3,6 +3,7 @@ import { button, icon } from "./shared/buttons.js";
 import { follow, make, mount, percent } from "./shared/dom.js";
 import { Edits } from "./shared/edits.js";
 import { range } from "./shared/range.js";
+import { initialize } from "./shared/startup.js";
 
 /**
  * @typedef {object} State
@@ -137,4 +138,4 @@ function aligned([left, right], steps, extent) {
   return `0 ${beyond(right, high - last)} 0 ${beyond(left, first - low)}`;
 }
 
-export default { render };
+export default { initialize, render };

@@ -2,6 +2,7 @@
 import { button } from "./shared/buttons.js";
 import { follow, make, mount, whenChanged } from "./shared/dom.js";
 import { Edits } from "./shared/edits.js";
+import { initialize } from "./shared/startup.js";
 
 /** @param {RenderProps<{value: string[], label: string, _options: [string, string][]}>} props */
 function render({ model, el }) {
@@ -34,4 +35,4 @@ function render({ model, el }) {
   follow(model, draw);
 }
 
-export default { render };
+export default { initialize, render };

@@ -1,6 +1,7 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { button } from "./shared/buttons.js";
 import { follow, mount, whenChanged } from "./shared/dom.js";
+import { initialize } from "./shared/startup.js";
 
 /**
  * @typedef {{name: string, label: string, icon: string, hint: string, compact: boolean}} Action
@@ -23,4 +24,4 @@ function render({ model, el }) {
   });
 }
 
-export default { render };
+export default { initialize, render };

@@ -4,6 +4,7 @@ import { Axis } from "./shared/axis.js";
 import { follow, make, mount } from "./shared/dom.js";
 import { Edits } from "./shared/edits.js";
 import { range } from "./shared/range.js";
+import { initialize } from "./shared/startup.js";
 
 const POSITIONS = 200;
 
@@ -41,4 +42,4 @@ function render({ model, el }) {
   follow(model, draw);
 }
 
-export default { render };
+export default { initialize, render };

@@ -49,15 +49,20 @@ class Tab:
     """A page of any host. `page` is Playwright's; `errors` holds what went wrong in it."""
 
     def __init__(self, page, file):
-        self.page, self.file, self.errors = page, file, []
+        self.page, self.file, self.errors, self.late_starts = page, file, [], []
         page.set_default_timeout(PATIENCE * 1000)
-        page.on("pageerror", lambda error: self.errors.append(error.stack or error.message))
+        page.on("pageerror", lambda error: self._note(error.stack or error.message))
         page.on("console", self._note_console_error)
 
     def _note_console_error(self, message):
         # Jupyter itself probes for optional resources, which the browser logs as errors.
         if message.type == "error" and not message.text.startswith("Failed to load resource"):
-            self.errors.append(message.text)
+            self._note(message.text)
+
+    def _note(self, error):
+        # anywidget logs this whenever the machine is busy. Our widgets recover, as a test shows.
+        late = "[anywidget] Failed to initialize model" in error
+        (self.late_starts if late else self.errors).append(error)
 
     def until(self, condition, what="the condition"):
         """Poll a function until it returns something true, and return that."""

@@ -41,6 +41,18 @@ def misfit(lines):
         gaps.append(np.abs(chart.y.to_shares(mean) - up).max())
     return min(gaps)
 """
+# The search offers its best model again and again, so that only Stop can end it.
+ENDLESS_SEARCH = """
+import itertools, time
+from splinewidgets.widgets.explorers import knot_search
+search, best = knot_search.improvements, sw.optimize_knots(e.result)
+knot_search.improvements = lambda *_, **__: (time.sleep(0.05) or best for _ in itertools.count())
+"""
+# Makes the two seconds that anywidget allows a module pass at once.
+HURRY = """() => {
+    const timeout = AbortSignal.timeout.bind(AbortSignal);
+    AbortSignal.timeout = (ms) => timeout(ms === 2000 ? 0 : ms);
+}"""
 
 
 class View:
@@ -180,6 +192,17 @@ def test_it_works_after_ten_reruns(lab, source):
     assert lab.value("e.step") is None
 
 
+def test_it_works_when_a_busy_page_makes_its_widgets_start_late(lab):
+    lab.page.evaluate(HURRY)
+    view = opened(lab, CURVE)
+    assert lab.late_starts
+    expect(view.output.locator(".sw-facts")).to_contain_text("Knots 4")
+    view.thumbs.first.press("Delete")
+    expect(view.output.locator(".sw-facts")).to_contain_text("Knots 3")
+    view.assert_drawn()
+    expect(view.charts.last.locator(".sw-plot-key", has_text="Edited")).to_be_visible()
+
+
 def test_copied_code_gives_the_same_coefficients_in_a_fresh_kernel(lab):
     view = opened(lab, CURVE)
     lab.drag(view.thumbs.first, 37)
@@ -215,12 +238,13 @@ def test_the_saved_notebook_has_a_picture_of_the_tuned_model(lab):
 
 def test_slow_work_is_shown_and_can_be_stopped(lab):
     view = opened(lab, CURVE)
-    before = lab.value("e.result.rss")
+    lab.execute(ENDLESS_SEARCH)
     view.press("Optimise")
-    lab.wait(f"e.result.rss < {before}")
+    lab.wait("e.step is None")
     view.press("Stop")
     view.assert_drawn()
-    assert lab.value("e.result.rss") < before
+    assert lab.value("e.result.basis == best.basis")
+    lab.execute("knot_search.improvements = search")
 
     view.press("Stability")
     expect(view.output.get_by_role("progressbar", name="Resampling")).to_be_visible()
@@ -230,7 +254,7 @@ def test_slow_work_is_shown_and_can_be_stopped(lab):
     view.press("Use Equal spacing")
     lab.wait("e.result.knots.tolist() == [-73, -70, -67, -64]")
 
-    lab.execute("import time; e.on_change(lambda fit: time.sleep(3))")
+    lab.execute("e.on_change(lambda fit: time.sleep(3))")
     view.thumbs.first.press("ArrowRight")
     expect(view.output.get_by_text("Working…")).to_be_visible()
     view.assert_drawn()

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import anywidget
 import traitlets
 
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.widgets.frontend import close_tree
+from splinewidgets.widgets.startup import PatientWidget
 
 
-class Part(anywidget.AnyWidget):
+class Part(PatientWidget):
     """A piece of an explorer, drawn by a bundle of its own."""
 
     def __init__(self, **traits: Any) -> None:

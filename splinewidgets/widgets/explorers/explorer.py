@@ -113,11 +113,7 @@ class Explorer(State[P, R]):
     # What a subclass gives.
 
     def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
-        """Make and bind the widgets: those for the top line, and the rows below it.
-
-        Make controls before plots. A control that is kept from starting for two seconds, as a
-        heavy plot may do, is given up on by anywidget.
-        """
+        """Make and bind the widgets: those for the top line, and the rows below it."""
         raise NotImplementedError
 
     def _render(self, dragging: bool) -> None:

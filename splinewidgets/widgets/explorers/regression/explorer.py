@@ -14,7 +14,6 @@ from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.rule import read_rule
 from splinewidgets.views.reduction import metrics
 from splinewidgets.views.scene import Scene
-from splinewidgets.widgets.explorers.frame import row
 from splinewidgets.widgets.explorers.history import Snapshot
 from splinewidgets.widgets.explorers.knot_search import KnotSearchExplorer
 from splinewidgets.widgets.explorers.placement import Knots, Placement
@@ -118,9 +117,8 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
                 order, lambda old, degree, place=place: self._revise(old, degree={place: degree})
             )
         search_bar, table = self._search_widgets(self.model_panel.sliders)
-        tools, columns = self.model_panel.build()
-        path_column = self.path_panel.build(table, width=350 if is_curve else 290)
-        return [*tools, search_bar], [row(*columns, path_column)]
+        rows = self.model_panel.build(beside=self.path_panel.build(table))
+        return [self.model_panel.toggles, search_bar], rows
 
     def _take_knots(self, place: int, knots: tuple[float, ...], final: bool) -> None:
         kept = self.model_panel.sliders[place].protected

@@ -63,11 +63,11 @@ class CurvePanel:
             bind(choice, "scale")
         self._extras: dict[str, ChartPlot] = {}
 
-    def build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
-        """Make the plots. Returns the widgets for the top line, and the columns."""
+    def build(self, beside: Sequence[Widget]) -> Sequence[Widget]:
+        """Make the plots, and the explorer's rows, with a column of these widgets at the right."""
         self.plot, self._below = ChartPlot(height=self.height), column()
         parts = row(*self.orders, *self.starts, *self._scale), self.plot, *self.sliders, self._below
-        return [self.toggles], [column(*parts, width=480, grow=12)]
+        return [row(column(*parts, width=480, grow=6), column(*beside, width=360))]
 
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
@@ -137,7 +137,7 @@ class NetPanel(CurvePanel):
     def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
         super().__init__(fit, parameters, bind)
         names = dict(enumerate(margin.axis.name for margin in fit.margins))
-        self.height = max(384 - 74 * (len(names) - 1), self.least_height)
+        self.height = max(354 - 74 * (len(names) - 1), self.least_height)
         labels = ("Slice along", "Across")[: len(names) - 1]
         self.axes = [Choice(label, names) for label in labels]
         for position, choice in enumerate(self.axes):
@@ -149,9 +149,9 @@ class NetPanel(CurvePanel):
         for place, slider in enumerate(self.positions):
             bind(slider, partial(_held_at, place))
 
-    def build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
+    def build(self, beside: Sequence[Widget]) -> Sequence[Widget]:
         self.plot, self._below = ChartPlot(height=self.height), column()
-        self.surface = SurfacePlot(height=max(450 - 28 * len(self.orders), 330))
+        self.surface = SurfacePlot(height=430)
         slices = (
             row(*self.axes, *self._scale),
             *self.positions,
@@ -159,10 +159,12 @@ class NetPanel(CurvePanel):
             column(*self.sliders),
             self._below,
         )
-        return [self.toggles], [
-            column(self.surface, *map(row, self.orders, self.starts), width=330, grow=3),
-            column(*slices, width=280, grow=2),
-        ]
+        columns = (
+            column(self.surface, width=330, grow=2),
+            column(*slices, width=280),
+            column(*beside, width=290),
+        )
+        return [row(*map(row, self.orders, self.starts)), row(*columns)]
 
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool

@@ -8,7 +8,7 @@ from ipywidgets import Widget
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.reduction import metrics
 from splinewidgets.widgets.controls import Action, Choice, StepScrubber, Toolbar
-from splinewidgets.widgets.explorers.frame import column, row
+from splinewidgets.widgets.explorers.frame import row
 from splinewidgets.widgets.explorers.knot_search import Pinned
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
 from splinewidgets.widgets.explorers.regression.parameters import Parameters, at_step
@@ -39,12 +39,12 @@ class PathPanel:
             bind(getattr(self, name), name)
         bind(self.scrubber, at_step)
 
-    def build(self, table: Widget, width: int) -> Widget:
-        """Make the plot, and lay the panel out above the table of pinned models."""
+    def build(self, table: Widget) -> Sequence[Widget]:
+        """Make the plot, and list the panel's widgets, which end in the table of pinned models."""
         self.plot = ChartPlot(height=_HEIGHT)
         self.plot.on_click(lambda pointer: self._go_near(pointer.x))
         options = row(self.criterion, self.bar), row(self.metric, self.rule)
-        return column(*options, self.plot, self.scrubber, table, width=width, grow=2)
+        return *options, self.plot, self.scrubber, table
 
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
