@@ -23,9 +23,7 @@ class ProjectionTarget:
             raise TypeError(
                 f"A {type(model.basis).__name__} has no knots; project on a Splinet or BSplineBasis"
             )
-        if model.curves is None:
-            raise ValueError("A saved projection has no curves; project them again on its basis")
-        self.model, self._basis, self._curves = model, model.basis, model.curves
+        self.model, self._basis, self._curves = model, model.basis, model.require_curves()
         self._bsplines = self._basis.bsplines if isinstance(self._basis, Splinet) else self._basis
         self.margins, self.error = (self._bsplines,), model.amse
         samples = int(self._curves.n_samples.sum())

@@ -9,6 +9,7 @@ import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Ints, Progress, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.functional.holdout import read_groups
 from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.inputs.arguments import read_rng, real_number, whole_number
 from splinewidgets.engine.regression.result import Fit
@@ -99,7 +100,8 @@ def knot_stability(
 ) -> KnotStability:
     """Resample the data with replacement, and optimise as many knots on each resample.
 
-    A projection's curves are resampled; a fit's clusters or groups if it has any, else its rows.
+    A projection's curves are resampled, those with one id together. A fit's clusters or groups
+    are, or its rows if it has none.
     `keep` and `min_samples` are as in `optimize_knots`. `progress` is called with (done, total).
 
     >>> import numpy as np, splinewidgets as sw
@@ -144,7 +146,7 @@ def knot_stability(
 def _unit(model: Fit | Projection) -> str:
     if isinstance(model, Fit):
         return "rows" if model.require_model().rows.subjects is None else "subjects"
-    if len(model.coef) == 1:
+    if not read_groups(model.require_curves(), None).any():
         raise ValueError("One curve cannot be resampled; use sw.fit(t, values) to resample points")
     return "curves"
 
@@ -152,9 +154,9 @@ def _unit(model: Fit | Projection) -> str:
 def _resampled(model: Fit | Projection, generator: np.random.Generator) -> Fit | Projection | None:
     """The model on a resample, or None if that cannot support it."""
     if isinstance(model, Projection):
-        assert model.curves is not None
-        count = len(model.curves)
-        return project(model.curves.take(generator.integers(count, size=count)), model.basis)
+        curves = model.require_curves()
+        indices, _ = _draw_units(read_groups(curves, None), generator)
+        return project(curves.take(indices), model.basis)
     rows = resampled_rows(model.require_model().rows, generator)
     pairs = zip(model.margins, rows.distinct, strict=True)
     # Knots that cannot move would pass for stable ones.
@@ -171,21 +173,23 @@ def resampled_rows(rows: Rows, generator: np.random.Generator) -> Rows:
     if rows.subjects is None:
         order = np.lexsort((rows.y, *rows.x.T[::-1]))
         return rows.take(order[np.sort(generator.integers(len(rows), size=len(rows)))])
-    members = np.split(
-        np.argsort(rows.subjects, kind="stable"), np.bincount(rows.subjects).cumsum()
-    )
-    drawn = generator.integers(len(members) - 1, size=len(members) - 1)
-    indices = np.concatenate([members[subject] for subject in drawn])
-    copies = np.repeat(np.arange(len(drawn)), [len(members[subject]) for subject in drawn])
+    indices, copies = _draw_units(rows.subjects, generator)
     order = np.argsort(rows.x[indices, 0], kind="stable")
     taken, copies = rows.take(indices[order]), copies[order]
 
     def apart(codes: Ints | None) -> Ints | None:
         """A subject drawn twice counts as two."""
-        return (
-            None
-            if codes is None
-            else np.unique(codes * len(drawn) + copies, return_inverse=True)[1]
-        )
+        if codes is None:
+            return None
+        return np.unique(codes * len(codes) + copies, return_inverse=True)[1]
 
     return replace(taken, groups=apart(taken.groups), clusters=apart(taken.clusters))
+
+
+def _draw_units(codes: Ints, generator: np.random.Generator) -> tuple[Ints, Ints]:
+    """The members of units drawn with replacement, and for each member the draw it came in."""
+    sizes = np.bincount(codes)
+    members = np.split(np.argsort(codes, kind="stable"), sizes.cumsum())
+    drawn = generator.integers(len(sizes), size=len(sizes))
+    draws = np.repeat(np.arange(len(drawn)), sizes[drawn])
+    return np.concatenate([members[unit] for unit in drawn]), draws

@@ -40,7 +40,9 @@ def test_recovers_the_knots_of_a_noiseless_scipy_spline():
 def test_recovers_knots_at_every_degree_and_boundary(degree, boundary):
     x = np.linspace(0, 1, 300)
     y = known_spline(degree, boundary)(x)
-    best = sw.optimize_knots(sw.fit(x, y, n_knots=5, degree=degree, boundary=boundary, domain=(0, 1)))
+    best = sw.optimize_knots(
+        sw.fit(x, y, n_knots=5, degree=degree, boundary=boundary, domain=(0, 1))
+    )
     np.testing.assert_allclose(best.knots, TRUE_KNOTS, atol=1e-5)
     assert (best.degree, best.basis.boundary) == (degree, boundary)
 

@@ -1,0 +1,166 @@
+"""A regression spline that selects its own knots."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.tensor import tensor_design
+from splinewidgets.engine.inputs.arguments import one_of, shown, whole_number
+from splinewidgets.engine.inputs.limits import MAX_DEGREE
+from splinewidgets.engine.regression.fitting import fit
+from splinewidgets.engine.regression.gaps import GapWarning
+from splinewidgets.engine.regression.path import CHOICES, ReductionPath
+from splinewidgets.engine.regression.reduction import reduce_knots
+from splinewidgets.engine.search.optimize import optimize_knots
+
+# A path holds every model on it, so a net starts from no more coefficients than this.
+_MOST_COEFFICIENTS = 400
+
+
+class SplineRegressor(RegressorMixin, BaseEstimator):
+    """A spline in some columns of X, plus a linear term in each other column.
+
+    `fit` starts from quantile knots and reduces them, on the rows that it is given alone.
+
+    features: the spline's column, or a list of them for a surface; by position or by name.
+    n_knots: how many knots to keep, or the rule that decides: "bic", "aic", "elbow" or "cv".
+    max_knots: the knots to start from on each margin. Small data get fewer.
+    degree: lowered for a column with too few distinct values.
+    criterion: as in `reduce_knots`.
+    optimize: whether `optimize_knots` then moves the kept knots.
+    extrapolate: "constant", "linear", "nan" or "raise", outside the training range.
+    rng: seeds the folds of "cv".
+
+    After fitting, `fit_` is the chosen Fit, `path_` the reduction, `knots_` the knots, and
+    `covariates_` the positions of the linear columns. None of them holds the rows.
+
+    >>> x = np.linspace(0, 10, 200)[:, None]
+    >>> model = SplineRegressor(n_knots=1, degree=1, optimize=True).fit(x, np.abs(x[:, 0] - 7))
+    >>> model.knots_.round(4), model.predict([[5.0]]).round(4)
+    (array([7.]), array([2.]))
+    """
+
+    def __init__(
+        self,
+        features: Any = 0,
+        *,
+        n_knots: int | str = "bic",
+        max_knots: int = 30,
+        degree: int = 3,
+        criterion: str = "rss",
+        optimize: bool = False,
+        extrapolate: str = "constant",
+        rng: Any = 0,
+    ) -> None:
+        self.features = features
+        self.n_knots = n_knots
+        self.max_knots = max_knots
+        self.degree = degree
+        self.criterion = criterion
+        self.optimize = optimize
+        self.extrapolate = extrapolate
+        self.rng = rng
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Select the knots and fit. Weights multiply the squared residuals."""
+        response = str(getattr(y, "name", None) or "y")
+        X, y = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=2)
+        weights = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        one_of(self.extrapolate, "extrapolate", ("constant", "linear", "nan", "raise"))
+        self.features_ = self._positions()
+        x, y = self._columns(X, self.features_), pd.Series(y, name=response)
+        with warnings.catch_warnings():
+            # The dense start may leave gaps. Only those of the chosen fit concern the user.
+            warnings.simplefilter("ignore", GapWarning)
+            basis = fit(x, y, **self._start(X)).basis
+            self.covariates_ = _independent(basis, X, self.features_)
+            covariates = self._columns(X, self.covariates_) if self.covariates_ else None
+            start = fit(x, y, basis, covariates=covariates, weights=weights)
+        path = reduce_knots(start, criterion=self.criterion)
+        chosen = path[self._count(path)]
+        # Estimators get pickled and passed on, so the training rows stay behind.
+        self.fit_ = replace(optimize_knots(chosen) if self.optimize else chosen, model=None)
+        self.path_ = replace(path, fits=tuple(replace(each, model=None) for each in path))
+        self.knots_ = self.fit_.knots
+        if not self.fit_.determined.all():
+            warnings.warn(self.fit_.notes[0], GapWarning, stacklevel=2)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """The mean at each row."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=float, reset=False)
+        # Scorers cannot take the NaN that Fit.predict gives in a gap, so the spline bridges it.
+        spline = self.fit_.spline(X[:, self.features_], extrapolate=self.extrapolate)
+        return spline + X[:, self.covariates_] @ self.fit_.estimate.coef[self.fit_.basis.n_basis :]
+
+    @property
+    def _names(self) -> list[str]:
+        numbered = [f"x{place}" for place in range(self.n_features_in_)]
+        return list(getattr(self, "feature_names_in_", numbered))
+
+    def _columns(self, X: Floats, positions: list[int]) -> pd.DataFrame:
+        return pd.DataFrame(X[:, positions], columns=[self._names[place] for place in positions])
+
+    def _positions(self) -> list[int]:
+        positions = [
+            self._names.index(one_of(feature, "features", self._names))
+            if isinstance(feature, str)
+            else whole_number(feature, "features", most=self.n_features_in_ - 1)
+            for feature in (self.features if np.ndim(self.features) else [self.features])
+        ]
+        if not positions or len(set(positions)) < len(positions):
+            raise ValueError(f"features must name distinct columns, not {shown(self.features)}")
+        return positions
+
+    def _start(self, X: Floats) -> dict[str, list[int]]:
+        """Degrees and knot counts that leave about half of the rows spare."""
+        degree = whole_number(self.degree, "degree", most=MAX_DEGREE)
+        wanted = whole_number(self.max_knots, "max_knots")
+        if not isinstance(self.n_knots, str):
+            wanted = max(wanted, whole_number(self.n_knots, "n_knots"))
+        margins, linear = len(self.features_), X.shape[1] - len(self.features_)
+        spare = max(len(np.unique(X, axis=0)) - linear, 0) / 2
+        most = int(spare if margins == 1 else min(spare, _MOST_COEFFICIENTS) ** (1 / margins))
+        distinct = [len(np.unique(X[:, place])) for place in self.features_]
+        if min(distinct) < 2:
+            name = self._names[self.features_[np.argmin(distinct)]]
+            raise ValueError(f"{shown(name)} has 1 sample value; a spline needs at least two")
+        degrees = [min(degree, count - 1) for count in distinct]
+        room = [
+            min(count - 1, most) - each - 1 for count, each in zip(distinct, degrees, strict=True)
+        ]
+        return {"degree": degrees, "n_knots": np.clip(room, 0, wanted).tolist()}
+
+    def _count(self, path: ReductionPath) -> int:
+        if not isinstance(self.n_knots, str):
+            return min(self.n_knots, path.counts[-1])
+        rule = one_of(self.n_knots, "n_knots", CHOICES)
+        return path.choose(rule, **({"rng": self.rng} if rule == "cv" else {}))
+
+
+def _independent(basis: Any, X: Floats, features: list[int]) -> list[int]:
+    """The other columns, less those that follow from the spline and the columns before them.
+
+    Full one-hot codes, and columns that are constant within a fold, are usual in pipelines.
+    """
+    others = [place for place in range(X.shape[1]) if place not in features]
+    design, columns = tensor_design(basis.margins, X[:, features]), X[:, others] - X[0, others]
+    sizes = np.linalg.norm(columns, axis=0)
+    inverse = np.linalg.pinv((design.T @ design).toarray(), hermitian=True)
+    for _ in range(2):  # The second pass removes the rounding of the first.
+        columns -= design @ (inverse @ (design.T @ columns))
+    rest, kept = np.linalg.qr(columns, mode="r"), []
+    for column, place in enumerate(others):
+        if (length := np.linalg.norm(rest[:, column])) > 1e-5 * sizes[column]:
+            unit = rest[:, column] / length
+            rest -= np.outer(unit, unit @ rest)
+            kept.append(place)
+    return kept
