@@ -25,7 +25,6 @@ from splinewidgets.simulate.vehicle import CELL, SIGNALS, QuarterVehicle
 ROADS = ("gaussian", "laplace")
 _ROAD_KURTOSIS = 5
 _PAPER_LEVELS = {"gaussian": 4.5, "laplace": 7.0}
-_PAPER_VEHICLE = QuarterVehicle()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,18 +56,20 @@ def drive(
     *,
     road: str = "gaussian",
     window: Any = (0, 200),
-    vehicle: QuarterVehicle = _PAPER_VEHICLE,
+    vehicle: QuarterVehicle | None = None,
     rng: Any = 0,
 ) -> Journeys:
     """Drive `vehicle` over `n_curves` independent stretches of a stationary road.
 
     `road` is "gaussian" or "laplace": the same spectrum, with a kurtosis of 3 or 5. `window`
-    holds the ends of a stretch, in metres. There is a sample every 5 cm.
+    holds the ends of a stretch, in metres. There is a sample every 5 cm. The default vehicle is
+    `QuarterVehicle()`.
 
     >>> drive(2, window=(0, 10)).force.values.shape
     (2, 201)
     """
     one_of(road, "road", ROADS)
+    vehicle = QuarterVehicle() if vehicle is None else vehicle
     places, kernels, size = _lay_out(n_curves, window, vehicle)
     random = read_rng(rng)
     variances = np.ones(size)
@@ -86,7 +87,7 @@ def slepian(
     road: str = "gaussian",
     crossing: str = "wheel",
     window: Any = (-7, 26),
-    vehicle: QuarterVehicle = _PAPER_VEHICLE,
+    vehicle: QuarterVehicle | None = None,
     rng: Any = 0,
 ) -> Journeys:
     """Like `drive`, but seen from places where the signal `crossing` rises through `level`.
@@ -103,6 +104,7 @@ def slepian(
     height = _PAPER_LEVELS[road] if level is None else real_number(level, "level")
     if not 0.5 <= height <= 20:
         raise ValueError(f"level must be from 0.5 to 20 standard deviations, not {height:g}")
+    vehicle = QuarterVehicle() if vehicle is None else vehicle
     places, kernels, size = _lay_out(n_curves, window, vehicle)
     if not places[0] <= 0 <= places[-1]:
         raise ValueError("window must contain 0, where the crossing lies")
