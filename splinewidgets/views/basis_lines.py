@@ -44,7 +44,7 @@ class Sampled:
         for colour, count in enumerate(counts):
             packed[:, colour, :count] = x[colours == colour], y[colours == colour]
         width = float(np.interp(len(drawn), [12, 150], [2.0, 1.0]))
-        return Lines(*packed, **{"role": range(len(counts)), "width": width} | look)
+        return replace(Lines(*packed, role=range(len(counts)), width=width), **look)
 
     def in_rows(self, rows: Ints, *, above: float = _BELOW, alike: bool = False) -> Self:
         """Each function about its row's number, scaled to fill the row; all by one if `alike`."""

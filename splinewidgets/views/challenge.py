@@ -47,7 +47,7 @@ def with_players(chart: Chart, rival_knots: Floats | None) -> Chart:
         layers["rival marks"] = Points(
             rival_knots, foot, role="reference", marker="diamond", size=13, label="Its knots"
         )
-    return replace(chart, layers=layers, title=chart.title or "Drag the knots to fit the data")
+    return replace(chart, layers=layers, title=chart.title or "Knots placed by hand")
 
 
 class CurveSample:

@@ -12,12 +12,13 @@ from splinewidgets.engine.bases.editing import bspline_margins, on_bsplines, sec
 from splinewidgets.engine.bases.fourier import FourierBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.views.basis import derivative_name, function_layers
-from splinewidgets.views.basis_lines import domain_scale, grid, knot_rules, sample
+from splinewidgets.views.basis_lines import check_drawable, domain_scale, grid, knot_rules, sample
 from splinewidgets.views.control import polygon_vertices, sheet_grid
 from splinewidgets.views.palette import SERIES
 from splinewidgets.views.scale import Scale
 from splinewidgets.views.scene import (
     Chart,
+    Dash,
     Layer,
     Lines,
     Net,
@@ -50,18 +51,18 @@ def held_text(spline: Spline, held: Mapping[int, float]) -> str:
 def curve(spline: Spline, derivative: int = 0, **look: Any) -> Lines:
     """The line of a spline with one margin."""
     x = grid(spline.basis.margins[0])
-    return Lines(x, spline.at(x, derivative), **{"width": 3.0} | look)
+    return replace(Lines(x, spline.at(x, derivative), width=3), **look)
 
 
 def polygon_layers(
-    spline: Spline, name: str, *, dash: Any = "solid", **look: Any
+    spline: Spline, name: str, *, dash: Dash = "solid", **look: Any
 ) -> dict[str, Layer]:
     """A control polygon's edges and points."""
     (basis,) = bspline_margins(spline)
     x, y = polygon_vertices(basis, spline.coef)
-    look = {"role": "control", "size": float(np.interp(len(x), [20, 150], [11, 4]))} | look
-    edges = Lines(x, y, role=look["role"], dash=dash, width=1.5)
-    return {f"{name} edges": edges, name: Points(basis.greville_values, spline.coef, **look)}
+    size = float(np.interp(len(x), [20, 150], [11, 4]))
+    points = replace(Points(basis.greville_values, spline.coef, role="control", size=size), **look)
+    return {f"{name} edges": Lines(x, y, role=points.role, dash=dash, width=1.5), name: points}
 
 
 def polygon_chart(
@@ -100,6 +101,7 @@ def series_chart(
     spline: Spline, derivative: int = 0, function: int | None = None, terms: bool = False
 ) -> Chart:
     """A function or its derivative, over the `terms` that add up to it if those are wanted."""
+    check_drawable(spline.basis.margins[0])
     layers = term_layers(spline, derivative, function) if terms else {}
     layers["sum"] = curve(spline, derivative, role="ink" if terms else "fit", label="Sum" * terms)
     heights = [layer.y for layer in layers.values() if isinstance(layer, Lines)]
@@ -119,7 +121,7 @@ def coefficients_chart(spline: Spline) -> Chart:
     }
     reach = 1.25 * np.abs(coef).max() or 1.0
     across, up = Scale("Function", -0.6, len(coef) - 0.4, "integer"), Scale("Weight", -reach, reach)
-    return Chart(across, up, layers, title="Coefficients", grid=False, height=0.7)
+    return Chart(across, up, layers, title="Weights", grid=False, height=0.7)
 
 
 def sheet(spline: Spline, derivative: tuple[int, int] = (0, 0), **look: Any) -> Sheet:
@@ -153,6 +155,6 @@ def net_surface(
         layers["polygon"] = net(spline, label="Control net", draggable=True)
     layers |= others or {}
     margins = bspline_margins(spline)
-    floor = [] if all(margin.has_constants for margin in margins) else 0
+    floor = [0 for margin in margins if not margin.has_constants]
     up = height_scale(spline.coef, floor, *(other.z for other in (others or {}).values()))
     return Surface(domain_scale(margins[0]), domain_scale(margins[1]), up, layers)

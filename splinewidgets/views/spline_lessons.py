@@ -93,7 +93,7 @@ def _continuity(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
         jumping = derivative_name(basis.degree + 1 - repeats[chosen]).lower()
         facts["Multiplicity"] = str(repeats[chosen])
         facts["Continuity"] = f"{classes[chosen]}: the {jumping} may jump"
-    main = replace(main, title="Drag a knot on to another to stack them")
+    main = replace(main, title="Continuity at each knot")
     return Panels(main, _derivatives_chart(spline, basis), facts)
 
 
@@ -141,7 +141,7 @@ def _insertion(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
         old = sample(before.basis.margins[0]).lines(dash="dashed", width=1.25, **look)
         aside = replace(aside, layers={"before": old, **aside.layers})
     main = polygon_chart(spline, focus.show, under, before.coef)
-    main = replace(main, title="Click to insert a knot: the curve stays")
+    main = replace(main, title="Insertion keeps the curve")
     return Panels(main, aside, {"Furthest control point from the curve": " → ".join(gaps)})
 
 
@@ -152,7 +152,7 @@ def _polygon_gap(spline: Spline) -> float:
 
 def _influence(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
     if len(basis.knot_values) <= basis.min_knots:
-        main = replace(polygon_chart(spline, focus.show), title="No knot can go; add one")
+        main = replace(polygon_chart(spline, focus.show), title="No knot can be removed")
         return Panels(main, functions_chart(basis), {})
     coarse, restored = coarsened(spline, 0, focus.knot)
     moves = np.column_stack([spline.coef, restored.coef, np.full(basis.n_basis, np.nan)]).ravel()
@@ -189,9 +189,7 @@ def _influences_chart(basis: BSplineBasis, influences: Floats, chosen: int) -> C
         texts = [f"{value:.3g}" if value > 1e-12 * top else "0" for value in influences]
         layers["figures"] = Labels(knots, influences + 0.06 * top, texts)
     up = Scale("Influence", 0, top)
-    return Chart(
-        domain_scale(basis), up, layers, title="Click a knot to see its polygons", height=0.65
-    )
+    return Chart(domain_scale(basis), up, layers, title="Influence of each knot", height=0.65)
 
 
 def _chosen_knot(basis: BSplineBasis, focus: Focus) -> dict[str, Layer]:
@@ -200,20 +198,32 @@ def _chosen_knot(basis: BSplineBasis, focus: Focus) -> dict[str, Layer]:
 
 
 class Lesson(NamedTuple):
-    """A lesson's name on screen, how it draws a curve, and the controls that it uses."""
+    """A lesson's name on screen, how it draws a curve, its controls, and what to try."""
 
     name: str
     draw: Callable[[Spline, BSplineBasis, Focus], Panels]
     uses: tuple[str, ...]
+    hint: str
 
 
 LESSONS = {
-    "basis": Lesson("Basis functions", _basis, ("function", "derivative")),
-    "sum": Lesson("Weighted sum", _weighted_sum, ("function", "derivative", "show", "terms")),
-    "continuity": Lesson("Continuity", _continuity, ("knot", "stack", "show")),
-    "recursion": Lesson("Cox–de Boor recursion", _recursion, ("function", "step")),
-    "insertion": Lesson("Knot insertion", _insertion, ("halve", "show")),
-    "influence": Lesson("Knot influence", _influence, ("knot", "show")),
+    "basis": Lesson("Basis functions", _basis, ("function", "derivative"), "click a function"),
+    "sum": Lesson(
+        "Weighted sum",
+        _weighted_sum,
+        ("function", "derivative", "show", "terms"),
+        "drag a control point",
+    ),
+    "continuity": Lesson(
+        "Continuity", _continuity, ("knot", "stack", "show"), "drag one knot on to another"
+    ),
+    "recursion": Lesson(
+        "Cox–de Boor recursion", _recursion, ("function", "step"), "play the steps"
+    ),
+    "insertion": Lesson(
+        "Knot insertion", _insertion, ("halve", "show"), "click the chart to insert a knot"
+    ),
+    "influence": Lesson("Knot influence", _influence, ("knot", "show"), "click near another knot"),
 }
 
 

@@ -41,8 +41,8 @@ _MAX_CELLS_ACROSS = 70
 
 
 def splinet_scenes(splinet: Splinet) -> dict[str, Chart]:
-    """The functions by level, the Gram matrices, and the total support of each method."""
-    return SplinetPicture(splinet, splinet.n_stages - 1).scenes()
+    """The functions by level, above their B-splines."""
+    return {"levels": SplinetPicture(splinet, splinet.n_stages - 1).levels()}
 
 
 class SplinetPicture:
@@ -67,6 +67,23 @@ class SplinetPicture:
     def scenes(self, function: int | None = None) -> dict[str, Chart]:
         """The three charts, with one function and its support picked out if it is given."""
         return {"levels": self.levels(function), **self._side_charts}
+
+    def printed(self, function: int | None = None) -> dict[str, Chart]:
+        """The `scenes` for a static figure, whose panels have room for a square matrix each."""
+        charts = self.scenes(function)
+        gram = charts.pop("gram")
+        for name, (_, title) in zip(("before", "after"), gram.x.names or (), strict=True):
+            cells = gram.layers[name]
+            assert isinstance(cells, Heatmap)
+            charts[f"gram {name}"] = Chart(
+                gram.y.flipped(),
+                gram.y,
+                {name: replace(cells, x=cells.y)},
+                title=f"Gram matrix: {title}",
+                grid=False,
+                square=True,
+            )
+        return charts
 
     @cached_property
     def _side_charts(self) -> dict[str, Chart]:
@@ -121,7 +138,7 @@ def _gram_chart(bsplines: BSplineBasis, stage: Stage) -> Chart:
     scale = sparse.diags_array(gram.diagonal() ** -0.5)
     left, right, rows = (0.0, 1.0), (1.12, 2.12), (0.0, float(size))
     layers: dict[str, Layer] = {
-        "before": Heatmap(_cells(scale @ gram @ scale), left, rows),
+        "before": Heatmap(_cells(sparse.csr_array(scale @ gram @ scale)), left, rows),
         "after": Heatmap(_cells(stage.transform.T @ (gram @ stage.transform)), right, rows),
         "frames": Lines(
             np.array([left, right])[:, [0, 1, 1, 0, 0]],
@@ -137,9 +154,9 @@ def _gram_chart(bsplines: BSplineBasis, stage: Stage) -> Chart:
     return Chart(across, up, layers, title="Gram matrices (orange is negative)", grid=False)
 
 
-def _cells(gram: sparse.sparray) -> Floats:
+def _cells(gram: sparse.csr_array) -> Floats:
     """Tints for a Gram matrix. Where entries share a cell, the largest shows."""
-    entries = sparse.coo_array(gram)
+    entries = gram.tocoo()
     size = entries.shape[0]
     across = min(size, _MAX_CELLS_ACROSS)
     # The root brings out small overlaps, and rounding keeps an identity the same from drag to drag.

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -50,7 +52,7 @@ def test_the_lessons_on_a_curve(lab):
     expect(title).to_contain_text("Degree 3")
 
     lesson.select_option(label="Knot insertion")
-    expect(title).to_contain_text("Click to insert")
+    expect(title).to_contain_text("Insertion keeps")
     lab.page.mouse.click(*lab.point(area, 0.3, 0.95))
     expect(out.get_by_role("slider", name="Knot ")).to_have_count(5)
     assert lab.value("explorer.result(range(11))") == pytest.approx(lab.value("spline(range(11))"))
@@ -64,7 +66,7 @@ def test_the_lessons_on_a_curve(lab):
 
 def test_a_net_is_dragged_in_space_and_sliced_along_either_margin(lab):
     out = explore(lab, "sw.TensorBasis(basis, sw.BSplineBasis([0.5], domain=(0, 1)))")
-    stage, trace = out.locator(".sw-plot-stage"), out.locator(".sw-trace")
+    stage, trace = out.locator(".sw-plot-stage").first, out.locator(".sw-trace")
     expect(trace).to_be_visible()
     before = np.array(lab.value("explorer.spline.coef"))
 
@@ -81,12 +83,12 @@ def test_a_net_is_dragged_in_space_and_sliced_along_either_margin(lab):
 
 def a_handle(lab, stage):
     """The first place down the middle of a 3-D plot where the cursor offers a vertical drag."""
-    for y in np.linspace(0.25, 0.7, 16):
-        for x in np.linspace(0.3, 0.6, 8):
-            lab.page.mouse.move(*(place := lab.point(stage, x, y)))
-            cursor = "([x, y]) => getComputedStyle(document.elementFromPoint(x, y)).cursor"
-            if lab.page.evaluate(cursor, list(place)) == "ns-resize":
-                return place
+    (left, top), (right, bottom) = lab.point(stage, 0.35, 0.25), lab.point(stage, 0.55, 0.7)
+    cursor = "([x, y]) => getComputedStyle(document.elementFromPoint(x, y)).cursor"
+    for place in product(np.linspace(left, right, 6), np.arange(top, bottom, 12)):
+        lab.page.mouse.move(*place)
+        if lab.page.evaluate(cursor, list(map(float, place))) == "ns-resize":
+            return place
     pytest.fail("No control point answers the pointer")
 
 

@@ -106,7 +106,9 @@ def test_inserted_knots_keep_the_curve_even_as_they_slide(play):
     playground.controls.buttons["halve"].press("halve")
     np.testing.assert_allclose(playground.result(X), SPLINE(X), atol=1e-12)
     np.testing.assert_allclose(playground.main.scene.layers["before"].y, SPLINE.coef, atol=1e-12)
-    before, after = map(float, playground.status.facts[-1][1].split("→"))
+    before, after = map(
+        float, dict(playground.status.facts)["Furthest control point from the curve"].split("→")
+    )
     assert after < before / 2
 
 

@@ -100,7 +100,8 @@ def test_code_settings_and_figure_follow_a_dated_splinet():
     exec(explorer.code(), scope := {})
     other.restore(explorer.settings)
     assert scope["result"] == other.result == explorer.result != first
-    assert [axes.get_label() for axes in explorer.figure().axes] == ["levels", "gram", "support"]
+    panels = [axes.get_label() for axes in explorer.figure().axes]
+    assert panels == ["levels", "support", "gram before", "gram after"]
     explorer.close()
     other.close()
 

@@ -77,8 +77,9 @@ def _projection(old: BSplineBasis, new: BSplineBasis) -> Floats:
 
 def section(spline: Spline, held: Mapping[int, float]) -> Spline:
     """The spline with some margins held at numbers; itself if none is."""
-    values = {place: spline.axes[place].to_user(number) for place, number in held.items()}
-    return spline.slice({**values}) if held else spline
+    if not held:
+        return spline
+    return spline.slice({place: spline.axes[place].to_user(at) for place, at in held.items()})
 
 
 def with_control_point(

@@ -7,6 +7,7 @@ conditioned whatever the knots.
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from splinewidgets.engine.arrays import Floats, Ints
@@ -76,7 +77,7 @@ def _dyadic(gram: sparse.csr_array, degree: int) -> sparse.csc_array:
     entries = []
     for level in range(n_levels):
         mixing = _symmetric(within[::2])
-        finished = _trimmed(windows[::2] @ mixing, degree)
+        finished = _trimmed(windows[::2] @ mixing)
         entries.append(_entries(finished, slots[::2], size))
         on_left = mixing[:-1].mT @ between[::2]
         on_right = mixing[1:].mT @ between[1::2].mT
@@ -125,7 +126,7 @@ def _outside_in(size: int) -> Ints:
     return np.minimum(np.arange(size), np.arange(size)[::-1])
 
 
-def _pruned(dense: Floats) -> sparse.csc_array:
+def _pruned(dense: NDArray[np.floating]) -> sparse.csc_array:
     return sparse.csc_array(np.where(np.abs(dense) > NEGLIGIBLE, dense, 0.0))
 
 
@@ -142,9 +143,9 @@ def _tuplet_blocks(
     return blocks[0], blocks[1, :-1]
 
 
-def _trimmed(windows: Floats, degree: int) -> Floats:
+def _trimmed(windows: Floats) -> Floats:
     """Cut equally from both ends what is negligible in every window."""
-    matters = (np.abs(windows) > NEGLIGIBLE).any(axis=0).any(axis=1)
+    matters = np.abs(windows).max(axis=0).max(axis=1) > NEGLIGIBLE
     cut = int(np.argmax(matters | matters[::-1]))
     return windows[:, cut : len(matters) - cut]
 

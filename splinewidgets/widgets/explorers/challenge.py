@@ -183,6 +183,8 @@ class Challenge(Explorer[Parameters, Any]):
             winner = "You" if mine < theirs else "The algorithm"
             tied = np.isclose(mine, theirs, rtol=1e-4, atol=1e-12 * abs(self._even_score))
             facts |= {"Algorithm's": f"{theirs:.6g}", "Ahead": "Neither" if tied else winner}
+        else:
+            facts["Try:"] = "drag the knots to lower your score, then reveal"
         return facts
 
     def _notes(self) -> Sequence[str]:

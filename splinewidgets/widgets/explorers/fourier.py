@@ -114,7 +114,7 @@ class FourierPlayground(Explorer[Parameters, Spline]):
         total = series_chart(series, self.parameters.derivative, terms=True)
         return {
             "sum": replace(total, title="The weighted functions and their sum"),
-            "coefficients": replace(coefficients_chart(series), title="Drag a weight"),
+            "coefficients": coefficients_chart(series),
             "functions": frequencies_chart(series.basis),
         }
 
@@ -123,4 +123,7 @@ class FourierPlayground(Explorer[Parameters, Spline]):
         return {"Python": spline_script(self.outcome, wanted)}
 
     def _facts(self) -> Mapping[str, str]:
-        return {"∫ f², the sum of the squared weights": f"{np.sum(self.outcome.coef**2):.4g}"}
+        return {
+            "∫ f², the sum of the squared weights": f"{np.sum(self.outcome.coef**2):.4g}",
+            "Try:": "drag a weight",
+        }

@@ -154,7 +154,11 @@ class Playground(Explorer[Parameters, Spline]):
         return {"Python": spline_script(self.spline, wanted)}
 
     def _facts(self) -> Mapping[str, str]:
-        return {"Functions": " × ".join(map(str, self.outcome.coef.shape)), **self._panels.facts}
+        size, hint = (
+            " × ".join(map(str, self.outcome.coef.shape)),
+            LESSONS[self.parameters.lesson].hint,
+        )
+        return {"Functions": size, **self._panels.facts, "Try:": hint}
 
     # Edits.
 
@@ -189,7 +193,7 @@ class Playground(Explorer[Parameters, Spline]):
         elif now.lesson in ("basis", "sum"):
             curve = section(self.outcome, now.held)
             found = function_at(now.lesson, panel, curve, now, (pointer.x, pointer.y))
-            function = pointer.index if pointer.layer == "polygon" else found
+            function = found if pointer.index is None else pointer.index
             self._edit(lambda old: replace(old, function=function))
 
     def _drag_polygon(self, pointer: Pointer) -> None:

@@ -129,7 +129,8 @@ def edit_margin(
     _check_size([*margins[:place], after, *margins[place + 1 :]])
     if place != old.margin:
         return old.with_spline(with_margin(spline, place, after))
-    knots, inserted = after.knot_values.tolist(), ()
+    knots = after.knot_values.tolist()
+    inserted: tuple[float, ...] = ()
     needed = knots_beyond(old.knots[place], old.inserted)
     same_kind = (after.degree, after.boundary) == (before.degree, before.boundary)
     if old.lesson == "insertion" and same_kind and not knots_beyond(needed, knots):
@@ -157,9 +158,10 @@ def _for_each_margin(value: Any, count: int, name: str) -> Sequence[Any]:
         return per_margin(value, count, name)
     if count == 1:
         return [value]
-    if not np.iterable(value) or len(value) != count or not all(map(np.iterable, value)):
+    lists = list(value) if np.iterable(value) else []
+    if len(lists) != count or not all(map(np.iterable, lists)):
         raise ValueError(f"knots needs a list for each of the {count} margins")
-    return list(value)
+    return lists
 
 
 def _describing(spline: Spline) -> dict[str, Any]:
@@ -172,7 +174,7 @@ def _describing(spline: Spline) -> dict[str, Any]:
     }
 
 
-def _greatest(basis: BSplineBasis) -> dict[str, int]:
+def _greatest(basis: BSplineBasis) -> dict[str, Any]:
     return {
         "function": basis.n_basis - 1,
         "knot": max(len(basis.knot_values) - 1, 0),

@@ -143,7 +143,7 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
             self._pointed = None
         self.plots["levels"].show(self._picture.levels(self._pointed))
         if not dragging or splinet.n_basis <= _MOST_FUNCTIONS_ALL_LIVE:
-            for name, chart in self._scenes().items():
+            for name, chart in self._picture.scenes(self._pointed).items():
                 self.plots[name].show(chart, hold=dragging)
         self.knot_slider.show(value=splinet.knot_values, max_repeats=splinet.degree + 1)
         stages = range(splinet.n_stages)
@@ -154,7 +154,7 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
             menu.value = values[name]
 
     def _scenes(self) -> Mapping[str, Chart]:
-        return self._picture.scenes(self._pointed)
+        return self._picture.printed(self._pointed)
 
     def _scripts(self) -> Mapping[str, str]:
         return {"Python": basis_script(self.outcome)}
