@@ -102,8 +102,8 @@ def read_domain(domain: Any, axis: Axis | None = None) -> tuple[tuple[float, flo
         ends = numbers_on(axis, domain, "domain")
     if ends.shape != (2,) or not ends[0] < ends[1]:
         raise ValueError("domain must be two values, the lower end first")
-    if not 1e-150 < ends[1] - ends[0] < 1e150:
-        raise ValueError("The domain's length must lie between 1e-150 and 1e150; rescale x")
+    if ends[1] - ends[0] < 1e-140:
+        raise ValueError("The domain is shorter than 1e-140; rescale x")
     return (float(ends[0]), float(ends[1])), axis
 
 

@@ -1,6 +1,6 @@
 """A function given by coefficients on a basis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
@@ -114,7 +114,7 @@ class Spline(Summarised):
             limits = [margin.domain for margin in margins]
         elif len(margins) == 1:
             limits = [limits]
-        if not isinstance(limits, Sequence | np.ndarray) or len(limits) != len(margins):
+        if not np.iterable(limits) or len(limits := list(limits)) != len(margins):
             raise ValueError(f"limits needs a pair of values for each of {len(margins)} margins")
         total = self.coef
         for margin, pair in zip(margins, limits, strict=True):

@@ -12,7 +12,7 @@ _Choice = TypeVar("_Choice", bound=str)
 
 def whole_number(value: object, name: str, *, least: int = 0, most: int | None = None) -> int:
     """`value` as an int within its limits."""
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    if isinstance(value, bool | np.timedelta64) or not isinstance(value, Integral):
         raise TypeError(f"{name} must be a whole number, not {shown(value)}")
     number = int(value)
     if number < least:
@@ -26,7 +26,7 @@ def real_number(
     value: object, name: str, *, above: float = -math.inf, below: float = math.inf
 ) -> float:
     """`value` as a finite float strictly between its limits."""
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if isinstance(value, bool | np.timedelta64) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {shown(value)}")
     number = float(value)
     if not above < number < below:

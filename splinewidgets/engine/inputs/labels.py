@@ -17,10 +17,10 @@ def read_labels(values: Any, name: str) -> tuple[Ints, pd.Index]:
     series = as_series(values, name)
     try:
         codes, found = pd.factorize(series, sort=True)
+        cleaned = pd.Series([_cleaned(level) for level in found], dtype=object)
+        merged, levels = pd.factorize(cleaned, sort=series.dtype != "category")
     except TypeError:
         raise TypeError(f"{name} must hold labels such as text or whole numbers") from None
-    cleaned = pd.Series([_cleaned(level) for level in found], dtype=object)
-    merged, levels = pd.factorize(cleaned, sort=not isinstance(series.dtype, pd.CategoricalDtype))
     return np.append(merged, -1)[codes], levels
 
 

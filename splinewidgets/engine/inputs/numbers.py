@@ -9,6 +9,9 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.inputs.tables import as_array, as_frame, is_table
 
+# Sums of squares must not overflow.
+_LARGEST = 1e140
+
 
 def read_numbers(values: Any, name: str) -> Floats:
     """A float64 copy of `values`. Infinity, dates and text that spells no number are refused."""
@@ -29,13 +32,20 @@ def read_numbers(values: Any, name: str) -> Floats:
         numbers = numbers.reshape(array.shape)
     else:
         raise TypeError(f"{name} must hold real numbers, not {array.dtype} values")
-    infinite = np.isinf(numbers)
-    if infinite.any():
+    if max(map(abs, extremes(numbers)), default=0.0) > _LARGEST:
+        position = int(np.argmax(np.abs(numbers) > _LARGEST))
+        size = "infinite" if np.isinf(numbers.flat[position]) else f"beyond {_LARGEST:g}"
         raise ValueError(
-            f"{name} is infinite at position {infinite.argmax()}; "
+            f"{name} is {size} at position {position}; "
             "correct the value, or set it to NaN to mark it missing"
         )
     return numbers
+
+
+def extremes(numbers: Floats) -> Floats:
+    """The least and the greatest of the numbers that are not missing, or an empty array."""
+    ends = np.array([pick.reduce(numbers, None, initial=np.nan) for pick in (np.fmin, np.fmax)])
+    return ends[~np.isnan(ends)]
 
 
 def _to_float(cell: Any, position: int, name: str) -> float:

@@ -37,6 +37,8 @@ def as_frame(data: Any) -> pd.DataFrame:
 
 def column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     """The one column called `name`."""
+    if not pd.api.types.is_hashable(name):
+        raise TypeError(f"Expected the name of a column, not {shown(name)}")
     if name not in frame.columns:
         raise ValueError(f"There is no column {shown(name)}; {_nearest_hint(frame, name)}")
     found = frame[name]

@@ -48,7 +48,7 @@ def _binomial_deviance(y: Floats, eta: Floats) -> Floats:
 
 GAUSSIAN = Family(
     "gaussian", "identity", _same, _same, np.ones_like, lambda y, eta: (y - eta) ** 2,
-    lambda y: np.abs(y) < 1e150, "numbers below 1e150 in size",
+    np.isfinite, "finite numbers",
 )  # fmt: skip
 POISSON = Family(
     "poisson", "log", np.log, _exp, _exp, _poisson_deviance,

@@ -11,7 +11,11 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.inputs.covariates import Covariate
-from splinewidgets.engine.inputs.limits import MAX_FITTED_COEFFICIENTS, within_limit
+from splinewidgets.engine.inputs.limits import (
+    MAX_COEFFICIENTS_PER_ROW,
+    MAX_FITTED_COEFFICIENTS,
+    within_limit,
+)
 from splinewidgets.engine.regression.cells import Cells, Columns, Compressor
 from splinewidgets.engine.regression.design import Design
 from splinewidgets.engine.regression.estimate import UNDETERMINED, Estimate, gaussian_loglik
@@ -22,14 +26,18 @@ from splinewidgets.engine.regression.mixed import fit_random_intercept
 from splinewidgets.engine.regression.plugin import Fitter, fit_with
 from splinewidgets.engine.regression.rows import Rows
 from splinewidgets.engine.regression.sandwich import with_robust_covariance
+from splinewidgets.engine.summary import counted
 
 Margins = tuple[BSplineBasis, ...]
 _EPSILON = float(np.finfo(float).eps)
 
 
-def check_size(n_coefficients: int) -> None:
-    """Refuse a model too large to fit."""
-    within_limit(n_coefficients, MAX_FITTED_COEFFICIENTS, "coefficients", "use fewer knots")
+def check_size(n_coefficients: int, n_rows: int) -> None:
+    """Refuse a model too large to fit, or so far beyond its data that it must be a mistake."""
+    advice = "use fewer knots or margins"
+    within_limit(n_coefficients, MAX_FITTED_COEFFICIENTS, "coefficients", advice)
+    limit = max(100, MAX_COEFFICIENTS_PER_ROW * n_rows)
+    within_limit(n_coefficients, limit, f"coefficients on {counted(n_rows, 'row')}", advice)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +64,7 @@ class Model:
 
     def estimate(self, margins: Margins, cells: Cells | None = None) -> Estimate:
         """Fit on `margins`. With `cells` from a finer basis, least squares reads no rows."""
-        check_size(math.prod(margin.n_basis for margin in margins))
+        check_size(math.prod(margin.n_basis for margin in margins), len(self.rows))
         solution = solve(cells or self.cells(margins), margins)
         design = Design(self.rows, margins, self._problem(self._can_centre(margins)))
         self._refuse_redundant(solution.null_space)

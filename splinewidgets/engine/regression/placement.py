@@ -55,7 +55,7 @@ def place_basis(
                 per_margin(n_knots, count, "n_knots"), degrees, boundaries, strict=True
             )
         ]
-        check_size(math.prod(n + d + 1 for n, d in zip(counts, degrees, strict=True)))
+        check_size(math.prod(n + d + 1 for n, d in zip(counts, degrees, strict=True)), len(rows))
         values = [rows.quantile_knots(place, n) for place, n in enumerate(counts)]
     else:
         lists = lists_per_margin(knots, count, "knots")

@@ -12,7 +12,7 @@ from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.inputs.axis import Axis, read_coordinate
 from splinewidgets.engine.inputs.covariates import Covariate, code_covariates, read_covariate
 from splinewidgets.engine.inputs.labels import read_labels
-from splinewidgets.engine.inputs.numbers import read_numbers
+from splinewidgets.engine.inputs.numbers import extremes, read_numbers
 from splinewidgets.engine.inputs.variables import Arguments, find_variables
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.rows import Rows
@@ -78,14 +78,11 @@ def _read_role(role: str, name: str, series: pd.Series, family: Family) -> Float
         codes = read_labels(series, what)[0]
         return np.where(codes < 0, np.nan, codes)
     numbers = read_numbers(series, what)
-    extremes = np.array(
-        [np.fmin.reduce(numbers, initial=np.nan), np.fmax.reduce(numbers, initial=np.nan)]
-    )
-    extremes = extremes[~np.isnan(extremes)]
-    if role == "weights" and np.any(extremes < 0):
-        raise ValueError(f"{what} holds the negative weight {extremes[0]:g}")
-    if role == "y" and not family.allows(extremes).all():
-        stray = extremes[~family.allows(extremes)][0]
+    ends = extremes(numbers)
+    if role == "weights" and np.any(ends < 0):
+        raise ValueError(f"{what} holds the negative weight {ends[0]:g}")
+    if role == "y" and not family.allows(ends).all():
+        stray = ends[~family.allows(ends)][0]
         raise ValueError(
             f"{what} holds {stray:g}, but a {family.name} model needs {family.allowed}"
         )

@@ -1,0 +1,204 @@
+"""Any argument of any public function, made odd, gives a right answer or an error of our own."""
+
+import copy
+import datetime as dt
+import traceback
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.interpolate import BSpline
+
+import splinewidgets as sw
+
+pytestmark = pytest.mark.filterwarnings("error", "ignore::splinewidgets.GapWarning")
+
+N = 24
+X = np.linspace(0, 10, N)
+Y = np.sin(X) + np.random.default_rng(0).normal(0, 0.1, N)
+VALUES = np.random.default_rng(1).normal(size=(6, N)).cumsum(axis=1)
+BASIS = sw.BSplineBasis([3, 6], domain=(0, 10))
+SPLINE = sw.Spline(BASIS, np.arange(6.0))
+FIT = sw.fit(X, Y, BASIS)
+NET = sw.fit([X, np.cos(7 * X)], Y, degree=1, n_knots=1)
+ADJUSTED = sw.fit(X, Y, BASIS, covariates={"z": np.cos(7 * X)}, offset=X)
+CURVES = sw.Curves(X, VALUES)
+FPCA = sw.fpca(CURVES, BASIS, n_components=2)
+
+ODD = [
+    *(None, True, -1, 0, 1, 2.5, 10**12, np.nan, np.inf, 1j, "", "x", b"x", pd.NA, pd.NaT),
+    *(dt.date(2025, 1, 1), np.timedelta64(1, "D"), object(), {}, {1, 2}, {"a": 1}, range(0)),
+    *([], [[]], [None], [1, "a"], [[1, 2], [3]], [[1, 2], [3, 4]], [np.nan] * N, [None] * N),
+    *(["a"] * N, [[]] * N, [{}] * N, [10**400] * N, np.array(3.0), np.zeros((N, 0))),
+    *(np.zeros(N), np.ones(N), X[:1], X[:2], X[:-1], -X, X[::-1], X.round(-1), X + 1j),
+    *(X * 1e300, X * 1e-300, X[:, None], X[None, :], X[:, None, None], VALUES, VALUES.T),
+    *(X.astype(int).astype("datetime64[D]"), X.astype(int).astype("timedelta64[s]")),
+    *(X.astype("S"), X > 5, np.where(X > 5, np.inf, X), np.where(X > 5, np.nan, X)),
+    *(np.ma.masked_greater(X, 5), np.ma.masked_all(N), np.zeros(N, dtype="f8,f8")),
+    *(pd.Series(X, index=-X), pd.cut(X, 3), pd.DataFrame(), pd.DataFrame(VALUES)),
+    *(pl.Series(X), pl.Series([None] * N), pl.DataFrame(VALUES.T)),
+]
+
+
+def closing(open_explorer):
+    return lambda **arguments: open_explorer(**arguments).close()
+
+
+def updating(value):
+    explorer = cache(lambda: sw.explore(value))
+    return lambda **arguments: explorer().update(**arguments)
+
+
+ON_KNOTS = {"knots": [3, 6], "degree": 2, "domain": (0, 10), "boundary": "free"}
+VARIABLES = dict.fromkeys(["data", "covariates", "weights", "offset", "groups", "cluster"])
+NEW_ROWS = {"x": X, "covariates": {"z": 0.0}, "offset": 0, "extrapolate": "nan", "scale": "link"}
+LONG = {"frame": {"id": [1, 1, 2, 2], "t": [0, 1, 0, 1], "v": [1, 2, 3, 4]}}
+CALLS = {
+    "BSplineBasis": (sw.BSplineBasis, ON_KNOTS),
+    "Splinet": (sw.Splinet, {**ON_KNOTS, "method": "dyadic"}),
+    "FourierBasis": (sw.FourierBasis, {"n_basis": 3, "domain": (0, 10)}),
+    "TensorBasis": (lambda margin: sw.TensorBasis(BASIS, margin), {"margin": BASIS}),
+    "basis": (BASIS, {"x": X, "derivative": 0}),
+    "tensor": (NET.basis, {"x": [[1, 0]], "derivative": 0}),
+    "Spline": (sw.Spline, {"basis": BASIS, "coef": np.ones(6)}),
+    "spline": (SPLINE, {"x": X, "derivative": 0, "extrapolate": "linear"}),
+    "integral": (SPLINE.integral, {"limits": None}),
+    "net integral": (NET.spline.integral, {"limits": None}),
+    "insert_knot": (SPLINE.insert_knot, {"x": 5, "margin": 0}),
+    "remove_knot": (SPLINE.remove_knot, {"x": 3, "margin": 0}),
+    "slice": (NET.spline.slice, {"at": {0: 1}}),
+    "fit": (sw.fit, {"x": X, "y": Y, "basis": None, "n_knots": None, **VARIABLES}),
+    "fit options": (
+        lambda **options: sw.fit(X, Y, **options),
+        {**ON_KNOTS, "family": "gaussian", "reference": None, "fitter": None},
+    ),
+    "fit net": (lambda **options: sw.fit([X, Y], Y, **options), dict.fromkeys(["knots", "domain"])),
+    "fit counts": (
+        lambda **options: sw.fit(X, family="poisson", **options),
+        {"y": np.arange(N) % 5, "weights": None, "offset": None},
+    ),
+    "predict": (ADJUSTED.predict, NEW_ROWS),
+    "interval": (ADJUSTED.interval, {**NEW_ROWS, "level": 0.9, "kind": "prediction"}),
+    "standard_error": (NET.standard_error, {"x": [1, 0], "covariates": None}),
+    "difference": (FIT.difference, {"start": 1, "end": X, "level": 0.9}),
+    "refit": (FIT.refit, {"basis": BASIS}),
+    "knot_influence": (sw.knot_influence, {"fit": NET, "probes": 3}),
+    "reduce_knots": (
+        sw.reduce_knots,
+        {"fit": FIT, "margins": None, "keep": (), "probes": 3, "criterion": "rss"},
+    ),
+    "reduce net": (lambda **options: sw.reduce_knots(NET, **options), {"keep": (), "margins": 0}),
+    "choose": (sw.reduce_knots(FIT).choose, {"rule": "cv", "folds": 2, "rng": 0}),
+    "Curves": (sw.Curves, {"t": X, "values": VALUES, "ids": None, "labels": None}),
+    "from_wide": (sw.Curves.from_wide, {"frame": pd.DataFrame(VALUES), "t": X, "id": None}),
+    "from_long": (sw.Curves.from_long, {**LONG, "id": "id", "t": "t", "value": "v"}),
+    "from_columns": (
+        sw.Curves.from_columns,
+        {"frame": {"t": X, "a": Y}, "t": "t", "columns": None},
+    ),
+    "take": (CURVES.take, {"rows": [0]}),
+    "select_knots": (
+        sw.select_knots,
+        {"curves": CURVES, "max_knots": 2, "min_samples": 2, "min_spacing": None, "knots": ()}
+        | {"validation": 0.4, "split": "curves", "groups": None, "rng": 0},
+    ),
+    "choose knots": (sw.select_knots(CURVES).choose, {"rule": "relative", "threshold": 0.1}),
+    "project": (sw.project, {"curves": CURVES, "basis": BASIS}),
+    "fpca": (sw.fpca, {"curves": CURVES, "basis": BASIS, "n_components": 2}),
+    "synthesize": (FPCA.synthesize, {"scores": [1, 2]}),
+    "transform": (FPCA.transform, {"curves": CURVES}),
+    "sample": (FPCA.sample, {"n_curves": 2, "rng": 0}),
+    "optimize_knots": (sw.optimize_knots, {"model": sw.fit(X, Y), "keep": (), "min_samples": 1}),
+    "knot_stability": (sw.knot_stability, {"model": sw.fit(X, Y, n_knots=1), "n_resamples": 2}),
+    "plot": (sw.plot, {"value": BASIS}),
+    "explore": (closing(sw.explore), {"x": X, "y": Y}),
+    "challenge": (closing(sw.challenge), {"x": X, "y": Y, "n_knots": 1}),
+    "update fit": (updating(FIT), {"knots": [3], "degree": 3}),
+    "update curves": (updating(CURVES), {"knots": [3], "degree": 3}),
+    "update fpca": (updating(FPCA), {"knots": [3], "scores": None}),
+    "update splinet": (updating(sw.Splinet(**ON_KNOTS)), {"knots": [3], "degree": 3}),
+    "update playground": (updating(SPLINE), {"coef": np.ones(6)}),
+}
+
+
+def is_our_refusal(error):
+    """Whether the product raised it on purpose, rather than tripping inside a library."""
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    is_ours = Path(last.filename).is_relative_to(Path(sw.__file__).parent)
+    return isinstance(error, ValueError | TypeError) and is_ours and last.line.startswith("raise")
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_an_odd_argument_is_used_or_clearly_refused(name):
+    function, usual = CALLS[name]
+    function(**usual)
+    unclear = []
+    for argument in usual:
+        for odd in ODD:
+            try:
+                function(**{**usual, argument: copy.deepcopy(odd)})
+            except Exception as error:
+                if not is_our_refusal(error):
+                    place = traceback.extract_tb(error.__traceback__)[-1]
+                    where = f"{Path(place.filename).name}:{place.lineno}"
+                    unclear.append(f"{argument}={repr(odd)[:30]!r}: {error!r:.90} at {where}")
+    assert not unclear, "\n".join(unclear)
+
+
+cells = st.one_of(st.integers(0, 10), st.floats(0, 10, width=16), st.none())
+holders = st.sampled_from(
+    [
+        list,
+        lambda values: np.array(values, dtype=np.float32),
+        lambda values: np.ma.masked_invalid(np.array(values, dtype=float)),
+        lambda values: pd.array(values, dtype="Float64"),
+        lambda values: pd.Categorical(values),
+        lambda values: pl.Series(values, dtype=pl.Float64, strict=False),
+        lambda values: ["" if value is None else repr(value) for value in values],
+    ]
+)
+
+
+def scipy_design(x, knots, degree):
+    vector = np.concatenate([[0] * (degree + 1), knots, [10] * (degree + 1)])
+    return BSpline.design_matrix(x, vector, degree).toarray()
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(cells, cells, cells), max_size=15), holders, holders, st.integers(0, 2))
+def test_an_accepted_regression_is_the_least_squares_fit(rows, hold_x, hold_y, degree):
+    x, y, weights = ([row[place] for row in rows] for place in range(3))
+    table = np.array(rows, dtype=float).reshape(-1, 3)
+    usable = ~np.isnan(table).any(axis=1) & (table[:, 2] > 0)
+    options = {"weights": hold_x(weights), "knots": [4.5], "degree": degree, "domain": (0, 10)}
+    if not usable.any():
+        with pytest.raises(ValueError, match=r"no rows|missing|weight of 0"):
+            sw.fit(hold_x(x), hold_y(y), **options)
+        return
+    fit = sw.fit(hold_x(x), hold_y(y), **options)
+    x, y, roots = *table[usable].T[:2], np.sqrt(table[usable, 2])
+    design = scipy_design(x, [4.5], degree) * roots[:, None]
+    expected = design @ np.linalg.lstsq(design, y * roots, rcond=1e-10)[0]
+    assert_allclose(fit.fitted[usable] * roots, expected, atol=1e-5)
+    assert np.isnan(fit.fitted[~usable]).all()
+
+
+@settings(max_examples=100)
+@given(st.lists(st.tuples(st.integers(0, 10), cells), unique_by=lambda row: row[0]), holders)
+def test_an_accepted_curve_is_its_weighted_projection(samples, hold):
+    t, values = ([sample[place] for sample in samples] for place in range(2))
+    present = np.array(sorted(s for s in samples if s[1] is not None), dtype=float).reshape(-1, 2)
+    basis = sw.BSplineBasis(degree=2, domain=(0, 10))
+    if len(present) < 3:
+        with pytest.raises(ValueError, match=r"sample|point|no "):
+            sw.project(sw.Curves(hold(t), hold(values)), basis)
+        return
+    expected = np.polyfit(*present.T, 2, w=np.sqrt(np.gradient(present[:, 0])))
+    found = sw.project(sw.Curves(hold(t), hold(values)), basis).fitted[0]
+    assert_allclose(found, np.polyval(expected, t), atol=1e-8)
