@@ -116,11 +116,12 @@ class Curves(Summarised):
         every curve stay as labels. Rows with a missing id, `t` or value are counted in `notes`.
         """
         frame = as_frame(frame)
+        owner, coordinate, sample = (column(frame, name) for name in (id, t, value))
         if len({id, t, value}) < 3:
             raise ValueError("id, t and value must name three different columns")
-        codes, levels = read_labels(column(frame, id), str(id))
-        numbers, axis = read_coordinate(column(frame, t), str(t))
-        values = read_numbers(column(frame, value), f"Column {shown(value)}")
+        codes, levels = read_labels(owner, str(id))
+        numbers, axis = read_coordinate(coordinate, str(t))
+        values = read_numbers(sample, f"Column {shown(value)}")
         named = codes >= 0
         owners = np.full(len(codes), -1)
         owners[named], order = pd.factorize(codes[named])

@@ -20,6 +20,8 @@ _RENAMED_TWIN = re.compile(r"(.+)\.\d+")
 def wide_columns(frame: pd.DataFrame, t: Any, names: Any, id: Hashable) -> tuple[Ints, Any]:
     """The positions of the columns that hold samples, and their coordinates."""
     headers = frame.columns
+    if headers.empty:
+        raise ValueError("The table has no columns")
     if isinstance(headers, pd.MultiIndex):
         raise ValueError("The table has more than one header row; keep one with droplevel")
     if names is not None:

@@ -23,7 +23,8 @@ def is_dask_array(values: object) -> bool:
 
 def is_out_of_core(values: object) -> bool:
     """Whether the values are read where they lie instead of being copied."""
-    return isinstance(values, np.memmap) or is_dask_array(values)
+    # A copy of a memory map keeps the class, but has no file.
+    return (isinstance(values, np.memmap) and values.mode is not None) or is_dask_array(values)
 
 
 @dataclass(frozen=True, eq=False)
