@@ -3,6 +3,7 @@
 import { channel, header, track } from "./plots/frame.js";
 import { paint } from "./plots/paint.js";
 import { make, mount } from "./shared/dom.js";
+import { initialize } from "./shared/startup.js";
 
 /** @typedef {import("./plots/frame.js").Model} Model */
 
@@ -107,4 +108,4 @@ function render({ model, el }) {
   return () => [resizes, themes].forEach((observer) => observer.disconnect());
 }
 
-export default { render };
+export default { initialize, render };

@@ -3,6 +3,7 @@
 import { channel, floats, header, track } from "./plots/frame.js";
 import { colourBar, labels, path, svg, walls } from "./plots/guides.js";
 import { follow, make, mount, whenChanged } from "./shared/dom.js";
+import { initialize } from "./shared/startup.js";
 
 /** @typedef {import("./plots/frame.js").Model} Model */
 /** @typedef {import("./plots/guides.js").Project} Project */
@@ -210,4 +211,4 @@ function render({ model, el }) {
   };
 }
 
-export default { render };
+export default { initialize, render };

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-import anywidget
 import ipywidgets
 import traitlets
 
@@ -12,6 +11,7 @@ from splinewidgets.views.geometry import legend
 from splinewidgets.views.palette import INK
 from splinewidgets.views.scene import Scene
 from splinewidgets.widgets.frontend import bundle, close_tree
+from splinewidgets.widgets.startup import PatientWidget
 
 Phase = Literal["click", "hover", "leave", "start", "move", "end"]
 
@@ -39,7 +39,7 @@ def themed(colour: str) -> str:
     return "var(--sw-ink)" if colour == INK else colour
 
 
-class Companion(anywidget.AnyWidget):
+class Companion(PatientWidget):
     """The part of a plot that its drawing library lacks. It shares the plot's CSS grid."""
 
     _css = bundle("plots.css")
