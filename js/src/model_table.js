@@ -1,6 +1,7 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { button } from "./shared/buttons.js";
 import { follow, make, mount } from "./shared/dom.js";
+import { post } from "./shared/edits.js";
 import { initialize } from "./shared/startup.js";
 
 /**
@@ -16,10 +17,10 @@ function render({ model, el }) {
     const swatch = make("i");
     swatch.style.borderTop = `3px ${pinned ? "dashed" : "solid"} ${colour}`;
     const use = button({ label: "Use", hint: "Continue from this model" }, () =>
-      model.send({ press: "use", name }),
+      post(model, el, { press: "use", name }),
     );
     const drop = button({ icon: "close", label: `Unpin ${name}`, compact: true }, () =>
-      model.send({ press: "unpin", name }),
+      post(model, el, { press: "unpin", name }),
     );
     use.ariaLabel = `Use ${name}`;
     return make(

@@ -2,6 +2,7 @@
 import { CodePanel } from "./session/code.js";
 import { button } from "./shared/buttons.js";
 import { claim, follow, mount } from "./shared/dom.js";
+import { post } from "./shared/edits.js";
 import { initialize } from "./shared/startup.js";
 
 // Drawing the static picture holds up the kernel, so it waits for a pause in the work.
@@ -12,7 +13,7 @@ const REST_MS = { pointerInside: 2500, pointerOutside: 300 };
  * @param {RenderProps<{can_undo: boolean, can_redo: boolean, can_reset: boolean, revision: number}>} props
  */
 function render({ model, el, signal }) {
-  const press = (/** @type {string} */ name) => model.send({ press: name });
+  const press = (/** @type {string} */ name) => post(model, el, { press: name });
   const action = (/** @type {string[]} */ ...[name, label, hint]) =>
     button({ icon: name, label, hint, compact: true }, () => press(name));
   const undo = action("undo", "Undo", "Undo (Ctrl+Z)");

@@ -1,7 +1,10 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { button } from "./shared/buttons.js";
 import { follow, make, mount, whenChanged } from "./shared/dom.js";
+import { post } from "./shared/edits.js";
 import { initialize } from "./shared/startup.js";
+
+const OFFLINE = "The kernel has restarted or stopped. Run the cell again.";
 
 /**
  * @typedef {object} State
@@ -19,10 +22,11 @@ function render({ model, el }) {
   const messages = make("div", { className: "sw-messages" });
   const name = make("span", { className: "sw-label" });
   const bar = make("progress");
-  const stop = button({ icon: "stop", label: "Stop" }, () => model.send({ press: "stop" }));
+  const stop = button({ icon: "stop", label: "Stop" }, () => post(model, el, { press: "stop" }));
   const task = make("div", { className: "sw-task" }, name, bar, stop);
   const busy = make("div", { className: "sw-busy" }, "Working…");
-  mount(el, "sw-status", facts, busy, task, messages);
+  const offline = make("div", { className: "sw-offline-note" }, OFFLINE);
+  mount(el, "sw-status", facts, busy, task, messages, offline);
 
   follow(model, () => {
     facts.replaceChildren(

@@ -1,6 +1,7 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { button } from "./shared/buttons.js";
 import { follow, mount, whenChanged } from "./shared/dom.js";
+import { post } from "./shared/edits.js";
 import { initialize } from "./shared/startup.js";
 
 /**
@@ -14,7 +15,7 @@ function render({ model, el }) {
     const actions = model.get("_actions");
     whenActionsChanged(actions, () =>
       el.replaceChildren(
-        ...actions.map((action) => button(action, () => model.send({ press: action.name }))),
+        ...actions.map((action) => button(action, () => post(model, el, { press: action.name }))),
       ),
     );
     el.querySelectorAll("button").forEach((element, index) => {

@@ -1,6 +1,7 @@
 /** @import { AnyModel } from "@anywidget/types" */
 import { button } from "../shared/buttons.js";
 import { make } from "../shared/dom.js";
+import { post } from "../shared/edits.js";
 
 /** The "Copy code" button, and the panel that shows what it copied beside other languages. */
 export class CodePanel {
@@ -15,7 +16,7 @@ export class CodePanel {
     const hint = "Copy a script that rebuilds what is on screen";
     this.button = button({ icon: "code", label: "Copy code", hint }, () => {
       this.#asked = true;
-      model.send({ press: "code" });
+      post(model, this.element, { press: "code" });
     });
     model.on("msg:custom", (/** @type {{scripts: [string, string][]}} */ { scripts }) => {
       if (this.#asked) this.#open(scripts); // Only in the view whose button was pressed.

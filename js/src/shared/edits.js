@@ -4,6 +4,20 @@
 const PATIENCE_MS = 10_000;
 
 /**
+ * Send a message, or mark the view as cut off, which its explorer's status line then says.
+ * @param {AnyModel<any>} model
+ * @param {HTMLElement} el
+ * @param {object} message
+ */
+export function post(model, el, message) {
+  try {
+    model.send(message);
+  } catch {
+    el.classList.add("sw-offline"); // The kernel has restarted or died.
+  }
+}
+
+/**
  * Sends a view's edits to the kernel one at a time. While one is unanswered only the newest
  * waits, so a slow kernel builds no backlog and the last value wins.
  */
@@ -57,7 +71,7 @@ export class Edits {
   #flush() {
     this.#token = this.#waiting ? Math.random().toString(36) : "";
     this.#sentAt = performance.now();
-    if (this.#waiting) this.#model.send({ ...this.#waiting, token: this.#token });
+    if (this.#waiting) post(this.#model, this.#el, { ...this.#waiting, token: this.#token });
     this.#waiting = null;
     this.#el.classList.toggle("sw-waiting", this.pending);
   }

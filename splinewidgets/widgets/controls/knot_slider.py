@@ -45,7 +45,7 @@ class KnotSlider(Control):
     type its value. Shift makes a dragged knot stack on a neighbour.
 
     `knots` and `domain` are numbers, dates or durations. The traits are in plain numbers (days,
-    for times), and `knots` gives `value` back in the units of the domain:
+    for times), and `knots` is `value` in the units of the domain:
 
     - `value`: the sorted knots.
     - `influence`: a bar over each knot, on a log scale; `highlighted` is the index of the next
@@ -99,6 +99,10 @@ class KnotSlider(Control):
     def knots(self) -> Any:
         """`value` in the units of the domain."""
         return self.axis.to_user(self.value)
+
+    @knots.setter
+    def knots(self, knots: Any) -> None:
+        self.value = self.axis.to_numbers(knots, "knots")
 
     @traitlets.validate("value")
     def _validate_value(self, proposal: Mapping[str, Any]) -> tuple[float, ...]:

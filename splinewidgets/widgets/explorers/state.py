@@ -88,7 +88,10 @@ class State(Generic[P, R]):
         raise NotImplementedError
 
     def _computed(self, parameters: P, progress: Progress) -> Snapshot[P, R]:
-        return Snapshot(parameters, self._compute(parameters, self._snapshot, progress))
+        shown = self._snapshot
+        if parameters == shown.parameters:  # As at the end of a drag.
+            return shown
+        return Snapshot(parameters, self._compute(parameters, shown, progress))
 
     def _apply(self, parameters: P) -> None:
         """Compute, show and record parameters from Python."""

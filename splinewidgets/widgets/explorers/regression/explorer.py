@@ -113,12 +113,13 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         for place, slider in enumerate(self.model_panel.sliders):
             slider.on_edit(partial(self._take_knots, place))
         for place, order in enumerate(self.model_panel.orders):
-            self._bind(
-                order, lambda old, degree, place=place: self._revise(old, degree={place: degree})
-            )
+            self._bind(order, partial(self._with_degree, place))
         search_bar, table = self._search_widgets(self.model_panel.sliders)
         rows = self.model_panel.build(beside=self.path_panel.build(table))
         return [self.model_panel.toggles, search_bar], rows
+
+    def _with_degree(self, place: int, parameters: Parameters, degree: int) -> Parameters:
+        return self._revise(parameters, degree={place: degree})
 
     def _take_knots(self, place: int, knots: tuple[float, ...], final: bool) -> None:
         kept = self.model_panel.sliders[place].protected

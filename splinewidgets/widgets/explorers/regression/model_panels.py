@@ -18,7 +18,7 @@ from splinewidgets.widgets.controls import (
     Toggles,
     ValueSlider,
 )
-from splinewidgets.widgets.explorers.frame import column, row, set_visible
+from splinewidgets.widgets.explorers.frame import column, row, set_visible, stretchy
 from splinewidgets.widgets.explorers.knot_search import Pinned
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
 from splinewidgets.widgets.explorers.regression.parameters import (
@@ -37,8 +37,6 @@ _EXTRA_HEIGHT = 130
 
 class CurvePanel:
     """A curve over its knot slider, with residuals and a derivative below on request."""
-
-    height, least_height = 370, 210
 
     def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
         self._views = FitViews(fit)
@@ -65,9 +63,11 @@ class CurvePanel:
 
     def build(self, beside: Sequence[Widget]) -> Sequence[Widget]:
         """Make the plots, and the explorer's rows, with a column of these widgets at the right."""
-        self.plot, self._below = ChartPlot(height=self.height), column()
+        self.plot, self._below = stretchy(ChartPlot(height=210)), column()
         parts = row(*self.orders, *self.starts, *self._scale), self.plot, *self.sliders, self._below
-        return [row(column(*parts, width=480, grow=6), column(*beside, width=360))]
+        model = column(*parts, width=440, grow=6)
+        model.layout.min_height = "444px"
+        return [row(model, column(*beside, width=340))]
 
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
@@ -110,8 +110,6 @@ class CurvePanel:
         for name, plot in self._extras.items():
             set_visible(plot, name in charts)
         self._shown_extras = list(charts)
-        height = max(self.height - _EXTRA_HEIGHT * len(charts), self.least_height)
-        self.plot.layout.height = f"{height}px"
 
     def _show_knots(self, parameters: Parameters, outcome: Outcome) -> None:
         fit = outcome.fit
@@ -132,12 +130,9 @@ class CurvePanel:
 class NetPanel(CurvePanel):
     """A surface over two margins, beside the slice along the first; the others slide."""
 
-    least_height = 170
-
     def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
         super().__init__(fit, parameters, bind)
         names = dict(enumerate(margin.axis.name for margin in fit.margins))
-        self.height = max(354 - 74 * (len(names) - 1), self.least_height)
         labels = ("Slice along", "Across")[: len(names) - 1]
         self.axes = [Choice(label, names) for label in labels]
         for position, choice in enumerate(self.axes):
@@ -150,8 +145,8 @@ class NetPanel(CurvePanel):
             bind(slider, partial(_held_at, place))
 
     def build(self, beside: Sequence[Widget]) -> Sequence[Widget]:
-        self.plot, self._below = ChartPlot(height=self.height), column()
-        self.surface = SurfacePlot(height=430)
+        self.plot, self._below = stretchy(ChartPlot(height=210)), column()
+        self.surface = stretchy(SurfacePlot(height=420))
         slices = (
             row(*self.axes, *self._scale),
             *self.positions,
@@ -160,9 +155,9 @@ class NetPanel(CurvePanel):
             self._below,
         )
         columns = (
-            column(self.surface, width=330, grow=2),
-            column(*slices, width=280),
-            column(*beside, width=290),
+            column(self.surface, width=290, grow=3),
+            column(*slices, width=260, grow=2),
+            column(*beside, width=265, grow=2),
         )
         return [row(*map(row, self.orders, self.starts)), row(*columns)]
 

@@ -52,11 +52,16 @@ def first_parameters(
         metric=next(iter(metrics(fit))),
         show=tuple(name for name in layers(fit) if name not in EXTRAS),
         axes=(0, 1)[: len(degree)],
-        at=tuple((low + high) / 2 for low, high in fit.description.ranges),
+        at=tuple(_middle(low, high) for low, high in fit.description.ranges),
     )
     parameters = revised(parameters, fit, options)
     is_chosen = "knots" in options or "step" in options
     return replace(parameters, knots=None) if at_suggestion and not is_chosen else parameters
+
+
+def _middle(low: float, high: float) -> float:
+    """A round number near the middle."""
+    return round((low + high) / 2, 1 - math.floor(math.log10(high - low))) if low < high else low
 
 
 def _generous(bare: Fit) -> Fit:

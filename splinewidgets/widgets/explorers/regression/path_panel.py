@@ -8,7 +8,7 @@ from ipywidgets import Widget
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.reduction import metrics
 from splinewidgets.widgets.controls import Action, Choice, StepScrubber, Toolbar
-from splinewidgets.widgets.explorers.frame import row
+from splinewidgets.widgets.explorers.frame import row, stretchy
 from splinewidgets.widgets.explorers.knot_search import Pinned
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
 from splinewidgets.widgets.explorers.regression.parameters import Parameters, at_step
@@ -18,7 +18,6 @@ Bind = Callable[[Any, str | Callable[[Parameters, Any], Parameters]], None]
 
 _RULES = {"elbow": "Elbow", "aic": "AIC", "bic": "BIC", "cv": "5-fold CV"}
 _CRITERIA = {"influence": "Influence", "rss": "Rise in RSS"}
-_HEIGHT, _LEAST_HEIGHT, _TABLE_ROW = 320, 170, 22
 
 
 class PathPanel:
@@ -41,7 +40,7 @@ class PathPanel:
 
     def build(self, table: Widget) -> Sequence[Widget]:
         """Make the plot, and list the panel's widgets, which end in the table of pinned models."""
-        self.plot = ChartPlot(height=_HEIGHT)
+        self.plot = stretchy(ChartPlot(height=200))
         self.plot.on_click(lambda pointer: self._go_near(pointer.x))
         options = row(self.criterion, self.bar), row(self.metric, self.rule)
         return *options, self.plot, self.scrubber, table
@@ -58,8 +57,6 @@ class PathPanel:
             pinned=pinned,
         )
         self.plot.show(chart, hold=dragging)
-        table_height = _TABLE_ROW * (len(pinned) + 2) * bool(pinned)
-        self.plot.layout.height = f"{max(_HEIGHT - table_height, _LEAST_HEIGHT)}px"
         nearest = min(max(outcome.reduction.path.rule.count(outcome.fit), counts[0]), counts[-1])
         self.scrubber.show(
             steps=counts,
