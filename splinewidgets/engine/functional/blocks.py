@@ -26,11 +26,11 @@ class Panel(NamedTuple):
 
 
 class Moments(NamedTuple):
-    """The weight and mean deviation of each curve on each interval, and the error left over."""
+    """Each curve's weight and mean deviation on each interval, and each interval's error."""
 
     weights: Floats
     means: Floats
-    residual: float
+    errors: Floats
 
 
 def spacing_weights(grid: Floats) -> Floats:
@@ -91,8 +91,10 @@ class FullBlock:
         means[:, filled] = np.add.reduceat(scratch, starts, axis=1) / weights[filled]
         means.take(np.repeat(np.arange(len(sizes)), sizes), axis=1, out=scratch, mode="clip")
         scratch -= self.deviations
-        residual = (np.square(scratch, out=scratch) @ self.weights).sum()
-        return Moments(np.broadcast_to(weights, means.shape), means, float(residual))
+        errors = np.zeros(len(sizes))
+        squares = np.einsum("ij,ij->j", scratch, scratch)
+        errors[filled] = np.add.reduceat(squares * self.weights, starts)
+        return Moments(np.broadcast_to(weights, means.shape), means, errors)
 
     def panels(self) -> Iterator[Panel]:
         positions = np.arange(len(self.weights))
@@ -161,8 +163,9 @@ class RaggedBlock:
         cells = self.owners * shape[1] + np.searchsorted(edges, self.positions, "right") - 1
         weights = _sums(cells, self.weights, shape[0] * shape[1])
         means = ratio(_sums(cells, self.weights * self.deviations, len(weights)), weights)
-        residual = self.weights @ (self.deviations - means[cells]) ** 2
-        return Moments(weights.reshape(shape), means.reshape(shape), float(residual))
+        squares = self.weights * (self.deviations - means[cells]) ** 2
+        errors = _sums(cells % shape[1], squares, shape[1])
+        return Moments(weights.reshape(shape), means.reshape(shape), errors)
 
     def panels(self) -> Iterator[Panel]:
         """One panel for each distinct set of sampled positions."""

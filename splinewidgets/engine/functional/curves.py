@@ -106,7 +106,8 @@ class Curves(Summarised):
         chosen, t = layouts.wide_columns(frame, t, columns, id)
         values = read_numbers(frame.iloc[:, chosen], "The table")
         labels = frame.iloc[:, np.delete(np.arange(frame.shape[1]), chosen)]
-        return cls(t, values, ids=ids, labels=labels, t_name=t_name, name=name)
+        curves = cls(t, values, ids=ids, labels=labels, t_name=t_name, name=name)
+        return curves._with(notes=layouts.orientation_notes(labels, curves.t_values))
 
     @classmethod
     def from_long(cls, frame: Any, id: Hashable, t: Hashable, value: Hashable) -> "Curves":

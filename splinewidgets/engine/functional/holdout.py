@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.functional import noise
 from splinewidgets.engine.functional.blocks import Block, RaggedBlock
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.scoring import Steps
@@ -34,7 +35,7 @@ class CurveHoldout:
     def p_values(self, knots: Floats) -> Floats | None:
         if self.validation is None:
             return None
-        return Steps.of(knots, self.validation.grid).p_values(self.validation.blocks())
+        return noise.p_values(Steps.of(knots, self.validation.grid), self.validation.blocks())
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,9 @@ class PointHoldout:
         return Steps.of(knots, self.train.grid).prediction_amse(self._pairs())
 
     def p_values(self, knots: Floats) -> Floats:
-        return Steps.of(knots, self.train.grid).p_values(self._pairs().then(itemgetter(1)))
+        pairs, grid = self._pairs().kept(), self.train.grid
+        searched = np.flatnonzero(pairs.total(partial(_training_counts, len(grid))))
+        return noise.p_values(Steps.of(knots, grid), pairs.then(itemgetter(1)), searched)
 
     def _pairs(self) -> Stream[tuple[RaggedBlock, RaggedBlock]]:
         return self.train.blocks().then(partial(_split_points, self.ranks, self.shifts, self.held))
@@ -104,6 +107,10 @@ def read_groups(curves: Curves, groups: Any) -> Ints:
     if (codes < 0).any():
         raise ValueError(f"groups is missing for curve {curves.roster.name(int(codes.argmin()))}")
     return np.unique(codes, return_inverse=True)[1]
+
+
+def _training_counts(n_points: int, pair: tuple[RaggedBlock, RaggedBlock]) -> Floats:
+    return np.bincount(pair[0].positions, minlength=n_points).astype(float)
 
 
 def _split_points(

@@ -203,10 +203,6 @@ class KnotPath(Summarised):
             raise ValueError("The noise test needs held-out data; select knots with validation=0.4")
         first = len(self.search.start)
         tested = self.p_values[first + 1 :]
-        if np.isnan(tested).any():
-            raise ValueError(
-                "Too few held-out samples are left to estimate the noise; lower max_knots"
-            )
         # Every step is tested, since a weak knot can precede a strong one; so share the level.
         significant = np.flatnonzero(tested * len(tested) < level)
         return first + (int(significant[-1]) + 1 if len(significant) else 0)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from splinewidgets.engine.arrays import Ints
+from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.inputs.axis import read_coordinate
 from splinewidgets.engine.inputs.tables import column
 
+_COORDINATE_NAMES = ("t", "x", "time", "date", "wavelength", "wavenumber")
 _DECIMAL_COMMA = re.compile(r"\s*-?\d+,\d+\s*")
 #: pandas renames the second of two equal headers by adding ".1".
 _RENAMED_TWIN = re.compile(r"(.+)\.\d+")
@@ -57,6 +58,18 @@ def row_ids(frame: pd.DataFrame) -> pd.Index | None:
     """The table's index, unless it only counts the rows."""
     counts = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
     return None if counts else frame.index
+
+
+def orientation_notes(labels: pd.DataFrame, t: Floats) -> tuple[str, ...]:
+    """A warning if the headers merely count while a label looks like the coordinate."""
+    if len(labels) > 2 and t[0] in (0, 1) and (np.diff(t) == 1).all():
+        for name, values in labels.items():
+            if str(name).strip().lower() in _COORDINATE_NAMES and values.is_monotonic_increasing:
+                return (
+                    "Each row was read as a curve. If each column is one, use "
+                    f"Curves.from_columns(table, {shown(name)}).",
+                )
+    return ()
 
 
 def constant_columns(frame: pd.DataFrame, owners: Ints, skipped: list[Hashable]) -> pd.DataFrame:

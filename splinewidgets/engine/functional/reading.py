@@ -24,8 +24,8 @@ class Sampled(NamedTuple):
 
 def has_grid_per_curve(t: Any) -> bool:
     """Whether `t` holds a list of coordinates for each curve."""
-    if is_table(t) or len(getattr(t, "shape", ())) > 1:
-        return True
+    if len(shape := getattr(t, "shape", ())) > 1:
+        return shape[1:] != (1,)
     is_list = isinstance(t, list | tuple | np.ndarray | pd.Series) and getattr(t, "ndim", 1) == 1
     return is_list and len(t) > 0 and np.ndim(next(iter(t))) > 0
 
@@ -33,6 +33,7 @@ def has_grid_per_curve(t: Any) -> bool:
 def read_shared_grid(t: Any, values: Any, t_name: str) -> Sampled:
     """Curves that share one grid, in any order."""
     numbers, axis = read_coordinate(t, t_name)
+    numbers = numbers.ravel() if numbers.ndim == 2 else numbers
     if numbers.ndim != 1:
         raise ValueError(f"{t_name} must list the coordinate of every sample, not one value")
     if np.isnan(numbers).any():

@@ -7,14 +7,10 @@ from bisect import bisect
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import fdtrc
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.functional.blocks import Block, Moments, ratio
 from splinewidgets.engine.functional.streams import Stream
-
-#: Squared errors below this share of the total are rounding.
-_NEGLIGIBLE = 1e-24
 
 
 @dataclass(frozen=True)
@@ -42,6 +38,11 @@ class Steps:
     def amse(self, blocks: Stream[Block]) -> Floats:
         """The AMSE with 0, 1, 2 … knots, each curve taken about its own interval means."""
         sums = blocks.total(self._own_errors)
+        if not sums[0]:
+            raise ValueError(
+                "One side of the split holds only curves with no samples; "
+                "leave them out with curves.take(curves.n_samples > 0)"
+            )
         return sums[1:] / sums[0]
 
     def prediction_amse(self, pairs: Stream[tuple[Block, Block]]) -> Floats:
@@ -53,38 +54,12 @@ class Steps:
             )
         return sums[1:] / sums[0]
 
-    def p_values(self, held_out: Stream[Block]) -> Floats:
-        """For each step, the chance that white noise alone lowers the held-out error as much.
-
-        The drop is σ²χ² with a degree of freedom per curve, and the error after the last step
-        estimates σ² independently, so their ratio is exactly F. Samples count equally here,
-        because white noise is no quieter where they are far apart.
-        """
-        sums = held_out.total(self._noise_statistics)
-        (residual, *drops), (residual_df, *dfs) = sums
-        if residual_df < 1:
-            return np.full(len(drops), np.nan)
-        variance = max(residual / residual_df, _NEGLIGIBLE * sums[0].sum(), 1e-300)
-        df = np.maximum(dfs, 1)
-        return np.asarray(fdtrc(df, residual_df, np.array(drops) / df / variance))
-
     def _own_errors(self, block: Block) -> Floats:
         moments = block.moments(self.edges)
         drops = self._drops(moments).sum(axis=0)
         # Adding up from the finest model keeps the digits of a nearly exact fit.
-        errors = np.cumsum([moments.residual, *drops[::-1]])[::-1]
+        errors = np.cumsum([moments.errors.sum(), *drops[::-1]])[::-1]
         return np.array([moments.weights.any(axis=1).sum(), *errors])
-
-    def _noise_statistics(self, block: Block) -> Floats:
-        moments = block.unweighted().moments(self.edges)
-        left, right = self._sides(moments.weights)
-        residual_df = moments.weights.sum() - np.count_nonzero(moments.weights)
-        return np.array(
-            [
-                [moments.residual, *self._drops(moments).sum(axis=0)],
-                [residual_df, *np.count_nonzero(left * right, axis=0)],
-            ]
-        )
 
     def _prediction_errors(self, pair: tuple[Block, Block]) -> Floats:
         training, held = (block.moments(self.edges) for block in pair)
@@ -106,7 +81,7 @@ class Steps:
             predict(slice(low, middle))
             predict(slice(middle, high))
             errors.append(misses.sum())
-        return np.array([held.weights.any(axis=1).sum(), *(held.residual + np.array(errors))])
+        return np.array([held.weights.any(axis=1).sum(), *(held.errors.sum() + np.array(errors))])
 
     def _drops(self, moments: Moments) -> Floats:
         """How much each step lowers each curve's squared error."""

@@ -147,6 +147,15 @@ def test_table_with_a_curve_per_column():
     assert (curves.axis.name, curves.ids.tolist()) == ("Time", ["1", "2"])
 
 
+def test_a_table_that_is_probably_turned_gets_a_note():
+    table = {"Time": T, "1": VALUES[0], "2": VALUES[1]}
+    assert "from_columns(table, 'Time')" in sw.Curves.from_wide(table).notes[0]
+
+
+def test_t_may_be_a_table_of_one_column():
+    assert_array_equal(sw.Curves(pd.DataFrame({"t": T}), VALUES).t, T)
+
+
 def test_take_repeats_and_reorders():
     curves = sw.Curves(T, VALUES, ids=list("abc")).take([2, 0, 2]).take(slice(1, None))
     assert_array_equal(curves.values, VALUES[[0, 2]])

@@ -176,12 +176,33 @@ def test_noise_gives_no_knots_and_three_steps_give_three(split, rule, height, ex
     assert chosen.count(expected) >= 9
 
 
-def test_p_values_are_uniform_under_white_noise_on_an_uneven_grid_with_holes():
+def test_the_noise_rule_finds_three_steps_in_a_single_curve():
+    curves = (sw.Curves(T, noisy_steps(seed, n_curves=1, height=5)) for seed in range(10))
+    assert [sw.select_knots(each).choose("noise") for each in curves].count(3) >= 9
+
+
+def test_p_value_is_the_f_test_of_nested_step_functions():
+    values = noisy_steps(0, n_curves=4, height=0.2)
+    path = sw.select_knots(sw.Curves(T, STEPS), validation=sw.Curves(T, values))
+    for count in path.counts[1:]:
+        cells = [np.searchsorted(path[k], T) for k in (count - 1, count)]
+        table = pd.DataFrame(values.T)
+        before, after = (
+            ((table - table.groupby(c).transform("mean")) ** 2).sum().sum() for c in cells
+        )
+        df = 4 * (119 - count)
+        expected = stats.f.sf((before - after) / 4 / (after / df), 4, df)
+        assert path.p_values[count] == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize("n_curves", [1, 8])
+def test_p_values_are_uniform_under_white_noise_on_an_uneven_grid_with_holes(n_curves):
     rng = np.random.default_rng(0)
     t = np.cumsum(rng.exponential(size=120) ** 2)
     draws = np.where(rng.uniform(size=(30, 8, 120)) < 0.2, np.nan, rng.normal(size=(30, 8, 120)))
-    paths = [sw.select_knots(sw.Curves(t, values), max_knots=10) for values in draws]
-    assert stats.kstest(np.concatenate([p.p_values[1:] for p in paths]), "uniform").pvalue > 0.01
+    paths = [sw.select_knots(sw.Curves(t, values), max_knots=10) for values in draws[:, :n_curves]]
+    found = np.concatenate([path.p_values[1:] for path in paths])
+    assert stats.kstest(found[found < 1], "uniform").pvalue > 0.01
 
 
 def test_noise_rule_looks_past_a_weak_knot():

@@ -1,0 +1,115 @@
+import pytest
+from playwright.sync_api import expect
+
+TECATOR = """
+import splinewidgets as sw
+curves = sw.Curves.from_wide(sw.datasets.tecator())
+"""
+
+
+def title(out, text):
+    return out.locator(".sw-plot-title:visible", has_text=text)
+
+
+def plot(out, text):
+    return out.locator(".sw-plot:visible", has_text=text)
+
+
+def outline(chart):
+    return chart.locator(".bqplot path.line").evaluate_all(
+        "all => all.map(p => p.getAttribute('d'))"
+    )
+
+
+def test_scrubbing_dragging_and_changing_the_rule(lab):
+    out = lab.run(TECATOR + "explorer = sw.explore(curves, step=2)\nexplorer")
+    expect(title(out, "Equal spacing fits better with 6 functions")).to_be_visible()
+    thumbs = out.locator(".sw-knots").get_by_role("slider")
+    expect(thumbs).to_have_count(2)
+
+    errors = plot(out, "Validation")
+    lab.page.mouse.click(
+        *lab.point(errors.locator(".sw-plot-over"), 12 / lab.value("len(explorer.path) - 1"))
+    )
+    expect(thumbs).to_have_count(12)
+    out.get_by_role("slider", name="Step").press("ArrowLeft")
+    expect(title(out, "No rival fits better with 15 functions")).to_be_visible()
+    assert lab.value("explorer.result.knots") == lab.value("explorer.path[11]")
+
+    out.get_by_label("Stop by").select_option(label="Absolute change")
+    out.get_by_label("Threshold").fill("0.0001")
+    out.get_by_label("Threshold").press("Enter")
+    stop = lab.value("explorer.path.choose('absolute', 1e-4)")
+    expect(errors).to_contain_text(f"Stop at {stop}")
+
+    worst = plot(out, "Worst fitted")
+    before = outline(worst)
+    lab.drag(thumbs.first, -40, release=False)
+    lab.until(lambda: outline(worst) != before, "a redraw during the drag")
+    lab.page.mouse.up()
+    expect(out).to_contain_text("Off the path")
+    lab.wait("explorer.result.knots[0] < explorer.path[11][0] - 5")
+
+    out.get_by_label("Order").select_option(label="Constant: degree 0, order 1")
+    expect(plot(out, "12 of 215 curves")).to_contain_text("Piecewise constant")
+
+
+def test_optimising_beats_the_pinned_knots(lab):
+    out = lab.run(TECATOR + "explorer = sw.explore(curves, step=4)\nexplorer")
+    out.get_by_role("button", name="Pin", exact=True).click()
+    expect(out.get_by_role("row", name="Pin 1")).to_be_visible()
+    out.get_by_role("button", name="Optimise").click()
+    lab.wait("not explorer.busy and explorer.result.amse < explorer.pinned[0].model.amse / 2")
+    expect(title(out, "No rival fits better")).to_be_visible()
+
+
+def test_fpca_picks_synthesises_and_follows_a_knot(lab):
+    out = lab.run(
+        TECATOR + "basis = sw.Splinet([900, 930, 960, 1000], domain=curves.domain)\n"
+        "explorer = sw.explore(sw.fpca(curves, basis))\nexplorer"
+    )
+    expect(title(out, "Curve 0")).to_be_visible()
+    row = lab.value("explorer.result.scores[:, 0].argmax()")
+    scene = "explorer.plots['scores'].scene"
+    x, y = (
+        lab.value(f"{scene}.{d}.to_shares(explorer.result.scores[{row}, {i}])")
+        for i, d in enumerate("xy")
+    )
+    lab.page.mouse.click(*lab.point(plot(out, "Scores").locator(".sw-plot-over"), x, 1 - y))
+    expect(title(out, f"Curve {row}")).to_be_visible()
+
+    curve = plot(out, "Projection")
+    before = outline(curve)
+    out.get_by_role("slider", name="PC1").press("Home")
+    expect(curve).to_contain_text("Synthesised")
+    lab.until(lambda: outline(curve) != before)
+    assert lab.value("explorer.parameters.scores[0]") < 0
+
+    lab.execute("first = explorer.result")
+    functions = plot(out, "Eigenfunction")
+    before = outline(functions)
+    lab.drag(out.get_by_role("slider", name="Knot 1 "), -40)
+    lab.wait("explorer.result.knots[0] < 890 and not explorer.busy")
+    lab.until(lambda: outline(functions) != before)
+    assert lab.value("explorer.result.opposed_to(first)") == []
+
+
+@pytest.mark.parametrize("file", [None, "truck.csv", "wine.csv"])
+def test_from_a_table_to_fpca_and_back(lab, request, file):
+    source = TECATOR
+    if file:
+        table = f"pd.read_csv({str(request.getfixturevalue('datasets') / file)!r})"
+        read = f"from_columns({table}, 'Time')" if file == "truck.csv" else f"from_wide({table})"
+        source = f"import pandas as pd, splinewidgets as sw\ncurves = sw.Curves.{read}\n"
+    out = lab.run(source + "explorer = sw.explore(curves)\nexplorer")
+    out.get_by_role("button", name="FPCA").click()
+    expect(title(out, "Scree plot")).to_be_visible()
+    expect(title(out, "Worst fitted")).to_have_count(0)
+
+    out.get_by_role("combobox", name="Order").select_option(label="Linear: degree 1, order 2")
+    lab.wait("explorer.result.basis.degree == 1")
+    out.get_by_role("button", name="Knots").click()
+    expect(title(out, "Worst fitted")).to_be_visible()
+    expect(out.get_by_role("combobox", name="Order")).to_contain_text("Linear")
+    out.get_by_role("button", name="Undo").click()
+    lab.wait("explorer.fpca().result.basis.degree == 3")
