@@ -32,6 +32,7 @@ _HOMES = {
     "fpca": "engine.functional.fpca",
     "project": "engine.functional.projection",
     "select_knots": "engine.functional.selection",
+    "KnotStability": "engine.search.stability",
     "knot_stability": "engine.search.stability",
     "optimize_knots": "engine.search.optimize",
     "Settings": "engine.settings",

@@ -1,5 +1,7 @@
 """Generalised, mixed, robust and plugged-in fits, against statsmodels."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -204,3 +206,10 @@ def test_overdispersion_is_noted(datasets):
 def test_an_impossible_model_names_the_cause(study, options, message):
     with pytest.raises(ValueError, match=message):
         sw.fit(**{"x": "u", "y": "y", "data": study, **options})
+
+
+def test_a_fit_can_go_to_another_process(study):
+    fit = sw.fit("u", "y", data=study, n_knots=3, groups="id")
+    assert (
+        sw.reduce_knots(pickle.loads(pickle.dumps(fit)))[0].loglik == sw.reduce_knots(fit)[0].loglik
+    )

@@ -24,6 +24,10 @@ class Family:
     allows: Callable[[Floats], Bools]
     allowed: str
 
+    def __reduce__(self) -> str:
+        # Copies and pickles refer to the constants below, which are compared by identity.
+        return self.name.upper()
+
 
 def _same(values: Floats) -> Floats:
     return values

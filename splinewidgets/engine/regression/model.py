@@ -27,8 +27,10 @@ from splinewidgets.engine.regression.plugin import Fitter, fit_with
 from splinewidgets.engine.regression.rows import Rows
 from splinewidgets.engine.regression.sandwich import with_robust_covariance
 from splinewidgets.engine.summary import counted
+from splinewidgets.engine.threads import one_blas_thread
 
 Margins = tuple[BSplineBasis, ...]
+_WORTH_THREADS = 1000
 _EPSILON = float(np.finfo(float).eps)
 
 
@@ -64,8 +66,13 @@ class Model:
 
     def estimate(self, margins: Margins, cells: Cells | None = None) -> Estimate:
         """Fit on `margins`. With `cells` from a finer basis, least squares reads no rows."""
-        check_size(math.prod(margin.n_basis for margin in margins), len(self.rows))
-        solution = solve(cells or self.cells(margins), margins)
+        size = math.prod(margin.n_basis for margin in margins)
+        check_size(size, len(self.rows))
+        with one_blas_thread(size < _WORTH_THREADS):
+            return self._estimate(margins, cells or self.cells(margins))
+
+    def _estimate(self, margins: Margins, cells: Cells) -> Estimate:
+        solution = solve(cells, margins)
         design = Design(self.rows, margins, self._problem(self._can_centre(margins)))
         self._refuse_redundant(solution.null_space)
         if self.fitter is not None:
