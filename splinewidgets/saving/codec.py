@@ -46,7 +46,7 @@ def encode(value: Any, sequence: type = tuple) -> Any:
 
 
 def _numbers(array: Floats) -> list[Any]:
-    numbers = array.ravel().tolist()
+    numbers: list[Any] = array.ravel().tolist()
     for place in np.flatnonzero(~np.isfinite(array)):
         numbers[place] = str(numbers[place])
     return numbers

@@ -120,7 +120,7 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
             raise ValueError(f"features must name distinct columns, not {shown(self.features)}")
         return positions
 
-    def _start(self, X: Floats) -> dict[str, list[int]]:
+    def _start(self, X: Floats) -> dict[str, Any]:
         """Degrees and knot counts that leave about half of the rows spare."""
         degree = whole_number(self.degree, "degree", most=MAX_DEGREE)
         wanted = whole_number(self.max_knots, "max_knots")
@@ -157,7 +157,7 @@ def _independent(basis: Any, X: Floats, features: list[int]) -> list[int]:
     inverse = np.linalg.pinv((design.T @ design).toarray(), hermitian=True)
     for _ in range(2):  # The second pass removes the rounding of the first.
         columns -= design @ (inverse @ (design.T @ columns))
-    rest, kept = np.linalg.qr(columns, mode="r"), []
+    rest, kept = np.array(np.linalg.qr(columns, mode="r")), []
     for column, place in enumerate(others):
         if (length := np.linalg.norm(rest[:, column])) > 1e-5 * sizes[column]:
             unit = rest[:, column] / length

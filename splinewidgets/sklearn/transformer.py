@@ -14,6 +14,7 @@ from splinewidgets.engine.bases.splinet import Splinet
 from splinewidgets.engine.functional.coverage import UndeterminedError
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.fpca import fpca
+from splinewidgets.engine.functional.knot_path import KnotPath
 from splinewidgets.engine.functional.projection import Projection, evaluate, project
 from splinewidgets.engine.functional.selection import select_knots
 from splinewidgets.engine.inputs.arguments import one_of, shown, whole_number
@@ -75,12 +76,13 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
         values = self._values(X, ensure_min_samples=2, ensure_min_features=2)
         self.t_ = self._grid(X, values.shape[1])
         curves = Curves(self.t_, values)
-        projection = self._project(curves, self._search(curves))
+        path, count = self._search(curves)
+        projection = self._project(curves, path, count)
         if self.optimize:
             projection = optimize_knots(projection)
         self.basis_, self.knots_ = projection.basis, projection.knots
         # Estimators get pickled and passed on, so the training samples stay behind.
-        projection, self.path_ = replace(projection, curves=None), replace(self.path_, data=None)
+        projection, self.path_ = replace(projection, curves=None), replace(path, data=None)
         is_scores = self.n_components is not None
         self.fpca_ = fpca(projection, n_components=self.n_components) if is_scores else None
         return self
@@ -122,24 +124,30 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
             return _grid_of_headers(headers)
         return np.linspace(0, 1, count)
 
-    def _search(self, curves: Curves) -> int:
-        """Set `path_`, and return the number of its knots to use."""
+    def _search(self, curves: Curves) -> tuple[KnotPath, int]:
+        """Data-driven knots, and how many of them to use."""
         if isinstance(self.n_knots, str):
             rule = one_of(self.n_knots, "n_knots", ("elbow", "noise", "relative", "cv"))
-            self.path_ = select_knots(curves, max_knots=self.max_knots, rng=self.rng)
-            return self.path_.choose(rule)
+            path = select_knots(curves, max_knots=self.max_knots, rng=self.rng)
+            return path, path.choose(rule)
         count = whole_number(self.n_knots, "n_knots")
-        self.path_ = select_knots(curves, max_knots=count, validation=None)
-        return len(self.path_) - 1
+        path = select_knots(curves, max_knots=count, validation=None)
+        return path, len(path) - 1
 
-    def _project(self, curves: Curves, count: int) -> Projection:
+    def _project(self, curves: Curves, path: KnotPath, count: int) -> Projection:
         """Project on the most knots, up to `count`, that every curve can support."""
         degree = min(whole_number(self.degree, "degree"), max(curves.n_samples.min() - 1, 0))
-        fewest = min(degree if self.boundary == "zero" else 0, len(self.path_) - 1)
+        fewest = min(degree if self.boundary == "zero" else 0, len(path) - 1)
 
         def on(count: int) -> Projection:
-            options = {"degree": degree, "domain": curves.domain, "axis": curves.axis}
-            return project(curves, Splinet(self.path_[count], boundary=self.boundary, **options))
+            basis = Splinet(
+                path[count],
+                degree=degree,
+                domain=curves.domain,
+                boundary=self.boundary,
+                axis=curves.axis,
+            )
+            return project(curves, basis)
 
         for fewer in range(count, fewest, -1):
             try:

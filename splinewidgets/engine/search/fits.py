@@ -69,17 +69,17 @@ class FitTarget:
             ),
             shape=(len(rows), n * q),
         ).T
-        weighted = sparse.diags_array(weights)
         covariates = self._covariates()
+        weighted = weights[:, None] * covariates
         problem = Problem(
             spacing_for(margin, plan, to_unit(margin, centres), samples),
             margin.degree,
             margin.boundary,
-            weight=(by_site @ (weighted @ others)).toarray().reshape(n, q, q),
+            weight=(by_site @ (sparse.diags_array(weights) @ others)).toarray().reshape(n, q, q),
             reference=self._reference(plan.place, centres),
             residual=(by_site @ scores).reshape(n, q, 1),
-            covariates=(by_site @ (weighted @ covariates)).reshape(n, q, -1),
-            covariate_gram=covariates.T @ (weighted @ covariates),
+            covariates=(by_site @ weighted).reshape(n, q, -1),
+            covariate_gram=covariates.T @ weighted,
             covariate_residual=covariates.T @ scores[:, None],
         )
         if rows.groups is None or not self.model.estimate.group_sd:
@@ -138,7 +138,7 @@ class FitTarget:
         members = sparse.csr_array((rows.weights_or_ones, (np.arange(len(rows)), groups)))
         precision = members.sum(axis=0) + (estimate.scale / (estimate.group_sd or 0)) ** 2
         members = members @ sparse.diags_array(precision**-0.5)
-        site_sums, covariate_sums = by_site @ members, members.T @ covariates
+        site_sums, covariate_sums = by_site @ members, np.asarray(members.T @ covariates)
 
         margin = self.margins[place]
         knots = np.append(to_unit(margin, margin.knot_values), problem.spacing.place(

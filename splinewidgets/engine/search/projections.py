@@ -67,8 +67,9 @@ class ProjectionTarget:
             vectors, sizes = vectors[:, ::-1], np.sqrt(np.maximum(squares[::-1], 0))
         r = _columns_needed(sizes**2, margin.n_basis, plan.fine)
         columns = vectors[:, :r] * sizes[:r] / np.sqrt(weight)[:, None]
+        samples = np.bincount(sites, counts).astype(float)
         return Problem(
-            spacing_for(margin, plan, to_unit(margin, centres), np.bincount(sites, counts)),
+            spacing_for(margin, plan, to_unit(margin, centres), samples),
             margin.degree,
             margin.boundary,
             weight=weight[:, None, None],

@@ -2,9 +2,11 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.functional.projection import Projection
@@ -41,6 +43,17 @@ def target_of(model: object) -> Target:
     )
 
 
+def _steps(cost: float, count: int) -> float:
+    """How many Newton steps of this cost a search of `count` knots gets."""
+    fewest = min(_FEWEST_STEPS, _MOST_WORK / cost)
+    return min(max(_USUAL_WORK / cost, fewest), _USUAL_STEPS, _STEPS_PER_KNOT * count)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 class Run:
     """Iterating runs the rounds, and yields the share that is done. `target` is the best so far.
 
@@ -65,6 +78,16 @@ class Run:
         within_limit(target.model.basis.n_basis, MAX_OPTIMIZED_COEFFICIENTS, "coefficients", advice)
 
     def __iter__(self) -> Iterator[float]:
+        rounds = self._rounds()
+        while True:
+            # Thousands of small products run several times slower when threads wait on each other.
+            with _thread_pools().limit(limits=1, user_api="blas"):
+                share = next(rounds, None)
+            if share is None:
+                return
+            yield share
+
+    def _rounds(self) -> Iterator[float]:
         # Where the problem depends on the present knots, the first search sees a poor likeness.
         is_fixed = self.target.is_quadratic and len(self._plans) == 1
         pending, searches = [1.0] if is_fixed else [0.5, 0.5], 0
@@ -100,13 +123,20 @@ class Run:
                     f"them; at most {problem.spacing.capacity:,} do"
                 )
             return 0.0
-        cost = problem.step_cost(len(start))
-        steps = np.clip(_USUAL_WORK / cost, min(_FEWEST_STEPS, _MOST_WORK / cost), _USUAL_STEPS)
-        steps = min(steps, _STEPS_PER_KNOT * len(start))
-        steps = int(steps * effort * self._effort / len(self._plans) ** 0.5)
-        pace = 2 * (effort or 0.05) / len(self._plans) / (steps + 30)
+        knots = yield from self._follow(place, problem, effort)
+        yield from self._fall_back(place, problem, knots)
+        before, after = (Solution(problem, each) for each in (start, self._knots(place)))
+        return 1 - after.rss / before.rss if after.beats(before) and before.rss > 0 else 0.0
 
-        tried, knots, since_refit, since_report = start, start, 0.0, 0.0
+    def _follow(
+        self, place: int, problem: Problem, effort: float
+    ) -> Generator[float, None, Floats]:
+        """Run a search, refit on what it finds, and return its last knots."""
+        tried = knots = start = self._knots(place)
+        cost = problem.step_cost(len(start))
+        steps = int(_steps(cost, len(start)) * effort * self._effort / len(self._plans) ** 0.5)
+        pace = 2 * (effort or 0.05) / len(self._plans) / (steps + 30)
+        since_refit = since_report = 0.0
         for knots in search(problem, start, steps):
             self._done += (1 - self._done) * pace
             since_refit, since_report = since_refit + cost, since_report + cost
@@ -119,9 +149,7 @@ class Run:
                 yield self._done
         if knots is not tried:
             self._accept(place, knots)
-        yield from self._fall_back(place, problem, knots)
-        before, after = (Solution(problem, each) for each in (start, self._knots(place)))
-        return 1 - after.rss / before.rss if after.beats(before) and before.rss > 0 else 0.0
+        return knots
 
     def _fall_back(self, place: int, problem: Problem, knots: Floats) -> Iterator[float]:
         """If the refit turned down knots that promised much, go part of the way to them."""

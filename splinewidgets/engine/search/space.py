@@ -21,11 +21,12 @@ class Space:
     def __init__(self, x: Floats, knots: Floats, degree: int, boundary: str) -> None:
         self.x, self.knots, self.degree, self.boundary = x, knots, degree, boundary
         breaks = np.concatenate([[0.0], knots, [1.0]])
+        places = np.arange(-degree, len(breaks) + degree)
         if boundary == "periodic":
-            before, after = breaks[-1 - degree : -1] - 1, breaks[1 : degree + 1] + 1
+            turns, within = np.divmod(places, len(knots) + 1)
+            self._vector = breaks[within] + turns
         else:
-            before, after = np.zeros(degree), np.ones(degree)
-        self._vector = np.concatenate([before, breaks, after])
+            self._vector = breaks.take(places, mode="clip")
         self._size = len(knots) + degree + 1
         self._raw = BSpline.construct_fast(self._vector, np.eye(self._size), degree)(x)
         self.design = self._constrain(self._raw)
@@ -37,7 +38,8 @@ class Space:
             return raw[:, degree:intervals]
         if self.boundary == "periodic":
             wrapped = raw[:, :intervals].copy()
-            wrapped[:, :degree] += raw[:, intervals:]
+            for spline in range(intervals, self._size):
+                wrapped[:, spline % intervals] += raw[:, spline]
             return wrapped
         return raw
 
@@ -95,5 +97,6 @@ class Space:
         if self.boundary == "zero":
             mend[:degree], mend[intervals:] = -left[:degree], -right[intervals:]
         elif self.boundary == "periodic":
-            mend[:degree] = right[intervals:] - left[:degree]
+            for spline in reversed(range(degree)):
+                mend[spline] = right[spline + intervals] + mend[spline + intervals] - left[spline]
         return left + mend, right + mend

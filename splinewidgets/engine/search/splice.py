@@ -27,7 +27,7 @@ def _stretches(host: Solution, donor: Solution, closeness: float) -> Iterator[tu
     shared = np.flatnonzero(np.abs(own - other[nearest]) <= closeness * reach)
     excess = np.append(0.0, donor.running_loss - host.running_loss)
     excess = excess[np.append(np.searchsorted(host.problem.spacing.x, own[:-1]), -1)]
-    for start, end in pairwise(shared):
+    for start, end in pairwise(shared.tolist()):
         if end - start > 1 or nearest[end] - nearest[start] > 1:
             knots = other[nearest[start] + 1 : nearest[end] + 1]
             yield start, (end, knots, excess[end] - excess[start])

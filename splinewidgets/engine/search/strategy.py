@@ -63,8 +63,8 @@ class _Search:
         self._spliced: set[bytes] = set()
         extra = _MOST_EXTRA_COEFFICIENTS // problem.weight.shape[1]
         self._most = min(problem.spacing.capacity, self._count + max(extra, 1))
-        # Zero ends and a period both need some knots to leave a spline at all.
-        needed = 0 if problem.boundary == "free" else problem.degree
+        # Zero ends need some knots to leave a spline at all.
+        needed = problem.degree if problem.boundary == "zero" else 0
         self._fewest = max(len(problem.spacing.fixed), needed)
 
     def finish(self, tolerance: float, steps: int) -> Iterator[None]:

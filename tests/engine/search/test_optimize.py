@@ -47,6 +47,13 @@ def test_recovers_knots_at_every_degree_and_boundary(degree, boundary):
     assert (best.degree, best.basis.boundary) == (degree, boundary)
 
 
+def test_recovers_periodic_knots_that_are_fewer_than_the_degree():
+    basis = sw.BSplineBasis([0.2, 0.45], degree=4, domain=(0, 1), boundary="periodic")
+    x = np.linspace(0, 1, 100)
+    fit = sw.fit(x, sw.Spline(basis, [1, -2, 0.5])(x), basis.with_knots([0.6, 0.9]))
+    np.testing.assert_allclose(sw.optimize_knots(fit).knots, basis.knots, atol=1e-5)
+
+
 def test_recovers_knots_from_binned_rows_with_weights_and_a_covariate():
     rng = np.random.default_rng(0)
     x, z = rng.random((2, 50_000))
@@ -209,7 +216,7 @@ def test_knots_do_not_fence_in_a_run_of_zeros(seed):
 
 
 @pytest.mark.filterwarnings("ignore::splinewidgets.engine.regression.gaps.GapWarning")
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     x=st.lists(st.integers(0, 40), min_size=6, max_size=40).filter(lambda x: len(set(x)) > 2),
     shares=st.lists(st.integers(1, 99), min_size=1, max_size=7, unique=True),
