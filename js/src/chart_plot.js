@@ -34,7 +34,8 @@ function easel(model, under) {
   // On the next frame, which is when bqplot moves its marks.
   model.on("change", () => (frame ||= requestAnimationFrame(repaint)));
   return () => {
-    size = { width: under.clientWidth, height: under.clientHeight };
+    // JupyterLab hides the page while a theme loads, and no resize follows.
+    if (under.clientWidth) size = { width: under.clientWidth, height: under.clientHeight };
     for (const slot of slots.values()) slot.painting = undefined;
     repaint();
   };
