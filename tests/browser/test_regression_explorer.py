@@ -216,7 +216,7 @@ def test_copied_code_gives_the_same_coefficients_in_a_fresh_kernel(lab):
 
     lab.restart()
     assert not lab.value("'e' in globals()")
-    view.press("Pin")
+    view.press("Undo")
     expect(view.output.get_by_text("Run the cell again")).to_be_visible()
     lab.execute("from splinewidgets.datasets import andes; data = andes()")
     lab.run(script)

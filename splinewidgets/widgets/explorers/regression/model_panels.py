@@ -155,9 +155,9 @@ class NetPanel(CurvePanel):
             self._below,
         )
         columns = (
-            column(self.surface, width=290, grow=3),
-            column(*slices, width=260, grow=2),
-            column(*beside, width=265, grow=2),
+            column(self.surface, width=350, grow=3),
+            column(*slices, width=250, grow=2),
+            column(*beside, width=250, grow=2),
         )
         return [row(*map(row, self.orders, self.starts)), row(*columns)]
 
