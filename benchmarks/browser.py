@@ -16,9 +16,9 @@ _THUMB, _RANGE, _HANDLE = ".sw-thumb[role=slider]", ".sw-range input", ".noUi-ha
 _METHOD = (
     "Headless Chromium with software rendering, at 1366 × 768. A time runs from the pointer event "
     "to the end of the frame that shows the last change that it caused, and is the median of "
-    f"up to {MOVES * TURNS} moves. The empty round trip is a slider whose kernel callback sets a label; "
-    "it and `interact` take turns with the explorer in one notebook. The first picture is timed "
-    "from running the cell to the drawn plot, with the fit and its reduction but not the imports."
+    f"up to {MOVES * TURNS} moves. The empty round trip is a slider whose kernel callback sets a "
+    "label; it and `interact` with matplotlib take turns with the explorer in one notebook. The "
+    "first picture is timed from running the cell to the drawn plot, fit and reduction included."
 )
 
 

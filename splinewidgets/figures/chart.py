@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
 from splinewidgets.figures import style
-from splinewidgets.views.geometry import Filled, Stroked, aligned, colours, outlines, parts
+from splinewidgets.views.geometry import Filled, Stroked, aligned, colours, markers, outlines
 from splinewidgets.views.palette import tints
-from splinewidgets.views.scene import Chart, Heatmap, Labels, Layer, Points
+from splinewidgets.views.scene import Chart, Heatmap, Labels, Layer, Lines, Points
 
 _ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
 
@@ -18,7 +18,7 @@ def draw_chart(axes: Axes, chart: Chart, width: float, height: float) -> None:
     """Draw on axes that are about `width` by `height` inches."""
     axes.set_xscale("log" if chart.x.kind == "log" else "linear")
     axes.set_yscale("log" if chart.y.kind == "log" else "linear")
-    for order, ((name, _), layer) in enumerate(parts(chart).items()):
+    for order, (name, layer) in enumerate(chart.layers.items()):
         _draw_layer(axes, layer, chart, zorder=1 + order / 100, alpha=layer.opacity, gid=name)
     width = min(width, height) if chart.square else width
     style.graduate(axes.xaxis, chart.x, round(width * 1.7))
@@ -43,6 +43,8 @@ def _draw_layer(axes: Axes, layer: Layer, chart: Chart, **common: object) -> Non
             joinstyle="round",
         )
         axes.add_collection(lines, autolim=False).update(common)
+        if isinstance(layer, Lines) and layer.markers:
+            _draw_points(axes, markers(layer, chart), chart, common)
     elif isinstance(layer, Filled):
         shapes = list(np.stack(outlines(layer, chart), axis=-1))
         areas = PolyCollection(shapes, facecolors=colours(layer), linewidths=0)

@@ -35,5 +35,5 @@ def _density(x: Floats, y: Floats) -> Floats:
     row = np.minimum(y[inside] * _ROWS, _ROWS - 1).astype(np.intp)
     counts = np.bincount(row * _COLUMNS + column, minlength=_ROWS * _COLUMNS)
     # The floor keeps a lone outlier visible beside cells that hold thousands.
-    tint = np.where(counts > 0, 0.3 + 0.65 * np.sqrt(counts / max(counts.max(), 1)), 0.0)
+    tint = np.where(counts > 0, 0.28 + 0.5 * np.sqrt(counts / max(counts.max(), 1)), 0.0)
     return tint.reshape(_ROWS, _COLUMNS)

@@ -39,24 +39,18 @@ def colours(layer: Layer) -> list[str]:
     return [colour(role) for role in layer.roles()] or [colour("muted")]
 
 
-def parts(chart: Chart) -> dict[tuple[str, type], Layer]:
-    """The layers by name and kind, with the markers of lines as a layer of their own."""
-    found: dict[tuple[str, type], Layer] = {}
-    for name, layer in chart.layers.items():
-        found[name, type(layer)] = layer
-        if isinstance(layer, Lines) and layer.markers:
-            x, y = outlines(layer, chart)
-            roles = layer.roles()
-            if len(roles) > 1:
-                roles = [role for role in roles for _ in range(x.shape[1])]
-            found[name, Points] = Points(
-                x.ravel(),
-                y.ravel(),
-                role=roles,
-                opacity=layer.opacity,
-                size=3.5 + 1.5 * layer.width,
-            )
-    return found
+def markers(layer: Lines, chart: Chart) -> Points:
+    """The dots on the vertices of lines."""
+    x, y = outlines(layer, chart)
+    roles = layer.roles()
+    if len(roles) > 1:
+        roles = [role for role in roles for _ in range(x.shape[1])]
+    return Points(x.ravel(), y.ravel(), role=roles, opacity=layer.opacity, size=marker_size(layer))
+
+
+def marker_size(layer: Lines) -> float:
+    """The width of a line's dots, in pixels."""
+    return 3.5 + 1.5 * layer.width
 
 
 def outlines(layer: Stroked | Filled, chart: Chart) -> tuple[Floats, Floats]:

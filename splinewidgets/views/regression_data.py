@@ -12,7 +12,7 @@ from splinewidgets.views.cloud import cloud
 from splinewidgets.views.scale import Scale
 from splinewidgets.views.scene import Dots, Layer
 
-_SAMPLE_SIZE = 2500
+_SAMPLE_SIZE = 2000
 _MOST_SEARCHED = 100_000  # Rows that a net's slices choose from.
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 

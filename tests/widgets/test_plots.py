@@ -146,3 +146,10 @@ def test_closing_leaves_no_widget_alive():
     flat.close()
     solid.close()
     assert set(_instances) == before
+
+
+def test_a_line_with_a_gap_has_no_marker_in_it(plot):
+    plot.show(chart(polygon=Lines([0, 5, 10], [1, 2, 3], markers=True)))
+    plot.show(chart(polygon=Lines([0, 5, 10], [1, np.nan, 3], markers=True)))
+    dotted = [mark for mark in plot.children[1].marks if mark.marker and len(mark.x)]
+    assert [mark.x.tolist() for mark in dotted] == [[0, 1]]

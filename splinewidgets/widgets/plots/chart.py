@@ -8,13 +8,12 @@ import bqplot
 import numpy as np
 import traitlets
 
-from splinewidgets.views.geometry import parts
 from splinewidgets.views.scale import Scale
 from splinewidgets.views.scene import Chart, Layer
 from splinewidgets.views.ticks import ticks
 from splinewidgets.widgets import layout
 from splinewidgets.widgets.frontend import bundle
-from splinewidgets.widgets.plots.marks import mark_state, mark_type
+from splinewidgets.widgets.plots.marks import Part, mark_state, mark_type, parts
 from splinewidgets.widgets.plots.paintings import is_heavy, painting
 from splinewidgets.widgets.plots.picking import Pick, is_draggable, is_pickable, pick
 from splinewidgets.widgets.plots.plot import Companion, Phase, Plot, Pointer, held
@@ -25,7 +24,6 @@ _MARGINS = {
     "top": layout.MARGIN_TOP,
     "bottom": layout.MARGIN_BOTTOM,
 }
-Part = tuple[str, type]
 
 
 class _ChartCompanion(Companion):

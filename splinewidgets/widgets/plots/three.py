@@ -129,7 +129,7 @@ def _form(layer: Solid, arrays: Arrays) -> tuple[object, ...]:
 
 def _capacity(count: int) -> int:
     """Buffers cannot grow, so they have room to spare: a net then keeps them as knots go."""
-    return next(room for power in range(4, 16) if (room := 4**power) >= count)
+    return next((room for room in (256, 1024) if room >= count), -(-count // 512) * 512)
 
 
 def _arrays(layer: Solid, surface: Surface) -> Arrays:
