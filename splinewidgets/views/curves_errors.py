@@ -88,10 +88,10 @@ def rivals_chart(projection: Projection, rivals: Mapping[str, float]) -> Chart:
     )
     return Chart(
         Scale.categories("", list(errors)),
-        Scale("AMSE", 0, 1.4 * top, names=()),
+        Scale("AMSE", 0, 1.3 * top, names=()),
         {
             "bars": Bars(places, heights, role=roles, width=0.55),
-            "values": Labels(places, heights + 0.17 * top, [f"{amse:.3g}" for amse in heights]),
+            "values": Labels(places, heights + 0.12 * top, [f"{amse:.3g}" for amse in heights]),
         },
         title=f"{verdict} with {size}",
         grid=False,

@@ -27,8 +27,8 @@ def fpca_scenes(result: FPCA) -> dict[str, Chart]:
     rank = default_rank(result)
     return {
         "eigenfunctions": eigenfunction_chart(result, rank),
-        "variation": variation_chart(result, 0),
         "scree": scree_chart(result, rank),
+        "variation": variation_chart(result, 0),
         "scores": score_chart(result, (0, min(1, result.n_components - 1))),
     }
 

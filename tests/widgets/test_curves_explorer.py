@@ -107,7 +107,7 @@ def test_code_and_settings_rebuild_the_result(explore, t):
     assert_array_equal(run(explorer.code(), curves)["result"].coef, explorer.result.coef)
     again = explore(curves, max_knots=9, settings=explorer.settings)
     assert again.parameters == explorer.parameters
-    assert [axes.get_label() for axes in explorer.figure().axes] == list(explorer.plots)
+    assert {axes.get_label() for axes in explorer.figure().axes} == set(explorer.plots)
 
 
 @pytest.mark.parametrize("kind", [sw.BSplineBasis, sw.Splinet])

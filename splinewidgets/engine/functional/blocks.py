@@ -71,11 +71,12 @@ class FullBlock:
     def gains(self, start: int, stop: int) -> Floats:
         """The drop in squared error from a split before each of positions start+1 … stop−1."""
         weight = self.weights[start:stop].cumsum()
-        left = weight[:-1] / weight[-1]
-        right = 1 - left
+        shares = np.empty((2, stop - start - 1))
+        right, left = shares
+        np.subtract(1.0, np.divide(weight[:-1], weight[-1], out=left), out=right)
         sums = self._running_sums[start : stop + 1]
         # How far the running sums stray from the straight line that a constant would give.
-        excess = np.array([right, left]).T @ sums[:: stop - start]
+        excess = np.dot(shares.T, sums[:: stop - start])
         excess -= sums[1:-1]
         return np.vecdot(excess, excess) / (weight[:-1] * right)
 

@@ -41,7 +41,7 @@ class Search:
         """The knots in the order they were added, starting knots first."""
         knots = list(self.start)
         ends = [grid[0], *sorted(knots), grid[-1]]
-        edges = [0, *np.searchsorted(grid, ends[1:-1]), len(grid)]
+        edges = [0, *np.searchsorted(grid, ends[1:-1]).tolist(), len(grid)]
         intervals = [(*a, *b) for a, b in zip(pairwise(edges), pairwise(ends), strict=True)]
         known = self._best_splits(blocks, grid, intervals)
         gains = [known[interval].gain for interval in intervals]
@@ -67,11 +67,10 @@ class Search:
         splits = dict.fromkeys(intervals, _NO_SPLIT)
         wide = [each for each in intervals if each[1] - each[0] >= 2 * self.min_samples]
         if wide:
-            gains = blocks.total(partial(_gains, wide))
+            gains, end = blocks.total(partial(_gains, wide)), 0
             for interval in wide:
-                count = interval[1] - interval[0] - 1
-                splits[interval] = self._best_split(interval, gains[:count], grid)
-                gains = gains[count:]
+                start, end = end, end + interval[1] - interval[0] - 1
+                splits[interval] = self._best_split(interval, gains[start:end], grid)
         return splits
 
     def _best_split(self, interval: Interval, gains: Floats, grid: Floats) -> _Split:
@@ -86,7 +85,7 @@ class Search:
         split = first + index
         knot = (grid.item(split - 1) + grid.item(split)) / 2
         halves = ((start, split, low, knot), (split, stop, knot, high))
-        return _Split(float(gains[index]), knot, halves)
+        return _Split(gains.item(index), knot, halves)
 
 
 def _gains(intervals: Sequence[Interval], block: Block) -> Floats:
@@ -119,4 +118,5 @@ def _rounding_floor(blocks: Stream[Block], n_points: int) -> float:
 
 
 def _energy(block: Block) -> Floats:
-    return np.array([(block.deviations**2 @ block.weights).sum()])
+    deviations = np.atleast_2d(block.deviations)
+    return np.array([np.einsum("ij,ij->j", deviations, deviations) @ block.weights])

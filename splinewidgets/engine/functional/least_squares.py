@@ -1,6 +1,7 @@
 """Weighted least squares of every curve on one basis, block by block."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,11 +9,13 @@ from scipy import linalg, sparse
 
 from splinewidgets.engine.arrays import Floats, Ints, Progress
 from splinewidgets.engine.bases.basis import Basis
+from splinewidgets.engine.bases.splinet import Splinet
 from splinewidgets.engine.functional.blocks import Block, Panel, spacing_weights
 from splinewidgets.engine.functional.curves import Curves
 
-#: Up to this many entries, a dense design is the faster one.
+#: Up to this many entries the design is kept dense, which is quicker to take rows from.
 _DENSE_DESIGN_CELLS = 2**22
+_STRIP_POINTS = 400
 #: A function that the samples see this much less than the best-seen one is not determined.
 _UNSEEN = 1e-13
 #: Below this, the normal equations lose digits that refinement must win back.
@@ -42,33 +45,63 @@ def solve(curves: Curves, basis: Basis, progress: Progress | None = None) -> Sol
     return whole
 
 
-@dataclass(frozen=True)
+class _Strip(NamedTuple):
+    """A run of samples, the functions that are not zero on it, and their values."""
+
+    samples: slice
+    functions: Ints
+    design: Floats
+    weighted: Floats
+
+
+def _strips(design: Any, weights: Floats) -> Iterator[_Strip]:
+    """A banded design as small dense pieces, which multiply faster than it does whole or sparse."""
+    n_points, n_basis = design.shape
+    count = max(1, min(n_points // _STRIP_POINTS, n_basis // 3))
+    for start, stop in pairwise(np.arange(count + 1) * n_points // count):
+        piece = design[start:stop]
+        functions = np.flatnonzero(abs(piece).sum(axis=0))
+        values = piece[:, functions].toarray() if sparse.issparse(piece) else piece[:, functions]
+        yield _Strip(slice(start, stop), functions, values, values * weights[start:stop, None])
+
+
 class _Solver:
     """The normal equations of one set of samples, solved once for all curves that share it."""
 
-    design: Any
-    weighted: Any
-    inverse: Floats
-    spectrum: Floats
-    least_seen: Floats
-
-    @classmethod
-    def of(cls, design: Any, weights: Floats, whitening: Floats) -> "_Solver":
-        weighted = design * weights[:, None]
-        spectrum, vectors = np.linalg.eigh(whitening.T @ ((design.T @ weighted) @ whitening))
+    def __init__(self, design: Any, weights: Floats, whitening: Floats) -> None:
+        self._strips, self._weights = list(_strips(design, weights)), weights
+        gram = np.zeros(whitening.shape)
+        for strip in self._strips:
+            gram[strip.functions[:, None], strip.functions] += strip.design.T @ strip.weighted
+        spectrum, vectors = np.linalg.eigh(whitening.T @ gram @ whitening)
         functions = whitening @ vectors
         seen = spectrum > _UNSEEN * spectrum[-1]
-        inverse = (functions[:, seen] / spectrum[seen]) @ functions[:, seen].T
-        return cls(design, weighted, inverse, spectrum * seen, functions[:, 0])
+        self._inverse = (functions[:, seen] / spectrum[seen]) @ functions[:, seen].T
+        self._refinements = 2 if spectrum[0] < _ILL_CONDITIONED * spectrum[-1] else 0
+        self.visibility = spectrum[0] if seen[0] else 0.0
+        self.least_seen = functions[:, 0]
 
     def fit(self, values: Floats) -> tuple[Floats, Floats]:
-        """Coefficients and residuals, a row per curve."""
-        coef, residuals = np.zeros((len(values), len(self.inverse))), values
-        for _ in range(3 if self.spectrum[0] < _ILL_CONDITIONED * self.spectrum[-1] else 1):
-            coef += (residuals @ self.weighted) @ self.inverse
-            residuals = coef @ self.design.T
-            np.subtract(values, residuals, out=residuals)
-        return coef, residuals
+        """Each curve's coefficients and weighted squared error."""
+        coef = self._solve([values[:, strip.samples] for strip in self._strips])
+        for _ in range(self._refinements):
+            coef -= self._solve(self._misses(coef, values))
+        errors = np.zeros(len(values))
+        for strip, misses in zip(self._strips, self._misses(coef, values), strict=True):
+            errors += np.square(misses, out=misses) @ self._weights[strip.samples]
+        return coef, errors
+
+    def _solve(self, pieces: Iterable[Floats]) -> Floats:
+        parts = [piece @ strip.weighted for piece, strip in zip(pieces, self._strips, strict=True)]
+        products = np.zeros((len(parts[0]), len(self._inverse)))
+        for strip, part in zip(self._strips, parts, strict=True):
+            products[:, strip.functions] += part
+        return products @ self._inverse
+
+    def _misses(self, coef: Floats, values: Floats) -> Iterator[Floats]:
+        for strip in self._strips:
+            fitted = coef[:, strip.functions] @ strip.design.T
+            yield np.subtract(fitted, values[:, strip.samples], out=fitted)
 
 
 class Projector:
@@ -76,6 +109,9 @@ class Projector:
 
     def __init__(self, basis: Basis, grid: Floats) -> None:
         self._grid = grid
+        self._conversion: Floats | None = None
+        if isinstance(basis, Splinet):  # Its B-splines have the same span and a narrower band.
+            basis, self._conversion = basis.bsplines, basis.bsplines.gram() @ basis.transform
         design = sparse.csr_array(basis.design(grid))
         small = len(grid) * basis.n_basis <= _DENSE_DESIGN_CELLS
         self._design: Any = design.toarray() if small else design
@@ -83,7 +119,7 @@ class Projector:
         root = gram_root(basis) / np.sqrt(basis.bounds[1] - basis.bounds[0])
         self._whitening = linalg.solve_triangular(root, np.eye(basis.n_basis))
         self._constant = _constant(basis, root, self._design)
-        self._whole_grid = _Solver.of(self._design, spacing_weights(grid), self._whitening)
+        self._whole_grid = _Solver(self._design, spacing_weights(grid), self._whitening)
 
     def __call__(self, block: Block) -> tuple[Ints, Solution]:
         parts = [(panel.rows, *self._project(panel)) for panel in block.panels()]
@@ -92,22 +128,24 @@ class Projector:
 
     def least_seen(self, panel: Panel) -> Floats:
         """The coefficients of the function about which a panel's samples say least."""
-        return self._solver(panel).least_seen
+        return self._converted(self._solver(panel).least_seen)
 
     def _solver(self, panel: Panel) -> _Solver:
         if len(panel.positions) == len(self._grid):
             return self._whole_grid
-        return _Solver.of(self._design[panel.positions], panel.weights, self._whitening)
+        return _Solver(self._design[panel.positions], panel.weights, self._whitening)
 
     def _project(self, panel: Panel) -> Solution:
         solver, levels = self._solver(panel), panel.levels[:, None]
         if self._constant is None:
-            coef, residuals = solver.fit(levels + panel.deviations)
+            coef, errors = solver.fit(levels + panel.deviations)
         else:
-            coef, residuals = solver.fit(panel.deviations)
+            coef, errors = solver.fit(panel.deviations)
             coef += levels * self._constant
-        errors = np.square(residuals, out=residuals) @ panel.weights
-        return Solution(coef, errors, np.full(len(coef), solver.spectrum[0]))
+        return Solution(self._converted(coef), errors, np.full(len(coef), solver.visibility))
+
+    def _converted(self, coef: Floats) -> Floats:
+        return coef if self._conversion is None else coef @ self._conversion
 
 
 def gram_root(basis: Basis) -> Floats:

@@ -49,7 +49,7 @@ class Store:
         read = partial(_read_block, self.grid, spacing_weights(self.grid), self.columns, self.shift)
         if is_dask_array(self.table):
             return DaskStream(self._dask_pieces()).then(read)
-        size = _RAGGED_BLOCK_CURVES if self._sparse else max(1, _BLOCK_CELLS // len(self.grid))
+        size = _RAGGED_BLOCK_CURVES if self._sparse else _block_curves(len(self.grid))
         places = np.arange(len(self.rows))
         makers = [
             partial(_piece, self.table, self.rows[i : i + size], places[i : i + size])
@@ -88,6 +88,11 @@ class Store:
             )
             if high > low
         ]
+
+
+def _block_curves(n_points: int) -> int:
+    """Long curves overflow the cache anyway, and go by dozens to share the work on the grid."""
+    return max(_BLOCK_CELLS // n_points, min(32, 32 * _BLOCK_CELLS // n_points), 1)
 
 
 def _piece(table: Any, rows: Ints, places: Ints) -> tuple[Ints, Any]:

@@ -182,10 +182,10 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         pinned = [Overlay(*pin) for pin in self.pinned]
         return {
             "curves": self._pictures.overview(projection, parameters.view),
-            "curve": self._pictures.detail(projection, parameters.curve, parameters.view, pinned),
             "amse": amse_chart(
                 path, stop=stop, count=len(parameters.knots), edited=edited, rule=parameters.rule
             ),
+            "curve": self._pictures.detail(projection, parameters.curve, parameters.view, pinned),
             "rivals": rivals_chart(projection, rivals),
         }
 

@@ -242,11 +242,11 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         made = None if shown.scores is None else shown_scores(shown, result)
         return {
             "eigenfunctions": views.eigenfunction_chart(result, shown.rank),
+            "scree": views.scree_chart(result, shown.rank),
             "variation": views.variation_chart(result, shown.component),
             "scores": views.score_chart(
                 result, shown.pair, colour_by=shown.colour_by, picked=shown.curve, synthesized=made
             ),
-            "scree": views.scree_chart(result, shown.rank),
             "curve": views.curve_chart(result, self._pictures, shown.curve, shown.rank, made),
         }
 
