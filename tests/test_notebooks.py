@@ -10,9 +10,41 @@ from splinewidgets.cli import shipped_notebooks
 
 pytestmark = pytest.mark.parametrize("file", shipped_notebooks(), ids=lambda file: file.stem)
 
+# What the text says about the results, in each notebook's own variables.
+CLAIMS = {
+    "01_tour": [
+        "sorted(models, key=lambda name: -models[name].rse) == list(models)",
+        "sw.optimize_knots(curve.result).rse < 500 < curve.result.rse",
+    ],
+    "02_bsplines": ["influence[5] < 1e-20", "3.5 < rows[-2][1] / rows[-1][1] < 4.5"],
+    "03_study": [
+        "path.choose('elbow') < path.choose('bic') < path.choose('aic')",
+        "changes['estimate']['least squares'] < 1.2 * 2 / 3",
+        "changes['lower']['random intercept'] < 1.2 < changes['upper']['random intercept']",
+        "np.allclose(optimised.knots, [1, 2.5, 6], atol=0.5)",
+    ],
+    "04_control_nets": [
+        "np.allclose(computed, published, rtol=1e-12, atol=0)",
+        "path.choose('elbow') == 2",
+    ],
+    "05_splinets": ["set(years.ids[unusual]) == {1983, 1997}"],
+    "06_spectra": [
+        "path.choose('elbow') == 2 and path.choose('noise') > 20",
+        "(errors['learned'] < errors['equal']).sum() == 1",
+        "result.explained[2:4].sum() < 0.005 and explained_fat(4) - explained_fat(2) > 0.5",
+    ],
+    "07_knots_paper": [
+        "(computed['9 true functions'] < computed['200 splinets']).all()",
+        "medians.idxmin(axis=1)['oscillator'] == 'cubic, equal'",
+        "0.8 < result.explained[:4].sum() < 0.9",
+        "(stats.shapiro(standardised, axis=0).pvalue < 0.05).sum() == 2",
+    ],
+}
 
-def test_it_runs_without_errors_or_warnings(file, tmp_path):
+
+def test_it_runs_without_warnings_and_its_text_is_true(file, tmp_path):
     notebook = nbformat.read(file, as_version=4)
+    notebook.cells += [nbformat.v4.new_code_cell(f"assert {claim}") for claim in CLAIMS[file.stem]]
     NotebookClient(notebook, kernel_name="python3", timeout=600).execute(cwd=tmp_path)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
