@@ -197,7 +197,7 @@ def test_it_works_when_a_busy_page_makes_its_widgets_start_late(lab):
     view = opened(lab, CURVE)
     assert lab.late_starts
     expect(view.output.locator(".sw-facts")).to_contain_text("Knots 4")
-    view.thumbs.first.press("Delete")
+    view.thumbs.nth(1).press("Delete")
     expect(view.output.locator(".sw-facts")).to_contain_text("Knots 3")
     view.assert_drawn()
     expect(view.charts.last.locator(".sw-plot-key", has_text="Edited")).to_be_visible()

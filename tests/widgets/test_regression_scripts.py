@@ -71,4 +71,5 @@ def test_the_r_term_names_the_same_basis():
 
 def test_the_r_term_quotes_names_and_owns_up_to_other_ends():
     assert r'`<img src=x> "a" $b$\n\`c\` \\`' in r_term(sw.fit(MARKUP, "y", data=DATA))
+    assert "`repeat`" in r_term(sw.fit(DATA.x.rename("repeat"), DATA.y))
     assert "no term matches" in r_term(sw.fit("x", "y", data=DATA, boundary="zero"))

@@ -6,14 +6,14 @@ const PATIENCE_MS = 10_000;
 /**
  * Send a message, or mark the view as cut off, which its explorer's status line then says.
  * @param {AnyModel<any>} model
- * @param {HTMLElement} el
+ * @param {HTMLElement | null} el
  * @param {object} message
  */
 export function post(model, el, message) {
   try {
     model.send(message);
   } catch {
-    el.classList.add("sw-offline"); // The kernel has restarted or died.
+    el?.classList.add("sw-offline"); // The kernel has restarted or died.
   }
 }
 

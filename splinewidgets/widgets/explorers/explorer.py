@@ -107,7 +107,9 @@ class Explorer(State[P, R]):
     def _ipython_display_(self) -> None:
         if not self._closed:
             self.widget.add_class("sw-pictured")
-            display(self.widget._repr_mimebundle_() | {"text/plain": repr(self)}, raw=True)
+            # This text is never updated, so it must say nothing of the model.
+            text = f"An interactive {self.kind} explorer; run the cell to use it."
+            display(self.widget._repr_mimebundle_() | {"text/plain": text}, raw=True)
         self._still.display()
 
     # What a subclass gives.

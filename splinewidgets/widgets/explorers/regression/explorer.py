@@ -153,7 +153,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         if self.outcome.weakest:
             place, position = self.outcome.weakest
             axis, knot = fit.margins[place].axis, fit.margins[place].knot_values[position]
-            facts["Next to go"] = f"{axis.name} {axis.format(knot)}"
+            facts["Next to go"] = f"{axis.name} " * (len(fit.margins) > 1) + axis.format(knot)
         return facts
 
     def _notes(self) -> Sequence[str]:

@@ -187,7 +187,7 @@ class NetPanel(CurvePanel):
         return {"surface": replace(self.surface.scene, view=self.surface.view), **super().scenes()}
 
     def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
-        return ("spline", "knots", "band", "polygon", *{"data"} & set(parameters.show))
+        return ("spline", "knots", "band", "polygon", "data")
 
 
 def _restarted(fit: Fit, place: int, parameters: Parameters, count: int) -> Parameters:

@@ -23,6 +23,7 @@ FIT_KEYWORDS = tuple(inspect.signature(fitting.fit).parameters)
 _MOST_KNOTS = 20  # Shared among the margins.
 _MOST_COEFFICIENTS = 400
 _ROWS_PER_COEFFICIENT = 4
+_MOST_DOTS = 1000
 
 
 def first_fit(x: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
@@ -39,6 +40,8 @@ def first_parameters(
 ) -> Parameters:
     """A path from `fit`, showing its suggestion or its start, with `update`'s keywords applied."""
     degree, knots = Placement.of(fit)
+    hides_surface = len(degree) > 1 and fit.n_rows > _MOST_DOTS
+    hidden = [*EXTRAS, *["data"] * hides_surface]
     parameters = Parameters(
         degree=degree,
         knots=knots,
@@ -50,7 +53,7 @@ def first_parameters(
         probes=rule.probes,
         criterion=rule.criterion,
         metric=next(iter(metrics(fit))),
-        show=tuple(name for name in layers(fit) if name not in EXTRAS),
+        show=tuple(name for name in layers(fit) if name not in hidden),
         axes=(0, 1)[: len(degree)],
         at=tuple(_middle(low, high) for low, high in fit.description.ranges),
     )

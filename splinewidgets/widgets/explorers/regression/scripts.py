@@ -1,5 +1,6 @@
 """Code that rebuilds a fit with no widget."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,6 +11,10 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explorers.source import packed, spread
 
+_R_RESERVED = {
+    *("if", "else", "repeat", "while", "function", "for", "in", "next", "break"),
+    *("TRUE", "FALSE", "NULL", "Inf", "NaN", "NA"),
+}
 _R_NUMBERS = {
     "number": "{}",
     "datetime": "as.numeric(as.POSIXct({})) / 86400",
@@ -90,7 +95,7 @@ def _literal(value: Any) -> str:
 
 def _r_margin(margin: BSplineBasis) -> str:
     name = margin.axis.name
-    if not (name.isascii() and name.isidentifier() and name[0].isalpha()):
+    if name in _R_RESERVED or not re.fullmatch(r"[A-Za-z][A-Za-z\d._]*", name):
         name = "`{}`".format(name.replace("\\", "\\\\").replace("`", "\\`").replace("\n", "\\n"))
     x = _R_NUMBERS[margin.axis.kind].format(name)
     if margin.degree == 0:  # bs starts at degree 1.
