@@ -1,6 +1,7 @@
 /** What flat and 3-D plots share in the browser: the header, and the line to Python. */
 
 import { follow, make, whenChanged } from "../shared/dom.js";
+import { post } from "../shared/edits.js";
 
 /** @typedef {import("@anywidget/types").AnyModel<Record<string, any>>} Model */
 /** @typedef {{label: string, colour: string, shape: string, hollow: boolean}} Key */
@@ -62,7 +63,7 @@ export function channel(model, onReply) {
     clearTimeout(timer);
     const message = waiting.shift();
     timer = message ? setTimeout(next, PATIENCE_MS) : 0;
-    if (message) model.send(message);
+    if (message) post(model, null, message);
   };
   model.on("msg:custom", (reply) => {
     onReply?.(reply);
