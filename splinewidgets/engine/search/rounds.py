@@ -2,11 +2,9 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.functional.projection import Projection
@@ -19,6 +17,7 @@ from splinewidgets.engine.search.problem import Problem, Solution
 from splinewidgets.engine.search.projections import ProjectionTarget
 from splinewidgets.engine.search.sites import Plan, from_unit, to_unit
 from splinewidgets.engine.search.strategy import search
+from splinewidgets.engine.threads import one_blas_thread
 
 Target = FitTarget | ProjectionTarget
 
@@ -49,11 +48,6 @@ def _steps(cost: float, count: int) -> float:
     return min(max(_USUAL_WORK / cost, fewest), _USUAL_STEPS, _STEPS_PER_KNOT * count)
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
 class Run:
     """Iterating runs the rounds, and yields the share that is done. `target` is the best so far.
 
@@ -80,8 +74,8 @@ class Run:
     def __iter__(self) -> Iterator[float]:
         rounds = self._rounds()
         while True:
-            # Thousands of small products run several times slower when threads wait on each other.
-            with _thread_pools().limit(limits=1, user_api="blas"):
+            # The limit must not outlast a step, since the caller may never ask for the next.
+            with one_blas_thread():
                 share = next(rounds, None)
             if share is None:
                 return
