@@ -45,8 +45,8 @@ class QuarterVehicle:
             real_number(getattr(self, field.name), field.name, above=1e-9, below=1e12)
         if not 0 < self._memory() <= _MAX_MEMORY:
             raise ValueError(
-                f"This vehicle still swings {_MAX_MEMORY:,.0f} m after a bump, which is too far "
-                "to simulate; give it more damping or less speed"
+                f"This vehicle is still moving {_MAX_MEMORY:,.0f} m after a bump, which is too far "
+                "to simulate; give it a moderate damping or less speed"
             )
 
     def frequencies(self) -> Floats:

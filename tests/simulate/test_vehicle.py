@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import signal, stats
 
@@ -131,3 +133,18 @@ def test_every_curve_rises_through_the_papers_level(road, level, crossing):
     assert (journeys.slopes > 0).all()
     rebuilt = np.convolve(journeys.noise[0], journeys.kernels[crossing], "valid")
     assert_allclose(rebuilt, curves.values[0], atol=1e-10)
+
+
+@settings(max_examples=20)
+@given(
+    road=st.sampled_from(["gaussian", "laplace"]),
+    crossing=st.sampled_from(SIGNALS),
+    level=st.floats(0.5, 20),
+    speed=st.floats(0.1, 40),
+    before=st.integers(0, 20),
+)
+def test_any_vehicle_crosses_any_level_at_zero(road, crossing, level, speed, before):
+    options = {"road": road, "crossing": crossing, "level": level, "window": (-before * CELL, 0.1)}
+    journeys = simulate.slepian(2, vehicle=simulate.QuarterVehicle(speed=speed), **options)
+    assert_allclose(getattr(journeys, crossing).values[:, before], level)
+    assert (journeys.slopes > 0).all()
