@@ -215,9 +215,10 @@ class KnotSearchExplorer(Explorer[P, R]):
         pins = _placements(parameters)
         if len(pins) > len(_PIN_ROLES):
             raise ValueError(f"At most {len(_PIN_ROLES)} models can be pinned; unpin some first")
+        snapshot = super()._computed(parameters, progress)
         for placement in pins.values():
             self._pinned_model(placement)  # One that cannot be fitted fails the edit.
-        return super()._computed(parameters, progress)
+        return snapshot
 
     def _listed(self) -> list[Pinned]:
         return [Pinned(ON_SCREEN, self.result, "fit"), *self.pinned]
