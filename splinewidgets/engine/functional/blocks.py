@@ -14,6 +14,10 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 
+#: An error below this share of the total is summed from its residuals. Taken as the total less the
+#: fitted part, which saves a pass, it would have lost too many digits.
+CANCELLATION = 1e-3
+
 
 class Panel(NamedTuple):
     """Curves sampled at the same grid positions. Curve i is `levels[i] + deviations[i]`."""
@@ -61,6 +65,11 @@ class FullBlock:
     deviations: Floats
 
     @cached_property
+    def squares(self) -> Floats:
+        """The weighted squared deviations, summed over the curves at each position."""
+        return np.einsum("ij,ij->j", self.deviations, self.deviations) * self.weights
+
+    @cached_property
     def _running_sums(self) -> Floats:
         """A row per grid position, so that an interval is one run of memory."""
         sums = np.empty((len(self.weights) + 1, len(self.rows)))
@@ -82,19 +91,14 @@ class FullBlock:
 
     def moments(self, edges: Ints) -> Moments:
         """Moments on the intervals of grid positions between consecutive edges."""
-        sizes = np.diff(edges)
-        filled = sizes > 0
-        starts = edges[:-1][filled]
-        weights = np.zeros(len(sizes))
-        weights[filled] = np.add.reduceat(self.weights, starts)
-        means = np.zeros((len(self.rows), len(sizes)))
-        scratch = self.deviations * self.weights
-        means[:, filled] = np.add.reduceat(scratch, starts, axis=1) / weights[filled]
-        means.take(np.repeat(np.arange(len(sizes)), sizes), axis=1, out=scratch, mode="clip")
-        scratch -= self.deviations
-        errors = np.zeros(len(sizes))
-        squares = np.einsum("ij,ij->j", scratch, scratch)
-        errors[filled] = np.add.reduceat(squares * self.weights, starts)
+        intervals = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
+        weights = _sums(intervals, self.weights, len(edges) - 1)
+        sums = np.diff(self._running_sums[edges], axis=0).T
+        means = ratio(sums, weights)
+        errors = _sums(intervals, self.squares, len(weights)) - (sums * means).sum(axis=0)
+        if errors.sum() < CANCELLATION * self.squares.sum():
+            misses = self.deviations - means[:, intervals]
+            errors = _sums(intervals, self.weights * (misses**2).sum(axis=0), len(weights))
         return Moments(np.broadcast_to(weights, means.shape), means, errors)
 
     def panels(self) -> Iterator[Panel]:
@@ -142,6 +146,11 @@ class RaggedBlock:
         weights = _normalised(np.where(neighbours, ratio(spacing, neighbours), 1.0), owners)
         levels = _sums(owners, weights * values, len(rows))
         return cls(rows, levels, owners, positions, weights, values - levels[owners])
+
+    @property
+    def squares(self) -> Floats:
+        """The weighted squared deviation of each sample."""
+        return self.deviations**2 * self.weights
 
     def gains(self, start: int, stop: int) -> Floats:
         """The drop in squared error from a split before each of positions start+1 … stop−1."""

@@ -118,5 +118,4 @@ def _rounding_floor(blocks: Stream[Block], n_points: int) -> float:
 
 
 def _energy(block: Block) -> Floats:
-    deviations = np.atleast_2d(block.deviations)
-    return np.array([np.einsum("ij,ij->j", deviations, deviations) @ block.weights])
+    return block.squares.sum(keepdims=True)

@@ -10,12 +10,12 @@ from scipy import linalg, sparse
 from splinewidgets.engine.arrays import Floats, Ints, Progress
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.splinet import Splinet
-from splinewidgets.engine.functional.blocks import Block, Panel, spacing_weights
+from splinewidgets.engine.functional.blocks import CANCELLATION, Block, Panel, spacing_weights
 from splinewidgets.engine.functional.curves import Curves
 
 #: Up to this many entries the design is kept dense, which is quicker to take rows from.
 _DENSE_DESIGN_CELLS = 2**22
-_STRIP_POINTS = 400
+_STRIP_POINTS = 500
 #: A function that the samples see this much less than the best-seen one is not determined.
 _UNSEEN = 1e-13
 #: Below this, the normal equations lose digits that refinement must win back.
@@ -83,20 +83,25 @@ class _Solver:
 
     def fit(self, values: Floats) -> tuple[Floats, Floats]:
         """Each curve's coefficients and weighted squared error."""
-        coef = self._solve([values[:, strip.samples] for strip in self._strips])
+        products = self._products(values[:, strip.samples] for strip in self._strips)
+        coef = products @ self._inverse
+        total = np.square(values) @ self._weights
+        errors = total - np.vecdot(coef, products)
+        if not self._refinements and (errors > CANCELLATION * total).all():
+            return coef, errors
         for _ in range(self._refinements):
-            coef -= self._solve(self._misses(coef, values))
+            coef -= self._products(self._misses(coef, values)) @ self._inverse
         errors = np.zeros(len(values))
         for strip, misses in zip(self._strips, self._misses(coef, values), strict=True):
             errors += np.square(misses, out=misses) @ self._weights[strip.samples]
         return coef, errors
 
-    def _solve(self, pieces: Iterable[Floats]) -> Floats:
+    def _products(self, pieces: Iterable[Floats]) -> Floats:
         parts = [piece @ strip.weighted for piece, strip in zip(pieces, self._strips, strict=True)]
         products = np.zeros((len(parts[0]), len(self._inverse)))
         for strip, part in zip(self._strips, parts, strict=True):
             products[:, strip.functions] += part
-        return products @ self._inverse
+        return products
 
     def _misses(self, coef: Floats, values: Floats) -> Iterator[Floats]:
         for strip in self._strips:

@@ -124,7 +124,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
         self._pictures = CurvePictures(self.result)
         self.knot_slider = KnotSlider.for_basis(self._study.family.bsplines(self.parameters))
-        self.scrubber = StepScrubber(aligned=True)
+        self.scrubber = StepScrubber(aligned=True, unit="knot")
         self.menus = {
             "degree": OrderSelector(),
             "boundary": ends_choice(),

@@ -137,11 +137,11 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
             variation,
             self.knot_slider,
             row(menus["component"]),
-            width=360,
+            width=305,
             grow=1.3,
         )
-        scatter = column(scree, scores, row(*self.pair_menus, menus["colour_by"]), width=330)
-        synthesis = column(curve, row(menus["rank"], self.buttons), *self.score_sliders, width=360)
+        scatter = column(scree, scores, row(*self.pair_menus, menus["colour_by"]), width=305)
+        synthesis = column(curve, row(menus["rank"], self.buttons), *self.score_sliders, width=315)
         return [self.back, menus["degree"], menus["boundary"]], [row(shapes, scatter, synthesis)]
 
     def _build_controls(self) -> None:
