@@ -42,6 +42,19 @@ function fit(renderer, camera, { width, height }) {
 }
 
 /**
+ * pythreejs reports each buffer's version back to Python, which nothing there reads. That would
+ * cost the kernel a round trip per buffer on every redraw.
+ * @param {any} scene
+ */
+function silenceBuffers(scene) {
+  scene.traverse((/** @type {any} */ { geometry }) => {
+    for (const buffer of [geometry?.index, ...Object.values(geometry?.attributes ?? {})]) {
+      if (buffer?.ipymodel) buffer.ipymodel.save_changes = () => {};
+    }
+  });
+}
+
+/**
  * @param {any} scene
  * @param {any} camera
  * @param {{width: number, height: number}} size
@@ -174,6 +187,7 @@ function render({ model, el }) {
       if (!isOurs(renderer)) return;
       const [{ project, key }, axes] = [projection(scene, camera, size), model.get("axes")];
       sight.project = project;
+      silenceBuffers(scene);
       lines.replaceChildren(...traces(model, project));
       ifNewView([key, axes], () => {
         behind.replaceChildren(walls(axes, project));

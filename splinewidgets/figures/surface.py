@@ -36,8 +36,10 @@ def draw_surface(axes: Axes3D, surface: Surface, width: float) -> None:
         axis._axinfo["grid"].update(color="#dddddd", linewidth=0.6)  # There is no public way.
         axis.labelpad = 1.6 * longest or 2
     axes.set(xlim=(0, 1), ylim=(0, 1), zlim=(0, 1))
-    axes.set_box_aspect((1, 1, BOX_HEIGHT), zoom=0.95)
+    axes.set_box_aspect((1, 1, BOX_HEIGHT), zoom=0.92)
     axes.view_init(*surface.view)
+    for artist in (*axes.collections, *axes.lines):
+        artist.set(clip_on=False, in_layout=False)  # The box's corners reach past the axes.
     style.caption(axes, surface, round(width * 13))
     if sheets:
         _add_colour_bar(axes, surface.colours or surface.z)

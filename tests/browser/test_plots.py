@@ -39,6 +39,11 @@ plot = sw.SurfacePlot(surface(0.0))
 plot.on_drag(events.append)
 plot
 """
+WATCH_MESSAGES = """() => {
+    window.notebookPanel.sessionContext.session.kernel.anyMessage.connect((_, {direction, msg}) => {
+        if (direction === "send") window.noteSent(msg.header.msg_type);
+    });
+}"""
 
 
 def where(element, colour):
@@ -93,8 +98,13 @@ def test_a_net_point_drags_and_the_camera_moves_only_when_orbited(lab):
     layer, index, height = lab.value("events[-1].layer, events[-1].index, events[-1].z")
     assert (layer, index) == ("net", 0)
     assert 0.6 < height < 0.85
+    sent = []
+    lab.page.expose_function("noteSent", lambda kind: sent.append(kind))
+    lab.page.evaluate(WATCH_MESSAGES)
     lab.execute("plot.show(surface(0.3))")
     lab.until(lambda: stage.screenshot() != first_picture, "the sheet to rise")
+    assert "execute_request" in sent
+    assert "comm_msg" not in sent, "a redraw must not make the browser answer"
     assert walls.get_attribute("d") == first_walls
 
     corner = lab.point(stage, 0.05, 0.1)
