@@ -88,7 +88,7 @@ def variation_chart(result: FPCA, component: int) -> Chart:
         "minus": Lines(x, minus, role=component, dash="dashed", label="−2 SD"),
     }
     up = Scale.covering(result.projection.name, plus, minus)
-    return Chart(_across(result), up, layers, title=f"Mean ± {result.names[component]}")
+    return Chart(_across(result), up, layers, title=result.names[component])
 
 
 def colour_options(result: FPCA) -> list[str]:

@@ -137,12 +137,13 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
             variation,
             self.knot_slider,
             row(menus["component"]),
-            width=305,
+            width=285,
             grow=1.3,
         )
-        scatter = column(scree, scores, row(*self.pair_menus, menus["colour_by"]), width=305)
-        synthesis = column(curve, row(menus["rank"], self.buttons), *self.score_sliders, width=315)
-        return [self.back, menus["degree"], menus["boundary"]], [row(shapes, scatter, synthesis)]
+        scatter = column(scree, scores, row(*self.pair_menus), width=270)
+        synthesis = column(curve, row(menus["rank"], self.buttons), *self.score_sliders, width=325)
+        tools = [self.back, menus["degree"], menus["boundary"], menus["colour_by"]]
+        return tools, [row(shapes, scatter, synthesis)]
 
     def _build_controls(self) -> None:
         analyses = self._analyses
@@ -157,7 +158,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         for name, menu in self.menus.items():
             self._bind(menu, revising(self._revise, name))
         colours = {"": "Nothing"} | {name: name for name in analyses.colours}
-        self.menus["colour_by"] = Choice("Colour", colours)
+        self.menus["colour_by"] = Choice("Colour scores by", colours)
         self._bind(self.menus["colour_by"], lambda old, name: replace(old, colour_by=name or None))
         self.pair_menus = [Choice(label, {0: "PC1"}) for label in ("x", "y")]
         self._bind(self.pair_menus[0], lambda old, x: replace(old, pair=(x, old.pair[1])))
