@@ -107,3 +107,12 @@ def test_label_columns_never_pass_for_samples():
     with pytest.raises(ValueError, match='t="even"'):
         sw.CurveTransformer().fit(X.add_prefix("nm_"))
     assert sw.CurveTransformer("even").fit(X.add_prefix("nm_")).basis_.domain == (0, 1)
+
+
+def test_numeric_headers_must_be_those_seen_in_fit():
+    t = np.linspace(1000, 1800, 21)
+    table = pd.DataFrame(np.outer([1, 2, 4], np.sin(t / 200)), columns=t)
+    model = sw.CurveTransformer(n_knots=2).fit(table)
+    for other in (table.iloc[:, ::-1], table.set_axis(t + 500, axis=1)):
+        with pytest.raises(ValueError, match="not those seen in fit"):
+            model.transform(other)

@@ -74,7 +74,7 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the basis, and the components if scores are wanted. `y` is ignored."""
         values = self._values(X, ensure_min_samples=2, ensure_min_features=2)
-        self.t_ = self._grid(X, values.shape[1])
+        self.t_, self._headers = self._grid(X, values.shape[1]), _headers(X)
         curves = Curves(self.t_, values)
         path, count = self._search(curves)
         projection = self._project(curves, path, count)
@@ -91,6 +91,10 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
         """A row of coefficients or scores per curve."""
         check_is_fitted(self)
         curves = Curves(self.t_, self._values(X, reset=False))
+        # scikit-learn compares headers only when they are text, and wavelengths are often numbers.
+        headers = _headers(X)
+        if not (headers is None or self._headers is None or headers.equals(self._headers)):
+            raise ValueError("The headers of X are not those seen in fit, in the same order")
         if self.fpca_ is not None:
             return self.fpca_.transform(curves)
         return project(curves, self.basis_).coef.copy()
@@ -118,9 +122,7 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
             one_of(self.t, "t, as text,", ["even"])
         elif self.t is not None:
             return Curves(self.t, np.zeros((1, count))).t
-        elif not (headers := pd.Index(getattr(X, "columns", ()))).equals(
-            pd.RangeIndex(len(headers))
-        ):
+        elif (headers := _headers(X)) is not None:
             return _grid_of_headers(headers)
         return np.linspace(0, 1, count)
 
@@ -155,6 +157,12 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
             except UndeterminedError:
                 continue
         return on(fewest)
+
+
+def _headers(X: Any) -> pd.Index | None:
+    """A table's headers, unless they only count its columns."""
+    headers = pd.Index(getattr(X, "columns", ()))
+    return None if headers.equals(pd.RangeIndex(len(headers))) else headers
 
 
 def _grid_of_headers(headers: pd.Index) -> Any:

@@ -38,6 +38,7 @@ HOLDERS = {
     "polars frame": lambda x: pl.DataFrame({"x": x}),
     "durations": lambda x: pd.to_timedelta(x, unit="h"),
     "python durations": lambda x: [dt.timedelta(minutes=value) for value in x],
+    "durations as text": lambda x: pd.to_timedelta(np.multiply(x, 7), unit="h").astype(str),
     "python dates": lambda x: [dt.date(2025, 1, 1 + value) for value in x],
     "iso text": lambda x: [f"2025-01-{1 + value:02}" for value in x],
     "periods": lambda x: pd.PeriodIndex([f"2025-01-{1 + value:02}" for value in x], freq="D"),
@@ -83,6 +84,8 @@ def test_series_in_different_orders_are_not_paired_by_guess():
     x, y = pd.Series(X), pd.Series(Y)
     with pytest.raises(ValueError, match="different orders"):
         sw.fit(x.sort_values(), y)
+    with pytest.raises(ValueError, match="other labels"):
+        sw.fit(x.drop(4), y.drop(3))
     with pytest.raises(ValueError, match="different orders"):
         sw.fit("x", y, data=x.sort_values().to_frame("x"))
 
@@ -115,12 +118,49 @@ def test_levels_and_new_rows():
 
 @pytest.mark.parametrize(
     ("values", "message"),
-    [(["1", "2", "3"] * 4, "whole numbers as text"), (["Male", "male", "F"] * 4, "only in case")],
+    [
+        (["1", "2", "3"] * 4, "whole numbers as text"),
+        (["Male", "male", "F"] * 4, "only in case"),
+        (["NA", "EU", "AS"] * 4, "the text 'NA'"),
+    ],
 )
 def test_an_ambiguous_covariate_is_not_guessed(values, message):
     with pytest.raises(ValueError, match=message):
         sw.fit(X, Y, covariates=values)
     assert sw.fit(X, Y, covariates=pd.Categorical(values)).rank == 6
+
+
+@pytest.mark.parametrize("stray", ["<LOD", "52 kg"])
+def test_amounts_with_text_among_them_are_not_levels(stray):
+    values = [*(f"{n}.5" for n in range(20)), *[stray] * 40]
+    with pytest.raises(ValueError, match=f"'lab' holds '{stray}'"):
+        sw.fit(range(60), range(60), covariates={"lab": values})
+
+
+def test_subject_ids_are_neither_split_nor_merged():
+    with pytest.raises(ValueError, match="7 and '7'"):
+        sw.fit(X, Y, groups=[7, "7", 8] * 4)
+    long_ids = pl.Series([None, *(2**60 + n % 3 for n in range(11))])
+    assert sw.fit(X, Y, cluster=long_ids).description.n_clusters == 3
+    assert sw.fit(X, Y, covariates=pl.Series(["0", "1", "2"] * 4, dtype=pl.Categorical)).rank == 6
+
+
+def test_new_rows_are_read_as_the_fitted_ones_were():
+    data = pd.DataFrame({"x": X, "y": Y, "z": np.sin(X)})
+    fit = sw.fit("x", "y", data=data.set_index("x"), covariates="z")
+    assert_allclose(fit.predict(data.set_index("x")), fit.fitted)
+    assert_allclose(fit.predict({"x": 5, "z": np.sin(5)}), fit.fitted[0])
+    with pytest.raises(ValueError, match="different orders"):
+        fit.predict(data.x, data[["z"]][::-1])
+    with pytest.raises(ValueError, match="no column 'x'"):
+        sw.fit("x", "y", data=data).predict(data[["z"]])
+
+
+def test_a_repeated_hour_is_not_guessed():
+    fit = sw.fit(pd.date_range("2024-10-26", periods=12, freq="6h", tz="Europe/Berlin"), Y)
+    with pytest.raises(ValueError, match="clock change"):
+        fit.predict("2024-10-27 02:30")
+    assert np.isfinite(fit.predict("2024-10-27 02:30+01:00"))
 
 
 TABLE = pd.DataFrame({"date": HOLDERS["iso text"](X), "y": Y, "arm": ARM})

@@ -57,7 +57,7 @@ def test_statistics_and_intervals_match_statsmodels():
     assert table.index[:4].tolist() == ["age", "arm: b vs a", "arm: c vs a", "spline[0]"]
     expected = np.column_stack([peer.params, peer.bse, peer.conf_int(0.1), peer.pvalues])
     assert_allclose(table, np.roll(expected, 3, axis=0), rtol=1e-7)
-    new = peer.get_prediction(design[:5], weights=np.ones(5))
+    new = peer.get_prediction(design[:5], weights=data.w.to_numpy()[:5])
     assert_allclose(fit.interval(data[:5])[["lower", "upper"]], new.conf_int())
     wide = fit.interval(data[:5], kind="prediction")
     assert_allclose(wide[["lower", "upper"]], new.conf_int(obs=True))

@@ -165,7 +165,7 @@ def test_separation_is_refused(n):
     with pytest.raises(sw.ConvergenceError, match=r"Separation.* x from 0 to [12]"):
         sw.fit(x, (coin + 1) * (x > 3), family="poisson", knots=[2, 5], degree=1)
     exposed = np.arange(n) % 7 == 0
-    with pytest.raises(sw.ConvergenceError, match="covariate level"):
+    with pytest.raises(sw.ConvergenceError, match="perfectly from 'covariate'"):
         sw.fit(x, coin | exposed, family="binomial", covariates=exposed, degree=1)
 
 

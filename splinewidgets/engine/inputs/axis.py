@@ -21,6 +21,8 @@ _MICROSECONDS_PER_DAY = 86_400e6
 _NANOSECONDS_PER_DAY = 86_400e9
 _LONGEST_NANOSECOND_DURATION = 50.0
 _ISO_DATE = re.compile(r"\s*\d{4}-\d\d(-\d\d|\s*$)")
+# As pandas writes them to a file.
+_DURATION = re.compile(r"-?\d{1,5} days?( \+?\d\d:\d\d:\d\d(\.\d+)?)?")
 _UTC_OFFSET = r"\d:\d\d[\d:.]*\s*(?:Z|[+-]\d\d(?::?\d\d)?)$"
 
 
@@ -111,7 +113,13 @@ def read_coordinate(values: Any, name: str, timezone: str | None = None) -> tupl
     if isinstance(times, pd.TimedeltaIndex):
         return _days(times).reshape(shape), Axis(name, "timedelta")
     if times.tz is None and timezone:
-        times = times.tz_localize(timezone)
+        local = times.tz_localize(timezone, ambiguous="NaT", nonexistent="NaT")
+        if (unclear := times[local.isna() & times.notna()]).size:
+            raise ValueError(
+                f"{name} holds {unclear[0]}, which a clock change in {timezone} skips or repeats; "
+                "give it a UTC offset"
+            )
+        times = local
     return _days(times).reshape(shape), Axis(name, "datetime", _zone_name(times.tz))
 
 
@@ -125,13 +133,18 @@ def _as_times(series: pd.Series, name: str) -> pd.DatetimeIndex | pd.TimedeltaIn
     cells = series.astype(object).map(_trimmed).astype(object)
     present = cells.dropna()
     first = present.iloc[0] if len(present) else None
-    if isinstance(first, dt.timedelta | np.timedelta64):
-        durations = [isinstance(cell, dt.timedelta | np.timedelta64) for cell in present]
-        _refuse_first(present[~np.array(durations)], name, "a duration")
+    if _is_duration(first):
+        _refuse_first(present[~present.map(_is_duration).astype(bool)], name, "a duration")
         return pd.TimedeltaIndex(pd.to_timedelta(cells))
     if isinstance(first, dt.date | np.datetime64) or _ISO_DATE.match(str(first)):
         return _as_dates(cells, present, name)
     return None
+
+
+def _is_duration(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return bool(_DURATION.fullmatch(cell))
+    return isinstance(cell, dt.timedelta | np.timedelta64)
 
 
 def _trimmed(cell: Any) -> Any:

@@ -15,7 +15,9 @@ from splinewidgets.engine.inputs.limits import MAX_COVARIATE_COLUMNS, MAX_DENSE_
 from splinewidgets.engine.inputs.numbers import read_numbers
 
 _NUMBER_LIKE = r"[-+−$€£]?[\d.,' ]*\d[.,]?(?:[eE][-+]?\d+)? ?%?|\d{1,4}[-/]\d\d?[-/]\d{1,4}.*"
-_AS_CATEGORIES = 'If they are categories, convert the column with .astype("category")'
+_AMOUNT = r"[-+−<>≤≥~$€£ ]*\.?\d"
+_MOST_NUMBERED_LEVELS = 12
+_AS_CATEGORIES = 'If they are categories, make the column categorical: .astype("category")'
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Covariate:
         """New values as (rows, terms) numbers, NaN where missing."""
         if self.levels is None:
             return self.axis.to_numbers(values).reshape(-1, 1)
-        codes, found = read_labels(values, self.name)
+        codes, found = read_labels(values, self.name, known=True)
         unknown = [level for level in found if level not in self.levels]
         if unknown:
             raise ValueError(
@@ -75,18 +77,16 @@ def read_covariate(series: pd.Series, name: str) -> CovariateColumn:
         if series.dtype.kind not in "biufcmM":
             words = [cell.strip() for cell in series if isinstance(cell, str)]
             text = pd.Series([word for word in words if word], dtype=object)
-        if text.empty or text.str.fullmatch(_NUMBER_LIKE).mean() >= 0.5:
+        if text.empty or _looks_numeric(text):
             return _read_numeric(series, name, is_text=not text.empty)
-        spellings = text.drop_duplicates()
-        twins = spellings[spellings.str.casefold().duplicated(keep=False)]
-        if len(twins):
-            raise ValueError(
-                f"{what} has levels that differ only in case: "
-                f"{', '.join(map(shown, sorted(twins, key=str.casefold)[:2]))}. "
-                'Spell them alike or, if they do differ, use .astype("category")'
-            )
     codes, levels = read_labels(series, what)
     return CovariateColumn(Axis(name), np.where(codes < 0, np.nan, codes), levels)
+
+
+def _looks_numeric(text: pd.Series) -> bool:
+    """Whether text is mostly numbers, or holds too many amounts, such as "52 kg", to be levels."""
+    amounts = text.drop_duplicates().str.match(_AMOUNT).sum()
+    return bool(amounts > _MOST_NUMBERED_LEVELS or text.str.fullmatch(_NUMBER_LIKE).mean() >= 0.5)
 
 
 def _read_numeric(series: pd.Series, name: str, is_text: bool) -> CovariateColumn:

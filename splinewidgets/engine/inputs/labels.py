@@ -6,13 +6,17 @@ import numpy as np
 import pandas as pd
 
 from splinewidgets.engine.arrays import Ints
+from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.inputs.tables import as_series
 
+_SPELLED_MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"})
 
-def read_labels(values: Any, name: str) -> tuple[Ints, pd.Index]:
+
+def read_labels(values: Any, name: str, *, known: bool = False) -> tuple[Ints, pd.Index]:
     """A code for each row, -1 where missing, and the levels that the codes stand for.
 
     Levels keep a categorical's order and are otherwise sorted. Spaces around text do not count.
+    Levels that look like slips are refused, unless they are categorical or `known` already.
     """
     series = as_series(values, name)
     try:
@@ -21,7 +25,27 @@ def read_labels(values: Any, name: str) -> tuple[Ints, pd.Index]:
         merged, levels = pd.factorize(cleaned, sort=series.dtype != "category")
     except TypeError:
         raise TypeError(f"{name} must hold labels such as text or whole numbers") from None
+    if not known and series.dtype != "category":
+        _refuse_slips(levels, name)
     return np.append(merged, -1)[codes], levels
+
+
+def _refuse_slips(levels: pd.Index, name: str) -> None:
+    if not any(isinstance(level, str) for level in levels):
+        return
+    spellings: dict[str, Any] = {}
+    for level in levels:
+        twin = spellings.setdefault(str(level).casefold(), level)
+        if twin is not level:
+            raise ValueError(
+                f"{name} has the labels {shown(twin)} and {shown(level)}, which differ only in "
+                "case or type. Spell them alike or, if they do differ, make the column categorical"
+            )
+        if level in _SPELLED_MISSING:
+            raise ValueError(
+                f"{name} holds the text {shown(level)}. If it means missing, read the file with "
+                "na_values= or null_values=; if it is a label, make the column categorical"
+            )
 
 
 def _cleaned(level: Any) -> Any:

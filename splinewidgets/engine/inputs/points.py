@@ -1,5 +1,6 @@
 """Points with a coordinate per margin, and the naming of margins."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,19 +9,24 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.axis import Axis
-from splinewidgets.engine.inputs.tables import as_array, as_frame, column, is_table
+from splinewidgets.engine.inputs.tables import as_array, column, is_table, with_text_headers
 
 
-def read_points(x: Any, axes: Sequence[Axis]) -> tuple[Floats, tuple[int, ...]]:
+def read_points(
+    x: Any, axes: Sequence[Axis], *, by_name: bool = False
+) -> tuple[Floats, tuple[int, ...]]:
     """Points as a (points, margins) array of numbers, and the shape that results should take.
 
-    A table gives its columns by the axes' names. It may give them by position only when it
-    has a column per margin and the names cannot disagree.
+    A table gives its columns by the axes' names. It gives them by position only if it or the
+    axes have no names of their own; `by_name` says that names such as "x" are the user's.
     """
     if is_table(x):
-        frame = as_frame(x).rename(columns=str)
-        names = [axis.name for axis in axes]
-        if frame.shape[1] == len(axes) and frame.columns.intersection(names).empty:
+        frame, names = with_text_headers(x), [axis.name for axis in axes]
+        is_unnamed = list(frame.columns) == [str(place) for place in range(len(axes))] or (
+            not by_name and all(re.fullmatch(r"x\d*", name) for name in names)
+        )
+        is_named = any(name in frame.columns or name in frame.index.names for name in names)
+        if is_unnamed and not is_named and frame.shape[1] == len(axes):
             columns = [cells for _, cells in frame.items()]
         else:
             columns = [column(frame, name) for name in names]

@@ -26,8 +26,14 @@ def as_frame(data: Any) -> pd.DataFrame:
             f"data must be a DataFrame or a dict of columns, not a {type(data).__name__}"
         )
     if isinstance(data, Mapping):
-        columns = {name: as_series(values, str(name)) for name, values in data.items()}
         check_aligned(data)
+        single = {name for name, values in data.items() if pd.api.types.is_scalar(values)}
+        columns = {name: as_series(data[name], str(name)) for name in data if name not in single}
+        length = max(map(len, columns.values()), default=1)
+        columns = {
+            name: pd.Series([data[name]] * length) if name in single else columns[name]
+            for name in data
+        }
     else:
         names = data.dtype.names if isinstance(data, np.ndarray) else data.columns
         columns = {name: as_series(data[name], name) for name in names}
@@ -35,11 +41,20 @@ def as_frame(data: Any) -> pd.DataFrame:
     return pd.DataFrame({name: series.reset_index(drop=True) for name, series in columns.items()})
 
 
+def with_text_headers(data: Any) -> pd.DataFrame:
+    """A table whose columns go by the text names that axes and covariates keep."""
+    frame = as_frame(data)
+    return frame.set_axis([str(name) for name in frame.columns], axis=1)
+
+
 def column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
-    """The one column called `name`."""
+    """The one column, or else the index level, called `name`."""
     if not pd.api.types.is_hashable(name):
         raise TypeError(f"Expected the name of a column, not {shown(name)}")
     if name not in frame.columns:
+        if name is not None and name in frame.index.names:
+            level = frame.index.get_level_values(frame.index.names.index(name))
+            return pd.Series(level, index=frame.index)
         raise ValueError(f"There is no column {shown(name)}; {_nearest_hint(frame, name)}")
     found = frame[name]
     if isinstance(found, pd.DataFrame):
@@ -136,11 +151,11 @@ def check_aligned(columns: Mapping[Any, object] | Iterable[tuple[Any, object]]) 
     ]
     for name, index in indexes[1:]:
         first_name, first = indexes[0]
-        if len(index) == len(first) and not index.equals(first) and index.isin(first).all():
+        if len(index) == len(first) and not index.equals(first) and index.isin(first).any():
             raise ValueError(
-                f"{first_name} and {name} have the same index labels in different orders. "
-                "Put them in one DataFrame to pair them by label, or pass arrays to pair them "
-                "by position"
+                f"The indexes of {first_name} and {name} differ: they hold other labels, or the "
+                "same in different orders. Put both in one DataFrame to pair them by label, or "
+                "pass arrays to pair them by position"
             )
 
 
@@ -150,9 +165,12 @@ def _is_polars(values: object, kind: str) -> bool:
 
 def _from_polars(values: Any) -> pd.Series:
     # Series.to_pandas would make pyarrow a dependency.
+    if values.dtype.is_integer() and values.null_count():
+        # numpy would make floats, in which long ids collide.
+        return pd.Series(pd.array(values.to_list()), name=values.name)
     series = pd.Series(values.to_numpy(), name=values.name)
     if zone := getattr(values.dtype, "time_zone", None):
         return series.dt.tz_localize("UTC").dt.tz_convert(zone)
     if type(values.dtype).__name__ == "Enum":
         return series.astype(pd.CategoricalDtype(values.dtype.categories.to_list()))
-    return series
+    return series.astype("category") if type(values.dtype).__name__ == "Categorical" else series

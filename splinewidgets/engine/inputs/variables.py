@@ -54,7 +54,7 @@ def find_variables(
         elif frame is None:
             raise TypeError(f"{role} is the name {shown(names[0])}, so pass its table as data=")
         else:
-            variables[role] = [(str(name), _column_or_index(frame, name)) for name in names]
+            variables[role] = [(str(name), column(frame, name)) for name in names]
             by_name[role] = names if isinstance(given[role], list | tuple | pd.Index) else names[0]
         _check_names(role, [name for name, _ in variables[role]])
     everything = [pair for pairs in variables.values() for pair in pairs]
@@ -93,7 +93,7 @@ def _is_list_of_columns(values: Any, n_rows: int) -> bool:
 
 def _column_names(value: Any, frame: pd.DataFrame | None) -> list[Any] | None:
     """The names that `value` spells, or None if it holds data."""
-    if isinstance(value, str) or (frame is not None and isinstance(value, int | float)):
+    if isinstance(value, str) or (frame is not None and isinstance(value, int | float | np.number)):
         return [value]
     if frame is None or not isinstance(value, list | tuple | pd.Index) or not len(value):
         return None
@@ -105,12 +105,6 @@ def _column_names(value: Any, frame: pd.DataFrame | None) -> list[Any] | None:
             for name in value
         )
     return list(value) if is_names else None
-
-
-def _column_or_index(frame: pd.DataFrame, name: Hashable) -> pd.Series:
-    if name not in frame.columns and name in frame.index.names:
-        return pd.Series(frame.index.get_level_values(name), index=frame.index)  # type: ignore[arg-type]
-    return column(frame, name)
 
 
 def _check_names(role: str, names: list[str]) -> None:

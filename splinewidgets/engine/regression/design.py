@@ -20,6 +20,8 @@ class Design:
     rows: Rows
     margins: tuple[BSplineBasis, ...]
     problem: Columns
+    #: Labels of the covariates' columns, for messages.
+    terms: tuple[str, ...] = ()
 
     @cached_property
     def matrix(self) -> sparse.csr_array:

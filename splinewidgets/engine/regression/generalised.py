@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.regression.cells import Compressor
 from splinewidgets.engine.regression.design import Design
 from splinewidgets.engine.regression.estimate import ConvergenceError, Estimate
@@ -29,14 +30,15 @@ def fit_generalised(design: Design, family: Family) -> Estimate:
     first = _newton_step(design, family, eta, start)
     coef, eta = first.coef, design.linear_predictor(first.coef)
     deviance = float(weights @ family.unit_deviance(y, eta))
-    change = np.zeros_like(eta)
+    direction = first.coef
     for _ in range(_MAX_ITERATIONS):
         if not math.isfinite(deviance):
             break
         step = _newton_step(design, family, eta, 0.0)
         if step.root.shape[1] < first.root.shape[1]:
-            raise _separation(design, family, change)
-        change = design.matrix @ step.coef
+            raise _separation(design, family, direction)
+        direction = step.coef
+        change = design.matrix @ direction
         size = np.abs(change).max()
         flat = _FLAT_DEVIANCE * (deviance + weights.mean())
         share, lower = _damped(design, family, eta, change, deviance + flat)
@@ -44,7 +46,7 @@ def fit_generalised(design: Design, family: Family) -> Estimate:
         if size < _CONVERGED_STEP:
             return _estimate(design, family, replace(step, coef=coef), eta)
         if deviance - lower < flat and size > _RUNAWAY_STEP:
-            raise _separation(design, family, change)
+            raise _separation(design, family, direction)
         deviance = lower
     raise ConvergenceError(
         f"The {family.name} fit did not converge in {_MAX_ITERATIONS} steps; use fewer knots, "
@@ -74,19 +76,27 @@ def _damped(
     return float(share), float(deviance)
 
 
-def _separation(design: Design, family: Family, change: Floats) -> ConvergenceError:
-    runaway = design.rows.x[np.abs(change) >= 0.1 * np.abs(change).max()]
+def _separation(design: Design, family: Family, step: Floats) -> ConvergenceError:
+    """An error that names the rows and terms along which the last step ran away."""
+    change = np.abs(design.matrix @ step)
+    runaway = design.rows.x[change >= 0.1 * change.max()]
     where = " and ".join(
         f"{margin.axis.name} from {margin.axis.format(values.min())} "
         f"to {margin.axis.format(values.max())}"
         for margin, values in zip(design.margins, runaway.T, strict=True)
     )
+    covariates = design.rows.covariates
+    pulls = np.abs(step[len(step) - covariates.shape[1] :]) * np.ptp(covariates, axis=0)
+    terms = [
+        term for term, pull in zip(design.terms, pulls, strict=False) if pull >= 0.1 * change.max()
+    ]
+    cause, advice = f"in rows with {where}", "use fewer knots there"
+    if terms:
+        cause = f"from {', '.join(map(shown, terms))}"
+        advice = "remove that covariate, or merge a level whose outcome never varies"
     outcome = "counts of 0" if family is POISSON else "the outcome"
-    advice = "use fewer knots there"
-    if design.rows.covariates.size:
-        advice += ", or merge or remove a covariate level whose outcome never varies"
     return ConvergenceError(
-        f"Separation: the model can predict {outcome} perfectly in rows with {where}, "
+        f"Separation: the model can predict {outcome} perfectly {cause}, "
         f"so its coefficients have no finite estimate; {advice}"
     )
 

@@ -1,6 +1,5 @@
 """Values and standard errors at new points."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +13,13 @@ from splinewidgets.engine.bases.extrapolation import extended_design
 from splinewidgets.engine.inputs.arguments import real_number, shown
 from splinewidgets.engine.inputs.numbers import read_numbers
 from splinewidgets.engine.inputs.points import read_points
-from splinewidgets.engine.inputs.tables import as_frame, column, is_table
+from splinewidgets.engine.inputs.tables import (
+    as_frame,
+    check_aligned,
+    column,
+    is_table,
+    with_text_headers,
+)
 from splinewidgets.engine.inputs.variables import named_columns
 from splinewidgets.engine.regression.description import Description
 from splinewidgets.engine.regression.estimate import Estimate
@@ -79,7 +84,9 @@ def new_rows(
     fit: "Fit", x: Any, covariates: Any, extrapolate: str
 ) -> tuple[Combinations, tuple[int, ...]]:
     """The linear predictor for users' new rows, and the shape that results should take."""
-    points, shape = read_points(x, fit.spline.axes)
+    check_aligned({"x": x, "covariates": covariates})
+    by_name = "x" in fit.arguments.columns
+    points, shape = read_points(x, fit.spline.axes, by_name=by_name)
     return at_points(
         fit, points, _new_terms(fit.description, x, covariates, len(points)), 0, extrapolate
     ), shape
@@ -99,10 +106,8 @@ def _new_terms(description: Description, x: Any, covariates: Any, n_rows: int) -
             "reference levels; fit.spline(x) gives the spline alone"
         )
     source = x if covariates is None else covariates
-    if isinstance(source, Mapping):
-        source = {k: v if np.ndim(v) else [v] * n_rows for k, v in source.items()}
     if is_table(source):
-        frame = as_frame(source).rename(columns=str)
+        frame = with_text_headers(source)
         columns = [column(frame, name) for name in names]
     else:
         columns = [series for _, series in named_columns(source, "covariates", n_rows)]
@@ -111,18 +116,35 @@ def _new_terms(description: Description, x: Any, covariates: Any, n_rows: int) -
     return np.hstack([each.encode(cells) for each, cells in zip(coding, columns, strict=True)])
 
 
-def new_offset(description: Description, x: Any, offset: Any, n_rows: int) -> Floats:
-    """The offset of new rows: given, or the column of their table that the fit used."""
-    name = description.arguments.columns.get("offset")
-    if offset is None and name is not None and is_table(x) and name in as_frame(x).columns:
-        offset = as_frame(x)[name]
-    if offset is None and description.has_offset:
+def new_offset(fit: "Fit", x: Any, offset: Any, n_rows: int) -> Floats:
+    """The offset of new rows."""
+    return _new_column(fit, "offset", x, offset, n_rows, 0.0)
+
+
+def new_noise(fit: "Fit", x: Any, weights: Any, n_rows: int) -> Floats:
+    """The standard deviation of new rows about their mean, each from a new group."""
+    if fit.description.family != "gaussian" or fit.description.fitter:
+        raise ValueError("Prediction intervals need a built-in Gaussian model")
+    values = _new_column(fit, "weights", x, weights, n_rows, 1.0)
+    if np.any(values <= 0):
+        raise ValueError("A prediction interval needs weights above 0")
+    return np.hypot(fit.estimate.scale / np.sqrt(values), fit.estimate.group_sd or 0.0)
+
+
+def _new_column(fit: "Fit", role: str, x: Any, given: Any, n_rows: int, neutral: float) -> Floats:
+    """Values for new rows: those given, or else the column of their table that the fit used."""
+    name = fit.arguments.columns.get(role)
+    if given is None and name is not None and is_table(x) and name in as_frame(x).columns:
+        given = column(as_frame(x), name).to_numpy()
+    if given is None and (name is not None or role in fit.arguments.arrays):
         raise ValueError(
-            "The fit has an offset; pass offset= for the new rows, or offset=0 for a rate per unit"
+            f"The fit has {'an offset' if role == 'offset' else role}; pass {role}= for the new "
+            f"rows, or {role}={neutral:g} for one unit"
         )
-    values = read_numbers(0.0 if offset is None else offset, "offset").ravel()
+    check_aligned({"x": x, role: given})
+    values = read_numbers(neutral if given is None else given, role).ravel()
     if len(values) not in (1, n_rows):
-        raise ValueError(f"offset has {len(values):,} values, but x has {n_rows:,} rows")
+        raise ValueError(f"{role} has {len(values):,} values, but x has {n_rows:,} rows")
     return values
 
 

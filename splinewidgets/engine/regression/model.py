@@ -73,7 +73,8 @@ class Model:
 
     def _estimate(self, margins: Margins, cells: Cells) -> Estimate:
         solution = solve(cells, margins)
-        design = Design(self.rows, margins, self._problem(self._can_centre(margins)))
+        terms = tuple(term for covariate in self.covariates for term in covariate.terms)
+        design = Design(self.rows, margins, self._problem(self._can_centre(margins)), terms)
         self._refuse_redundant(solution.null_space)
         if self.fitter is not None:
             estimate = fit_with(self.fitter, design, self.family, solution.null_space)

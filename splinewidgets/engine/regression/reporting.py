@@ -88,7 +88,7 @@ def notes(fit: "Fit") -> tuple[str, ...]:
         found.append("The fit is exact, so the log-likelihood, AIC, BIC and p-values are undefined")
     if (estimate.dispersion or 0) > _OVERDISPERSED and not described.n_clusters:
         found.append(
-            f"The data vary {estimate.dispersion:,.1f} times as much as a {described.family} model "
+            f"The data vary {estimate.dispersion:,.1f} times as much as the model "
             "expects, so its intervals are too narrow; cluster= gives robust ones"
         )
     if described.n_missing:

@@ -204,7 +204,7 @@ class Fit(Summarised):
         """
         rows, shape = inference.new_rows(self, x, covariates, extrapolate)
         eta = rows.values(self.estimate)
-        eta += inference.new_offset(self.description, x, offset, len(eta))
+        eta += inference.new_offset(self, x, offset, len(eta))
         return self._on_scale(eta, scale).reshape(shape)[()]
 
     def standard_error(self, x: Any, covariates: Any = None, *, extrapolate: str = "raise") -> Any:
@@ -224,6 +224,7 @@ class Fit(Summarised):
         *,
         level: float = 0.95,
         kind: str = "confidence",
+        weights: Any = None,
         offset: Any = None,
         scale: str = "response",
         extrapolate: str = "raise",
@@ -231,15 +232,13 @@ class Fit(Summarised):
         """`predict` with `lower` and `upper` limits, conditional on the knots.
 
         A "confidence" interval is for the mean. A "prediction" interval, for Gaussian models, is
-        for one new row of weight 1 from a new group.
+        for one new row from a new group; a weighted fit needs the new rows' `weights`.
         """
         rows, _ = inference.new_rows(self, x, covariates, extrapolate)
         eta, errors = rows.values(self.estimate), rows.errors(self.estimate)
-        eta += inference.new_offset(self.description, x, offset, len(eta))
+        eta += inference.new_offset(self, x, offset, len(eta))
         if one_of(kind, "kind", ("confidence", "prediction")) == "prediction":
-            if self.description.family != "gaussian" or self.description.fitter:
-                raise ValueError("Prediction intervals need a built-in Gaussian model")
-            errors = np.hypot(errors, math.hypot(self.estimate.scale, self.estimate.group_sd or 0))
+            errors = np.hypot(errors, inference.new_noise(self, x, weights, len(eta)))
         table = inference.estimate_table(eta, errors, self.estimate, level)
         table = table[["estimate", "lower", "upper"]].copy()
         table[:] = self._on_scale(table.to_numpy(), scale)
