@@ -49,7 +49,7 @@ def amse_chart(
             path.counts, amse, role=role, label=name, width=1.8, markers=len(path) < 20
         )
     heights = [amse for _, amse, _ in drawn]
-    if edited is not None:
+    if count is not None and edited is not None:
         heights.append(errors := np.array(edited[: len(drawn)]))
         roles = [role for *_, role in drawn]
         layers["edited"] = Points(

@@ -61,7 +61,8 @@ def _strips(design: Any, weights: Floats) -> Iterator[_Strip]:
     for start, stop in pairwise(np.arange(count + 1) * n_points // count):
         piece = design[start:stop]
         functions = np.flatnonzero(abs(piece).sum(axis=0))
-        values = piece[:, functions].toarray() if sparse.issparse(piece) else piece[:, functions]
+        values = piece[:, functions]
+        values = values if isinstance(values, np.ndarray) else values.toarray()
         yield _Strip(slice(start, stop), functions, values, values * weights[start:stop, None])
 
 
@@ -116,7 +117,8 @@ class Projector:
         self._grid = grid
         self._conversion: Floats | None = None
         if isinstance(basis, Splinet):  # Its B-splines have the same span and a narrower band.
-            basis, self._conversion = basis.bsplines, basis.bsplines.gram() @ basis.transform
+            self._conversion = basis.bsplines.gram() @ basis.transform
+            basis = basis.bsplines
         design = sparse.csr_array(basis.design(grid))
         small = len(grid) * basis.n_basis <= _DENSE_DESIGN_CELLS
         self._design: Any = design.toarray() if small else design

@@ -102,7 +102,7 @@ class Study:
     def opening(self, options: dict[str, Any]) -> tuple[Parameters, str]:
         """The first parameters, and a note if sparse curves forced a smaller basis."""
         start = Parameters(start=self._first.search.start)
-        rule = {
+        rule: dict[str, Any] = {
             name: options.pop(name) for name in ("rule", "threshold", "start") if name in options
         }
         start = self.revise(start, dict(rule))
