@@ -214,6 +214,7 @@ def test_copied_code_gives_the_same_coefficients_in_a_fresh_kernel(lab):
     expect(view.output.get_by_label("R code")).to_contain_text("splines::bs")
     script = lab.page.evaluate("() => navigator.clipboard.readText()")
 
+    lab.page.keyboard.press("Escape")
     lab.restart()
     assert not lab.value("'e' in globals()")
     view.press("Undo")

@@ -5,6 +5,7 @@ import { claim, make, mount, percent, whenChanged } from "../shared/dom.js";
 
 const HINT = "Click to add a knot. Drag to move one; hold Shift to stack it on another.";
 const KEY = "Bars show what each knot is worth. The hollow red knot is the next to go.";
+const BAR_PIXELS = 20;
 const DECADES = 6; // The range of influence that the bars tell apart.
 
 /** The slider's elements: a thumb and an influence bar per knot, a strip, and a small editor. */
@@ -18,6 +19,9 @@ export class KnotPicture {
   #strip = make("div", { className: "sw-strip", role: "img", ariaLabel: "Knot stability" });
   #problem = make("div", { className: "sw-problem", role: "alert" });
   #input = make("input", { className: "sw-field", ariaLabel: "Exact position", tabIndex: -1 });
+  #whenFrameChanged = whenChanged();
+  /** @type {ReturnType<typeof whenChanged>[]} */
+  #whenThumbChanged = [];
   #whenStripChanged = whenChanged();
   #redrawing = false;
   #lock;
@@ -84,7 +88,8 @@ export class KnotPicture {
   }
 
   focus() {
-    (this.#thumbs[this.#editor.active] ?? this.track).focus({ preventScroll: true });
+    const target = this.#thumbs[this.#editor.active] ?? this.track;
+    if (target !== document.activeElement) target.focus({ preventScroll: true });
   }
 
   /** @param {string} [text] What replaces the present value. */
@@ -105,20 +110,25 @@ export class KnotPicture {
     this.#ghost.style.left = percent(share);
   }
 
+  /** This runs a few times for each move of a drag, so it writes only what has changed. */
   draw() {
     const { knots, axis } = this.#editor;
     const [left, right] = this.#model.get("_insets");
+    const [label, problem] = [this.#model.get("label"), this.#model.get("_problem")];
+    const hint = this.#model.get("influence").length ? `${HINT}\n${KEY}` : HINT;
     this.thumbWidth = Math.min(Math.max((0.6 * this.width) / (knots.length + 1), 2), 12);
-    this.#el.style.setProperty("--sw-left", `${left}px`);
-    this.#el.style.setProperty("--sw-right", `${right}px`);
-    this.#el.style.setProperty("--sw-thumb-width", `${this.thumbWidth}px`);
-    const label = this.#model.get("label");
-    this.#label.textContent = this.#label.title = label;
-    this.track.title = this.#model.get("influence").length ? `${HINT}\n${KEY}` : HINT;
-    this.track.ariaLabel = `Positions on ${axis.name}`;
-    // With no thumb to focus, the track itself takes the key that adds one.
-    this.track.tabIndex = knots.length ? -1 : 0;
-    this.#problem.textContent = this.#model.get("_problem");
+    const key = [left, right, label, problem, hint, this.thumbWidth, axis.name, !knots.length];
+    this.#whenFrameChanged(key, () => {
+      this.#el.style.setProperty("--sw-left", `${left}px`);
+      this.#el.style.setProperty("--sw-right", `${right}px`);
+      this.#el.style.setProperty("--sw-thumb-width", `${this.thumbWidth}px`);
+      this.#label.textContent = this.#label.title = label;
+      this.track.title = hint;
+      this.track.ariaLabel = `Positions on ${axis.name}`;
+      // With no thumb to focus, the track itself takes the key that adds one.
+      this.track.tabIndex = knots.length ? -1 : 0;
+      this.#problem.textContent = problem;
+    });
     this.#drawThumbs();
     this.#drawBubble();
     const stability = this.#model.get("stability");
@@ -134,6 +144,7 @@ export class KnotPicture {
       this.#thumbs.push(this.track.appendChild(thumb));
     }
     for (const thumb of this.#thumbs.splice(knots.length)) thumb.remove();
+    this.#whenThumbChanged.splice(knots.length);
     const influence = this.#model.get("influence");
     const known = influence.length === knots.length ? influence : [];
     const heights = barHeights(known);
@@ -155,26 +166,31 @@ export class KnotPicture {
     while (knots[index - below - 1]?.value === value) below++;
     const onTop = knots[index + 1]?.value !== value;
     const next = index === this.#model.get("highlighted");
-    const text = axis.format(value);
-    const remarks = [
-      typeof influence === "number" &&
-        `${this.#model.get("influence_name")} ${Number(influence.toPrecision(3))}`,
-      next && "next to go",
-      kept && "protected",
-    ];
-    thumb.style.left = percent(axis.share(value));
-    thumb.style.setProperty("--sw-influence", String(height));
-    thumb.dataset.repeats = below && onTop ? `×${below + 1}` : "";
-    thumb.classList.toggle("sw-next", next);
-    thumb.classList.toggle("sw-kept", kept);
-    thumb.classList.toggle("sw-active", index === active);
-    Object.assign(thumb, {
-      title: [text, ...remarks].filter(Boolean).join(", "),
-      ariaLabel: `Knot ${index + 1} of ${axis.name}`,
-      ariaValueMin: axis.low,
-      ariaValueMax: axis.high,
-      ariaValueNow: value,
-      ariaValueText: text,
+    const repeats = below && onTop ? `×${below + 1}` : "";
+    const bar = Math.round(BAR_PIXELS * height);
+    const worth = typeof influence === "number" ? Number(influence.toPrecision(2)) : null;
+    const key = [value, kept, next, repeats, bar, worth, index === active, axis.low, axis.high];
+    (this.#whenThumbChanged[index] ??= whenChanged())(key, () => {
+      const text = axis.format(value);
+      const remarks = [
+        worth !== null && `${this.#model.get("influence_name")} ${worth}`,
+        next && "next to go",
+        kept && "protected",
+      ];
+      thumb.style.left = percent(axis.share(value));
+      thumb.style.setProperty("--sw-bar", `${bar}px`);
+      if (thumb.dataset.repeats !== repeats) thumb.dataset.repeats = repeats;
+      thumb.classList.toggle("sw-next", next);
+      thumb.classList.toggle("sw-kept", kept);
+      thumb.classList.toggle("sw-active", index === active);
+      Object.assign(thumb, {
+        title: [text, ...remarks].filter(Boolean).join(", "),
+        ariaLabel: `Knot ${index + 1} of ${axis.name}`,
+        ariaValueMin: axis.low,
+        ariaValueMax: axis.high,
+        ariaValueNow: value,
+        ariaValueText: text,
+      });
     });
   }
 
