@@ -1,6 +1,7 @@
 """What flat and 3-D panels share: type, ticks, titles and legends."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,10 +18,10 @@ from splinewidgets.views.ticks import ticks
 POINTS_PER_PIXEL = 0.7
 FONT_SIZE = 9
 GRID_COLOUR = "#e6e6e6"
-DASHES = {"solid": "-", "dashed": (0, (4, 2.5)), "dotted": (0, (1, 2))}
+DASHES: dict[str, Any] = {"solid": "-", "dashed": (0, (4, 2.5)), "dotted": (0, (1, 2))}
 MARKERS = {"circle": "o", "square": "s", "diamond": "D", "cross": "P"}
 #: Users' names are drawn as typed, whatever the matplotlib settings.
-PLAIN = {"parse_math": False, "usetex": False}
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def graduate(axis: Axis, scale: Scale, count: int) -> None:

@@ -3,8 +3,7 @@
 import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
-from mpl_toolkits.mplot3d import Axes3D
-from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
+from mpl_toolkits.mplot3d import Axes3D, art3d  # type: ignore[import-untyped]
 from scipy.interpolate import RegularGridInterpolator
 
 from splinewidgets.engine.arrays import Bools, Floats
@@ -81,7 +80,7 @@ def _draw_sheet(axes: Axes3D, name: str, grid: Floats, rgb: np.ndarray, opacity:
         faces = corners(rgb)[whole].mean(axis=1) / 255
         # Edges in the colour of their faces close the seams that antialiasing leaves.
         look = {"facecolors": faces, "edgecolors": faces, "linewidths": 0.3, "alpha": opacity}
-        axes.add_collection3d(Poly3DCollection(cells[whole], zorder=1, gid=name, **look))
+        axes.add_collection3d(art3d.Poly3DCollection(cells[whole], zorder=1, gid=name, **look))
 
 
 class _Sight:
@@ -120,7 +119,7 @@ def _draw_net_edges(axes: Axes3D, net: Floats, colour: str, sight: _Sight) -> No
     for chosen, opacity in ((hidden, _HIDDEN_OPACITY), (~hidden, 1.0)):
         if chosen.any():
             look = {"colors": colour, "linewidths": 0.8, "alpha": opacity, "zorder": 2}
-            axes.add_collection3d(Line3DCollection(pieces[chosen], **look))
+            axes.add_collection3d(art3d.Line3DCollection(pieces[chosen], **look))
 
 
 def _add_colour_bar(axes: Axes3D, scale: Scale) -> None:

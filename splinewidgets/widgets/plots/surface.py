@@ -18,11 +18,11 @@ from splinewidgets.widgets.plots.three import Solid, Stage
 class _SurfaceCompanion(Companion):
     _esm = bundle("surface_plot.js")
     renderer_id = traitlets.Unicode().tag(sync=True)
-    axes = traitlets.List().tag(sync=True)
+    axes = traitlets.List(traitlets.Dict()).tag(sync=True)
     colour_bar = traitlets.Dict(None, allow_none=True).tag(sync=True)
-    traces = traitlets.List().tag(sync=True)
+    traces = traitlets.List(traitlets.Dict()).tag(sync=True)
     # The vertices of each net that answers the pointer.
-    handles = traitlets.List().tag(sync=True)
+    handles = traitlets.List(traitlets.Dict()).tag(sync=True)
 
 
 class SurfacePlot(Plot):

@@ -134,7 +134,7 @@ def _capacity(count: int) -> int:
 
 def _arrays(layer: Solid, surface: Surface) -> Arrays:
     points = in_box(layer, surface)
-    known = np.isfinite(points).all(axis=-1)
+    known = np.isfinite(points.sum(axis=-1))
     room = _capacity(known.size)
     # Unused and unknown vertices wait behind the camera's far plane.
     position = np.full((room, 3), 1e6, dtype=np.float32)
