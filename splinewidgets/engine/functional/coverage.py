@@ -69,11 +69,23 @@ def notes(curves: Curves, basis: Basis, visibility: Floats, strays: Ints) -> tup
     """A warning about the curve that is least well covered, if it deserves one."""
     row = int(strays[visibility[strays].argmin()] if len(strays) else visibility.argmin())
     if not len(strays) and visibility[row] >= _BARELY_SEEN:
-        return ()
+        return _domain_notes(curves, basis)
     effect = "runs far beyond the data" if len(strays) else "may swing widely"
     return (
         f"Curve {curves.roster.name(row)} has few samples {_stretch(curves, basis, row)}, "
         f"and its approximation {effect} there.",
+    )
+
+
+def _domain_notes(curves: Curves, basis: Basis) -> tuple[str, ...]:
+    """A warning if the domain goes on for more than one step beyond the grid."""
+    grid, (low, high) = curves.grid, basis.bounds
+    beyond = low < 2 * grid[0] - grid[1] or high > 2 * grid[-1] - grid[-2]
+    if basis.periodic or not beyond:
+        return ()
+    return (
+        f"The basis's domain {basis.domain_text} reaches beyond the samples. The curves are "
+        "extrapolated there, and integrals and FPCA include that part.",
     )
 
 

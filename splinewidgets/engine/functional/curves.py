@@ -19,7 +19,7 @@ from splinewidgets.engine.inputs.axis import Axis, read_coordinate
 from splinewidgets.engine.inputs.labels import read_labels
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.inputs.numbers import read_numbers
-from splinewidgets.engine.inputs.tables import as_array, as_frame, column, name_of
+from splinewidgets.engine.inputs.tables import as_array, as_frame, check_aligned, column, name_of
 from splinewidgets.engine.summary import Summarised, counted
 
 
@@ -58,6 +58,10 @@ class Curves(Summarised):
     ) -> None:
         t_name = name_of(t, "t") if t_name is None else str(t_name)
         name = name_of(values, "value") if name is None else str(name)
+        by_curve = {"values": values} if isinstance(values, pd.DataFrame) else {}
+        check_aligned(by_curve | {"ids": ids, "labels": labels})
+        if isinstance(values, pd.Series):
+            check_aligned({t_name: t, "values": values})
         if reading.has_grid_per_curve(t):
             count, owners, coordinates, samples = reading.flatten_grids(t, values, t_name)
             roster = Roster.of(count, ids, labels)
@@ -107,7 +111,7 @@ class Curves(Summarised):
         values = read_numbers(frame.iloc[:, chosen], "The table")
         labels = frame.iloc[:, np.delete(np.arange(frame.shape[1]), chosen)]
         curves = cls(t, values, ids=ids, labels=labels, t_name=t_name, name=name)
-        return curves._with(notes=layouts.orientation_notes(labels, curves.t_values))
+        return curves._with(notes=layouts.header_notes(labels, curves.t_values))
 
     @classmethod
     def from_long(cls, frame: Any, id: Hashable, t: Hashable, value: Hashable) -> "Curves":
@@ -143,8 +147,10 @@ class Curves(Summarised):
         """
         frame = as_frame(frame)
         coordinates = column(frame, t)
-        table = frame.drop(columns=[t])
-        if columns is not None:
+        table = frame.drop(columns=[t], errors="ignore")
+        if columns is None:
+            table = layouts.without_file_debris(table)
+        else:
             table = table.iloc[:, layouts.column_positions(table, columns)]
         return cls(coordinates, read_numbers(table, "The table").T, ids=table.columns, name=name)
 
@@ -219,6 +225,8 @@ class Curves(Summarised):
     def take(self, rows: Any) -> "Curves":
         """Some of the curves, by positions (which may repeat), a slice or a mask."""
         index: Any = rows if isinstance(rows, slice) else as_array(rows, "rows")
+        if isinstance(rows, pd.Series) and rows.dtype.kind == "b":
+            self.roster.check_order(rows, "rows")
         try:
             chosen = np.arange(len(self))[index].ravel() if np.size(index) else np.arange(0)
         except IndexError:

@@ -101,6 +101,7 @@ def read_groups(curves: Curves, groups: Any) -> Ints:
         return curves.roster.ids.factorize(use_na_sentinel=False)[0]
     if isinstance(groups, str):
         groups = column(curves.roster.labels, groups)
+    curves.roster.check_order(groups, "groups")
     codes, _ = read_labels(groups, "groups")
     if len(codes) != len(curves):
         raise ValueError(f"groups has length {len(codes):,}, but there are {len(curves):,} curves")

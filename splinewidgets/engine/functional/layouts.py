@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from splinewidgets.engine.inputs.axis import read_coordinate
 from splinewidgets.engine.inputs.tables import column
 
 _COORDINATE_NAMES = ("t", "x", "time", "date", "wavelength", "wavenumber")
+_UNNAMED = re.compile(r"(Unnamed: \d+)?")
 _DECIMAL_COMMA = re.compile(r"\s*-?\d+,\d+\s*")
 #: pandas renames the second of two equal headers by adding ".1".
 _RENAMED_TWIN = re.compile(r"(.+)\.\d+")
@@ -32,7 +34,11 @@ def wide_columns(frame: pd.DataFrame, t: Any, names: Any, id: Hashable) -> tuple
         _refuse_disguised(headers.delete(chosen), headers[chosen])
     if t is not None:
         return (chosen if len(chosen) else _number_columns(frame, id, np.size(t))), t
-    counted = isinstance(headers, pd.RangeIndex) and headers.name is None and headers.start == 0
+    # Whole numbers from 0 that are not text are what pandas makes up for a table without headers.
+    counted = headers.name is None and all(
+        isinstance(header, Integral) and header == place
+        for place, header in enumerate(headers[chosen])
+    )
     if counted or not len(chosen) or not all(map(_is_coordinate, headers[chosen])):
         found = ", ".join(map(shown, headers[:4]))
         raise ValueError(
@@ -60,8 +66,24 @@ def row_ids(frame: pd.DataFrame) -> pd.Index | None:
     return None if counts else frame.index
 
 
-def orientation_notes(labels: pd.DataFrame, t: Floats) -> tuple[str, ...]:
-    """A warning if the headers merely count while a label looks like the coordinate."""
+def without_file_debris(table: pd.DataFrame) -> pd.DataFrame:
+    """A table less the unnamed columns that a saved index or a trailing separator leaves."""
+    debris = [
+        name
+        for name, values in table.items()
+        if _UNNAMED.fullmatch(str(name))
+        and (values.isna().all() or (values.dtype.kind in "iu" and values.is_unique))
+    ]
+    return table.drop(columns=debris)
+
+
+def header_notes(labels: pd.DataFrame, t: Floats) -> tuple[str, ...]:
+    """A warning if the headers may not be coordinates: out of order, or merely counting."""
+    if 0 < (np.diff(t) > 0).sum() < len(t) - 1:
+        return (
+            "The columns' coordinates are out of order. If the file has no header row, read it "
+            "with header=None and pass t=.",
+        )
     if len(labels) > 2 and t[0] in (0, 1) and (np.diff(t) == 1).all():
         for name, values in labels.items():
             if str(name).strip().lower() in _COORDINATE_NAMES and values.is_monotonic_increasing:
@@ -74,7 +96,7 @@ def orientation_notes(labels: pd.DataFrame, t: Floats) -> tuple[str, ...]:
 
 def constant_columns(frame: pd.DataFrame, owners: Ints, skipped: list[Hashable]) -> pd.DataFrame:
     """A row per curve of the columns that hold one value for each. Blank cells do not count."""
-    groups = frame.drop(columns=skipped).reset_index(drop=True).groupby(owners)
+    groups = frame.drop(columns=skipped, errors="ignore").reset_index(drop=True).groupby(owners)
     return groups.first().loc[:, (groups.nunique() <= 1).all().to_numpy()]
 
 
@@ -97,10 +119,14 @@ def _refuse_disguised(labels: pd.Index, samples: pd.Index) -> None:
                 f"The header {shown(header)} has a decimal comma; replace it with a point, as in "
                 "frame.columns.str.replace(',', '.')"
             )
+    # Among headers that are whole numbers, "410.1" is a second "410" and no coordinate.
+    whole = [str(header).isdigit() for header in samples]
+    strays = samples[np.logical_not(whole)] if 2 * sum(whole) > len(whole) else samples[:0]
+    for header in [*map(str, labels), *(h for h in map(str, strays) if h.endswith(".1"))]:
         if (twin := _RENAMED_TWIN.fullmatch(header)) and twin[1] in samples:
             raise ValueError(
                 f"The header {shown(twin[1])} appears twice (pandas renamed one {shown(header)}); "
-                "average the two columns or keep one"
+                "average the two columns or keep one, or list the columns in columns="
             )
 
 

@@ -37,6 +37,19 @@ class Roster:
     def take(self, rows: Ints) -> "Roster":
         return Roster(self.ids[rows], self.labels.iloc[rows].reset_index(drop=True))
 
+    def check_order(self, values: Any, name: str) -> None:
+        """Refuse a Series with a value per curve whose index suggests another order."""
+        if not isinstance(values, pd.Series) or len(values) != len(self.ids):
+            return
+        index = values.index
+        if index.equals(self.ids) or index.equals(self.labels.index):
+            return
+        if not index.is_monotonic_increasing or index.isin(self.ids).all():
+            raise ValueError(
+                f"The index of {name} is not in the order of the curves. Reindex it by curves.ids, "
+                "or pass an array to pair them by position"
+            )
+
     def name(self, row: int) -> str:
         """One curve's id as it appears in messages."""
         return shown(self.ids[row])

@@ -156,6 +156,44 @@ def test_t_may_be_a_table_of_one_column():
     assert_array_equal(sw.Curves(pd.DataFrame({"t": T}), VALUES).t, T)
 
 
+def test_pandas_objects_in_another_order_are_refused():
+    frame, fat = pd.DataFrame(VALUES), pd.Series([1.0, 2, 3])
+    curves = sw.Curves(T, frame, labels=fat)
+    assert len(curves.take(fat > 1)) == 2
+    for misread in [
+        lambda: sw.Curves(T, frame, labels=fat[::-1]),
+        lambda: sw.Curves(T, frame, ids=fat[::-1]),
+        lambda: sw.Curves(pd.Series(T), frame.iloc[0][::-1]),
+        lambda: curves.take(fat[::-1] > 1),
+        lambda: sw.select_knots(curves, groups=fat[::-1]),
+    ]:
+        with pytest.raises(ValueError, match="by position"):
+            misread()
+
+
+def test_a_saved_index_is_not_a_curve():
+    text = pd.DataFrame({"nm": T, "a": VALUES[0]}).to_csv().replace("\n", ",\n")
+    curves = sw.Curves.from_columns(pd.read_csv(io.StringIO(text)), "nm")
+    assert curves.ids.tolist() == ["a"]
+
+
+def test_index_levels_serve_as_columns():
+    table = pd.DataFrame(VALUES.T, index=pd.Index(T, name="nm")).rename_axis(columns="jar")
+    assert_array_equal(sw.Curves.from_columns(table, "nm").values, VALUES)
+    long = table.stack().to_frame("y")
+    assert_array_equal(sw.Curves.from_long(long, "jar", "nm", "y").values, VALUES)
+
+
+def test_headers_that_are_not_coordinates_do_not_pass_silently():
+    with pytest.raises(ValueError, match="Pass t="):
+        sw.Curves.from_wide(pd.DataFrame(VALUES).assign(fat=1.0))
+    with pytest.raises(ValueError, match="'410' appears twice"):
+        sw.Curves.from_wide(pd.read_csv(io.StringIO("400,410,410,420\n1,2,3,4")))
+    headless = pd.read_csv(io.StringIO("0.3,0.7,0.5\n0.2,0.9,0.4"))
+    assert "header=None" in sw.Curves.from_wide(headless).notes[0]
+    assert sw.Curves.from_wide({"0": [1], "1": [2], "2": [3]}).t.tolist() == [0, 1, 2]
+
+
 def test_take_repeats_and_reorders():
     curves = sw.Curves(T, VALUES, ids=list("abc")).take([2, 0, 2]).take(slice(1, None))
     assert_array_equal(curves.values, VALUES[[0, 2]])

@@ -101,6 +101,12 @@ def test_a_barely_determined_curve_is_noted_and_still_accurate():
     assert_allclose(projection.fitted[1], t**3, atol=1e-9)
 
 
+def test_a_domain_wider_than_the_samples_is_noted():
+    curves = sw.Curves(np.arange(10), np.sin(np.arange(10)))
+    assert "extrapolated" in sw.project(curves, sw.BSplineBasis(degree=1, domain=(0, 12))).notes[0]
+    assert sw.project(curves, sw.BSplineBasis(degree=1, domain=(-0.5, 9.5))).notes == ()
+
+
 def test_frames_carry_ids_and_labels():
     table = pd.DataFrame({"id": ["007", "008"], "c1": [9, 8], "1": [1, 2], "2": [3, 4]})
     frame = sw.project(
