@@ -1,16 +1,12 @@
 """Python source that rebuilds a basis or a spline exactly."""
 
-import textwrap
-from collections.abc import Iterable
-
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.splinet import Splinet
 from splinewidgets.engine.bases.tensor import TensorBasis
-
-_WIDTH = 76
+from splinewidgets.widgets.explorers.source import packed, spread
 
 
 def basis_script(basis: Basis | TensorBasis) -> str:
@@ -36,41 +32,20 @@ def imports(basis: Basis | TensorBasis) -> str:
 def basis_source(basis: Basis | TensorBasis) -> str:
     """An expression for any basis."""
     if isinstance(basis, TensorBasis):
-        return _spread("sw.TensorBasis(", map(basis_source, basis.margins), ")")
+        return spread("sw.TensorBasis(", map(basis_source, basis.margins), ")")
     domain = "domain=({}, {})".format(*map(basis.axis.literal, basis.bounds))
     if not isinstance(basis, BSplineBasis | Splinet):
-        return _spread("sw.FourierBasis(", [str(basis.n_basis), domain], ")")
-    knots = _list_source(map(basis.axis.literal, basis.knot_values))
+        return spread("sw.FourierBasis(", [str(basis.n_basis), domain], ")")
+    knots = packed("[", map(basis.axis.literal, basis.knot_values), "]")
     arguments = [knots, f"degree={basis.degree}", domain]
     if basis.boundary != "free":
         arguments.append(f'boundary="{basis.boundary}"')
     if isinstance(basis, Splinet):
         arguments.append(f'method="{basis.method}"')
-    return _spread(f"sw.{type(basis).__name__}(", arguments, ")")
+    return spread(f"sw.{type(basis).__name__}(", arguments, ")")
 
 
 def _array_source(array: Floats) -> str:
     if array.ndim == 1:
-        return _list_source(map(repr, array.tolist()))
-    return _spread("[", map(_array_source, array), "]")
-
-
-def _list_source(items: Iterable[str]) -> str:
-    """A list with as many items to a line as fit."""
-    lines: list[str] = []
-    for item in items:
-        if lines and len(lines[-1]) + len(item) < _WIDTH:
-            lines[-1] += f", {item}"
-        else:
-            lines.append(item)
-    return _spread("[", lines, "]")
-
-
-def _spread(opening: str, parts: Iterable[str], closing: str) -> str:
-    """The parts between brackets: on one line if they fit, or else on a line each."""
-    parts = list(parts)
-    line = f"{opening}{', '.join(parts)}{closing}"
-    if len(line) <= _WIDTH and "\n" not in line:
-        return line
-    body = textwrap.indent("".join(f"{part},\n" for part in parts), "    ")
-    return f"{opening}\n{body}{closing}"
+        return packed("[", map(repr, array.tolist()), "]")
+    return spread("[", map(_array_source, array), "]")
