@@ -278,7 +278,7 @@ def test_a_failed_edit_says_why_and_markup_stays_text(lab):
 
 def test_it_wraps_in_a_narrow_panel(lab):
     view = opened(lab, SURFACE)
-    lab.resize(640, 1600)
+    lab.resize(560, 1700)
     overflows = "(box) => box.scrollWidth > box.clientWidth + 1"
     lab.until(lambda: not view.output.locator(".sw-explorer").evaluate(overflows), "no overflow")
     view.assert_drawn()

@@ -272,6 +272,25 @@ def test_saved_settings_bring_back_the_whole_workbench(explore, curve, tmp_path)
         explore(["u", "v"], "z", data=CUBE, n_knots=0).restore(curve.settings)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"boundary": "zero"}, {"domain": (0, 12)}, {"covariates": np.cos(X)}, {"weights": 1 + X}],
+)
+def test_settings_of_another_model_are_refused_by_option(explore, options):
+    settings = explore(X, Y, n_knots=3, **options).settings
+    with pytest.raises(ValueError, match=f"same {next(iter(options))}="):
+        sw.explore(X, Y, n_knots=3, settings=settings)
+    assert len(explore(X, Y, settings=settings, **options).result.knots) == 3
+
+
+def test_settings_taken_on_the_path_keep_their_knots_on_other_data(explore, curve):
+    curve.update(step=3)
+    assert explore(X, Y, n_knots=0, settings=curve.settings).step == 3
+    changed = explore(X, Y[::-1], n_knots=0, settings=curve.settings)
+    assert_array_equal(changed.result.knots, curve.result.knots)
+    assert changed.step is None
+
+
 EDITS = st.one_of(
     st.builds(dict, knots=st.lists(st.sampled_from([1.0, 2.0, 5.5, 9.0, 12.0]), max_size=4)),
     st.builds(dict, degree=st.integers(0, 4)),

@@ -78,7 +78,10 @@ class Explorer(State[P, R]):
     @property
     def settings(self) -> Settings:
         """What was tuned, without the data, for `sw.save` and `restore`."""
-        return Settings(self.kind, _nested(asdict(self.parameters), list))
+        values = _nested(asdict(self._lasting()), list)
+        return Settings(
+            self.kind, values | ({"model": given} if (given := self._given_options()) else {})
+        )
 
     def restore(self, settings: Settings) -> None:
         """Take on the `settings` of an explorer of the same kind, as one step."""
@@ -91,8 +94,15 @@ class Explorer(State[P, R]):
             raise ValueError(
                 f"These settings are of a {settings.explorer} explorer, not a {self.kind} explorer"
             )
+        values, given = dict(settings.values), self._given_options()
+        for option, text in dict(values.pop("model", {})).items():
+            if text != given.get(option):
+                raise ValueError(
+                    f"These settings are for a model with {option}: {text}, but this one has "
+                    f"{given.get(option)}. Open the explorer with the same {option}="
+                )
         self._settle()
-        self._apply(self._replaced(self.parameters, _nested(dict(settings.values), tuple)))
+        self._apply(self._replaced(self.parameters, _nested(values, tuple)))
 
     def close(self) -> None:
         """Stop any work and free every widget. `result`, `code` and `figure` go on working."""
@@ -137,6 +147,14 @@ class Explorer(State[P, R]):
     def _notes(self) -> Sequence[str]:
         """What the user should know about the outcome."""
         return ()
+
+    def _given_options(self) -> dict[str, str]:
+        """The options that were fixed at opening, in words. Settings fit no other model."""
+        return {}
+
+    def _lasting(self) -> P:
+        """The parameters in a form that means the same even if the data change a little."""
+        return self.parameters
 
     def _revise(self, parameters: P, /, **changes: Any) -> P:
         """The parameters after `update(**changes)`. Override it to read users' units."""

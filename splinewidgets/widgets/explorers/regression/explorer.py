@@ -103,6 +103,12 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         return revised(parameters, self.result, changes)
 
+    def _given_options(self) -> dict[str, str]:
+        return opening.described(self._first)
+
+    def _lasting(self) -> Parameters:
+        return by_hand(self.parameters, self._knots)
+
     def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
         is_curve = len(self._first.margins) == 1
         given = self._first, self.parameters, self._bind

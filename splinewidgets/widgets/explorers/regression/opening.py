@@ -13,6 +13,7 @@ from splinewidgets.engine.regression.estimate import ConvergenceError
 from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.rule import Rule
+from splinewidgets.engine.summary import counted
 from splinewidgets.views.reduction import metrics
 from splinewidgets.widgets.explorers.placement import Placement
 from splinewidgets.widgets.explorers.regression.keywords import revised
@@ -60,6 +61,26 @@ def first_parameters(
     parameters = revised(parameters, fit, options)
     is_chosen = "knots" in options or "step" in options
     return replace(parameters, knots=None) if at_suggestion and not is_chosen else parameters
+
+
+def described(fit: Fit) -> dict[str, str]:
+    """The options of `sw.fit` that an explorer cannot change, in words."""
+    about, rows = fit.description, fit.require_model().rows
+    domains = [
+        margin.domain_text if margin.periodic or margin.bounds != observed else "the range of x"
+        for margin, observed in zip(fit.margins, about.ranges, strict=True)
+    ]
+    parts: dict[str, object] = {"weights": rows.weights, "offset": rows.offset}
+    parts |= {"groups": rows.groups, "cluster": rows.clusters}
+    return {
+        "x": counted(len(fit.margins), "margin"),
+        "family": about.family,
+        "boundary": ", ".join(margin.boundary for margin in fit.margins),
+        "domain": ", ".join(domains),
+        "covariates": ", ".join(sorted(each.name for each in about.covariates)) or "none",
+        **{name: "none" if part is None else "given" for name, part in parts.items()},
+        "fitter": "given" if about.fitter else "none",
+    }
 
 
 def _middle(low: float, high: float) -> float:
