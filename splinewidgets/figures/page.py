@@ -7,6 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from splinewidgets import views
 from splinewidgets.figures.chart import draw_chart
@@ -53,7 +54,9 @@ def draw(scenes: Scene | Mapping[str, Scene], size: tuple[float, float] | None =
     rows = [stacks[start : start + columns] for start in range(0, len(stacks), columns)]
     heights = [max(sum(_height(scene) for _, scene in stack) for stack in row) for row in rows]
     width, height = size or (_FIGURE_WIDTHS[columns], _PANEL_HEIGHT * sum(heights) + 0.4)
-    figure = _Figure(figsize=(width, height), layout="constrained", facecolor="white")
+    figure = _Figure(
+        figsize=(width, height), layout=ConstrainedLayoutEngine(wspace=0.05), facecolor="white"
+    )
     grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
     for index, stack in enumerate(stacks):
         row_height = height * heights[index // columns] / sum(heights)
