@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.extrapolation import EXTRAPOLATIONS
 from splinewidgets.engine.bases.tensor import tensor_design
 from splinewidgets.engine.inputs.arguments import one_of, shown, whole_number
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
@@ -73,7 +74,7 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=2)
         weights = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
         X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
-        one_of(self.extrapolate, "extrapolate", ("constant", "linear", "nan", "raise"))
+        one_of(self.extrapolate, "extrapolate", EXTRAPOLATIONS)
         self.features_ = self._positions()
         x, y = self._columns(X, self.features_), pd.Series(y, name=response)
         with warnings.catch_warnings():

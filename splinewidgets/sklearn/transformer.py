@@ -15,7 +15,12 @@ from splinewidgets.engine.functional.coverage import UndeterminedError
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.fpca import fpca
 from splinewidgets.engine.functional.knot_path import KnotPath
-from splinewidgets.engine.functional.projection import Projection, evaluate, project
+from splinewidgets.engine.functional.projection import (
+    Projection,
+    coefficient_names,
+    evaluate,
+    project,
+)
 from splinewidgets.engine.functional.selection import select_knots
 from splinewidgets.engine.inputs.arguments import one_of, shown, whole_number
 from splinewidgets.engine.search.optimize import optimize_knots
@@ -111,8 +116,8 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
         """c1, c2 … for coefficients, or PC1, PC2 … for scores."""
         check_is_fitted(self)
         _check_feature_names_in(self, input_features, generate_names=False)
-        numbered = [f"c{i + 1}" for i in range(self.basis_.n_basis)]
-        return np.array(numbered if self.fpca_ is None else self.fpca_.names, dtype=object)
+        names = coefficient_names(self.basis_) if self.fpca_ is None else self.fpca_.names
+        return np.array(names, dtype=object)
 
     def _values(self, X: Any, **checks: Any) -> Floats:
         return validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", **checks)

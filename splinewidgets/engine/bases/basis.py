@@ -48,8 +48,7 @@ class Basis(Summarised, ABC):
     @property
     def domain(self) -> tuple[Any, Any]:
         """The two ends, in the user's units."""
-        low, high = self.axis.to_user(self.bounds).tolist()
-        return low, high
+        return self.axis.domain(self.bounds)
 
     @property
     def margins(self) -> tuple[Self]:

@@ -11,7 +11,7 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.tensor import derivative_orders, row_products
 from splinewidgets.engine.inputs.arguments import one_of
 
-_RULES = ("raise", "constant", "linear", "nan")
+EXTRAPOLATIONS = ("raise", "constant", "linear", "nan")
 _ADVICE = 'to evaluate there, pass extrapolate="constant", "linear" or "nan"'
 
 
@@ -19,7 +19,7 @@ def extended_design(
     margins: Sequence[Basis], points: Floats, derivative: Any, extrapolate: str
 ) -> tuple[sparse.csr_array, Bools]:
     """The design at `points`, and which of its rows stand for a defined value."""
-    rule = one_of(extrapolate, "extrapolate", _RULES)
+    rule = one_of(extrapolate, "extrapolate", EXTRAPOLATIONS)
     defined = ~np.isnan(points.sum(axis=1))
     designs = []
     for margin, numbers, order in zip(

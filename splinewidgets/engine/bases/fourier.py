@@ -12,9 +12,7 @@ from splinewidgets.engine.bases.basis import Basis, read_domain
 from splinewidgets.engine.bases.recurrence import banded_rows
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.inputs.axis import Axis
-from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
-
-MAX_FOURIER_FUNCTIONS = 10_000
+from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, MAX_FOURIER_FUNCTIONS, within_limit
 
 
 @dataclass(frozen=True, init=False, repr=False)

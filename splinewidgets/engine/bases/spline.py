@@ -19,6 +19,7 @@ from splinewidgets.engine.bases.tensor import (
     along,
     join_margins,
     replace_margin,
+    spans_constants,
     tensor_design,
 )
 from splinewidgets.engine.inputs.axis import Axis
@@ -129,7 +130,7 @@ class Spline(Summarised):
     def wiggle(self) -> float:
         """∫ f″² between the knots, exactly. For a net, the sum over all second derivatives."""
         basis, coef = self._on_bsplines
-        if all(margin.has_constants for margin in basis.margins):
+        if spans_constants(basis.margins):
             coef = coef - coef.mean()
         total = 0.0
         for pair in combinations_with_replacement(range(coef.ndim), 2):

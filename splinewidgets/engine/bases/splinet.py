@@ -20,9 +20,11 @@ from splinewidgets.engine.bases.splinet_methods import (
 from splinewidgets.engine.bases.splinet_supports import merged_supports
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.axis import Axis
-from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
-
-MAX_DENSE_METHOD_FUNCTIONS = 2_000
+from splinewidgets.engine.inputs.limits import (
+    MAX_DENSE_CELLS,
+    MAX_DENSE_METHOD_FUNCTIONS,
+    within_limit,
+)
 
 Step = Literal["start", "orthonormalise", "subtract"]
 

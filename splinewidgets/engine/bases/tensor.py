@@ -48,7 +48,7 @@ class TensorBasis(Summarised):
         return {
             "margins": ", ".join(margin.axis.name for margin in self.margins),
             "degree": " × ".join(map(str, self.degree)),
-            "knots": " + ".join(str(len(margin.knot_values)) for margin in self.margins),
+            "knots": knot_counts_text(self.margins),
             "functions": " × ".join(map(str, self.shape)),
         }
 
@@ -113,6 +113,16 @@ def replace_margin(
 ) -> BSplineBasis | TensorBasis:
     """`basis` with one margin exchanged."""
     return join_margins([*basis.margins[:place], margin, *basis.margins[place + 1 :]])
+
+
+def spans_constants(margins: Sequence[BSplineBasis]) -> bool:
+    """Whether the margins' products sum to one, so that a constant can be moved in or out."""
+    return all(margin.has_constants for margin in margins)
+
+
+def knot_counts_text(margins: Sequence[BSplineBasis]) -> str:
+    """Each margin's number of knots, as in "8 + 6"."""
+    return " + ".join(str(len(margin.knot_values)) for margin in margins)
 
 
 def on_axis(margin: BSplineBasis, axis: Axis) -> BSplineBasis:

@@ -12,6 +12,7 @@ from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.greedy import Search
 from splinewidgets.engine.functional.holdout import PointHoldout
 from splinewidgets.engine.functional.streams import Stream
+from splinewidgets.engine.units import assign_folds, count_units
 
 #: The data that a fold searches, and the point splits on which its knots are scored.
 Fold = tuple[Stream[Block], list[PointHoldout]]
@@ -28,7 +29,7 @@ def fold_errors(
     progress: Progress | None,
 ) -> Floats:
     """The (folds, knot counts) AMSE of predicting samples that the fold's search never saw."""
-    available = len(curves.grid) if by_points else int(groups.max()) + 1
+    available = len(curves.grid) if by_points else count_units(groups)
     folds = min(folds, available)
     errors = np.empty((folds, search.max_knots + 1))
     make_folds = _point_folds if by_points else _curve_folds
@@ -55,7 +56,7 @@ def _curve_folds(
 
     About their own interval means, their error could only fall, and the most knots would win.
     """
-    assigned = rng.permutation(int(groups.max()) + 1)[groups] % folds
+    assigned = assign_folds(groups, folds, rng)
     for fold in range(folds):
         held = curves.take(assigned == fold)
         tests = _point_splits(held, np.arange(len(held)), min(5, len(curves.grid)), rng)

@@ -14,7 +14,7 @@ from splinewidgets.engine.functional.blocks import Block
 from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.functional.store import Store
 from splinewidgets.engine.functional.streams import Stream
-from splinewidgets.engine.inputs.arguments import shown
+from splinewidgets.engine.inputs.arguments import shown_column
 from splinewidgets.engine.inputs.axis import Axis, read_coordinate
 from splinewidgets.engine.inputs.labels import read_labels
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
@@ -126,7 +126,7 @@ class Curves(Summarised):
             raise ValueError("id, t and value must name three different columns")
         codes, levels = read_labels(owner, str(id))
         numbers, axis = read_coordinate(coordinate, str(t))
-        values = read_numbers(sample, f"Column {shown(value)}")
+        values = read_numbers(sample, shown_column(value))
         named = codes >= 0
         owners = np.full(len(codes), -1)
         owners[named], order = pd.factorize(codes[named])
@@ -155,9 +155,8 @@ class Curves(Summarised):
         return cls(coordinates, read_numbers(table, "The table").T, ids=table.columns, name=name)
 
     def facts(self) -> Mapping[str, str]:
-        ends = " to ".join(map(self.axis.format, self.bounds))
         facts = {"curves": f"{len(self):,}", "points": f"{len(self.grid):,}"}
-        facts["domain"] = f"{self.axis.name} from {ends}"
+        facts["domain"] = self.axis.stretch(*self.bounds)
         if not self.roster.labels.columns.empty:
             facts["labels"] = ", ".join(map(str, self.roster.labels.columns[:8]))
         return facts | ({"notes": " ".join(self.notes)} if self.notes else {})
@@ -183,8 +182,7 @@ class Curves(Summarised):
     @property
     def domain(self) -> tuple[Any, Any]:
         """The ends of the grid, in the user's units."""
-        low, high = self.axis.to_user(self.bounds).tolist()
-        return low, high
+        return self.axis.domain(self.bounds)
 
     @property
     def ids(self) -> pd.Index:

@@ -15,6 +15,7 @@ from splinewidgets.engine.functional.scoring import Steps
 from splinewidgets.engine.functional.streams import Stream
 from splinewidgets.engine.inputs.labels import read_labels
 from splinewidgets.engine.inputs.tables import column
+from splinewidgets.engine.units import count_units, renumbered, shuffle_units
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +84,10 @@ def split_curves(
     curves: Curves, groups: Ints, share: float, rng: np.random.Generator
 ) -> CurveHoldout:
     """Hold out a share of the groups, with all their curves."""
-    count = int(groups.max()) + 1
+    count = count_units(groups)
     if count < 2:
         raise ValueError('All curves are in one group, so none can be held out; use split="points"')
-    held = rng.permutation(count)[groups] < held_count(share, count)
+    held = shuffle_units(groups, rng) < held_count(share, count)
     return CurveHoldout(curves.take(~held), curves.take(held))
 
 
@@ -107,7 +108,7 @@ def read_groups(curves: Curves, groups: Any) -> Ints:
         raise ValueError(f"groups has length {len(codes):,}, but there are {len(curves):,} curves")
     if (codes < 0).any():
         raise ValueError(f"groups is missing for curve {curves.roster.name(int(codes.argmin()))}")
-    return np.unique(codes, return_inverse=True)[1]
+    return renumbered(codes)
 
 
 def _training_counts(n_points: int, pair: tuple[RaggedBlock, RaggedBlock]) -> Floats:

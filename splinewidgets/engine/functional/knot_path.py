@@ -108,8 +108,7 @@ class KnotPath(Summarised):
     @property
     def domain(self) -> tuple[Any, Any]:
         """The ends of the curves' grid, in the user's units."""
-        low, high = self.axis.to_user(self.bounds).tolist()
-        return low, high
+        return self.axis.domain(self.bounds)
 
     @property
     def curves(self) -> Curves | None:

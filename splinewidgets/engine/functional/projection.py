@@ -14,11 +14,14 @@ from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.functional import coverage
 from splinewidgets.engine.functional.curves import Curves, as_curves
 from splinewidgets.engine.functional.least_squares import solve
-from splinewidgets.engine.functional.limits import MAX_PROJECTED_FUNCTIONS
 from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.inputs.axis import Axis
-from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
+from splinewidgets.engine.inputs.limits import (
+    MAX_DENSE_CELLS,
+    MAX_PROJECTED_FUNCTIONS,
+    within_limit,
+)
 from splinewidgets.engine.summary import Summarised, counted
 
 
@@ -105,7 +108,7 @@ class Projection(Summarised):
 
     def to_frame(self) -> pd.DataFrame:
         """A row per curve, indexed by id: its labels, then coefficients c1, c2 …"""
-        return self.roster.frame(self.coef, [f"c{i + 1}" for i in range(self.basis.n_basis)])
+        return self.roster.frame(self.coef, coefficient_names(self.basis))
 
     def summary(self) -> pd.DataFrame:
         """A row per curve, indexed by id: its labels and its weighted squared error."""
@@ -151,6 +154,11 @@ def least_amse(curves: Curves, basis: Basis, progress: Progress | None = None) -
     """The AMSE on a basis, which is defined even where the coefficients are not."""
     _check_match(curves, basis)
     return float(solve(curves, basis, progress).errors.mean())
+
+
+def coefficient_names(basis: Basis) -> list[str]:
+    """c1, c2 …"""
+    return [f"c{i + 1}" for i in range(basis.n_basis)]
 
 
 def evaluate(basis: Basis, coef: Floats, numbers: Floats) -> Floats:

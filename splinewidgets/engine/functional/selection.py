@@ -17,9 +17,9 @@ from splinewidgets.engine.functional.holdout import (
     split_curves,
 )
 from splinewidgets.engine.functional.knot_path import KnotPath, PathData
-from splinewidgets.engine.functional.limits import MAX_SELECTED_KNOTS
 from splinewidgets.engine.inputs.arguments import one_of, read_rng, real_number, whole_number
 from splinewidgets.engine.inputs.axis import Axis
+from splinewidgets.engine.inputs.limits import MAX_SELECTED_KNOTS
 
 
 def select_knots(

@@ -56,3 +56,8 @@ def shown(value: object) -> str:
     """A user's value, short enough for an error message."""
     text = repr(value.item() if isinstance(value, np.str_ | np.number) else value)
     return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def shown_column(name: object) -> str:
+    """A column as the subject of an error message."""
+    return f"Column {shown(name)}"

@@ -67,6 +67,11 @@ class Axis:
             times = pd.TimedeltaIndex(_ticks(days, _NANOSECONDS_PER_DAY, "timedelta64[ns]"))
         return times[0] if numbers.ndim == 0 else times
 
+    def domain(self, bounds: tuple[float, float]) -> tuple[Any, Any]:
+        """Two ends in the user's units."""
+        low, high = self.to_user(bounds).tolist()
+        return low, high
+
     def snap(self, numbers: Any) -> Floats:
         """The nearest numbers that the user's units can express, so they round-trip exactly."""
         if self.kind == "number":
@@ -82,6 +87,10 @@ class Axis:
             return str(value).removesuffix(" 00:00:00")
         text = value.strftime("%Y-%m-%d %H:%M:%S")
         return str(text.removesuffix(":00").removesuffix(" 00:00"))
+
+    def stretch(self, low: float, high: float) -> str:
+        """A stretch of the axis in words, as in "age from 20 to 35"."""
+        return f"{self.name} from {self.format(low)} to {self.format(high)}"
 
     def literal(self, number: float) -> str:
         """Python source for one value, exactly. Times need pandas imported as `pd`."""

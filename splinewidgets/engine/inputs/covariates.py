@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from splinewidgets.engine.arrays import Bools, Floats
-from splinewidgets.engine.inputs.arguments import shown
+from splinewidgets.engine.inputs.arguments import shown, shown_column
 from splinewidgets.engine.inputs.axis import Axis, read_coordinate
 from splinewidgets.engine.inputs.labels import read_labels
 from splinewidgets.engine.inputs.limits import MAX_COVARIATE_COLUMNS, MAX_DENSE_CELLS, within_limit
@@ -71,7 +71,7 @@ class CovariateColumn:
 
 def read_covariate(series: pd.Series, name: str) -> CovariateColumn:
     """Decide whether a column is numeric or categorical, refusing to guess."""
-    what = f"Column {shown(name)}"
+    what = shown_column(name)
     if not isinstance(series.dtype, pd.CategoricalDtype):
         text = pd.Series([], dtype=object)
         if series.dtype.kind not in "biufcmM":
@@ -90,7 +90,7 @@ def _looks_numeric(text: pd.Series) -> bool:
 
 
 def _read_numeric(series: pd.Series, name: str, is_text: bool) -> CovariateColumn:
-    what = f"Column {shown(name)}"
+    what = shown_column(name)
     try:
         numbers, axis = read_coordinate(series, what)
     except ValueError as error:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.inputs.arguments import shown
+from splinewidgets.engine.inputs.arguments import shown, shown_column
 from splinewidgets.engine.inputs.tables import as_array, as_frame, is_table
 
 # Sums of squares must not overflow.
@@ -18,7 +18,7 @@ def read_numbers(values: Any, name: str) -> Floats:
     if is_table(values):
         frame = as_frame(values)
         if not all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in frame.dtypes):
-            columns = [read_numbers(cells, f"Column {shown(key)}") for key, cells in frame.items()]
+            columns = [read_numbers(cells, shown_column(key)) for key, cells in frame.items()]
             return np.column_stack(columns)
         values = frame
     array = as_array(values, name)

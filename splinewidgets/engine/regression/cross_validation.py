@@ -10,6 +10,7 @@ from splinewidgets.engine.regression.estimate import ConvergenceError
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.rows import Rows
 from splinewidgets.engine.regression.rule import Rule
+from splinewidgets.engine.units import assign_folds, count_units
 
 
 def held_out_errors(
@@ -18,11 +19,11 @@ def held_out_errors(
     """The (folds, models) mean deviances, smallest model first, and each fold's share of weight."""
     rows = start.require_model().rows
     units = _units(rows)
-    n_units = int(units.max()) + 1
+    n_units = count_units(units)
     folds = whole_number(folds, "folds", least=2)
     if folds > n_units:
         raise ValueError(f"{folds} folds need as many independent units; there are {n_units}")
-    fold_of_row = (read_rng(rng).permutation(n_units) % folds)[units]
+    fold_of_row = assign_folds(units, folds, read_rng(rng))
     errors = []
     for fold in range(folds):
         training = rows.take(np.flatnonzero(fold_of_row != fold))

@@ -43,7 +43,7 @@ def describe_gaps(margins: tuple[BSplineBasis, ...], estimate: Estimate, rows: R
 
 def _stretch(margin: BSplineBasis, start: float, stop: float, rows: Rows | None) -> str:
     axis = margin.axis
-    text = f"{axis.name} from {axis.format(start)} to {axis.format(stop)}"
+    text = axis.stretch(start, stop)
     if rows is None or rows.x.shape[1] > 1:
         return text
     x: Floats = rows.x[:, 0]

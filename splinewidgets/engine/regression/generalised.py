@@ -81,8 +81,7 @@ def _separation(design: Design, family: Family, step: Floats) -> ConvergenceErro
     change = np.abs(design.matrix @ step)
     runaway = design.rows.x[change >= 0.1 * change.max()]
     where = " and ".join(
-        f"{margin.axis.name} from {margin.axis.format(values.min())} "
-        f"to {margin.axis.format(values.max())}"
+        margin.axis.stretch(values.min(), values.max())
         for margin, values in zip(design.margins, runaway.T, strict=True)
     )
     covariates = design.rows.covariates

@@ -12,14 +12,12 @@ from scipy.special import bdtrc, chdtrc
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.bases.tensor import along
+from splinewidgets.engine.bases.tensor import along, spans_constants
 from splinewidgets.engine.inputs.arguments import whole_number
-from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
+from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, MAX_PROBES, within_limit
 from splinewidgets.engine.inputs.points import lists_per_margin
 from splinewidgets.engine.regression.estimate import UNDETERMINED
 from splinewidgets.engine.regression.result import Fit
-
-_MOST_PROBES = 100_000
 
 
 def knot_influence(fit: Fit, *, probes: Any = 20) -> pd.DataFrame:
@@ -93,7 +91,7 @@ def _at_probes(margin: BSplineBasis, probes: tuple[float, ...]) -> sparse.csr_ar
 def probe_points(fit: Fit, probes: Any) -> list[Floats]:
     """The numbers at which each margin is held while another is examined."""
     if not isinstance(probes, list | tuple | np.ndarray):
-        count = whole_number(probes, "probes", least=1, most=_MOST_PROBES)
+        count = whole_number(probes, "probes", least=1, most=MAX_PROBES)
         shares = np.arange(1, count + 1) / (count + 1)
         return [low + shares * (high - low) for low, high in fit.description.ranges]
     points = []
@@ -147,4 +145,4 @@ def _wald(jumps: Floats, spread: Floats, loose: Floats) -> tuple[float, int]:
 def _level_coef(fit: Fit) -> Floats:
     """The coefficients less a constant, which has no jumps but would round into them."""
     coef = fit.coef.ravel()
-    return coef - coef[0] if all(margin.has_constants for margin in fit.margins) else coef
+    return coef - coef[0] if spans_constants(fit.margins) else coef

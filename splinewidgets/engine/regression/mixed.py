@@ -10,6 +10,7 @@ from scipy.optimize import minimize_scalar
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.regression.design import Design
 from splinewidgets.engine.regression.estimate import ConvergenceError, Estimate, gaussian_loglik
+from splinewidgets.engine.regression.rows import Rows
 
 # Logarithms of the between-group variance over that of a typical group's mean.
 _LOG_RATIOS = np.arange(-15.0, 25.0, 3.0)
@@ -91,10 +92,13 @@ def _best_ratio(profile: _Profile) -> float:
     return unit * math.exp(found.x) if -found.fun > profile.loglik(0.0) else 0.0
 
 
-def predicted_intercepts(
-    residuals: Floats, weights: Floats, groups: Ints, estimate: Estimate
-) -> Floats:
-    """Each group's best linear unbiased intercept, from the population residuals."""
+def less_intercepts(residuals: Floats, rows: Rows, estimate: Estimate) -> Floats:
+    """Population residuals less their group's best linear unbiased intercept, if any."""
+    groups = rows.groups
+    if groups is None:
+        return residuals
+    weights = rows.weights_or_ones
     ratio = (estimate.group_sd / estimate.scale) ** 2 if estimate.group_sd else 0.0
     sizes = np.bincount(groups, weights)
-    return ratio * np.bincount(groups, weights * residuals) / (1 + ratio * sizes)
+    intercepts = ratio * np.bincount(groups, weights * residuals) / (1 + ratio * sizes)
+    return residuals - intercepts[groups]

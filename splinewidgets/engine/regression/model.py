@@ -9,6 +9,7 @@ import pandas as pd
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.tensor import spans_constants
 from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.inputs.limits import (
@@ -59,7 +60,7 @@ class Model:
 
     def cells(self, margins: Margins) -> Cells:
         """The compressed rows, which serve these margins and any with a subset of their knots."""
-        centred = self._can_centre(margins)
+        centred = spans_constants(margins)
         if centred not in self._compressors:
             self._compressors[centred] = Compressor(self._problem(centred))
         return self._compressors[centred](margins)
@@ -74,7 +75,7 @@ class Model:
     def _estimate(self, margins: Margins, cells: Cells) -> Estimate:
         solution = solve(cells, margins)
         terms = tuple(term for covariate in self.covariates for term in covariate.terms)
-        design = Design(self.rows, margins, self._problem(self._can_centre(margins)), terms)
+        design = Design(self.rows, margins, self._problem(spans_constants(margins)), terms)
         self._refuse_redundant(solution.null_space)
         if self.fitter is not None:
             estimate = fit_with(self.fitter, design, self.family, solution.null_space)
@@ -87,10 +88,6 @@ class Model:
         if self.rows.clusters is not None:
             estimate = with_robust_covariance(design, self.family, self.rows.clusters, estimate)
         return _uncentred(estimate, design.problem.centres)
-
-    @staticmethod
-    def _can_centre(margins: Margins) -> bool:
-        return all(margin.has_constants for margin in margins)
 
     def _problem(self, centred: bool) -> Columns:
         centres = self._centres if centred else np.zeros_like(self._centres)

@@ -1,6 +1,5 @@
 """The models of a reduction, and the choice among them."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from splinewidgets.engine.arrays import Progress
+from splinewidgets.engine.bases.editing import knots_beyond
 from splinewidgets.engine.elbow import elbow
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.regression import reporting
@@ -111,9 +111,9 @@ def _step(fit: Fit, smaller: Fit | None) -> dict[str, Any]:
     step: dict[str, Any] = {"next_margin": None} if is_net else {}
     step["next_knot"] = None
     for margin, coarser in zip(fit.margins, smaller.margins if smaller else (), strict=False):
-        lost = Counter(margin.knot_values.tolist()) - Counter(coarser.knot_values.tolist())
+        lost = knots_beyond(margin.knot_values.tolist(), coarser.knot_values.tolist())
         if lost:
-            step["next_knot"] = margin.axis.to_user(next(iter(lost)))
+            step["next_knot"] = margin.axis.to_user(lost[0])
             if is_net:
                 step["next_margin"] = margin.axis.name
     return {**step, "knots": fit.knots}

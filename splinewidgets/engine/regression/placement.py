@@ -9,7 +9,7 @@ import numpy as np
 from splinewidgets.engine.bases.basis import read_domain
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import TensorBasis, join_margins, on_axis
-from splinewidgets.engine.inputs.arguments import shown, whole_number
+from splinewidgets.engine.inputs.arguments import shown_column, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
 from splinewidgets.engine.inputs.points import lists_per_margin, per_margin
@@ -82,7 +82,7 @@ def domains_of(domain: Any, rows: Rows, axes: Sequence[Axis]) -> list[tuple[floa
     for axis, (low, high) in zip(axes, rows.ranges, strict=True):
         if low == high:
             raise ValueError(
-                f"Column {shown(axis.name)} has the one value {axis.format(low)}; "
+                f"{shown_column(axis.name)} has the one value {axis.format(low)}; "
                 "a spline needs at least two"
             )
     return list(rows.ranges)

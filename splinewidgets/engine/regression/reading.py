@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from splinewidgets.engine.arrays import Bools, Floats
-from splinewidgets.engine.inputs.arguments import shown
+from splinewidgets.engine.inputs.arguments import shown, shown_column
 from splinewidgets.engine.inputs.axis import Axis, read_coordinate
 from splinewidgets.engine.inputs.covariates import Covariate, code_covariates, read_covariate
 from splinewidgets.engine.inputs.labels import read_labels
@@ -16,6 +16,7 @@ from splinewidgets.engine.inputs.numbers import extremes, read_numbers
 from splinewidgets.engine.inputs.variables import Arguments, find_variables
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.rows import Rows
+from splinewidgets.engine.units import renumbered
 
 _NUMERIC_ROLES = ("y", "weights", "offset")
 _LABEL_FIELDS = {"groups": "groups", "cluster": "clusters"}
@@ -40,7 +41,7 @@ def read_table(
     """Read every variable, and drop the rows with a missing value or a weight of 0."""
     variables, arguments = find_variables(given, data)
     response, y = variables["y"][0]
-    margins = [read_coordinate(series, _column(name)) for name, series in variables["x"]]
+    margins = [read_coordinate(series, shown_column(name)) for name, series in variables["x"]]
     axes = tuple(
         replace(axis, name=name)
         for (_, axis), (name, _) in zip(margins, variables["x"], strict=True)
@@ -68,12 +69,8 @@ def read_table(
     return Table(rows, axes, response, coding, y.index.copy(deep=True), int(n_missing), arguments)
 
 
-def _column(name: str) -> str:
-    return f"Column {shown(name)}"
-
-
 def _read_role(role: str, name: str, series: pd.Series, family: Family) -> Floats:
-    what = _column(name)
+    what = shown_column(name)
     if role in _LABEL_FIELDS:
         codes = read_labels(series, what)[0]
         return np.where(codes < 0, np.nan, codes)
@@ -96,7 +93,7 @@ def _complete_rows(columns: list[tuple[str, Floats]]) -> Bools:
     for name, values in columns:
         absent = np.isnan(values)
         if absent.all():
-            raise ValueError(f"{_column(name)} has no values: all are missing")
+            raise ValueError(f"{shown_column(name)} has no values: all are missing")
         missing |= absent
     if missing.all():
         raise ValueError("Every row has a missing value in some column")
@@ -109,7 +106,7 @@ def _kept_rows(x: Floats, numbers: Mapping[str, Floats], covariates: Floats, kep
     arrays: dict[str, Any] = {}
     for role, values in numbers.items():
         if role in _LABEL_FIELDS:
-            arrays[_LABEL_FIELDS[role]] = np.unique(values[selection], return_inverse=True)[1]
+            arrays[_LABEL_FIELDS[role]] = renumbered(values[selection])
         else:
             arrays[role] = values[selection]
     return Rows(x[selection], covariates=covariates, positions=positions, **arrays).in_order()

@@ -3,6 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Any
 
+from splinewidgets.engine.bases.tensor import knot_counts_text
 from splinewidgets.engine.regression.gaps import describe_gaps
 from splinewidgets.engine.summary import counted
 
@@ -40,7 +41,7 @@ def facts(fit: "Fit") -> dict[str, str]:
     return {
         model_name(fit): f"{fit.response} on {names}",
         "degree": " × ".join(str(margin.degree) for margin in fit.margins),
-        "knots": " + ".join(str(len(margin.knot_values)) for margin in fit.margins),
+        "knots": knot_counts_text(fit.margins),
         "rows": f"{fit.n_rows:,}" + (f" ({fit.n_dropped:,} dropped)" if fit.n_dropped else ""),
         label: figure(error),
         "BIC": figure(fit.bic),

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Ints, frozen
+from splinewidgets.engine.units import renumbered
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +52,7 @@ class Rows:
     def _reordered(self, indices: Ints) -> "Rows":
         arrays = {name: array.take(indices, axis=0) for name, array in self._arrays().items()}
         for name in {"groups", "clusters"} & arrays.keys():
-            arrays[name] = np.unique(arrays[name], return_inverse=True)[1]
+            arrays[name] = renumbered(arrays[name])
         return replace(self, **{"positions": indices.copy(), **arrays})
 
     @property

@@ -9,7 +9,7 @@ from splinewidgets.engine.arrays import Ints
 from splinewidgets.engine.regression.design import Design
 from splinewidgets.engine.regression.estimate import Estimate
 from splinewidgets.engine.regression.families import Family
-from splinewidgets.engine.regression.mixed import predicted_intercepts
+from splinewidgets.engine.regression.mixed import less_intercepts
 
 
 def with_robust_covariance(
@@ -18,8 +18,7 @@ def with_robust_covariance(
     """The sandwich estimate, with the small-sample factor that Stata and statsmodels use."""
     rows, weights = design.rows, design.rows.weights_or_ones
     residuals = rows.y - family.inverse(design.linear_predictor(estimate.coef))
-    if rows.groups is not None:
-        residuals -= predicted_intercepts(residuals, weights, rows.groups, estimate)[rows.groups]
+    residuals = less_intercepts(residuals, rows, estimate)
     scores = design.sums_by(clusters, weights * residuals) @ estimate.root
     n_clusters, spare_rows = len(scores), len(rows) - estimate.rank
     factor = math.nan

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.bases.tensor import replace_margin, tensor_design
-from splinewidgets.engine.regression.mixed import predicted_intercepts
+from splinewidgets.engine.bases.tensor import replace_margin, spans_constants, tensor_design
+from splinewidgets.engine.regression.mixed import less_intercepts
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.search.problem import Problem
 from splinewidgets.engine.search.sites import Plan, bin_starts, spacing_for, to_unit
@@ -90,11 +90,7 @@ class FitTarget:
         """Each row's weight, and its weighted residual, as in a step of Fisher scoring."""
         rows, fit = self._rows, self.model
         eta, weights = fit.linear_predictor(rows), rows.weights_or_ones
-        residuals = rows.y - fit.family.inverse(eta)
-        if rows.groups is not None:
-            residuals -= predicted_intercepts(residuals, weights, rows.groups, fit.estimate)[
-                rows.groups
-            ]
+        residuals = less_intercepts(rows.y - fit.family.inverse(eta), rows, fit.estimate)
         return weights * np.maximum(fit.family.variance(eta), 1e-10), weights * residuals
 
     def _other_margins(self, place: int) -> sparse.csr_array:
@@ -103,21 +99,17 @@ class FitTarget:
             return sparse.csr_array(np.ones((len(self._rows), 1)))
         return tensor_design([self.margins[other] for other in others], self._rows.x[:, others])
 
-    @property
-    def _has_constants(self) -> bool:
-        return all(margin.has_constants for margin in self.margins)
-
     def _covariates(self) -> Floats:
         """The covariates, centred where the spline allows it, and of size one."""
         covariates = self._rows.covariates
-        if self._has_constants:
+        if spans_constants(self.margins):
             covariates = covariates - covariates.mean(axis=0)
         sizes = np.abs(covariates).max(axis=0)
         return covariates[:, sizes > 0] / sizes[sizes > 0]
 
     def _reference(self, place: int, centres: Floats) -> Floats:
         coef = np.moveaxis(self.model.coef, place, 0)
-        if self._has_constants:
+        if spans_constants(self.margins):
             coef = coef - np.median(coef)
         return (self.margins[place].design(centres) @ coef.reshape(len(coef), -1))[:, :, None]
 

@@ -9,7 +9,11 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.inputs.arguments import real_number, whole_number
-from splinewidgets.engine.inputs.limits import within_limit
+from splinewidgets.engine.inputs.limits import (
+    MAX_OPTIMIZED_COEFFICIENTS,
+    MAX_OPTIMIZED_KNOTS,
+    within_limit,
+)
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.rule import protected_knots
 from splinewidgets.engine.search.fits import FitTarget
@@ -21,8 +25,6 @@ from splinewidgets.engine.threads import one_blas_thread
 
 Target = FitTarget | ProjectionTarget
 
-MAX_OPTIMIZED_KNOTS = 500
-MAX_OPTIMIZED_COEFFICIENTS = 3_000
 
 # Work is counted in the units of `Problem.step_cost`, never by the clock, so results repeat.
 _USUAL_WORK, _MOST_WORK, _WORK_BETWEEN_REPORTS = 1_800, 12_000, 50

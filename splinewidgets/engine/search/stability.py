@@ -9,13 +9,16 @@ import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Ints, Progress, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.tensor import knot_counts_text
 from splinewidgets.engine.functional.holdout import read_groups
 from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.inputs.arguments import read_rng, real_number, whole_number
+from splinewidgets.engine.inputs.limits import MAX_RESAMPLES
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.rows import Rows
 from splinewidgets.engine.search.rounds import Run, target_of
 from splinewidgets.engine.summary import Summarised, counted
+from splinewidgets.engine.units import renumbered
 
 # A resample starts from the best knots on all the data, so a short search serves.
 _RESAMPLE_EFFORT = 0.1
@@ -42,7 +45,7 @@ class KnotStability(Summarised):
     def facts(self) -> Mapping[str, str]:
         facts = {
             "resamples": f"{self.n_resamples:,} of {self.unit}",
-            "knots": " + ".join(str(len(margin.knot_values)) for margin in self.margins),
+            "knots": knot_counts_text(self.margins),
         }
         return facts | ({"failed": counted(self.n_failed, "resample")} if self.n_failed else {})
 
@@ -113,7 +116,7 @@ def knot_stability(
     0    7.0    7.0      1.0
     """
     target = target_of(model)
-    n_resamples = whole_number(n_resamples, "n_resamples", least=2, most=10_000)
+    n_resamples = whole_number(n_resamples, "n_resamples", least=2, most=MAX_RESAMPLES)
     if not any(len(margin.knot_values) for margin in target.margins):
         raise ValueError("The model has no knots; fit one with n_knots= or knots=")
     generator, unit = read_rng(rng), _unit(model)
@@ -181,7 +184,7 @@ def resampled_rows(rows: Rows, generator: np.random.Generator) -> Rows:
         """A subject drawn twice counts as two."""
         if codes is None:
             return None
-        return np.unique(codes * len(codes) + copies, return_inverse=True)[1]
+        return renumbered(codes * len(codes) + copies)
 
     return replace(taken, groups=apart(taken.groups), clusters=apart(taken.clusters))
 
