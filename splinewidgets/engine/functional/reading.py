@@ -129,7 +129,7 @@ def _read_table(values: Any, n_points: int, t_name: str) -> Any:
         and np.isnan(table.flat[0])
         and np.isnan(table).all()
     ):
-        raise ValueError("Every value is missing")
+        raise ValueError("Every value is missing, so the curves have no samples")
     return table[None, :] if len(shape) == 1 else table
 
 

@@ -111,7 +111,7 @@ def _check_names(role: str, names: list[str]) -> None:
     if role not in _MANY_COLUMNS and len(names) != 1:
         raise ValueError(f"{role} must be one column, not {len(names)}")
     if role == "x" and not names:
-        raise ValueError("x has no values")
+        raise ValueError("x is empty: it has no rows or no columns")
     repeated = [name for name in names if names.count(name) > 1]
     if repeated:
         raise ValueError(f"{role} has two columns called {shown(repeated[0])}")
