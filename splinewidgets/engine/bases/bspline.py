@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.interpolate import BSpline
 
 from splinewidgets.engine.arrays import Floats, Ints, frozen
-from splinewidgets.engine.bases import recurrence
+from splinewidgets.engine.bases import insertion, recurrence
 from splinewidgets.engine.bases.basis import Basis, numbers_on, read_domain
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.axis import Axis
@@ -160,22 +160,13 @@ class BSplineBasis(Basis):
     @cached_property
     def knot_vector(self) -> Floats:
         """The full knot sequence, as scipy takes it. `folding` maps its B-splines to ours."""
-        return frozen(self._extend(self._knots_with_ends))
+        return frozen(recurrence.extended_knots(self._knots_with_ends, self.degree, self.periodic))
 
     @cached_property
     def _local_knot_vector(self) -> Floats:
         # Adding a period to knots far from zero would round their spacing.
         shift = self.bounds[0] if self.periodic else 0.0
-        return self._extend(self._knots_with_ends - shift)
-
-    def _extend(self, knots: Floats) -> Floats:
-        places = np.arange(-self.degree, len(knots) + self.degree)
-        if not self.periodic:
-            return knots[np.clip(places, 0, len(knots) - 1)]
-        turns, within = np.divmod(places, len(knots) - 1)
-        vector = knots[within] + turns * (knots[-1] - knots[0])
-        vector[self.degree : len(knots) + self.degree] = knots
-        return vector
+        return recurrence.extended_knots(self._knots_with_ends - shift, self.degree, self.periodic)
 
     @cached_property
     def _folds(self) -> tuple[Ints, Floats]:
@@ -305,13 +296,8 @@ class BSplineBasis(Basis):
 
         It is the one direction orthogonal to what inserting the knot can produce.
         """
-        degree, vector, count = self.degree, self._local_knot_vector, len(self.knot_values)
-        places = np.arange(count)[:, None] + np.arange(degree + 2)
-        inner, knots = places[:, 1:-1], vector[places[:, -1:]]
-        left, right = vector[inner], vector[inner + degree + 1]
-        weights = np.tile((-1.0) ** np.arange(degree + 2), (count, 1))
-        weights[:, 2:] *= np.cumprod((knots - left) / (right - left), axis=1)
-        weights[:, :-2] *= np.cumprod(((right - knots) / (right - left))[:, ::-1], axis=1)[:, ::-1]
+        count = len(self.knot_values)
+        weights, places = insertion.jump_weights(self._local_knot_vector, self.degree)
         values, columns = self._fold(weights[:, None, :], places)
         jumps = np.zeros((count, self.n_basis))
         np.add.at(jumps, (np.arange(count)[:, None], columns), values[:, 0])
@@ -319,14 +305,5 @@ class BSplineBasis(Basis):
 
     def refinement(self, finer: "BSplineBasis") -> sparse.csr_array:
         """The map from coefficients here to the same spline's on `finer`, which has more knots."""
-        degree, firsts = self.degree, finer._first_knots
-        vector = finer._local_knot_vector
-        coarse = self._local_knot_vector
-        inner = coarse[degree + 1 : len(coarse) - degree - 1]
-        spans = degree + np.searchsorted(inner, vector[firsts], side="right")
-        weights = recurrence.blossoms(
-            recurrence.knot_windows(coarse, degree, spans),
-            vector[firsts[:, None] + np.arange(1, degree + 1)],
-        )
-        places = spans[:, None] + np.arange(-degree, 1)
-        return recurrence.banded_rows(weights, places, len(coarse) - degree - 1) @ self.folding
+        vectors = self._local_knot_vector, finer._local_knot_vector
+        return insertion.refinement(*vectors, self.degree, finer._first_knots) @ self.folding

@@ -13,6 +13,17 @@ from scipy import sparse
 from splinewidgets.engine.arrays import Floats, Ints
 
 
+def extended_knots(breaks: Floats, degree: int, periodic: bool) -> Floats:
+    """The knots and both ends, with `degree` more each side: repeated ends, or wrapped knots."""
+    places = np.arange(-degree, len(breaks) + degree)
+    if not periodic:
+        return breaks.take(places, mode="clip")
+    turns, within = np.divmod(places, len(breaks) - 1)
+    vector = breaks[within] + turns * (breaks[-1] - breaks[0])
+    vector[degree : len(breaks) + degree] = breaks
+    return vector
+
+
 def knot_windows(knot_vector: Floats, degree: int, spans: Ints) -> Floats:
     """The 2·degree knots that shape the pieces on the intervals starting at `spans`."""
     return knot_vector[spans[..., None] + np.arange(1 - degree, degree + 1)]

@@ -74,7 +74,7 @@ class Spline(Summarised):
         """
         points, shape = read_points(x, self.axes)
         chunks = []
-        for chunk in in_chunks(points):
+        for chunk in _in_chunks(points):
             design, defined = extended_design(self.basis.margins, chunk, derivative, extrapolate)
             chunks.append(np.where(defined, design @ self.coef.ravel(), np.nan))
         return np.concatenate(chunks).reshape(shape)[()]
@@ -83,7 +83,7 @@ class Spline(Summarised):
         """Values at unchecked numbers inside the domain, (points,) or (points, margins)."""
         points = np.reshape(numbers, (-1, self.coef.ndim))
         designs = (
-            tensor_design(self.basis.margins, part, derivative) for part in in_chunks(points)
+            tensor_design(self.basis.margins, part, derivative) for part in _in_chunks(points)
         )
         return np.concatenate([design @ self.coef.ravel() for design in designs])
 
@@ -195,6 +195,6 @@ class Spline(Summarised):
         return float(number.item())
 
 
-def in_chunks(points: Floats) -> list[Floats]:
+def _in_chunks(points: Floats) -> list[Floats]:
     """Rows in runs short enough that their design matrix stays small."""
     return np.split(points, range(_POINTS_PER_CHUNK, len(points), _POINTS_PER_CHUNK))

@@ -1,4 +1,4 @@
-"""Values and standard errors at new points."""
+"""Linear combinations of a fit's coefficients, with their standard errors and intervals."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -10,19 +10,13 @@ from scipy.special import stdtr, stdtrit
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.bases.extrapolation import extended_design
-from splinewidgets.engine.inputs.arguments import real_number, shown
-from splinewidgets.engine.inputs.numbers import read_numbers
+from splinewidgets.engine.inputs.arguments import real_number
 from splinewidgets.engine.inputs.points import read_points
 from splinewidgets.engine.inputs.tables import (
-    as_frame,
     check_aligned,
-    column,
-    is_table,
-    with_text_headers,
 )
-from splinewidgets.engine.inputs.variables import named_columns
-from splinewidgets.engine.regression.description import Description
 from splinewidgets.engine.regression.estimate import Estimate
+from splinewidgets.engine.regression.new_rows import new_terms
 
 if TYPE_CHECKING:
     from splinewidgets.engine.regression.result import Fit
@@ -75,77 +69,37 @@ def at_points(
     )
 
 
-def typical_terms(description: Description) -> Floats:
-    """The covariate terms at their means and reference levels."""
-    return np.array([each.mean for each in description.covariates for _ in each.terms])
-
-
-def new_rows(
+def at_new_rows(
     fit: "Fit", x: Any, covariates: Any, extrapolate: str
 ) -> tuple[Combinations, tuple[int, ...]]:
     """The linear predictor for users' new rows, and the shape that results should take."""
     check_aligned({"x": x, "covariates": covariates})
-    by_name = "x" in fit.arguments.columns
-    points, shape = read_points(x, fit.spline.axes, by_name=by_name)
-    return at_points(
-        fit, points, _new_terms(fit.description, x, covariates, len(points)), 0, extrapolate
-    ), shape
+    points, shape = read_points(x, fit.spline.axes, by_name="x" in fit.arguments.columns)
+    terms = new_terms(fit.description, x, covariates, len(points))
+    return at_points(fit, points, terms, 0, extrapolate), shape
 
 
-def _new_terms(description: Description, x: Any, covariates: Any, n_rows: int) -> Floats:
-    coding = description.covariates
-    names = [covariate.name for covariate in coding]
-    if not coding and covariates is not None:
-        raise ValueError("The fit has no covariates")
-    if not coding or (isinstance(covariates, str) and covariates == "typical"):
-        return typical_terms(description)
-    if covariates is None and not is_table(x):
-        raise ValueError(
-            f"The fit has the covariates {', '.join(map(shown, names))}. Pass a table with their "
-            'columns, or covariates={name: value}, or covariates="typical" for means and '
-            "reference levels; fit.spline(x) gives the spline alone"
-        )
-    source = x if covariates is None else covariates
-    if is_table(source):
-        frame = with_text_headers(source)
-        columns = [column(frame, name) for name in names]
-    else:
-        columns = [series for _, series in named_columns(source, "covariates", n_rows)]
-    if len(columns) != len(coding):
-        raise ValueError(f"covariates has {len(columns)} columns, but the fit has {len(coding)}")
-    return np.hstack([each.encode(cells) for each, cells in zip(coding, columns, strict=True)])
+def spline_alone(fit: "Fit", points: Floats, extrapolate: str) -> Combinations:
+    """The spline at numbers, with every covariate term at zero."""
+    return at_points(fit, points, np.zeros(len(fit.description.terms)), 0, extrapolate)
 
 
-def new_offset(fit: "Fit", x: Any, offset: Any, n_rows: int) -> Floats:
-    """The offset of new rows."""
-    return _new_column(fit, "offset", x, offset, n_rows, 0.0)
+def differences(fit: "Fit", start: Any, end: Any, extrapolate: str) -> Combinations:
+    """The spline at `end` less the spline at `start`."""
+    ends = [read_points(x, fit.spline.axes)[0] for x in (start, end)]
+    if len(ends[0]) != len(ends[1]) and 1 not in map(len, ends):
+        raise ValueError("start and end must hold as many points, or one of them a single one")
+    first, second = (spline_alone(fit, each, extrapolate) for each in np.broadcast_arrays(*ends))
+    return Combinations(
+        second.splines - first.splines, first.covariates, first.defined & second.defined
+    )
 
 
-def new_noise(fit: "Fit", x: Any, weights: Any, n_rows: int) -> Floats:
-    """The standard deviation of new rows about their mean, each from a new group."""
-    if fit.description.family != "gaussian" or fit.description.fitter:
-        raise ValueError("Prediction intervals need a built-in Gaussian model")
-    values = _new_column(fit, "weights", x, weights, n_rows, 1.0)
-    if np.any(values <= 0):
-        raise ValueError("A prediction interval needs weights above 0")
-    return np.hypot(fit.estimate.scale / np.sqrt(values), fit.estimate.group_sd or 0.0)
-
-
-def _new_column(fit: "Fit", role: str, x: Any, given: Any, n_rows: int, neutral: float) -> Floats:
-    """Values for new rows: those given, or else the column of their table that the fit used."""
-    name = fit.arguments.columns.get(role)
-    if given is None and name is not None and is_table(x) and name in as_frame(x).columns:
-        given = column(as_frame(x), name).to_numpy()
-    if given is None and (name is not None or role in fit.arguments.arrays):
-        raise ValueError(
-            f"The fit has {'an offset' if role == 'offset' else role}; pass {role}= for the new "
-            f"rows, or {role}={neutral:g} for one unit"
-        )
-    check_aligned({"x": x, role: given})
-    values = read_numbers(neutral if given is None else given, role).ravel()
-    if len(values) not in (1, n_rows):
-        raise ValueError(f"{role} has {len(values):,} values, but x has {n_rows:,} rows")
-    return values
+def each_coefficient(fit: "Fit") -> Combinations:
+    """The coefficients one by one, the covariates' first."""
+    n_basis, size = fit.basis.n_basis, len(fit.estimate.coef)
+    picks = sparse.eye_array(size, format="csr")[np.roll(np.arange(size), size - n_basis)]
+    return Combinations(picks[:, :n_basis], picks[:, n_basis:].toarray(), np.ones(size, dtype=bool))
 
 
 def critical_value(estimate: Estimate, level: float) -> float:

@@ -109,8 +109,7 @@ def probe_points(fit: Fit, probes: Any) -> list[Floats]:
 def wald_tests(fit: Fit, place: int, root: Floats) -> Floats:
     """For each knot of a margin, (statistic, degrees of freedom) under the covariance root·rootᵀ.
 
-    With the unscaled root of a least-squares fit, the statistic is exactly the rise in RSS from
-    dropping the knot.
+    For least squares and the unscaled root, the statistic equals what RSS gains if the knot goes.
     """
     n_basis, jumps = fit.basis.n_basis, fit.margins[place].jumps()
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.arrays import Floats, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import spans_constants
 from splinewidgets.engine.inputs.arguments import shown
@@ -71,6 +71,14 @@ class Model:
         check_size(size, len(self.rows))
         with one_blas_thread(size < _WORTH_THREADS):
             return self._estimate(margins, cells or self.cells(margins))
+
+    def in_input_order(self, values: Floats) -> Floats:
+        """A value for each of `rows`, put where that row stood in the input; NaN if dropped."""
+        if self.rows.positions is None or self.index is None:
+            return frozen(values)
+        spread = np.full(len(self.index), np.nan)
+        spread[self.rows.positions] = values
+        return frozen(spread)
 
     def _estimate(self, margins: Margins, cells: Cells) -> Estimate:
         solution = solve(cells, margins)

@@ -17,8 +17,8 @@ class Fitter(Protocol):
     """Fits y on a dense design of full rank, and returns (coef, covariance, loglik).
 
     The design spans the constant, unless the ends are zero, so add no intercept. Options that
-    the user left out are None. A fitter raises if it does not converge, and returns NaN for a
-    likelihood that it does not have.
+    the user left out are None. A fitter raises if it does not converge, and returns None or NaN
+    for a likelihood that it does not have.
     """
 
     def __call__(

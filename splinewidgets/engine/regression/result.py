@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from splinewidgets.engine.arrays import Bools, Floats, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
@@ -24,6 +23,7 @@ from splinewidgets.engine.regression.description import Description
 from splinewidgets.engine.regression.estimate import UNDETERMINED, Estimate
 from splinewidgets.engine.regression.families import FAMILIES, Family
 from splinewidgets.engine.regression.model import Model
+from splinewidgets.engine.regression.new_rows import new_noise, new_offset, typical_terms
 from splinewidgets.engine.regression.placement import on_axes
 from splinewidgets.engine.regression.rows import Rows
 from splinewidgets.engine.summary import Summarised
@@ -169,16 +169,9 @@ class Fit(Summarised):
 
     def coefficients(self, level: float = 0.95) -> pd.DataFrame:
         """Each coefficient with its standard error, interval and p-value; covariates come first."""
-        n_basis, size = self.basis.n_basis, len(self.estimate.coef)
-        order = np.roll(np.arange(size), size - n_basis)
-        picks = sparse.eye_array(size, format="csr")[order]
-        each = inference.Combinations(
-            picks[:, :n_basis], picks[:, n_basis:].toarray(), np.ones(size, dtype=bool)
-        )
         names = [f"spline{list(place)}" for place in np.ndindex(self.basis.shape)]
-        return self._table(each, level).set_axis(
-            pd.Index(self.description.terms + names, name="term")
-        )
+        table = self._table(inference.each_coefficient(self), level)
+        return table.set_axis(pd.Index(self.description.terms + names, name="term"))
 
     # New points
 
@@ -202,19 +195,18 @@ class Fit(Summarised):
         dict of values, or "typical". Outside the domain, `extrapolate` is "raise", "constant",
         "linear" or "nan". With a random intercept, this is the mean over groups.
         """
-        rows, shape = inference.new_rows(self, x, covariates, extrapolate)
+        rows, shape = inference.at_new_rows(self, x, covariates, extrapolate)
         eta = rows.values(self.estimate)
-        eta += inference.new_offset(self, x, offset, len(eta))
+        eta += new_offset(self, x, offset, len(eta))
         return self._on_scale(eta, scale).reshape(shape)[()]
 
     def standard_error(self, x: Any, covariates: Any = None, *, extrapolate: str = "raise") -> Any:
         """The standard error of the mean on the link scale; without covariates, of `spline(x)`."""
         if covariates is None and not is_table(x):
             points, shape = read_points(x, self.spline.axes)
-            zeros = np.zeros(len(self.description.terms))
-            rows = inference.at_points(self, points, zeros, 0, extrapolate)
+            rows = inference.spline_alone(self, points, extrapolate)
         else:
-            rows, shape = inference.new_rows(self, x, covariates, extrapolate)
+            rows, shape = inference.at_new_rows(self, x, covariates, extrapolate)
         return rows.errors(self.estimate).reshape(shape)[()]
 
     def interval(
@@ -234,11 +226,11 @@ class Fit(Summarised):
         A "confidence" interval is for the mean. A "prediction" interval, for Gaussian models, is
         for one new row from a new group; a weighted fit needs the new rows' `weights`.
         """
-        rows, _ = inference.new_rows(self, x, covariates, extrapolate)
+        rows, _ = inference.at_new_rows(self, x, covariates, extrapolate)
         eta, errors = rows.values(self.estimate), rows.errors(self.estimate)
-        eta += inference.new_offset(self, x, offset, len(eta))
+        eta += new_offset(self, x, offset, len(eta))
         if one_of(kind, "kind", ("confidence", "prediction")) == "prediction":
-            errors = np.hypot(errors, inference.new_noise(self, x, weights, len(eta)))
+            errors = np.hypot(errors, new_noise(self, x, weights, len(eta)))
         table = inference.estimate_table(eta, errors, self.estimate, level)
         table = table[["estimate", "lower", "upper"]].copy()
         table[:] = self._on_scale(table.to_numpy(), scale)
@@ -248,22 +240,11 @@ class Fit(Summarised):
         self, start: Any, end: Any, *, level: float = 0.95, extrapolate: str = "raise"
     ) -> pd.DataFrame:
         """f(end) − f(start) on the link scale, covariates held still, with its interval."""
-        ends = [read_points(x, self.spline.axes)[0] for x in (start, end)]
-        if len(ends[0]) != len(ends[1]) and 1 not in map(len, ends):
-            raise ValueError("start and end must hold as many points, or one of them a single one")
-        zeros = np.zeros(len(self.description.terms))
-        first, second = (
-            inference.at_points(self, points, zeros, 0, extrapolate)
-            for points in np.broadcast_arrays(*ends)
-        )
-        change = inference.Combinations(
-            second.splines - first.splines, first.covariates, first.defined & second.defined
-        )
-        return self._table(change, level)
+        return self._table(inference.differences(self, start, end, extrapolate), level)
 
     def curve(self, points: Floats, derivative: Any = 0) -> tuple[Floats, Floats]:
         """Link-scale values and standard errors at numbers, for typical covariates, no offset."""
-        terms = inference.typical_terms(self.description) * (not np.any(derivative))
+        terms = typical_terms(self.description) * (not np.any(derivative))
         points = np.reshape(points, (-1, len(self.margins)))
         rows = inference.at_points(self, points, terms, derivative, "nan")
         return rows.values(self.estimate), rows.errors(self.estimate)
@@ -271,7 +252,7 @@ class Fit(Summarised):
     @property
     def typical_shift(self) -> float:
         """What typical covariates add to the spline, and so to its control points."""
-        return float(inference.typical_terms(self.description) @ self._covariate_coef)
+        return float(typical_terms(self.description) @ self._covariate_coef)
 
     def critical_value(self, level: float = 0.95) -> float:
         """How many standard errors an interval spans on each side."""
@@ -314,13 +295,14 @@ class Fit(Summarised):
     @cached_property
     def fitted(self) -> Floats:
         """The mean of each row in the order of the input; NaN for a dropped row."""
-        eta = self.linear_predictor(self.require_model().rows)
-        return self._in_input_order(self.family.inverse(eta))
+        model = self.require_model()
+        return model.in_input_order(self.family.inverse(self.linear_predictor(model.rows)))
 
     @cached_property
     def residuals(self) -> Floats:
         """y − `fitted`."""
-        return frozen(self._in_input_order(self.require_model().rows.y) - self.fitted)
+        model = self.require_model()
+        return frozen(model.in_input_order(model.rows.y) - self.fitted)
 
     @cached_property
     def partial_residuals(self) -> Floats:
@@ -337,14 +319,6 @@ class Fit(Summarised):
         """Fitted values and residuals, with the index of the input."""
         columns = {"fitted": self.fitted, "residual": self.residuals}
         return pd.DataFrame(columns, index=self.require_model().index)
-
-    def _in_input_order(self, values: Floats) -> Floats:
-        model = self.require_model()
-        if model.rows.positions is None or model.index is None:
-            return frozen(values)
-        spread = np.full(len(model.index), np.nan)
-        spread[model.rows.positions] = values
-        return frozen(spread)
 
     # Other fits to the same data
 

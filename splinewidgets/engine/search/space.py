@@ -10,6 +10,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.recurrence import extended_knots
 
 
 class Space:
@@ -21,12 +22,7 @@ class Space:
     def __init__(self, x: Floats, knots: Floats, degree: int, boundary: str) -> None:
         self.x, self.knots, self.degree, self.boundary = x, knots, degree, boundary
         breaks = np.concatenate([[0.0], knots, [1.0]])
-        places = np.arange(-degree, len(breaks) + degree)
-        if boundary == "periodic":
-            turns, within = np.divmod(places, len(knots) + 1)
-            self._vector = breaks[within] + turns
-        else:
-            self._vector = breaks.take(places, mode="clip")
+        self._vector = extended_knots(breaks, degree, boundary == "periodic")
         self._size = len(knots) + degree + 1
         self._raw = BSpline.construct_fast(self._vector, np.eye(self._size), degree)(x)
         self.design = self._constrain(self._raw)
