@@ -123,7 +123,7 @@ def read_coordinate(values: Any, name: str, timezone: str | None = None) -> tupl
         return _days(times).reshape(shape), Axis(name, "timedelta")
     if times.tz is None and timezone:
         local = times.tz_localize(timezone, ambiguous="NaT", nonexistent="NaT")
-        if (unclear := times[local.isna() & times.notna()]).size:
+        if (unclear := times[np.logical_and(local.isna(), times.notna())]).size:
             raise ValueError(
                 f"{name} holds {unclear[0]}, which a clock change in {timezone} skips or repeats; "
                 "give it a UTC offset"
