@@ -1,4 +1,4 @@
-"""The greedy search: add the one knot, shared by all curves, that lowers the error most."""
+"""The greedy search for the steps that a sample of curves has in common."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
