@@ -8,7 +8,7 @@ from splinewidgets.engine.functional.knot_path import KnotPath
 from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.summary import counted
 from splinewidgets.views.scale import Kind, Scale
-from splinewidgets.views.scene import Bars, Chart, Labels, Layer, Lines, Points, Rules
+from splinewidgets.views.scene import Bars, Chart, Dash, Labels, Layer, Lines, Points, Rules
 
 #: A rival must be better by this share to count as winning.
 _MARGIN = 1e-6
@@ -45,8 +45,10 @@ def amse_chart(
     series = [("Training", path.train_amse, "fit"), ("Validation", path.validation_amse, "control")]
     drawn = [(name, amse, role) for name, amse, role in series if amse is not None]
     for name, amse, role in drawn:
+        # The two often coincide, so the upper one is dashed.
+        dash: Dash = "dashed" if name == "Validation" else "solid"
         layers[name.lower()] = Lines(
-            path.counts, amse, role=role, label=name, width=1.8, markers=len(path) < 20
+            path.counts, amse, role=role, label=name, width=1.8, dash=dash, markers=len(path) < 20
         )
     heights = [amse for _, amse, _ in drawn]
     if count is not None and edited is not None:
@@ -59,9 +61,9 @@ def amse_chart(
         errors = np.array([amse[count] for amse in heights])
         layers["current"] = Points([count] * len(drawn), errors, role="ink", size=12, hollow=True)
     every = np.concatenate(heights)
-    # The elbow and absolute changes can be judged by eye only on a linear scale.
-    steep = 0 < 10 * every.min() < every.max() < 1e12 * every.min()
-    kind: Kind = "log" if steep and rule not in ("elbow", "absolute") else "linear"
+    # An elbow or an absolute change reads best on a linear scale, until that is all but flat.
+    ratio = 100 if rule in ("elbow", "absolute") else 10
+    kind: Kind = "log" if 0 < ratio * every.min() < every.max() < 1e12 * every.min() else "linear"
     across = Scale("Knots", 0, max(len(path) - 1, count or 0, 1), "integer")
     return Chart(
         across, Scale.covering("AMSE, piecewise constant", every, kind=kind, pad=0.08), layers
