@@ -82,7 +82,7 @@ class FitViews:
             up = _heights(height_label(fit, scale), mean, extras, room=1.0)
         if "knots" in show:
             layers["knots"] = knot_rules(basis)
-        role, name = ("highlight", "Slice") if held else ("fit", "Spline")
+        role, name = ("highlight", "") if held else ("fit", "Spline")  # A title names a slice.
         if "band" in show:
             layers["band"] = Band(x, low, high, role=role, label="95% band")
         layers |= _pinned(pinned, scale, margin, held)

@@ -144,12 +144,24 @@ def test_offsets_and_tiny_scales_give_the_same_picture(shift, factor, lift):
 def test_the_error_curve_shows_the_summary_and_a_model_off_the_path():
     path = sw.reduce_knots(sw.fit(*wave(), n_knots=8))
     edited = path[8].refit(path[8].basis.with_knots(np.linspace(1, 9, 10)))
-    for metric in metrics(edited):
+    for metric in metrics(edited).keys() - {"cv"}:
         chart = ErrorCurve(path).chart(metric, current=3, edited=edited)
         np.testing.assert_allclose(chart.layers["path"].y, path.summary()[metric])
         assert chart.layers["current"].y == [getattr(path[3], metric)]
         point = chart.layers["edited"]
         assert (point.x, point.y, chart.x.high) == ([10], [getattr(edited, metric)], 10)
+
+
+def test_the_held_out_curve_stands_beside_the_weighted_training_error():
+    x, y = wave()
+    weights = np.linspace(1, 3, len(x))
+    path = sw.reduce_knots(sw.fit(x, y, n_knots=8, weights=weights))
+    edited = path[8].refit(path[8].basis.with_knots([3, 5]))
+    layers, table = ErrorCurve(path).chart("cv", edited=edited).layers, path.cross_validate()
+    np.testing.assert_allclose(layers["path"].y, table["error"])
+    np.testing.assert_allclose(layers["spread"].high, table["error"] + table["standard_error"])
+    errors = [np.average((y - fit.fitted) ** 2, weights=weights) for fit in (*path, edited)]
+    np.testing.assert_allclose([*layers["training"].y, *layers["edited"].y], errors)
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,18 @@ def test_the_suggestion_follows_the_rule(curve, rule):
     assert_allclose(curve.path_panel.plot.scene.layers["path"].y, curve.path.summary()["bic"])
 
 
+def test_cross_validation_brings_its_error_curve_and_takes_it_away(curve):
+    panel = curve.path_panel
+    panel.rule.edit("cv")
+    curve.wait()
+    layers = panel.plot.scene.layers
+    assert panel.metric.value == "cv"
+    assert_allclose(layers["path"].y, curve.path.cross_validate()["error"])
+    assert_allclose(layers["training"].y, [np.mean(fit.residuals**2) for fit in curve.path])
+    curve.update(rule="aic")
+    assert (panel.rule.value, panel.metric.value) == ("aic", "rse")
+
+
 def test_another_order_keeps_the_knots_and_reduces_again(curve):
     curve.update(step=4)
     knots = curve.result.knots

@@ -118,9 +118,10 @@ function alongEdge({ label, shares, texts }, at, project) {
 /** @param {Axis & {ramp: string[]}} scale */
 export function colourBar({ shares, texts, ramp }) {
   const bar = make("div", { className: "sw-colour-bar" });
-  bar.style.background = `linear-gradient(to top, ${ramp.join(",")})`;
+  bar.style.setProperty("--sw-ramp", ramp.join(","));
   shares.forEach((share, index) => {
-    bar.appendChild(make("span", {}, texts[index])).style.bottom = `${100 * share}%`;
+    const tick = bar.appendChild(make("span", {}, texts[index]));
+    tick.style.setProperty("--sw-share", `${100 * share}%`);
   });
   return bar;
 }

@@ -151,7 +151,7 @@ class Challenge(Explorer[Parameters, Any]):
         heights = {"fit": 295, "residuals": 135, "scores": 432}
         self.plots = {name: ChartPlot(height=height) for name, height in heights.items()}
         fits = self.plots["fit"], self.knot_slider, self.plots["residuals"]
-        body = row(column(*fits, width=520, grow=8), column(self.plots["scores"], width=340))
+        body = row(column(*fits, width=480, grow=8), column(self.plots["scores"], width=340))
         return [self.opponent, self.toolbar], [body]
 
     def _render(self, dragging: bool) -> None:

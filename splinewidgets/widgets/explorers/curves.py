@@ -29,7 +29,7 @@ from splinewidgets.widgets.explorers.basis_controls import ends_choice, revising
 from splinewidgets.widgets.explorers.curve_basis import Family, form_of, script_start
 from splinewidgets.widgets.explorers.curves_state import Outcome, Parameters, Study
 from splinewidgets.widgets.explorers.fpca import FPCAExplorer, Leader
-from splinewidgets.widgets.explorers.frame import column, row, set_visible
+from splinewidgets.widgets.explorers.frame import column, row, set_visible, stretchy
 from splinewidgets.widgets.explorers.history import Snapshot
 from splinewidgets.widgets.explorers.knot_search import KnotSearchExplorer
 from splinewidgets.widgets.explorers.placement import Placement
@@ -143,16 +143,16 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
             fpca=Action("FPCA", self._turn_page, "right", "Principal components on this basis"),
         )
         search_bar, table = self._search_widgets([self.knot_slider])
-        heights = {"curves": 240, "curve": 170, "amse": 225, "rivals": 160}
+        heights = {"curves": 234, "curve": 170, "amse": 225, "rivals": 150}
         self.plots = {name: ChartPlot(height=height) for name, height in heights.items()}
         self.plots["curves"].on_click(self._pick_curve)
         self.plots["amse"].on_click(self._pick_step)
         degree, boundary, view, *rule = self.menus.values()
         curves, curve, amse, rivals = self.plots.values()
         main = column(
-            curves, curve, self.knot_slider, row(search_bar, self.buttons), width=480, grow=3
+            curves, curve, self.knot_slider, row(search_bar, self.buttons), width=520, grow=2
         )
-        side = column(row(*rule), amse, self.scrubber, rivals, width=380)
+        side = column(row(*rule), amse, self.scrubber, stretchy(rivals), width=335)
         return [degree, boundary, view], [row(main, side), table]
 
     def _render(self, dragging: bool) -> None:

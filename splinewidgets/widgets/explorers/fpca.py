@@ -36,7 +36,7 @@ from splinewidgets.widgets.explorers.fpca_state import (
     shown_scores,
     within,
 )
-from splinewidgets.widgets.explorers.frame import column, row, set_visible
+from splinewidgets.widgets.explorers.frame import column, row, set_visible, stretchy
 from splinewidgets.widgets.explorers.history import Snapshot
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
@@ -124,8 +124,8 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
             "eigenfunctions": 205,
             "variation": 205,
             "scree": 165,
-            "scores": 285,
-            "curve": 285,
+            "scores": 279,
+            "curve": 240,
         }
         self.plots = {name: ChartPlot(height=height) for name, height in heights.items()}
         self.plots["scores"].on_click(self._pick_point)
@@ -134,14 +134,16 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         menus = self.menus
         shapes = column(
             eigenfunctions,
+            row(menus["component"]),
             variation,
             self.knot_slider,
-            row(menus["component"]),
-            width=285,
+            width=270,
             grow=1.3,
         )
-        scatter = column(scree, scores, row(*self.pair_menus), width=270)
-        synthesis = column(curve, row(menus["rank"], self.buttons), *self.score_sliders, width=325)
+        scatter = column(scree, row(*self.pair_menus), scores, width=250)
+        synthesis = column(
+            stretchy(curve), row(menus["rank"], self.buttons), *self.score_sliders, width=300
+        )
         tools = [self.back, menus["degree"], menus["boundary"], menus["colour_by"]]
         return tools, [row(shapes, scatter, synthesis)]
 

@@ -124,11 +124,11 @@ class Playground(Explorer[Parameters, Spline]):
             row(self.controls.margin, *self.controls.slices),
         )
         if self.surface:
-            charts = column(self.main, self.aside, *sliders, width=480)
+            charts = column(self.main, self.aside, *sliders, width=400)
             return column(self.surface, slicing, width=420), charts
         set_visible(slicing, False)
-        return column(self.main, *sliders, slicing, width=540, grow=2), column(
-            self.aside, width=380
+        return column(self.main, *sliders, slicing, width=480, grow=2), column(
+            self.aside, width=340
         )
 
     def _render(self, dragging: bool) -> None:

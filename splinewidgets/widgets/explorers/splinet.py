@@ -124,7 +124,7 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
         self.plots = {name: ChartPlot(height=height) for name, height in heights.items()}
         self.plots["levels"].on_hover(self._follow)
         self.plots["levels"].on_click(self._follow)
-        main = column(self.plots["levels"], self.knot_slider, self.scrubber, width=560, grow=6)
+        main = column(self.plots["levels"], self.knot_slider, self.scrubber, width=440, grow=4)
         side = column(self.plots["gram"], self.plots["support"], width=390)
         return list(self.menus.values()), [row(main, side)]
 

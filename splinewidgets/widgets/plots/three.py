@@ -16,7 +16,7 @@ Arrays = dict[str, NDArray[Any]]
 
 _DISTANCE = 4.0  # Of the camera, in sides of the box.
 _HIDDEN_OPACITY = 0.3
-_NET_POINT_SIZE = 7
+_NET_POINT_SIZE, _HANDLE_SIZE = 5, 8
 
 
 class Body:
@@ -58,7 +58,7 @@ class Body:
             )
             return [three.Mesh(self._geometry("position", "color", "index"), paint, **always)]
         colour = {"color": colours(layer)[0]}
-        size = layer.size if isinstance(layer, Dots) else _NET_POINT_SIZE
+        size = _point_size(layer)
         dot = {"size": size, "sizeAttenuation": False, "map": _disc(), "alphaTest": 0.1} | colour
         vertices = self._geometry("position")
         if isinstance(layer, Dots):
@@ -77,7 +77,7 @@ class Body:
 
 
 class Stage:
-    """A renderer with an orbiting camera. js/src/surface.js fits it to its panel."""
+    """A renderer with an orbiting camera. js/src/surface_plot.js fits it to its panel."""
 
     def __init__(self) -> None:
         self._bodies: dict[str, Body] = {}
@@ -122,8 +122,14 @@ class Stage:
         close_tree(*(shape for body in retired for shape in body.objects))
 
 
+def _point_size(layer: Net | Dots) -> float:
+    if isinstance(layer, Dots):
+        return layer.size
+    return _HANDLE_SIZE if layer.draggable else _NET_POINT_SIZE
+
+
 def _form(layer: Solid, arrays: Arrays) -> tuple[object, ...]:
-    size = layer.size if isinstance(layer, Dots) else None
+    size = None if isinstance(layer, Sheet) else _point_size(layer)
     return type(layer), colours(layer)[0], layer.opacity, size, len(arrays["position"])
 
 

@@ -121,7 +121,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         for place, order in enumerate(self.model_panel.orders):
             self._bind(order, partial(self._with_degree, place))
         search_bar, table = self._search_widgets(self.model_panel.sliders)
-        rows = self.model_panel.build(beside=self.path_panel.build(table))
+        rows = self.model_panel.build(self.path_panel.build(), table)
         return [self.model_panel.toggles, search_bar], rows
 
     def _with_degree(self, place: int, parameters: Parameters, degree: int) -> Parameters:

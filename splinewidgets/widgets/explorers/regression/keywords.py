@@ -16,6 +16,7 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     by_hand,
     protecting,
     restarted,
+    suggesting,
 )
 
 _PLAIN = ("criterion", "metric", "rule", "scale")
@@ -32,6 +33,8 @@ def revised(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Par
         )
     if "knots" in changes and "step" in changes:
         raise ValueError("Give knots or a step of the path, not both")
+    if "rule" in changes:
+        parameters = suggesting(parameters, fit, changes["rule"])
     plain = {name: changes[name] for name in _PLAIN if name in changes}
     parameters = replace(parameters, **plain, **_view(parameters, fit, changes))
     if "margins" in changes or "probes" in changes:

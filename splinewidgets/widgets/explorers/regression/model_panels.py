@@ -61,13 +61,13 @@ class CurvePanel:
             bind(choice, "scale")
         self._extras: dict[str, ChartPlot] = {}
 
-    def build(self, beside: Sequence[Widget]) -> Sequence[Widget]:
-        """Make the plots, and the explorer's rows, with a column of these widgets at the right."""
+    def build(self, beside: Sequence[Widget], table: Widget) -> Sequence[Widget]:
+        """Make the plots and the rows, with a column `beside` them and the pinned models' table."""
         self.plot, self._below = stretchy(ChartPlot(height=210)), column()
         parts = row(*self.orders, *self.starts, *self._scale), self.plot, *self.sliders, self._below
         model = column(*parts, width=440, grow=6)
         model.layout.min_height = "444px"
-        return [row(model, column(*beside, width=340))]
+        return [row(model, column(*beside, table, width=340))]
 
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
@@ -144,9 +144,9 @@ class NetPanel(CurvePanel):
         for place, slider in enumerate(self.positions):
             bind(slider, partial(_held_at, place))
 
-    def build(self, beside: Sequence[Widget]) -> Sequence[Widget]:
+    def build(self, beside: Sequence[Widget], table: Widget) -> Sequence[Widget]:
         self.plot, self._below = stretchy(ChartPlot(height=210)), column()
-        self.surface = stretchy(SurfacePlot(height=420))
+        self.surface = stretchy(SurfacePlot(height=340))
         slices = (
             row(*self.axes, *self._scale),
             *self.positions,
@@ -155,10 +155,11 @@ class NetPanel(CurvePanel):
             self._below,
         )
         columns = (
-            column(self.surface, width=350, grow=3),
-            column(*slices, width=250, grow=2),
-            column(*beside, width=250, grow=2),
+            column(self.surface, table, width=350, grow=6),
+            column(*slices, width=260, grow=2),
+            column(*beside, width=236, grow=1),
         )
+        columns[0].layout.min_height = "420px"
         return [row(*map(row, self.orders, self.starts)), row(*columns)]
 
     def show(

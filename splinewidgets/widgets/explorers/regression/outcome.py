@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import pandas as pd
+
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.regression.path import ReductionPath
 from splinewidgets.engine.regression.result import Fit
@@ -18,16 +20,24 @@ class Reduction:
     def __init__(self, path: ReductionPath, note: str = "") -> None:
         self.path, self.note = path, note
         self.source = Placement.of(path[-1]), path.rule
+        #: The table of `cross_validate`, once it has been asked for.
+        self.held_out: pd.DataFrame | None = None
         self._suggestions: dict[str, int] = {}
 
     @cached_property
     def errors(self) -> ErrorCurve:
         return ErrorCurve(self.path)
 
+    def cross_validate(self, progress: Progress) -> pd.DataFrame:
+        if self.held_out is None:
+            self.held_out = self.path.cross_validate(progress=progress)
+        return self.held_out
+
     def suggestion(self, rule: str, progress: Progress) -> int:
+        if rule == "cv":
+            return self.path.counts[self.cross_validate(progress)["error"].to_numpy().argmin()]
         if rule not in self._suggestions:
-            options = {"progress": progress} if rule == "cv" else {}
-            self._suggestions[rule] = self.path.choose(rule, **options)
+            self._suggestions[rule] = self.path.choose(rule)
         return self._suggestions[rule]
 
     def step_of(self, placement: Placement) -> int | None:
@@ -62,6 +72,8 @@ def compute(
     check(parameters, first)
     reduction = _reduction(first, parameters, known, progress)
     suggested = reduction.suggestion(parameters.rule, progress)
+    if parameters.metric == "cv":
+        reduction.cross_validate(progress)
     if parameters.knots is None:
         fit = reduction.path[suggested if parameters.step is None else parameters.step]
         step = reduction.step_of(Placement.of(fit))

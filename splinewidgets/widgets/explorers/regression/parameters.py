@@ -107,6 +107,15 @@ def at_step(parameters: Parameters, step: int) -> Parameters:
     return replace(parameters, knots=None, step=step, keep=parameters.start_keep)
 
 
+def suggesting(parameters: Parameters, fit: Fit, rule: str) -> Parameters:
+    """Suggest by another rule. The held-out error comes and goes with cross-validation."""
+    if rule == "cv":
+        return replace(parameters, rule=rule, metric="cv")
+    is_left_over = parameters.rule == parameters.metric == "cv"
+    metric = next(iter(metrics(fit))) if is_left_over else parameters.metric
+    return replace(parameters, rule=rule, metric=metric)
+
+
 def protecting(parameters: Parameters, knots: Knots, keep: Knots) -> Parameters:
     """Protect other knots. The path must then keep them, so it starts here if it lacks any."""
     held = by_hand(parameters, knots, keep)

@@ -11,7 +11,7 @@ from splinewidgets.widgets.controls import Action, Choice, StepScrubber, Toolbar
 from splinewidgets.widgets.explorers.frame import row, stretchy
 from splinewidgets.widgets.explorers.knot_search import Pinned
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
-from splinewidgets.widgets.explorers.regression.parameters import Parameters, at_step
+from splinewidgets.widgets.explorers.regression.parameters import Parameters, at_step, suggesting
 from splinewidgets.widgets.plots import ChartPlot
 
 Bind = Callable[[Any, str | Callable[[Parameters, Any], Parameters]], None]
@@ -34,16 +34,17 @@ class PathPanel:
         )
         hint = "Replace the path by one that starts from the knots on screen"
         self.bar = Toolbar(reduce=Action("Reduce from here", reduce, "reduce", hint))
-        for name in ("criterion", "metric", "rule"):
+        for name in ("criterion", "metric"):
             bind(getattr(self, name), name)
+        bind(self.rule, lambda old, rule: suggesting(old, fit, rule))
         bind(self.scrubber, at_step)
 
-    def build(self, table: Widget) -> Sequence[Widget]:
-        """Make the plot, and list the panel's widgets, which end in the table of pinned models."""
+    def build(self) -> Sequence[Widget]:
+        """Make the plot, and list the panel's widgets."""
         self.plot = stretchy(ChartPlot(height=200))
         self.plot.on_click(lambda pointer: self._go_near(pointer.x))
         options = row(self.criterion, self.bar), row(self.metric, self.rule)
-        return *options, self.plot, self.scrubber, table
+        return *options, self.plot, self.scrubber
 
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
@@ -55,7 +56,9 @@ class PathPanel:
             suggested=outcome.suggested,
             edited=outcome.fit if step is None else None,
             pinned=pinned,
+            held_out=outcome.reduction.held_out,
         )
+        self.rule.value = parameters.rule
         self.plot.show(chart, hold=dragging)
         nearest = min(max(outcome.reduction.path.rule.count(outcome.fit), counts[0]), counts[-1])
         self.scrubber.show(
