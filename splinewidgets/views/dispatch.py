@@ -52,7 +52,7 @@ def scenes(value: object, **options: Any) -> dict[str, Scene]:
     for kind, pictures in _PICTURES.items():
         if isinstance(value, kind):
             return dict(pictures(value, **options))
-    named = dict(value) if isinstance(value, Mapping) else {"scene": value}
+    named: dict[str, Any] = dict(value) if isinstance(value, Mapping) else {"scene": value}
     if not all(isinstance(scene, Scene) for scene in named.values()):
         kinds = ", ".join(kind.__name__ for kind in _PICTURES)
         raise TypeError(

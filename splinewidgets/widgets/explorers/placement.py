@@ -48,11 +48,11 @@ def in_user_units(model: Any, knots: Knots) -> list[Any]:
 
 def equally_spaced(model: Any) -> Placement:
     """As many knots as the model has, at equal steps along each margin."""
-    knots = as_knots(
-        margin.axis.snap(np.linspace(*margin.bounds, len(margin.knot_values) + 2)[1:-1])
-        for margin in model.basis.margins
-    )
-    return Placement.of(model)._replace(knots=knots)
+    knots = []
+    for margin in model.basis.margins:
+        low, high = margin.bounds
+        knots.append(margin.axis.snap(np.linspace(low, high, len(margin.knot_values) + 2)[1:-1]))
+    return Placement.of(model)._replace(knots=as_knots(knots))
 
 
 def glide(start: Any, end: Any, fixed: Knots) -> Iterator[Placement]:
