@@ -1,5 +1,6 @@
 """The start and the end of a widget: loading its bundle, and closing all that it owns."""
 
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 
@@ -12,17 +13,26 @@ def bundle(name: str) -> str:
     return (files("splinewidgets.widgets") / "static" / name).read_text(encoding="utf-8")
 
 
+def tree(*roots: object) -> Iterator[Widget]:
+    """Open widgets and all that their synced traits hold, once each and parents first."""
+    seen: set[Widget] = set()
+    pending = list(reversed(roots))
+    while pending:
+        root = pending.pop()
+        if isinstance(root, Widget) and root.comm is not None and root not in seen:
+            seen.add(root)
+            pending += [getattr(root, key) for key in reversed(root.keys)]
+            yield root
+        elif isinstance(root, list | tuple):
+            pending += reversed(root)
+        elif isinstance(root, dict):
+            pending += reversed(root.values())
+
+
 def close_tree(*roots: object) -> None:
-    """Close widgets and all that their synced traits hold, which `close` alone leaves alive.
+    """Close widgets and all that they hold, which `close` alone leaves alive.
 
     Parents close before their children, so that no view outlives what it draws.
     """
-    for root in roots:
-        if isinstance(root, Widget) and root.comm is not None:
-            children = [getattr(root, key) for key in root.keys]
-            root.close()
-            close_tree(*children)
-        elif isinstance(root, list | tuple):
-            close_tree(*root)
-        elif isinstance(root, dict):
-            close_tree(*root.values())
+    for widget in tree(*roots):
+        widget.close()

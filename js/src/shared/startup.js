@@ -1,5 +1,7 @@
 /** @import { InitializeProps } from "@anywidget/types" */
 
+import { unpackBatches } from "./batch.js";
+
 /**
  * The `initialize` of every widget here.
  *
@@ -11,11 +13,12 @@
 export function initialize({ model }) {
   // Not awaited: in time, the probe is answered only after this function returns.
   model.widget_manager.get_model(model.get("_id")).then(async (/** @type {any} */ whole) => {
+    const handle = Object.getPrototypeOf(whole.constructor.prototype)._handle_comm_msg;
+    unpackBatches(whole, handle);
     try {
       await whole._handle_comm_msg({ content: { data: { method: "probe" } } });
     } catch {
-      const base = Object.getPrototypeOf(whole.constructor.prototype);
-      whole.comm?.on_msg(base._handle_comm_msg.bind(whole));
+      whole.comm?.on_msg(handle.bind(whole));
       whole.comm?.send({ method: "request_state" }, {});
     }
   });

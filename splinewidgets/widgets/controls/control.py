@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import traitlets
+from ipywidgets import Widget
 
 from splinewidgets.engine.inputs.axis import Axis
-from splinewidgets.widgets.frontend import close_tree
+from splinewidgets.widgets.batch import one_message
+from splinewidgets.widgets.frontend import close_tree, tree
 from splinewidgets.widgets.startup import PatientWidget
 
 
@@ -43,12 +45,15 @@ class Control(Part):
     """
 
     value: Any
+    #: The widget that a drag of this control redraws. Each move's updates then travel together.
+    redraws: Widget | None = None
     label = traitlets.Unicode().tag(sync=True)
     _answered = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, **traits: Any) -> None:
         self._listeners: list[Callable[[Any, bool], None]] = []
         self._editing = False
+        self._dragged: list[Widget] = []
         super().__init__(**traits)
         self.observe(self._assigned, "value")
 
@@ -74,7 +79,11 @@ class Control(Part):
             listener(self.value, final)
 
     def _receive(self, message: Mapping[str, Any]) -> None:
-        with self.hold_sync():
+        if message.get("final", True):
+            self._dragged = []
+        elif not self._dragged and self.redraws is not None:
+            self._dragged = list(tree(self.redraws))
+        with one_message(self._dragged, self), self.hold_sync():
             # The answer leaves when the hold ends, even if a listener fails.
             self._answered = message["token"]
             self._take(message)

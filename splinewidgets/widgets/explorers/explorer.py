@@ -15,7 +15,7 @@ from splinewidgets.widgets.controls.bars import SessionBar
 from splinewidgets.widgets.explorers.frame import row
 from splinewidgets.widgets.explorers.state import State
 from splinewidgets.widgets.explorers.still import Still
-from splinewidgets.widgets.frontend import close_tree
+from splinewidgets.widgets.frontend import close_tree, tree
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -52,6 +52,9 @@ class Explorer(State[P, R]):
         self.widget = VBox(_dom_classes=["sw-explorer"])
         tools, body = self._build()
         self.widget.children = [row(*tools, self.session), *body, self.status]
+        for widget in tree(self.widget):
+            if isinstance(widget, Control):
+                widget.redraws = self.widget
         try:
             self._draw(dragging=False)
         except BaseException:

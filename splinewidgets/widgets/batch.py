@@ -1,0 +1,32 @@
+"""The Python half of js/src/shared/batch.js."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from ipywidgets import Widget
+
+
+@contextmanager
+def one_message(widgets: Sequence[Widget], carrier: Widget) -> Iterator[None]:
+    """Gather what `widgets` send, and let `carrier` take it to the browser in one message.
+
+    Updates that travel apart are drawn in several frames, which is slow and tears the picture.
+    """
+    parts: list[tuple[Widget, dict[str, Any], list[Any]]] = []
+
+    def gather(widget: Widget, data: dict[str, Any], buffers: list[Any] | None = None) -> None:
+        parts.append((widget, data, buffers or []))
+
+    for widget in widgets:
+        widget._send = partial(gather, widget)
+    try:
+        yield
+    finally:
+        for widget in widgets:
+            del widget._send
+        parts = [part for part in parts if part[0].comm is not None]
+        if parts:
+            batch = [(widget.model_id, data, len(buffers)) for widget, data, buffers in parts]
+            carrier.send({"batch": batch}, [each for *_, buffers in parts for each in buffers])
