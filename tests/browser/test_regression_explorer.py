@@ -272,7 +272,7 @@ def test_a_failed_edit_says_why_and_markup_stays_text(lab):
     expect(view.output.locator(".sw-error")).to_contain_text("more than 2 times")
     expect(order).to_have_value("3")
     view.assert_drawn()
-    expect(view.output.locator(".sw-facts")).to_contain_text(name)
+    expect(view.output.locator(".axislabel", has_text=name)).to_have_count(1)
     expect(view.output.locator(".sw-explorer img")).to_have_count(0)
 
 
