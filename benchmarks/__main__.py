@@ -20,7 +20,9 @@ def run(suites: Iterable[str]) -> Iterator[Table | None]:
     for suite in suites:
         print(f"Running {suite}", flush=True)
         try:
-            yield from import_module(f"benchmarks.{suite}").tables()
+            for table in import_module(f"benchmarks.{suite}").tables():
+                print(*map(" | ".join, table.rows), sep="\n", flush=True)
+                yield table
         except MissingDataError as error:
             print(f"Skipped the rest of {suite}: {error}")
             yield None

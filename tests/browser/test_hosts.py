@@ -26,6 +26,8 @@ def drag_first_knot(tab, output, line):
     before = line.get_attribute("d")
     tab.drag(output.get_by_role("slider", name=re.compile("^Knot")).first, -40)
     expect(line).not_to_have_attribute("d", before)
+    # Otherwise the drag's last edit could arrive after whatever the test does next.
+    expect(output.locator(".sw-waiting")).to_have_count(0)
 
 
 @pytest.mark.parametrize("host", ["notebook", "voila"])
@@ -48,7 +50,7 @@ def test_explorers_and_the_dashboard_recipe_answer_drags(browser, host):
 
         drag_first_knot(tab, recipe, recipe.locator(".bqplot path.line").last)
         expect(recipe.get_by_text("6 knots, RSE")).to_be_visible()
-        tab.page.mouse.click(*tab.point(recipe.locator(".sw-plot-over"), 0.5, 0.1))
+        recipe.locator(".sw-plot-over").click()
         expect(recipe.get_by_text("7 knots, RSE")).to_be_visible()
 
 

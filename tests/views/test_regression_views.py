@@ -69,7 +69,7 @@ def test_partial_residuals_wait_for_the_end_of_a_drag(study):
     before = views.curve(first)
     assert views.curve(other, dragging=True).layers["data"] is before.layers["data"]
     after = views.curve(other)
-    np.testing.assert_allclose(after.layers["data"].y, other.partial_residuals)
+    np.testing.assert_allclose(after.layers["data"].y, other.adjusted(other.rows))
 
 
 def test_many_rows_become_one_image_that_is_made_once():

@@ -20,6 +20,11 @@ Boundary = Literal["free", "zero", "periodic"]
 BOUNDARIES: tuple[Boundary, ...] = ("free", "zero", "periodic")
 
 
+def even_knots(bounds: tuple[float, float], count: int) -> Floats:
+    """`count` equally spaced interior knots."""
+    return np.linspace(bounds[0], bounds[1], count + 2, dtype=np.float64)[1:-1]
+
+
 class BSplineBasis(Basis):
     """The B-splines of a degree on interior `knots` within `domain`.
 

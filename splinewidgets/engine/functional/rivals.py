@@ -1,10 +1,8 @@
 """The bases that learned knots have to beat."""
 
-import numpy as np
-
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.basis import Basis
-from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
 from splinewidgets.engine.bases.fourier import FourierBasis
 from splinewidgets.engine.bases.splinet import Splinet
 from splinewidgets.engine.functional.curves import Curves
@@ -23,9 +21,7 @@ def rival_errors(
 ) -> dict[str, float]:
     """The AMSE of equally spaced knots and of a Fourier basis, each as large as `basis`."""
     rivals = {
-        "Equal spacing": basis.with_knots(
-            np.linspace(*basis.bounds, len(basis.knot_values) + 2)[1:-1]
-        ),
+        "Equal spacing": basis.with_knots(even_knots(basis.bounds, len(basis.knot_values))),
         "Fourier": FourierBasis(basis.n_basis, domain=basis.bounds, axis=basis.axis),
     }
     return {name: least_amse(curves, rival, progress) for name, rival in rivals.items()}

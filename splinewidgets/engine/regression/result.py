@@ -304,11 +304,6 @@ class Fit(Summarised):
         model = self.require_model()
         return frozen(model.in_input_order(model.rows.y) - self.fitted)
 
-    @cached_property
-    def partial_residuals(self) -> Floats:
-        """Each of `rows` on the link scale, moved to typical covariates and no offset."""
-        return frozen(self.adjusted(self.require_model().rows))
-
     def adjusted(self, rows: Rows) -> Floats:
         """The partial residuals of any rows, such as a sample to draw."""
         eta = self.linear_predictor(rows)

@@ -4,10 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from splinewidgets.engine.bases.basis import Basis
-from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.views.basis_lines import MAX_DRAWN_FUNCTIONS
 from splinewidgets.views.scale import Scale
@@ -33,7 +31,7 @@ def revised(basis: BSplineBasis, changes: dict[str, Any]) -> BSplineBasis:
         knots = basis.axis.to_numbers(changes.pop("knots"), "knots")
     if "n_knots" in changes:
         count = whole_number(changes.pop("n_knots"), "n_knots", most=MAX_DRAWN_FUNCTIONS)
-        knots = np.linspace(*basis.bounds, count + 2)[1:-1]
+        knots = even_knots(basis.bounds, count)
     degree, boundary = changes.pop("degree", basis.degree), changes.pop("boundary", basis.boundary)
     return rebuilt(basis, knots, degree, boundary)
 

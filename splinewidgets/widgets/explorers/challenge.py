@@ -8,7 +8,7 @@ import numpy as np
 from ipywidgets import Widget
 
 from splinewidgets.engine.arrays import Progress
-from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.regression.fitting import fit
@@ -55,17 +55,13 @@ def challenge(
     if isinstance(x, Curves) != (y is None):
         raise TypeError("A challenge takes x and y, or Curves alone")
     if isinstance(x, Curves):
-        basis = BSplineBasis(_even(x.bounds, n_knots), domain=x.bounds, axis=x.axis, **options)
+        basis = BSplineBasis(even_knots(x.bounds, n_knots), domain=x.bounds, axis=x.axis, **options)
         return Challenge(CurvesContest(x, basis), algorithm)
     first = fit(x, y, n_knots=n_knots, **options)
     if not isinstance(first.basis, BSplineBasis):
         raise ValueError("A challenge takes one x variable; sw.explore places the knots of a net")
-    basis = first.basis.with_knots(_even(first.basis.bounds, n_knots))
+    basis = first.basis.with_knots(even_knots(first.basis.bounds, n_knots))
     return Challenge(RegressionContest(first, basis), algorithm)
-
-
-def _even(bounds: tuple[float, float], count: int) -> Any:
-    return np.linspace(*bounds, count + 2)[1:-1]
 
 
 @dataclass(frozen=True)

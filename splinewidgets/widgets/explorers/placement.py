@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from splinewidgets.engine.bases.bspline import even_knots
+
 #: Numbers for each margin.
 Knots = tuple[tuple[float, ...], ...]
 
@@ -48,10 +50,10 @@ def in_user_units(model: Any, knots: Knots) -> list[Any]:
 
 def equally_spaced(model: Any) -> Placement:
     """As many knots as the model has, at equal steps along each margin."""
-    knots = []
-    for margin in model.basis.margins:
-        low, high = margin.bounds
-        knots.append(margin.axis.snap(np.linspace(low, high, len(margin.knot_values) + 2)[1:-1]))
+    knots = [
+        margin.axis.snap(even_knots(margin.bounds, len(margin.knot_values)))
+        for margin in model.basis.margins
+    ]
     return Placement.of(model)._replace(knots=as_knots(knots))
 
 

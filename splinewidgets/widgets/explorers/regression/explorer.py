@@ -8,6 +8,7 @@ from typing import Any
 from ipywidgets import Widget
 
 from splinewidgets.engine.arrays import Progress
+from splinewidgets.engine.bases.tensor import knot_counts_text
 from splinewidgets.engine.regression.path import ReductionPath
 from splinewidgets.engine.regression.reporting import figure
 from splinewidgets.engine.regression.result import Fit
@@ -151,7 +152,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def _facts(self) -> Mapping[str, str]:
         fit = self.result
         facts = {
-            "Knots": " + ".join(str(len(margin.knot_values)) for margin in fit.margins),
+            "Knots": knot_counts_text(fit.margins),
             "Coefficients": f"{fit.basis.n_basis:,}",
             **{label: figure(value) for label, value in self._scores(fit).items()},
             "Rows": f"{fit.n_rows:,}",
