@@ -58,13 +58,16 @@ class Rule:
         root = fit.estimate.root
         return [wald_tests(fit, place, root)[:, 0] for place in range(len(fit.margins))]
 
-    def next_to_go(self, fit: Fit) -> tuple[int, int] | None:
-        """The margin and position of the least valuable removable knot, the first on a tie."""
+    def next_to_go(self, fit: Fit, known: list[Floats] | None = None) -> tuple[int, int] | None:
+        """The margin and position of the least valuable removable knot, the first on a tie.
+
+        `known` is the fit's `scores`, if the caller already has them.
+        """
         masks = [self.removable(*pair) for pair in enumerate(fit.margins)]
         allowed = np.concatenate(masks)
         if not allowed.any():
             return None
-        scores = np.where(allowed, np.concatenate(self.scores(fit)), np.inf)
+        scores = np.where(allowed, np.concatenate(known or self.scores(fit)), np.inf)
         position = int(np.argmax(allowed & (scores <= scores.min() * (1 + _TIE))))
         place = 0
         while position >= len(masks[place]):

@@ -113,7 +113,7 @@ class CurvePanel:
 
     def _show_knots(self, parameters: Parameters, outcome: Outcome) -> None:
         fit = outcome.fit
-        scores, weakest = outcome.rule.scores(fit), outcome.weakest
+        scores, weakest = outcome.scores, outcome.weakest
         for place, margin in enumerate(fit.margins):
             self.orders[place].value = margin.degree
             self.starts[place].value = len(parameters.start[place])

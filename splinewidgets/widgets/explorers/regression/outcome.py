@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from splinewidgets.engine.arrays import Progress
+from splinewidgets.engine.arrays import Floats, Progress
 from splinewidgets.engine.regression.path import ReductionPath
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.rule import Rule, read_rule
@@ -60,9 +60,14 @@ class Outcome:
     rule: Rule
 
     @cached_property
+    def scores(self) -> list[Floats]:
+        """What each knot on screen is worth, an array per margin."""
+        return self.rule.scores(self.fit)
+
+    @cached_property
     def weakest(self) -> tuple[int, int] | None:
         """The margin and the position of the knot that would go next."""
-        return self.rule.next_to_go(self.fit)
+        return self.rule.next_to_go(self.fit, self.scores)
 
 
 def compute(
