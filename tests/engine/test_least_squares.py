@@ -9,6 +9,7 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.interpolate import make_lsq_spline
 
 import splinewidgets as sw
 from splinewidgets.engine.regression import cells
@@ -110,13 +111,13 @@ def test_margins_and_protected_knots():
 
 @pytest.fixture
 def rows_read(monkeypatch):
-    counts, compress = [], cells._compress
+    counts, compress = [], cells.compress
 
     def counting(problem, rows, degrees):
         counts.append(len(problem.target[rows]))
         return compress(problem, rows, degrees)
 
-    monkeypatch.setattr(cells, "_compress", counting)
+    monkeypatch.setattr(cells, "compress", counting)
     return counts
 
 
@@ -132,6 +133,21 @@ def test_moving_a_knot_reads_two_intervals(rows_read):
     moved = fit.refit(fit.basis.with_knots([1, 2, 3, 4, 5.4, 6, 7, 8, 9]))
     assert sum(rows_read) == np.sum((x >= 4) & (x < 6))
     assert moved.rss == sw.fit(x, y, moved.basis).rss
+
+
+@pytest.mark.parametrize("degree", [0, 1, 3, 5])
+@pytest.mark.parametrize("offset", [0, 1.7e9])
+def test_moving_a_knot_among_many_rows_reads_only_those_near_it(rows_read, degree, offset):
+    x, y = sample(300_000)
+    rising = np.argsort(x[:, 0])
+    x, y = np.where(x < 1, 0, x)[rising, 0] + offset, y[rising]  # The ties fill whole runs.
+    fit = sw.fit(x, y, knots=np.array([3, 5, 7]) + offset, degree=degree)
+    rows_read.clear()
+    moved = fit.refit(fit.basis.with_knots(np.array([3, 5.6, 7]) + offset))
+    assert sum(rows_read) < np.sum((x >= 3 + offset) & (x < 7 + offset)) / 3
+    assert moved.rss == sw.fit(x, y, moved.basis).rss
+    truth = make_lsq_spline(x - offset, y, moved.basis.knot_vector - offset, k=degree)
+    assert_allclose(moved.coef, truth.c, atol=1e-11)
 
 
 def test_sign_changes_count_the_turns():

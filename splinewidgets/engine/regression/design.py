@@ -9,8 +9,8 @@ from scipy import sparse
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import tensor_design
-from splinewidgets.engine.regression.cells import Columns
 from splinewidgets.engine.regression.rows import Rows
+from splinewidgets.engine.regression.triangles import Columns
 
 
 @dataclass(frozen=True)
