@@ -61,7 +61,7 @@ def function_layers(
     return {
         "support": support_spans(basis, basis.supports()[function], function),
         "functions": sampled.lines(**look),
-        "chosen": Lines(sampled.x, sampled.values[function], role=function, width=4),
+        "chosen": Lines(sampled.x, sampled.row(function), role=function, width=4),
     }
 
 

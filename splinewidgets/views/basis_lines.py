@@ -1,6 +1,6 @@
 """Many functions as few lines: each is sampled once, and drawn on its support only."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -21,45 +21,74 @@ _BELOW, ABOVE = 0.4, 0.6
 
 @dataclass(frozen=True, eq=False)
 class Sampled:
-    """A row of `values` per function at the points `x`, with NaN off its support."""
+    """`count` functions at some of the points `x`, listed by function and then from the left.
+
+    Entry i is the value of `functions[i]` at `x[points[i]]`.
+    """
 
     x: Floats
+    count: int
+    functions: Ints
+    points: Ints
     values: Floats
-    # The points that are needed to draw each function, if not all.
-    needed: Bools | bool = True
+    # The entries that are needed to draw the functions, if not all.
+    needed: Bools | slice = field(default_factory=lambda: slice(None))
 
-    def lines(self, chosen: Any = slice(None), **look: Any) -> Lines:
+    @classmethod
+    def of(cls, x: Floats, table: Floats) -> Self:
+        """All but the NaN of a table with a row per function."""
+        functions, points = np.nonzero(~np.isnan(table))
+        return cls(x, len(table), functions, points, table[functions, points])
+
+    def row(self, function: int) -> Floats:
+        """One function at all of `x`, with NaN off its support."""
+        own, row = self.functions == function, np.full(len(self.x), np.nan)
+        row[self.points[own]] = self.values[own]
+        return row
+
+    def times(self, factors: Floats) -> Self:
+        """Each function multiplied by its own factor."""
+        return replace(self, values=self.values * factors[self.functions])
+
+    def lines(self, chosen: Bools | None = None, /, **look: Any) -> Lines:
         """The chosen functions, joined with gaps into one line per colour."""
-        present = ~np.isnan(self.values)
-        # The first point off a support is the gap before the next function.
-        drawn = (present & self.needed) | (~present & np.roll(present, 1, axis=1))
-        drawn = np.pad(drawn, ((0, 0), (0, 1)), constant_values=True)
-        functions, points = np.nonzero(drawn[chosen])
-        functions = np.arange(len(drawn))[chosen][functions]
-        x = np.append(self.x, np.nan)[points]
-        y = np.where(np.isnan(x), np.nan, self.values[functions, points % len(self.x)])
-        colours = functions % (1 if "role" in look else len(SERIES))
-        counts = np.bincount(colours, minlength=1)
-        packed = np.full((2, len(counts), max(counts.max(), 2)), np.nan)
-        for colour, count in enumerate(counts):
-            packed[:, colour, :count] = x[colours == colour], y[colours == colour]
-        width = float(np.interp(len(drawn), [12, 150], [2.0, 1.0]))
-        return replace(Lines(*packed, role=range(len(counts)), width=width), **look)
+        drawn = np.arange(len(self.values))[self.needed]
+        drawn = drawn if chosen is None else drawn[chosen[self.functions[drawn]]]
+        colours = self.functions[drawn] % (1 if "role" in look else len(SERIES))
+        order = np.argsort(colours.astype(np.uint8), kind="stable")
+        drawn, colours = drawn[order], colours[order]
+        # The last entry of a piece takes two places, of which the second stays a gap.
+        room = 2 - self._joined[drawn]
+        lengths = np.bincount(colours, room, minlength=1).astype(np.intp)
+        places = np.cumsum(room) - room - (np.cumsum(lengths) - lengths)[colours]
+        x, y = np.full((2, len(lengths), max(lengths.max(), 2)), np.nan)
+        x[colours, places], y[colours, places] = self.x[self.points[drawn]], self.values[drawn]
+        width = float(np.interp(self.count, [12, 150], [2.0, 1.0]))
+        return replace(Lines(x, y, role=range(len(lengths)), width=width), **look)
 
     def in_rows(self, rows: Ints, *, above: float = _BELOW, alike: bool = False) -> Self:
         """Each function about its row's number, scaled to fill the row; all by one if `alike`."""
-        highest, lowest = np.fmax.reduce(self.values, axis=1), np.fmin.reduce(self.values, axis=1)
-        reach = np.fmax(np.fmax(highest / above, -lowest / _BELOW), 1e-300)[:, None]
-        heights = 0.95 * self.values / (reach.max() if alike else reach)
+        reach = np.full(self.count, 1e-300)
+        np.maximum.at(reach, self.functions, np.maximum(self.values / above, -self.values / _BELOW))
+        heights = 0.95 * self.values / (reach.max() if alike else reach[self.functions])
         # A tail too flat to see needs only its ends.
-        flat = np.pad(np.abs(heights) < 1e-3, ((0, 0), (1, 1)))
-        needed = ~(flat[:, :-2] & flat[:, 1:-1] & flat[:, 2:])
-        return replace(self, values=heights + rows[:, None], needed=needed)
+        flat = np.abs(heights) < 1e-3
+        flat_step = self._joined[:-1] & flat[:-1] & flat[1:]
+        needed = np.ones(len(flat), dtype=bool)
+        needed[1:-1] = ~(flat_step[:-1] & flat_step[1:])
+        return replace(self, values=heights + rows[self.functions], needed=needed)
 
     def distances(self, x: float, y: float) -> Floats:
         """How far each function passes above or below a point; infinite off its support."""
-        heights = self.values[:, np.abs(self.x - x).argmin()]
-        return np.where(np.isnan(heights), np.inf, np.abs(heights - y))
+        here, distances = self.points == np.abs(self.x - x).argmin(), np.full(self.count, np.inf)
+        distances[self.functions[here]] = np.abs(self.values[here] - y)
+        return distances
+
+    @property
+    def _joined(self) -> Bools:
+        """Whether each entry's line goes on to the next entry."""
+        cells = self.functions * (len(self.x) + 1) + self.points
+        return np.append(cells[1:] - cells[:-1] == 1, False)
 
 
 def check_drawable(basis: Basis) -> None:
@@ -74,20 +103,35 @@ def grid(basis: Basis, points: int = 300) -> Floats:
     starts, stops = basis.breakpoints[:-1], np.nextafter(basis.breakpoints[1:], -np.inf)
     shares = (stops - starts) / (basis.bounds[1] - basis.bounds[0])
     counts = np.maximum(shares * points, np.clip(2 * points / len(starts), 3, 8)).astype(np.intp)
-    interval = np.repeat(np.arange(len(starts)), counts)
-    steps = np.arange(len(interval)) - (np.cumsum(counts) - counts)[interval]
+    interval, steps = _runs(counts)
     x = starts[interval] + steps / (counts - 1)[interval] * (stops - starts)[interval]
     return np.minimum(x, stops[interval])
 
 
-def on_supports(basis: Basis, x: Floats, values: Floats, supports: Floats) -> Sampled:
-    """Blank each row of `values` off its support, but for the points where it drops to zero."""
-    starts, ends = supports.T[:, :, None]
-    inside = (x >= starts) & (x < ends)
-    if basis.periodic:
-        inside |= x - basis.bounds[0] < ends - basis.bounds[1]
-    padded = np.pad(inside, ((0, 0), (1, 1)))
-    return Sampled(x, np.where(inside | padded[:, :-2] | padded[:, 2:], values, np.nan))
+def value_grid(basis: BSplineBasis) -> Floats:
+    """The `grid` for values alone, which need both sides only of a knot where they jump."""
+    knots, repeats = np.unique(basis.knot_values, return_counts=True)
+    x = grid(basis)
+    return np.delete(x, np.searchsorted(x, knots[repeats <= basis.degree]) - 1)
+
+
+def _runs(lengths: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end, each item's run and its place in that run."""
+    run = np.repeat(np.arange(len(lengths)), lengths)
+    return run, np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]
+
+
+def on_supports(basis: Basis, x: Floats, table: Floats, supports: Floats) -> Sampled:
+    """Each row of `table` on its support, with the points where it drops to zero."""
+    (starts, ends), (low, high) = supports.T, basis.bounds
+    first = np.searchsorted(x, np.nextafter(starts, -np.inf))
+    stop = np.searchsorted(x, ends, side="right")
+    # A support that wraps round has a piece from the left end too. The period rounds its end.
+    wrapped_end = ends - (high - low) + 4 * np.spacing(abs(low) + abs(high))
+    wrapped = np.minimum(np.searchsorted(x, wrapped_end, side="right"), first) * (ends > high)
+    functions, steps = _runs(wrapped + stop - first)
+    points = np.where(steps < wrapped[functions], steps, steps + (first - wrapped)[functions])
+    return Sampled(x, len(table), functions, points, table[functions, points])
 
 
 def sample(basis: Basis, derivative: int = 0) -> Sampled:
@@ -97,7 +141,7 @@ def sample(basis: Basis, derivative: int = 0) -> Sampled:
     values = basis.design(x, derivative).T.toarray()
     if isinstance(basis, BSplineBasis):
         return on_supports(basis, x, values, basis.supports())
-    return Sampled(x, values)
+    return Sampled.of(x, values)
 
 
 def row_scale(label: str, names: list[str]) -> Scale:

@@ -80,8 +80,8 @@ class Triangle:
         degree = self.basis.degree
         level, place = recursion_steps(degree)[step]
         rows = [row + 0.85 * self._drawn(row) for row in range(degree + 1)]
-        sampled = Sampled(self.x, np.vstack(rows))
-        made = np.arange(len(sampled.values)) <= degree + step
+        sampled = Sampled.of(self.x, np.vstack(rows))
+        made = np.arange(sampled.count) <= degree + step
         layers: dict[str, Layer] = {
             "knots": knot_rules(self.basis),
             "to come": sampled.lines(~made, role="muted", opacity=0.35, width=1.5),

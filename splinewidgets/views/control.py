@@ -5,7 +5,7 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 
-_SHEET_POINTS = 48
+_SHEET_POINTS = 36
 _MOST_SHEET_POINTS = 64
 
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.bases.tensor import along
 from splinewidgets.engine.regression.estimate import UNDETERMINED
 from splinewidgets.engine.regression.result import Fit
 
@@ -33,7 +32,7 @@ def section(fit: Fit, at: Mapping[int, Floats | float]) -> Floats:
     columns = np.column_stack([fit.estimate.coef, fit.estimate.null_space])[: fit.basis.n_basis]
     values = columns.reshape(*fit.basis.shape, -1)
     for place in sorted(at, key=lambda place: np.size(at[place])):
-        values = along(fit.margins[place].design(np.atleast_1d(at[place])), values, place)
+        values = fit.margins[place].combine(values, np.atleast_1d(at[place]), place)
     values = values.squeeze(tuple(place for place in at if np.ndim(at[place]) == 0))
     loose = np.abs(values[..., 1:]).max(axis=-1, initial=0.0) > UNDETERMINED
     return np.where(loose, np.nan, values[..., 0])

@@ -92,8 +92,7 @@ def term_layers(
 ) -> dict[str, Layer]:
     """Each function of the basis, or its derivative, times its coefficient."""
     basis: Basis = spline.basis.margins[0]
-    sampled = sample(basis, derivative)
-    weighted = replace(sampled, values=sampled.values * spline.coef[:, None])
+    weighted = sample(basis, derivative).times(spline.coef)
     return function_layers(basis, weighted, function, width=1.25, opacity=0.85)
 
 

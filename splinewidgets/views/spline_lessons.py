@@ -101,7 +101,9 @@ def _derivatives_chart(spline: Spline, basis: BSplineBasis) -> Chart:
     """A row per derivative, each to its own scale, broken where it may jump."""
     x, orders = grid(basis), np.arange(min(1, basis.degree), basis.degree + 1)
     values = np.array([spline.at(x, order) for order in orders])
-    heights = Sampled(x, values).in_rows(np.arange(len(orders))[::-1]).values
+    heights = (
+        Sampled.of(x, values).in_rows(np.arange(len(orders))[::-1]).values.reshape(values.shape)
+    )
     after = np.searchsorted(x, basis.breakpoints[1:-1])
     repeats = np.unique(basis.knot_values, return_counts=True)[1]
     jumps = orders[:, None] + repeats > basis.degree
@@ -242,5 +244,5 @@ def function_at(
     derivative = 0 if (lesson, panel) == ("sum", "main") else focus.derivative
     sampled = sample(basis, derivative)
     if lesson == "sum" and (panel == "main" or derivative):
-        sampled = replace(sampled, values=sampled.values * spline.coef[:, None])
+        sampled = sampled.times(spline.coef)
     return int(sampled.distances(*at).argmin())

@@ -15,12 +15,12 @@ from splinewidgets.views.basis_lines import (
     ABOVE,
     check_drawable,
     domain_scale,
-    grid,
     knot_rules,
     on_supports,
     row_scale,
     support_spans,
     support_text,
+    value_grid,
 )
 from splinewidgets.views.scale import Scale
 from splinewidgets.views.scene import Bars, Chart, Heatmap, Labels, Layer, Lines, Rules
@@ -52,15 +52,15 @@ class SplinetPicture:
         check_drawable(splinet)
         self.splinet, self.stage = splinet, splinet.stage(stage)
         bsplines = splinet.bsplines
-        x = grid(bsplines)
+        x = value_grid(bsplines)
         design = bsplines.design(x)
         per_row = 1 if splinet.n_levels <= _MAX_ROWS else -(-splinet.n_levels // _GROUPED_ROWS)
         rows = (splinet.levels - 1) // per_row + 1
-        values = (design @ self.stage.transform).T.toarray()
+        values = (design @ self.stage.transform.toarray(order="C")).T
         self._functions = on_supports(splinet, x, values, self.stage.supports).in_rows(
             rows, above=ABOVE
         )
-        originals = on_supports(splinet, x, design.T.toarray(), bsplines.supports())
+        originals = on_supports(splinet, x, design.toarray().T, bsplines.supports())
         self._bsplines = originals.in_rows(np.zeros_like(rows), above=ABOVE, alike=True)
         self._levels = self._levels_chart(_row_names(splinet.n_levels, per_row))
 
@@ -115,7 +115,7 @@ class SplinetPicture:
         if function is None:
             return self._levels
         support = self.stage.supports[function]
-        pair = [self._functions.values[function], self._bsplines.values[function]]
+        pair = [self._functions.row(function), self._bsplines.row(function)]
         layers = {
             **self._levels.layers,
             "support": support_spans(self.splinet, support, function),

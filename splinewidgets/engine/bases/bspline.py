@@ -25,6 +25,12 @@ def even_knots(bounds: tuple[float, float], count: int) -> Floats:
     return np.linspace(bounds[0], bounds[1], count + 2, dtype=np.float64)[1:-1]
 
 
+def _design(numbers: Floats, knot_vector: Floats, degree: int) -> sparse.csr_array:
+    # scipy's own test of the bounds loops in Python, and takes longer than all its other work.
+    inside = knot_vector[degree] <= numbers.min() and numbers.max() <= knot_vector[-degree - 1]
+    return BSpline.design_matrix(numbers, knot_vector, degree, extrapolate=bool(inside))
+
+
 class BSplineBasis(Basis):
     """The B-splines of a degree on interior `knots` within `domain`.
 
@@ -221,13 +227,19 @@ class BSplineBasis(Basis):
         if numbers.size == 0:
             return sparse.csr_array((0, self.n_basis))
         if derivative == 0:
-            design = BSpline.design_matrix(numbers, self.knot_vector, self.degree)
+            design = _design(numbers, self.knot_vector, self.degree)
         else:
             vector, degree, slopes = recurrence.differentiate(
                 self.knot_vector, self.degree, derivative
             )
-            design = BSpline.design_matrix(numbers, vector, degree) @ slopes
+            design = _design(numbers, vector, degree) @ slopes
         return design if self.boundary == "free" else design @ self.folding
+
+    def combine(self, coef: Floats, numbers: Floats, axis: int) -> Floats:
+        """Turn one axis of `coef` into values at numbers in the domain, with no design matrix."""
+        unfolded = self.unfold(coef.swapaxes(axis, -1)).T
+        spline = BSpline.construct_fast(self.knot_vector, unfolded, self.degree)
+        return spline(self.wrap(numbers)).T.swapaxes(axis, -1)
 
     def pieces(self, origins: Floats, offsets: Floats) -> tuple[Floats, Ints]:
         """The functions that live on the interval of each origin, at `offsets` from it.
@@ -254,10 +266,14 @@ class BSplineBasis(Basis):
     def sparse_gram(self, derivative: int = 0) -> sparse.csr_array:
         """The exact inner products of the functions, or of their derivatives between knots."""
         rule = self._quadrature(derivative)
-        slopes = recurrence.differentiate(self._local_knot_vector, self.degree, derivative)[2]
-        nodes = recurrence.banded_rows(rule.values, rule.places[:, None, :], slopes.shape[0])
-        root = nodes @ slopes @ self.folding
-        return sparse.csr_array(root.T @ root)
+        count = len(self.knot_values) + self.degree + 1 - len(rule.factors)
+        gram = recurrence.banded_gram(rule.values, rule.places[:, 0], count)
+        if derivative:
+            slopes = recurrence.differentiate(self._local_knot_vector, self.degree, derivative)[2]
+            gram = slopes.T @ gram @ slopes
+        return sparse.csr_array(
+            gram if self.boundary == "free" else self.folding.T @ gram @ self.folding
+        )
 
     def weighted_values(self, coef: Floats, axis: int, derivative: int) -> Floats:
         """Turn one axis of `coef` into a derivative's values whose squares sum to its ∫ f²."""

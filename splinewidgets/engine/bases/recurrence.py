@@ -64,6 +64,18 @@ def banded_rows(values: Floats, columns: Ints, width: int) -> sparse.csr_array:
     return sparse.csr_array((values.ravel(), entries, starts), shape=(len(starts) - 1, width))
 
 
+def banded_gram(values: Floats, firsts: Ints, size: int) -> sparse.csr_array:
+    """AᵀA, where each interval's `values` are rows of A whose columns start at its `firsts`."""
+    order = values.shape[-1]
+    products, bands = values.mT @ values, np.zeros((size, 2 * order - 1))
+    for row in range(order):
+        bands[firsts + row, order - 1 - row : 2 * order - 1 - row] += products[:, row]
+    stored = bands != 0
+    columns = np.arange(size)[:, None] + np.arange(1 - order, order)
+    starts = np.append(0, stored.sum(axis=1).cumsum())
+    return sparse.csr_array((bands[stored], columns[stored], starts), shape=(size, size))
+
+
 def _differences(knot_vector: Floats, degree: int, order: int) -> tuple[Floats, int, list[Floats]]:
     """A derivative's knots and degree, and the factors on each round of differences."""
     factors = []

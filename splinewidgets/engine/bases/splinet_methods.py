@@ -4,6 +4,7 @@ Each finds P with PᵀGP = I. The B-splines are first scaled to norm one, which 
 conditioned whatever the knots.
 """
 
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -23,18 +24,28 @@ NEGLIGIBLE = np.finfo(np.float64).eps ** 2
 
 def orthonormalise(bsplines: BSplineBasis, method: Method) -> sparse.csc_array:
     """Find the coefficients of a splinet on the B-splines as they stand, unscaled."""
-    gram, inside = bsplines.sparse_gram(), _n_unwrapped(bsplines)
-    scale = sparse.csc_array(sparse.diags_array(gram.diagonal() ** -0.5))
+    gram = bsplines.sparse_gram()
+    scale = gram.diagonal() ** -0.5
+    gram.data *= np.repeat(scale, np.diff(gram.indptr)) * scale[gram.indices]
+    transform = _orthonormalise_unit(gram, bsplines, method)
+    transform.data *= scale[transform.indices]
+    return transform
+
+
+def _orthonormalise_unit(
+    gram: sparse.csr_array, bsplines: BSplineBasis, method: Method
+) -> sparse.csc_array:
     if bsplines.degree == 0:
-        return scale
-    gram = sparse.csr_array(scale @ gram @ scale)
+        return sparse.csc_array(sparse.eye_array(bsplines.n_basis))
     if method == "gram_schmidt":
-        return scale @ _pruned(np.linalg.inv(np.linalg.cholesky(gram.toarray(), upper=True)))
+        return _pruned(np.linalg.inv(np.linalg.cholesky(gram.toarray(), upper=True)))
+    inside = _n_unwrapped(bsplines)
+    inner = gram[:inside, :inside] if bsplines.periodic else gram
     if method == "two_sided":
-        transform = _pruned(_symmetric(gram[:inside, :inside].toarray()))
+        transform = _pruned(_symmetric(inner.toarray()))
     else:
-        transform = _dyadic(gram[:inside, :inside], bsplines.degree)
-    return scale @ (_with_wrapping_level(transform, gram) if bsplines.periodic else transform)
+        transform = _dyadic(inner, bsplines.degree)
+    return _with_wrapping_level(transform, gram) if bsplines.periodic else transform
 
 
 def finishing_order(bsplines: BSplineBasis, method: Method) -> tuple[Ints, Ints]:
@@ -109,17 +120,22 @@ def _symmetric(grams: Floats) -> Floats:
     in that plane then treats its two members alike.
     """
     size = grams.shape[-1]
-    order = np.argsort(_outside_in(size), kind="stable")
+    order, place = _pairing(size)
     upper = np.linalg.cholesky(grams[..., order[:, None], order], upper=True)
     mixing = np.linalg.inv(upper)
-    first = np.arange(0, size - 1, 2)
-    second = first + 1
-    angle = np.arctan2(upper[..., first, second], upper[..., second, second])[..., None, :] / 2
-    left, right = mixing[..., first], mixing[..., second]
-    mixing[..., first] = np.cos(angle) * left - np.sin(angle) * right
-    mixing[..., second] = np.sin(angle) * left + np.cos(angle) * right
-    place = np.argsort(order)
+    first, second = slice(0, size - 1, 2), slice(1, size, 2)
+    pairs = upper.diagonal(1, -2, -1)[..., ::2], upper.diagonal(0, -2, -1)[..., second]
+    angle = np.arctan2(*pairs)[..., None, :] / 2
+    cos, sin, left, right = np.cos(angle), np.sin(angle), mixing[..., first], mixing[..., second]
+    mixing[..., first], mixing[..., second] = cos * left - sin * right, sin * left + cos * right
     return mixing[..., place[:, None], place]
+
+
+@cache
+def _pairing(size: int) -> tuple[Ints, Ints]:
+    """The order first, last, second, ..., and its inverse."""
+    order = np.argsort(_outside_in(size), kind="stable")
+    return order, np.argsort(order)
 
 
 def _outside_in(size: int) -> Ints:
@@ -134,12 +150,12 @@ def _tuplet_blocks(
     gram: sparse.csr_array, degree: int, n_tuplets: int, padding: int
 ) -> tuple[Floats, Floats]:
     """Each tuplet's Gram matrix with itself and with the next. Empty slots hold unit vectors."""
-    entries = gram.tocoo()
-    tuplet, row = np.divmod(entries.row + padding, degree)
-    other, column = np.divmod(entries.col + padding, degree)
+    rows = np.repeat(np.arange(gram.shape[0]), np.diff(gram.indptr))
+    tuplet, row = np.divmod(rows + padding, degree)
+    other, column = np.divmod(gram.indices + padding, degree)
     blocks = np.zeros((3, n_tuplets, degree, degree))
     blocks[0] = np.eye(degree)
-    blocks[other - tuplet, tuplet, row, column] = entries.data
+    blocks[other - tuplet, tuplet, row, column] = gram.data
     return blocks[0], blocks[1, :-1]
 
 
@@ -155,9 +171,10 @@ def _subtracted(windows: Floats, left: Floats, right: Floats, distance: int) -> 
     width = left.shape[1]
     total = max(width + 2 * distance, windows.shape[1])
     result = np.zeros((len(windows), total, windows.shape[2]))
-    for part, shift in ((windows, 0), (-left, -distance), (-right, distance)):
-        start = (total - part.shape[1]) // 2 + shift
-        result[:, start : start + part.shape[1]] += part
+    own, other = (total - windows.shape[1]) // 2, (total - width) // 2
+    result[:, own : own + windows.shape[1]] = windows
+    for part, start in ((left, other - distance), (right, other + distance)):
+        result[:, start : start + width] -= part
     return result
 
 

@@ -40,9 +40,8 @@ def _distances_to_wall(first_crossed: Floats, places: Ints, merged: Ints, direct
     count = len(first_crossed)
     latest = {1: first_crossed}
     while (stride := max(latest)) * 2 <= count:
-        latest[2 * stride] = np.maximum(
-            latest[stride], np.roll(latest[stride], -direction * stride)
-        )
+        onward = latest[stride].take(np.arange(count) + direction * stride, mode="wrap")
+        latest[2 * stride] = np.maximum(latest[stride], onward)
     distances = np.zeros_like(places)
     for stride in reversed(latest):
         distances += stride * (latest[stride][(places + direction * distances) % count] <= merged)
