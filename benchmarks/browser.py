@@ -13,6 +13,8 @@ MOVES, WARM_UP, TURNS = 10, 2, 4
 STEP = 5  # Pixels per move.
 _HERE = Path(__file__).parent
 _THUMB, _RANGE, _HANDLE = ".sw-thumb[role=slider]", ".sw-range input", ".noUi-handle"
+# What lies off screen is not painted, which would flatter it.
+_SHOW_OUTPUT = "part => part.closest('.jp-OutputArea').scrollIntoView({block: 'center'})"
 _METHOD = (
     "Headless Chromium with software rendering, at 1366 × 768. A time runs from the pointer event "
     "to the end of the frame that shows the last change that it caused, and is the median of "
@@ -31,13 +33,13 @@ class Case:
     peer: str
     handle: str
     target: float
-    drawn: str = ".bqplot path.line"
+    drawn: str = ".tick"
 
 
 CASES = (
     Case("Drag one of 50 knots; 10⁶ rows", "curve()", "curve_peer()", _THUMB, 1.5),
     Case("Scrub through 50 steps; 10⁶ rows", "scrub()", "scrub_peer()", _RANGE, 1.5),
-    Case("Drag a knot of a splinet of 200", "splinet()", "splinet_peer()", _THUMB, 1.5, "canvas"),
+    Case("Drag a knot of a splinet of 200", "splinet()", "splinet_peer()", _THUMB, 1.5),
     Case("Drag a knot of a surface and net", "surface()", "surface_peer()", _THUMB, 2, ".sw-walls"),
 )
 COLUMNS = (
@@ -97,7 +99,9 @@ def _row(lab: Any, case: Case, empty: Any) -> tuple[str, ...]:
 def _drag(lab: Any, handles: Any, step: int) -> list[float]:
     """Seconds per move of the middle handle."""
     handles.first.wait_for()
-    x, y = lab.point(handles.nth(handles.count() // 2))
+    handle = handles.nth(handles.count() // 2)
+    handle.evaluate(_SHOW_OUTPUT)
+    x, y = lab.point(handle)
     lab.page.mouse.move(x, y)
     lab.page.mouse.down()
     lab.page.evaluate("redrawTimer.settle()")

@@ -28,7 +28,13 @@
     const inPicture = ({ target }) => (target.closest ? target : target.parentElement)?.closest(PICTURES);
     if (records.some(inPicture)) noteChange();
   }).observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });
-  // WebGL changes no element. Reading a pixel back waits until the drawing has really been done.
+  // Drawing on a canvas changes no element.
+  const { clearRect } = CanvasRenderingContext2D.prototype;
+  CanvasRenderingContext2D.prototype.clearRect = function (...area) {
+    noteChange();
+    clearRect.apply(this, area);
+  };
+  // Reading a pixel back waits until WebGL has really drawn.
   const { clear } = WebGL2RenderingContext.prototype;
   WebGL2RenderingContext.prototype.clear = function (mask) {
     queueMicrotask(() => {

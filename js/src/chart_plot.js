@@ -1,45 +1,11 @@
-/** The companion of a bqplot figure: a header above it, canvases under it, the pointer over it. */
+/** The companion of a bqplot figure: a header above it, a canvas and the pointer over it. */
 
+import { easel } from "./plots/easel.js";
 import { channel, header, track } from "./plots/frame.js";
-import { paint } from "./plots/paint.js";
 import { make, mount } from "./shared/dom.js";
 import { initialize } from "./shared/startup.js";
 
 /** @typedef {import("./plots/frame.js").Model} Model */
-
-/**
- * Keeps a canvas per painting, and repaints only those that changed.
- * @param {Model} model
- * @param {HTMLElement} under
- */
-function easel(model, under) {
-  /** @type {Map<string, {canvas: HTMLCanvasElement, painting?: object}>} */
-  const slots = new Map();
-  let size = { width: 0, height: 0 };
-  let frame = 0;
-  const repaint = () => {
-    frame = 0;
-    /** @type {HTMLCanvasElement[]} */
-    const canvases = model.get("paintings").map((/** @type {string} */ name) => {
-      const slot = slots.get(name) ?? { canvas: make("canvas") };
-      const painting = model.get(name);
-      if (slot.painting !== painting) paint(slot.canvas, painting, size);
-      slot.canvas.dataset.layer = painting.name;
-      slots.set(name, { canvas: slot.canvas, painting });
-      return slot.canvas;
-    });
-    const stale = canvases.some((canvas, index) => under.children[index] !== canvas);
-    if (stale || under.children.length !== canvases.length) under.replaceChildren(...canvases);
-  };
-  // On the next frame, which is when bqplot moves its marks.
-  model.on("change", () => (frame ||= requestAnimationFrame(repaint)));
-  return () => {
-    // JupyterLab hides the page while a theme loads, and no resize follows.
-    if (under.clientWidth) size = { width: under.clientWidth, height: under.clientHeight };
-    for (const slot of slots.values()) slot.painting = undefined;
-    repaint();
-  };
-}
 
 /**
  * @param {Model} model
@@ -80,11 +46,11 @@ function pointer(model, over) {
 
 /** @type {import("@anywidget/types").Render<Record<string, any>>} */
 function render({ model, el }) {
-  const [stage, under, over] = ["stage", "under", "over"].map((n) =>
+  const [stage, holder, over] = ["stage", "easel", "over"].map((n) =>
     make("div", { className: `sw-plot-${n}` }),
   );
-  mount(el, "sw-companion", header(model), stage, under, over);
-  const repaint = easel(model, under);
+  mount(el, "sw-companion", header(model), stage, holder, over);
+  const repaint = easel(model, holder);
   const reportSize = pointer(model, over);
   const margins = model.get("margins");
 
@@ -95,6 +61,8 @@ function render({ model, el }) {
     const spare = model.get("manner").square ? width - height : 0;
     const insets = { ...margins, "spare-x": Math.max(spare, 0), "spare-y": Math.max(-spare, 0) };
     for (const name in insets) box?.style.setProperty(`--sw-plot-${name}`, `${insets[name]}px`);
+    // The canvas covers the grid, unless it would cover labels too.
+    holder.style.zIndex = model.get("manner").labelled ? "" : "1";
     over.style.touchAction = model.get("manner").draggable ? "none" : "";
   };
   const resizes = new ResizeObserver(() => {

@@ -1,6 +1,6 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { button } from "./shared/buttons.js";
-import { follow, make, mount, whenChanged } from "./shared/dom.js";
+import { follow, make, mount, revise, whenChanged } from "./shared/dom.js";
 import { post } from "./shared/edits.js";
 import { initialize } from "./shared/startup.js";
 
@@ -17,7 +17,7 @@ const OFFLINE = "The kernel has restarted or stopped. Run the cell again.";
 
 /** @param {RenderProps<State>} props */
 function render({ model, el }) {
-  const whenMessagesChanged = whenChanged();
+  const [whenLabelsChanged, whenMessagesChanged] = [whenChanged(), whenChanged()];
   const facts = make("div", { className: "sw-facts" });
   const messages = make("div", { className: "sw-messages" });
   const name = make("span", { className: "sw-label" });
@@ -29,13 +29,17 @@ function render({ model, el }) {
   mount(el, "sw-status", facts, busy, task, messages, offline);
 
   follow(model, () => {
-    facts.replaceChildren(
-      ...model
-        .get("facts")
-        .map(([label, text]) =>
-          make("span", {}, make("span", { className: "sw-label" }, label), " ", text),
+    const labels = model.get("facts").map(([label]) => label);
+    whenLabelsChanged(labels, () =>
+      facts.replaceChildren(
+        ...labels.map((label) =>
+          make("span", {}, make("span", { className: "sw-label" }, label), " "),
         ),
+      ),
     );
+    model.get("facts").forEach(([, text], index) => {
+      revise(facts.children[index].childNodes[1], { nodeValue: ` ${text}` });
+    });
     const error = model.get("error");
     const notes = model.get("notes");
     whenMessagesChanged([error, notes], () =>
@@ -45,8 +49,9 @@ function render({ model, el }) {
       ),
     );
     const progress = model.get("progress");
-    task.hidden = !model.get("task");
-    busy.hidden = !task.hidden;
+    revise(task, { hidden: !model.get("task") });
+    revise(busy, { hidden: !task.hidden });
+    if (task.hidden) return;
     name.textContent = bar.ariaLabel = model.get("task");
     if (progress === null) bar.removeAttribute("value");
     else bar.value = progress;

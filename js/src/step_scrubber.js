@@ -1,6 +1,6 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { button, icon } from "./shared/buttons.js";
-import { follow, make, mount, percent } from "./shared/dom.js";
+import { follow, make, mount, percent, revise } from "./shared/dom.js";
 import { Edits } from "./shared/edits.js";
 import { range } from "./shared/range.js";
 import { initialize } from "./shared/startup.js";
@@ -89,22 +89,23 @@ function render({ model, el, signal }) {
       model.get("captions")[position] ?? counted(model.get("steps")[position], model.get("unit"));
     const detached = model.get("detached") && !edits.ahead;
     const insets = model.get("_insets");
-    Object.assign(input, { max: last(), value: position, ariaValueText: text });
-    input.ariaLabel = model.get("label");
-    caption.textContent = caption.title = detached ? "Off the path" : text;
+    revise(input, { max: String(last()), valueAsNumber: position });
+    revise(input, { ariaValueText: text, ariaLabel: model.get("label") });
+    const title = detached ? "Off the path" : text;
+    revise(caption, { title, textContent: title });
     el.classList.toggle("sw-detached", detached);
     el.classList.toggle("sw-aligned", insets !== null);
     track.style.margin = insets
       ? aligned(insets, model.get("steps"), model.get("extent"))
       : "0 8px";
-    mark.hidden = tick.hidden = suggestion() < 0;
+    for (const part of [mark, tick]) revise(part, { hidden: suggestion() < 0 });
     tick.style.left = percent(suggestion() / (last() || 1));
     left.disabled = position === 0;
     right.disabled = position === last();
     play.disabled = last() === 0;
     const action = timer ? "Pause" : "Play";
     if (play.ariaLabel !== action) play.replaceChildren(icon(action.toLowerCase()));
-    play.ariaLabel = play.title = action;
+    revise(play, { ariaLabel: action, title: action });
   }
 
   follow(model, draw);

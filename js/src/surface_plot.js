@@ -42,14 +42,20 @@ function fit(renderer, camera, { width, height }) {
 }
 
 /**
- * pythreejs reports each buffer's version back to Python, which nothing there reads. That would
- * cost the kernel a round trip per buffer on every redraw.
+ * When a buffer changes, pythreejs reports its version to Python, which nothing there reads, and
+ * passes the news up each branch of the scene with a console message at every step. Both are slow.
  * @param {any} scene
+ * @param {() => void} rerender
  */
-function silenceBuffers(scene) {
+function shortenBufferNews(scene, rerender) {
   scene.traverse((/** @type {any} */ { geometry }) => {
     for (const buffer of [geometry?.index, ...Object.values(geometry?.attributes ?? {})]) {
-      if (buffer?.ipymodel) buffer.ipymodel.save_changes = () => {};
+      const model = buffer?.ipymodel;
+      if (!model) continue;
+      geometry.ipymodel.stopListening(model);
+      if (Object.hasOwn(model, "save_changes")) continue;
+      model.save_changes = () => {};
+      model.on("change:array", rerender);
     }
   });
 }
@@ -142,17 +148,19 @@ function pointer(model, box, stage, sight, signal) {
 }
 
 /**
- * @param {Model} model
+ * @param {SVGElement} group
+ * @param {Record<string, any>[]} traces
  * @param {Project} project
  */
-function traces(model, project) {
-  return model.get("traces").map((/** @type {Record<string, any>} */ trace) =>
-    svg("path", {
-      class: "sw-trace",
-      d: path(triples(trace.points), project),
-      style: `stroke: ${trace.colour}; stroke-width: ${trace.width}; opacity: ${trace.opacity}`,
-    }),
-  );
+function drawTraces(group, traces, project) {
+  if (group.children.length !== traces.length) {
+    group.replaceChildren(...traces.map(() => svg("path", { class: "sw-trace" })));
+  }
+  traces.forEach(({ points, colour, width, opacity }, index) => {
+    const line = /** @type {SVGElement} */ (group.children[index]);
+    line.setAttribute("d", path(triples(points), project));
+    Object.assign(line.style, { stroke: colour, strokeWidth: width, opacity });
+  });
 }
 
 /** @type {import("@anywidget/types").Render<Record<string, any>>} */
@@ -187,8 +195,8 @@ function render({ model, el }) {
       if (!isOurs(renderer)) return;
       const [{ project, key }, axes] = [projection(scene, camera, size), model.get("axes")];
       sight.project = project;
-      silenceBuffers(scene);
-      lines.replaceChildren(...traces(model, project));
+      shortenBufferNews(scene, rerender);
+      drawTraces(lines, model.get("traces"), project);
       ifNewView([key, axes], () => {
         behind.replaceChildren(walls(axes, project));
         texts.replaceChildren(...labels(axes, project));

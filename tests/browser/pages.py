@@ -45,6 +45,11 @@ _RUN_CELL = """async ([index, source]) => {
 }"""
 
 
+def painted(plot):
+    """What the canvas of a chart holds, as text to compare."""
+    return plot.locator(".sw-plot-easel canvas").evaluate("canvas => canvas.toDataURL()")
+
+
 class Tab:
     """A page of any host. `page` is Playwright's; `errors` holds what went wrong in it."""
 

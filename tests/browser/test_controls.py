@@ -69,6 +69,23 @@ def test_knots_cross_stack_and_stay_inside(lab):
     assert 9.9 < settled(lab)[2] < 10
 
 
+def test_a_thumb_keeps_the_focus_and_its_place_as_it_passes_others(lab):
+    thumbs, track = slider(lab, "[2, 4, 5, 9], domain=(0, 10), influence=[1, 2, 3, 4]")
+    held, width = thumbs.first.element_handle(), track.bounding_box()["width"]
+    lab.drag(thumbs.first, 0.5 * width, release=False)
+    lab.wait("abs(s.value[2] - 7) < 0.02")
+    assert lab.point(held)[0] == pytest.approx(lab.point(track, 0.7)[0], abs=2)
+    assert held.evaluate("thumb => thumb === document.activeElement")
+    assert held.get_attribute("aria-label") == "Knot 3 of x"
+    lab.page.mouse.up()
+    knots = settled(lab)
+    assert lab.point(held)[0] == pytest.approx(lab.point(track, 0.7)[0], abs=2)
+    assert thumbs.evaluate_all("all => all.map((thumb) => Number(thumb.ariaValueNow))") == knots
+    assert held.get_attribute("title").endswith("influence 3")
+    lab.page.keyboard.press("Tab")
+    expect(thumbs.last).to_be_focused()
+
+
 def test_a_slow_kernel_gets_the_last_value_and_no_backlog(lab):
     thumbs, track = slider(lab, "[1], domain=(0, 10)")
     lab.execute("s.on_edit(lambda *_: time.sleep(1.5))")

@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.pages import painted
+
 TECATOR = """
 import splinewidgets as sw
 curves = sw.Curves.from_wide(sw.datasets.tecator())
@@ -13,12 +15,6 @@ def title(out, text):
 
 def plot(out, text):
     return out.locator(".sw-plot:visible", has_text=text)
-
-
-def outline(chart):
-    return chart.locator(".bqplot path.line").evaluate_all(
-        "all => all.map(p => p.getAttribute('d'))"
-    )
 
 
 def test_scrubbing_dragging_and_changing_the_rule(lab):
@@ -43,9 +39,9 @@ def test_scrubbing_dragging_and_changing_the_rule(lab):
     expect(errors).to_contain_text(f"Stop at {stop}")
 
     worst = plot(out, "Worst fitted")
-    before = outline(worst)
+    before = painted(worst)
     lab.drag(thumbs.first, -40, release=False)
-    lab.until(lambda: outline(worst) != before, "a redraw during the drag")
+    lab.until(lambda: painted(worst) != before, "a redraw during the drag")
     lab.page.mouse.up()
     expect(out).to_contain_text("Off the path")
     lab.wait("explorer.result.knots[0] < explorer.path[11][0] - 5")
@@ -79,18 +75,18 @@ def test_fpca_picks_synthesises_and_follows_a_knot(lab):
     expect(title(out, f"Curve {row}")).to_be_visible()
 
     curve = plot(out, "Projection")
-    before = outline(curve)
+    before = painted(curve)
     out.get_by_role("slider", name="PC1").press("Home")
     expect(curve).to_contain_text("Synthesised")
-    lab.until(lambda: outline(curve) != before)
+    lab.until(lambda: painted(curve) != before)
     assert lab.value("explorer.parameters.scores[0]") < 0
 
     lab.execute("first = explorer.result")
     functions = plot(out, "Eigenfunction")
-    before = outline(functions)
+    before = painted(functions)
     lab.drag(out.get_by_role("slider", name="Knot 1 "), -40)
     lab.wait("explorer.result.knots[0] < 890 and not explorer.busy")
-    lab.until(lambda: outline(functions) != before)
+    lab.until(lambda: painted(functions) != before)
     assert lab.value("explorer.result.opposed_to(first)") == []
 
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.pages import Notebook, visit
+from tests.browser.pages import Notebook, painted, visit
 from tests.browser.servers import serve
 from tests.test_docs import ROOT, examples
 
@@ -19,13 +19,14 @@ SURFACE = 'sw.explore(["longitude", "latitude"], "elevation", data=sw.datasets.h
 RECIPE = examples(ROOT / "docs" / "dashboards.md")[0]
 
 
-def drag_first_knot(tab, output, line):
-    """Drag, and wait for a line that only the kernel can have redrawn."""
-    expect(line).to_have_attribute("d", re.compile("L"))
-    tab.page.wait_for_timeout(1000)  # bqplot lays itself out again once it is in sight.
-    before = line.get_attribute("d")
+def drag_first_knot(tab, output, read):
+    """Drag, and wait for a change in what `read` gives, which only the kernel can have redrawn."""
+    expect(output.locator(".tick").first).to_be_attached()
+    tab.point(output.locator(".sw-track").first)
+    tab.page.wait_for_timeout(1000)  # The plots lay themselves out again once they are in sight.
+    before = read()
     tab.drag(output.get_by_role("slider", name=re.compile("^Knot")).first, -40)
-    expect(line).not_to_have_attribute("d", before)
+    tab.until(lambda: read() != before, "a redraw")
     # Otherwise the drag's last edit could arrive after whatever the test does next.
     expect(output.locator(".sw-waiting")).to_have_count(0)
 
@@ -39,16 +40,16 @@ def test_explorers_and_the_dashboard_recipe_answer_drags(browser, host):
                 tab.rerun(index)
         curve, surface, recipe = (tab.page.locator(".jp-OutputArea").nth(n) for n in range(3))
 
-        drag_first_knot(tab, curve, curve.locator(".bqplot path.line").first)
+        drag_first_knot(tab, curve, lambda: painted(curve.locator(".sw-plot").first))
         expect(curve.get_by_text("Edited", exact=True)).to_be_visible()
         expect(curve.locator("img")).to_be_hidden()
 
-        drag_first_knot(tab, surface, surface.locator(".sw-trace"))
+        drag_first_knot(tab, surface, lambda: surface.locator(".sw-trace").get_attribute("d"))
         expect(surface.locator(".sw-axis-name")).to_have_text(
             ["longitude", "latitude", "elevation"]
         )
 
-        drag_first_knot(tab, recipe, recipe.locator(".bqplot path.line").last)
+        drag_first_knot(tab, recipe, lambda: painted(recipe))
         expect(recipe.get_by_text("6 knots, RSE")).to_be_visible()
         recipe.locator(".sw-plot-over").click()
         expect(recipe.get_by_text("7 knots, RSE")).to_be_visible()

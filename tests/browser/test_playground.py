@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.pages import painted
+
 PRELUDE = """
 import numpy as np, splinewidgets as sw
 basis = sw.BSplineBasis([2, 4, 5, 7.5], domain=(0, 10))
@@ -20,7 +22,7 @@ def explore(lab, arguments):
 
 def test_a_dragged_control_point_reaches_the_copied_code(lab):
     out = explore(lab, "spline")
-    expect(out.locator(".bqplot .dot").first).to_be_visible()
+    expect(out.locator(".tick").first).to_be_attached()
     place = lab.value("shares(explorer.main, basis.greville[3], 0)")
     lab.drag(lab.point(out.locator(".sw-plot-over").first, *place), 0, -120)
     lab.wait("explorer.session.can_undo")
@@ -94,13 +96,13 @@ def a_handle(lab, stage):
 
 def test_a_fourier_weight_is_dragged(lab):
     out = explore(lab, "sw.FourierBasis(5, domain=(0, 1))")
-    expect(out.locator(".bqplot .dot")).to_have_count(5)
+    expect(out.locator(".bqplot").last.locator(".tick").first).to_be_attached()
     place = lab.value("shares(explorer.plots['coefficients'], 4, 0)")
-    curves = out.locator(".bqplot").first.locator("path.line").last
-    before = curves.get_attribute("d")
+    curves = out.locator(".sw-plot").first
+    before = painted(curves)
     lab.drag(lab.point(out.locator(".sw-plot-over").nth(1), *place), 0, 30)
     lab.wait("explorer.spline.coef[4] < -0.3")
-    expect(curves).not_to_have_attribute("d", before)
+    lab.until(lambda: painted(curves) != before, "a new curve")
 
 
 def test_a_challenge_is_played_and_revealed(lab):

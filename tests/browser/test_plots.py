@@ -28,6 +28,20 @@ plot = sw.ChartPlot(chart())
 plot.on_drag(events.append), plot.on_click(events.append)
 plot
 """
+LAYERED = """
+many = Lines([0, 4], np.full((20, 2), 3), role="reference", width=9)
+def layered(height):
+    layers = {
+        "band": Band([0, 4], 2.5, 3.5, opacity=1),
+        "many": many,
+        "dot": Points([3], [3], role="control", size=20),
+        "gap": Lines([1, 2, 3], [height, np.nan, height], role="control", width=6, markers=True),
+        "ink": Rules([2], horizontal=True, role="ink", dash="solid", width=6),
+    }
+    return Chart(Scale("x", 0, 4), Scale("y", 0, 4), layers, grid=False)
+plot = sw.ChartPlot(layered(1))
+plot
+"""
 SURFACE = """
 def surface(height):
     unit, layers = Scale(NAME, 0, 1), {
@@ -53,7 +67,7 @@ def where(element, colour):
     return (columns.mean() / image.shape[1], rows.mean() / len(image)) if len(rows) else None
 
 
-def test_canvas_and_svg_agree_with_the_axes_at_any_width(lab):
+def test_layers_agree_with_the_axes_at_any_width(lab):
     output = lab.run(SETUP + CHART)
     area = output.locator(".sw-plot-over")
 
@@ -72,6 +86,29 @@ def test_canvas_and_svg_agree_with_the_axes_at_any_width(lab):
     lab.execute("plot.show(chart(top=40)); plot.show(chart(top=400)); plot.show(chart(top=4000))")
     upright = output.locator(".axis").last.locator(".tick text")
     expect(upright).to_have_text(["0", "1000", "2000", "3000", "4000"])
+
+
+def test_layers_keep_their_order_gaps_and_ink_through_redraws(lab):
+    output = lab.run(SETUP + LAYERED)
+    area = output.locator(".sw-plot-over")
+
+    def colours_at(*places):
+        image = (imread(io.BytesIO(area.screenshot()))[..., :3] * 255).round().astype(np.uint8)
+        cells = (np.array([(4 - y, x) for x, y in places]) / 4 * image.shape[:2]).astype(int)
+        return ["#" + image[row, column].tobytes().hex() for row, column in cells]
+
+    def redraw(height):
+        lab.execute(f"plot.show(layered({height}))")
+        places = (0.5, 3.3), (2, 3), (3, 3), (1, height), (2, height), (3, height)
+        wanted = [BLUE, GREEN, ORANGE, ORANGE, "#ffffff", ORANGE]
+        lab.until(lambda: colours_at(*places) == wanted, "each layer in its place")
+
+    # From the second redraw on, the many lines come from a copy.
+    for height in (1.0, 0.5, 1.5, 1.0):
+        redraw(height)
+    assert colours_at((2, 2)) < ["#404040"]
+    lab.theme("dark")
+    lab.until(lambda: colours_at((2, 2)) > ["#c0c0c0"], "light ink")
 
 
 def test_a_chart_reports_drags_and_clicks_in_its_own_numbers(lab):

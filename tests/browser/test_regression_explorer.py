@@ -20,27 +20,27 @@ for number in range(50):
 """
 CURVE = "e = sw.explore('longitude', 'elevation', data=data, knots=[-73, -71, -69, -65]); e"
 SURFACE = "e = sw.explore(['longitude', 'latitude'], 'elevation', data=terrain, n_knots=2); e"
-# Each drawn line of a chart, as shares of the plot area.
-LINES = """(plot) => {
-    const area = plot.querySelector(".sw-plot-over").getBoundingClientRect();
-    return [...plot.querySelectorAll("path.line")].filter((path) => path.getTotalLength()).map(
-        (path) => [0.1, 0.3, 0.5, 0.7, 0.9].map((share) => {
-            const {x, y} = path.getPointAtLength(share * path.getTotalLength())
-                .matrixTransform(path.getScreenCTM());
-            return [(x - area.left) / area.width, (area.bottom - y) / area.height];
-        }));
-}"""
-# How far the nearest of those lines is from the model in the kernel.
-MISFIT = """
-def misfit(lines):
-    chart, gaps = e.model_panel.plot.scene, [np.inf]
-    for across, up in np.transpose(lines, (0, 2, 1)) if lines else ():
-        points = np.tile(e.parameters.at, (len(up), 1))
-        points[:, e.parameters.axes[0]] = chart.x.from_shares(across.clip(0, 1))
-        mean = e.result.family.inverse(e.result.curve(points)[0])
-        gaps.append(np.abs(chart.y.to_shares(mean) - up).max())
-    return min(gaps)
+# Points on the model in the kernel, as shares of the plot area, and the colour of its line.
+ON_MODEL = """
+from splinewidgets.views.palette import channels, colour
+def on_model():
+    chart, across = e.model_panel.plot.scene, np.linspace(0.05, 0.95, 19)
+    points = np.tile(e.parameters.at, (len(across), 1))
+    points[:, e.parameters.axes[0]] = chart.x.from_shares(across)
+    up = chart.y.to_shares(e.result.family.inverse(e.result.curve(points)[0]))
+    seen = (up > 0) & (up < 1)
+    return np.column_stack([across, up])[seen], channels(colour(chart.layers["spline"].role))
 """
+IS_PAINTED = """(plot, [points, colour]) => {
+    const canvas = plot.querySelector(".sw-plot-easel canvas"), box = canvas.getBoundingClientRect();
+    const area = plot.querySelector(".sw-plot-over").getBoundingClientRect();
+    return points.length > 9 && points.every(([across, up]) => {
+        const x = (area.left + across * area.width - box.left) / box.width * canvas.width;
+        const y = (area.bottom - up * area.height - box.top) / box.height * canvas.height;
+        const {data} = canvas.getContext("2d").getImageData(Math.floor(x), Math.floor(y), 1, 1);
+        return colour.every((level, index) => Math.abs(data[index] - level) < 30) && data[3] > 200;
+    });
+}"""
 # The search offers its best model again and again, so that only Stop can end it.
 ENDLESS_SEARCH = """
 import itertools, time
@@ -80,13 +80,13 @@ class View:
         self.lab.until(lambda: self.thumbs.evaluate_all(read) == knots, "the thumbs")
         self.charts.first.locator(".sw-plot-over").wait_for()
         self.lab.until(
-            lambda: self.lab.value(f"misfit({self.charts.first.evaluate(LINES)})") < 0.01,
+            lambda: self.charts.first.evaluate(IS_PAINTED, self.lab.value("on_model()")),
             "the curve",
         )
 
 
 def opened(lab, source):
-    lab.execute(SETUP + MISFIT)
+    lab.execute(SETUP + ON_MODEL)
     return View(lab, lab.run(source))
 
 

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.browser.pages import painted
+
 OPEN = """
 import splinewidgets as sw
 explorer = sw.explore(sw.Splinet(range(1, {end}), domain=(0, {end}), boundary="zero"))
@@ -30,15 +32,15 @@ def test_pointing_scrubbing_and_changing_the_method(lab):
 
 def test_two_hundred_functions_follow_a_drag(lab):
     out = lab.run(OPEN.format(end=203))
-    functions = out.locator('canvas[data-layer="finished"]')
-    expect(functions).to_be_visible()
-    before = functions.evaluate("canvas => canvas.toDataURL()")
+    functions = out.locator(".sw-plot").first
+    expect(functions.locator(".tick").first).to_be_attached()
+    before = painted(functions)
 
     lab.drag(out.get_by_role("slider", name="Knot 100 "), 60, release=False)
-    lab.until(lambda: functions.evaluate("canvas => canvas.toDataURL()") != before)
+    lab.until(lambda: painted(functions) != before)
     lab.page.mouse.up()
     lab.wait("explorer.session.can_undo")
     assert lab.value("[explorer.result.n_basis, 100 in explorer.result.knots]") == [200, False]
 
     out.get_by_role("button", name="Undo").click()
-    lab.until(lambda: functions.evaluate("canvas => canvas.toDataURL()") == before)
+    lab.until(lambda: painted(functions) == before)

@@ -5,7 +5,7 @@ import pytest
 from ipywidgets import Widget
 from ipywidgets.widgets.widget import _instances
 
-from splinewidgets.views import Chart, Dots, Lines, Net, Points, Scale, Sheet, Surface
+from splinewidgets.views import Chart, Dots, Labels, Lines, Net, Points, Scale, Sheet, Surface
 from splinewidgets.widgets.plots import ChartPlot, Pointer, SurfacePlot
 
 X, Y = Scale("x", 0, 10), Scale("y", 0, 5)
@@ -53,7 +53,7 @@ def test_only_a_changed_layer_is_sent_in_one_message(plot, sent):
     plot.show(chart(data=replace(data), faint=faint, line=Lines(GRID, GRID.copy())))
     assert not sent
     plot.show(chart(data=data, faint=faint, line=Lines(GRID, GRID / 2)))
-    assert [widget.labels for widget, _ in sent] == [["line"]]
+    assert [sum(map(len, buffers)) for _, buffers in sent] == [4 * (6 + 6)]
     sent.clear()
     plot.show(chart(data=data, faint=Lines(GRID, np.zeros((50, 6))), line=Lines(GRID, GRID / 2)))
     assert [sum(map(len, buffers)) for _, buffers in sent] == [4 * (6 + 300)]
@@ -66,8 +66,17 @@ def test_float32_does_not_merge_points_far_from_zero(plot):
     np.testing.assert_allclose(shares, np.linspace(0, 1, 1000), atol=1e-6)
 
 
-def test_marks_are_reused_as_layers_come_and_go(plot):
-    both = chart(a=Lines(GRID, GRID), b=Lines(GRID, GRID))
+def test_a_marker_is_sent_only_if_it_moves_visibly(plot, sent):
+    plot.show(chart(marker=Points([2], [1])))
+    sent.clear()
+    plot.show(chart(marker=Points([2], [1.0001])))
+    assert not sent
+    plot.show(chart(marker=Points([2], [1.01])))
+    assert len(sent) == 1
+
+
+def test_marks_are_reused_as_labels_come_and_go(plot):
+    both = chart(a=Labels([1], [1], ["a"]), b=Labels([2], [2], ["b"]))
     plot.show(both)
     marks = list(plot.children[1].marks)
     plot.show(chart(b=both.layers["b"]))
@@ -139,17 +148,10 @@ def test_a_surface_moves_its_vertices_without_new_widgets(sent):
 def test_closing_leaves_no_widget_alive():
     before = set(_instances)
     flat = ChartPlot(chart(a=Lines(GRID, GRID, markers=True), b=Lines(GRID, np.ones((50, 6)))))
-    flat.show(chart(a=Points(GRID, GRID)))
+    flat.show(chart(a=Points(GRID, GRID), b=Labels([1], [1], ["b"])))
     solid = SurfacePlot(surface())
     solid.show(surface(size=40))
     solid.show(replace(surface(), layers={}))
     flat.close()
     solid.close()
     assert set(_instances) == before
-
-
-def test_a_line_with_a_gap_has_no_marker_in_it(plot):
-    plot.show(chart(polygon=Lines([0, 5, 10], [1, 2, 3], markers=True)))
-    plot.show(chart(polygon=Lines([0, 5, 10], [1, np.nan, 3], markers=True)))
-    dotted = [mark for mark in plot.children[1].marks if mark.marker and len(mark.x)]
-    assert [mark.x.tolist() for mark in dotted] == [[0, 1]]

@@ -1,7 +1,7 @@
 /** @import { AnyModel } from "@anywidget/types" */
 /** @import { KnotEditor, KnotState } from "./editor.js" */
 import { button } from "../shared/buttons.js";
-import { claim, make, mount, percent, whenChanged } from "../shared/dom.js";
+import { claim, make, mount, percent, revise, whenChanged } from "../shared/dom.js";
 
 const HINT = "Click to add a knot. Drag to move one; hold Shift to stack it on another.";
 const KEY = "Bars show what each knot is worth. The hollow red knot is the next to go.";
@@ -20,10 +20,11 @@ export class KnotPicture {
   #problem = make("div", { className: "sw-problem", role: "alert" });
   #input = make("input", { className: "sw-field", ariaLabel: "Exact position", tabIndex: -1 });
   #whenFrameChanged = whenChanged();
-  /** @type {ReturnType<typeof whenChanged>[]} */
-  #whenThumbChanged = [];
+  /** @type {WeakMap<HTMLElement, unknown[]>} */
+  #drawn = new WeakMap();
   #whenStripChanged = whenChanged();
   #redrawing = false;
+  #shuffled = false;
   #lock;
   #bubble;
   #model;
@@ -115,8 +116,12 @@ export class KnotPicture {
     const { knots, axis } = this.#editor;
     const [left, right] = this.#model.get("_insets");
     const [label, problem] = [this.#model.get("label"), this.#model.get("_problem")];
-    const hint = this.#model.get("influence").length ? `${HINT}\n${KEY}` : HINT;
-    this.thumbWidth = Math.min(Math.max((0.6 * this.width) / (knots.length + 1), 2), 12);
+    const barred = this.#model.get("influence").length > 0;
+    const hint = barred ? `${HINT}\n${KEY}` : HINT;
+    this.thumbWidth = Math.min(
+      Math.max(Math.round((0.6 * this.width) / (knots.length + 1)), 2),
+      12,
+    );
     const key = [left, right, label, problem, hint, this.thumbWidth, axis.name, !knots.length];
     this.#whenFrameChanged(key, () => {
       this.#el.style.setProperty("--sw-left", `${left}px`);
@@ -124,6 +129,7 @@ export class KnotPicture {
       this.#el.style.setProperty("--sw-thumb-width", `${this.thumbWidth}px`);
       this.#label.textContent = this.#label.title = label;
       this.track.title = hint;
+      this.track.classList.toggle("sw-barred", barred);
       this.track.ariaLabel = `Positions on ${axis.name}`;
       // With no thumb to focus, the track itself takes the key that adds one.
       this.track.tabIndex = knots.length ? -1 : 0;
@@ -144,7 +150,7 @@ export class KnotPicture {
       this.#thumbs.push(this.track.appendChild(thumb));
     }
     for (const thumb of this.#thumbs.splice(knots.length)) thumb.remove();
-    this.#whenThumbChanged.splice(knots.length);
+    this.#keepFocusInHand();
     const influence = this.#model.get("influence");
     const known = influence.length === knots.length ? influence : [];
     const heights = barHeights(known);
@@ -154,12 +160,30 @@ export class KnotPicture {
   }
 
   /**
+   * The focused thumb passes others with its knot, and the page learns the new order when the
+   * gesture is over. Moving the focus or the elements would lay out every thumb again.
+   */
+  #keepFocusInHand() {
+    const [{ active, edits }, thumbs] = [this.#editor, this.#thumbs];
+    const focused = thumbs.findIndex((thumb) => thumb === document.activeElement);
+    if (edits.ahead && focused >= 0 && active >= 0 && focused !== active) {
+      thumbs.splice(active, 0, ...thumbs.splice(focused, 1));
+      this.#shuffled = true;
+    } else if (!edits.ahead && this.#shuffled) {
+      const fixed = Math.max(focused, 0);
+      thumbs[fixed]?.before(...thumbs.slice(0, fixed));
+      thumbs[fixed]?.after(...thumbs.slice(fixed + 1));
+      this.#shuffled = false;
+    }
+  }
+
+  /**
    * @param {number} index
    * @param {number | null | undefined} influence
    * @param {number} height
    */
   #drawThumb(index, influence, height) {
-    const { knots, axis, active } = this.#editor;
+    const { knots, axis, active, edits } = this.#editor;
     const { value, kept } = knots[index];
     const thumb = this.#thumbs[index];
     let below = 0;
@@ -168,43 +192,49 @@ export class KnotPicture {
     const next = index === this.#model.get("highlighted");
     const repeats = below && onTop ? `×${below + 1}` : "";
     const bar = Math.round(BAR_PIXELS * height);
-    const worth = typeof influence === "number" ? Number(influence.toPrecision(2)) : null;
-    const key = [value, kept, next, repeats, bar, worth, index === active, axis.low, axis.high];
-    (this.#whenThumbChanged[index] ??= whenChanged())(key, () => {
-      const text = axis.format(value);
-      const remarks = [
-        worth !== null && `${this.#model.get("influence_name")} ${worth}`,
-        next && "next to go",
-        kept && "protected",
-      ];
-      thumb.style.left = percent(axis.share(value));
-      thumb.style.setProperty("--sw-bar", `${bar}px`);
-      if (thumb.dataset.repeats !== repeats) thumb.dataset.repeats = repeats;
-      thumb.classList.toggle("sw-next", next);
-      thumb.classList.toggle("sw-kept", kept);
-      thumb.classList.toggle("sw-active", index === active);
-      Object.assign(thumb, {
-        title: [text, ...remarks].filter(Boolean).join(", "),
-        ariaLabel: `Knot ${index + 1} of ${axis.name}`,
-        ariaValueMin: axis.low,
-        ariaValueMax: axis.high,
-        ariaValueNow: value,
-        ariaValueText: text,
-      });
+    // Nobody reads a tooltip during a drag, in which every influence changes.
+    const worth = edits.ahead ? null : (influence ?? null);
+    const held = index === active && edits.ahead;
+    const key = [value, kept, next, repeats, bar, worth, index, index === active, held, axis];
+    if (this.#drawn.get(thumb)?.every((part, place) => part === key[place])) return;
+    this.#drawn.set(thumb, key);
+    const text = axis.format(value);
+    const remarks = [
+      worth !== null && `${this.#model.get("influence_name")} ${Number(worth.toPrecision(2))}`,
+      next && "next to go",
+      kept && "protected",
+    ];
+    const [share, { style }] = [axis.share(value), thumb];
+    // A shift, unlike a new place, needs no layout.
+    if (!held || !style.left) style.left = percent(share);
+    style.translate = held ? `${(share - parseFloat(style.left) / 100) * this.width}px` : "";
+    style.setProperty("--sw-bar", `${bar}px`);
+    revise(thumb.dataset, { repeats });
+    thumb.classList.toggle("sw-next", next);
+    thumb.classList.toggle("sw-kept", kept);
+    thumb.classList.toggle("sw-active", index === active);
+    revise(thumb, {
+      title: [text, ...remarks].filter(Boolean).join(", "),
+      ariaLabel: `Knot ${index + 1} of ${axis.name}`,
+      ariaValueMin: String(axis.low),
+      ariaValueMax: String(axis.high),
+      ariaValueNow: String(value),
+      ariaValueText: text,
     });
   }
 
   #drawBubble() {
     const { knot, axis } = this.#editor;
-    this.#bubble.hidden = !knot;
+    revise(this.#bubble, { hidden: !knot });
     if (!knot) return;
     const text = axis.format(knot.value);
-    if (document.activeElement !== this.#input) this.#input.value = this.#input.defaultValue = text;
-    const characters = Math.max(text.length, axis.kind === "number" ? 7 : 10);
-    this.#bubble.style.setProperty("--sw-characters", String(characters));
-    this.#bubble.style.setProperty("--sw-at", percent(axis.share(knot.value)));
-    this.#lock.hidden = !this.#model.get("protectable");
-    this.#lock.ariaPressed = String(knot.kept);
+    if (document.activeElement !== this.#input)
+      revise(this.#input, { defaultValue: text, value: text });
+    const width = `(${Math.max(text.length, axis.kind === "number" ? 7 : 10)}ch + 86px)`;
+    const middle = percent(axis.share(knot.value));
+    this.#bubble.style.width = `calc${width}`;
+    this.#bubble.style.left = `clamp(0px, ${middle} - ${width} / 2, 100% - ${width})`;
+    revise(this.#lock, { hidden: !this.#model.get("protectable"), ariaPressed: String(knot.kept) });
   }
 
   /** @param {number[]} density Equal bins along the axis. */

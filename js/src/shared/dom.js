@@ -50,6 +50,18 @@ export function whenChanged() {
 }
 
 /**
+ * Set only the properties that differ, as even a needless write can cost a restyle or a layout.
+ * @template {object} Target
+ * @param {Target} target
+ * @param {Partial<Target>} properties
+ */
+export function revise(target, properties) {
+  for (const name in properties) {
+    if (target[name] !== properties[name]) Object.assign(target, { [name]: properties[name] });
+  }
+}
+
+/**
  * Keep an event from the notebook, whose shortcuts would delete or switch cells.
  * @param {Event} event
  */

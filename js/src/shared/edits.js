@@ -2,6 +2,7 @@
 
 // After this long an answer is taken for lost, as when the connection dropped.
 const PATIENCE_MS = 10_000;
+const NOTICEABLE_MS = 300;
 
 /**
  * Send a message, or mark the view as cut off, which its explorer's status line then says.
@@ -26,6 +27,7 @@ export class Edits {
   #waiting = null;
   #token = "";
   #sentAt = 0;
+  #overdue = 0;
   #unfinished = false;
   #model;
   #el;
@@ -73,6 +75,12 @@ export class Edits {
     this.#sentAt = performance.now();
     if (this.#waiting) post(this.#model, this.#el, { ...this.#waiting, token: this.#token });
     this.#waiting = null;
-    this.#el.classList.toggle("sw-waiting", this.pending);
+    const { classList } = this.#el;
+    if (this.pending === classList.contains("sw-waiting")) return;
+    classList.toggle("sw-waiting", this.pending);
+    // Styles wait for this second class, or every move of a drag would restyle the explorer.
+    clearTimeout(this.#overdue);
+    if (this.pending) this.#overdue = setTimeout(() => classList.add("sw-overdue"), NOTICEABLE_MS);
+    else classList.toggle("sw-overdue", false);
   }
 }

@@ -1,6 +1,5 @@
-"""A live flat plot: bqplot's axes and marks, over a canvas for the heavy layers."""
+"""A live flat plot: bqplot's axes and texts, with a canvas for the shapes, which a drag moves."""
 
-import zlib
 from dataclasses import replace
 from typing import Any
 
@@ -8,15 +7,13 @@ import bqplot
 import numpy as np
 import traitlets
 
-from splinewidgets.views.scale import Scale
-from splinewidgets.views.scene import Chart, Layer
-from splinewidgets.views.ticks import ticks
+from splinewidgets.views.scene import Chart, Labels
 from splinewidgets.widgets import layout
 from splinewidgets.widgets.frontend import bundle
-from splinewidgets.widgets.plots.marks import Part, mark_state, mark_type, parts
-from splinewidgets.widgets.plots.paintings import is_heavy, painting
+from splinewidgets.widgets.plots.paintings import Painting, painting
 from splinewidgets.widgets.plots.picking import Pick, is_draggable, is_pickable, pick
 from splinewidgets.widgets.plots.plot import Companion, Phase, Plot, Pointer, held
+from splinewidgets.widgets.plots.texts import assign, graduate, label_state
 
 _MARGINS = {
     "left": layout.MARGIN_LEFT,
@@ -24,12 +21,18 @@ _MARGINS = {
     "top": layout.MARGIN_TOP,
     "bottom": layout.MARGIN_BOTTOM,
 }
+_LABEL_STYLE = {
+    "preserve_domain": {"x": True, "y": True},
+    "apply_clip": False,
+    "default_size": 11,
+    "font_weight": "normal",
+}
 
 
 class _ChartCompanion(Companion):
     _esm = bundle("chart_plot.js")
     margins = traitlets.Dict(default_value=_MARGINS).tag(sync=True)
-    # Whether the chart is "square", "pickable" and "draggable".
+    # Whether the chart is "square", "labelled", "pickable" and "draggable".
     manner = traitlets.Dict().tag(sync=True)
     # The names of further traits, bottom first. A trait each lets one painting travel alone.
     paintings = traitlets.List(traitlets.Unicode()).tag(sync=True)
@@ -65,10 +68,8 @@ class ChartPlot(Plot):
         )
         self._size = (360.0, height - 66.0)  # Of the plot area, until the browser tells.
         self._ticked: object = None
-        self._drawn: dict[Part, Layer] = {}
-        self._marks: dict[Part, bqplot.Mark] = {}
-        self._styles: dict[Part, dict[str, Any]] = {}
-        self._slots: dict[Part, str] = {}
+        self._marks: dict[str, bqplot.Label] = {}
+        self._slots: dict[str, str] = {}
         self._grip: Pick | None = None
         super().__init__(_ChartCompanion(), self._figure, height)
         if chart is not None:
@@ -78,64 +79,52 @@ class ChartPlot(Plot):
         """Draw `chart`, sending only the layers that changed. `hold` keeps the y limits."""
         if not isinstance(chart, Chart):
             raise TypeError(f"A ChartPlot shows a Chart, not a {type(chart).__name__}.")
-        chart = held(chart, self.scene, "y") if hold else chart
-        moved = self.scene is None or (chart.x, chart.y) != (self.scene.x, self.scene.y)
-        layers = parts(chart)
-        changed = {
-            part: layer
-            for part, layer in layers.items()
-            if moved or not layer.same_as(self._drawn.get(part))
-        }
+        shown = self.scene
+        chart = held(chart, shown, "y") if hold else chart
+        drawn = shown.layers if shown and (shown.x, shown.y) == (chart.x, chart.y) else {}
+        changed = [item for item in chart.layers.items() if not item[1].same_as(drawn.get(item[0]))]
+        texts = [name for name, layer in chart.layers.items() if isinstance(layer, Labels)]
         # All that can fail comes first, so that a bad layer leaves the last picture whole.
-        painted = {p: painting(layer, chart) for p, layer in changed.items() if is_heavy(layer)}
-        marked = {
-            p: self._mark_plan(layer, chart) for p, layer in changed.items() if p not in painted
-        }
+        painted = {name: painting(layer, chart) for name, layer in changed if name not in texts}
+        written = {n: label_state(each, chart) for n, each in changed if isinstance(each, Labels)}
         self._show_ticks(chart)
-        self._show_marks(marked, [part for part, layer in layers.items() if not is_heavy(layer)])
+        self._show_texts(written, texts)
         with self._companion.hold_sync():
             self._show_header(chart)
-            self._show_paintings(painted, [part for part in layers if is_heavy(layers[part])])
+            self._show_paintings(painted, [name for name in chart.layers if name not in texts])
             self._companion.manner = {
                 "square": chart.square,
+                "labelled": bool(texts),
                 "pickable": any(map(is_pickable, chart.layers.values())),
                 "draggable": any(map(is_draggable, chart.layers.values())),
             }
-        self.scene, self._drawn = chart, layers
+        self.scene = chart
 
-    @staticmethod
-    def _mark_plan(layer: Layer, chart: Chart) -> tuple[type, dict[str, Any], dict[str, Any]]:
-        return mark_type(layer), *mark_state(layer, chart)
-
-    def _show_marks(self, plans: dict[Part, Any], order: list[Part]) -> None:
-        for part, (kind, place, style) in plans.items():
-            if part not in self._marks:
-                fixed = {"scales": self._scales, "preserve_domain": {"x": True, "y": True}}
-                self._marks[part] = kind(**fixed, **place, **style, labels=[part[0]])
+    def _show_texts(self, written: dict[str, dict[str, Any]], shown: list[str]) -> None:
+        for name, state in written.items():
+            if name in self._marks:
+                assign(self._marks[name], state)
             else:
-                _assign(self._marks[part], place if style == self._styles[part] else place | style)
-            self._styles[part] = style
-        for part, mark in self._marks.items():
-            if part not in order and len(mark.x):
-                _assign(mark, {"x": np.empty(0), "y": np.empty(0)})
+                self._marks[name] = bqplot.Label(scales=self._scales, **_LABEL_STYLE, **state)
+                self._figure.marks = list(self._marks.values())
         # Idle marks stay in the figure, because a new list makes bqplot rebuild its views.
-        active = [self._marks[part] for part in order]
-        if [mark for mark in self._figure.marks if mark in active] != active:
-            self._figure.marks = active + [m for m in self._marks.values() if m not in active]
+        for name, mark in self._marks.items():
+            if name not in shown and len(mark.x):
+                assign(mark, {"x": np.empty(0), "y": np.empty(0)})
 
-    def _show_paintings(self, painted: dict[Part, dict[str, Any]], order: list[Part]) -> None:
-        for part, state in painted.items():
-            if part not in self._slots:
-                self._slots[part] = f"painting_{len(self._slots)}"
-                self._companion.add_traits(**{self._slots[part]: traitlets.Dict().tag(sync=True)})
-            setattr(self._companion, self._slots[part], state | {"name": part[0]})
-        self._companion.paintings = [self._slots[part] for part in order]
+    def _show_paintings(self, painted: dict[str, Painting], order: list[str]) -> None:
+        for name, state in painted.items():
+            if name not in self._slots:
+                self._slots[name] = f"painting_{len(self._slots)}"
+                self._companion.add_traits(**{self._slots[name]: traitlets.Any().tag(sync=True)})
+            setattr(self._companion, self._slots[name], state)
+        self._companion.paintings = [self._slots[name] for name in order]
 
     def _show_ticks(self, chart: Chart) -> None:
         counts = int(self._size[0] // 70), int(self._size[1] // 32)
         if self._ticked != (wanted := (chart.x, chart.y, chart.grid, counts)):
             for axis, scale, count in zip(self._axes, (chart.x, chart.y), counts, strict=True):
-                _graduate(axis, scale, min(count, 10))
+                graduate(axis, scale, min(count, 10))
                 axis.grid_lines = "solid" if chart.grid else "none"
             self._ticked = wanted
 
@@ -169,27 +158,3 @@ class ChartPlot(Plot):
 def _pointer(chart: Chart, phase: Phase, at: tuple[float, float], found: Pick | None) -> Pointer:
     x, y = float(chart.x.from_shares(at[0])), float(chart.y.from_shares(at[1]))
     return Pointer(phase, x, y, None, *(found[:2] if found else ()))
-
-
-def _graduate(axis: bqplot.Axis, scale: Scale, count: int) -> None:
-    marks = ticks(scale, count)
-    texts = {}
-    for share, text in zip(scale.to_shares(marks.positions), marks.texts, strict=True):
-        # bqplot finds a text by its tick's value, as JavaScript writes it, and may do so a frame
-        # late. An unseen shift gives each text its own value, so that a stale one is never found.
-        value = round(round(abs(share), 4) + (1 + zlib.crc32(text.encode()) % 97) * 1e-6, 6)
-        overhangs = axis.side == "bottom" and share > 0.97 and len(text) > 6
-        texts[np.format_float_positional(value)] = "" if overhangs else text
-    # The texts go first, and those on screen stay until their ticks have gone.
-    on_screen = (
-        () if axis.tick_values is None else map(np.format_float_positional, axis.tick_values)
-    )
-    axis.tick_labels = {key: axis.tick_labels[key] for key in on_screen} | texts
-    values = np.array(list(texts), dtype=float)
-    _assign(axis, {"label": marks.label, "tick_values": values, "num_ticks": None if texts else 0})
-
-
-def _assign(widget: Any, state: dict[str, Any]) -> None:
-    with widget.hold_sync():
-        for name, value in state.items():
-            setattr(widget, name, value)

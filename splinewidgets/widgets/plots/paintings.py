@@ -1,64 +1,66 @@
-"""Heavy layers as paintings for the canvas under the SVG."""
+"""Layers as paintings for a chart's canvas. Coordinates are shares of the scales."""
 
 from typing import Any
 
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.views.geometry import aligned, colours, outlines
+from splinewidgets.views.geometry import Filled, Stroked, aligned, colours, marker_size, outlines
 from splinewidgets.views.palette import tints
 from splinewidgets.views.scene import Chart, Heatmap, Layer, Lines, Points
-from splinewidgets.widgets.plots.plot import themed
+from splinewidgets.widgets.plots.plot import packed, themed
 
-# Past these sizes a redraw in SVG takes longer than a frame.
-_MAX_SVG_LINES = 12
-_MAX_SVG_VERTICES = 5000
-_MAX_SVG_POINTS = 300
+Painting = dict[str, Any]
 
-
-def is_heavy(layer: Layer) -> bool:
-    """Whether the layer belongs on the canvas."""
-    if isinstance(layer, Lines):
-        shape = np.shape(layer.y)
-        many = len(shape) == 2 and shape[0] > _MAX_SVG_LINES
-        return many or np.size(layer.y) > _MAX_SVG_VERTICES
-    if isinstance(layer, Points):
-        return np.size(layer.x) > _MAX_SVG_POINTS
-    return isinstance(layer, Heatmap)
+# Past these sizes a layer is too slow to paint again whenever a neighbour moves.
+_MANY_LINES = 12
+_MANY_VERTICES = 5000
+_MANY_POINTS = 100
+_VISIBLE_DIGITS = 4
 
 
-def painting(layer: Layer, chart: Chart) -> dict[str, Any]:
-    """What js/src/plots/paint.js needs to draw a heavy layer."""
+def painting(layer: Layer, chart: Chart) -> Painting:
+    """What js/src/plots/paint.js needs to draw a layer. It keeps a heavy one as pixels."""
+    look: Painting
     if isinstance(layer, Heatmap):
-        values = np.asarray(layer.values, dtype=float)
-        return {
-            "kind": "image",
-            "opacity": layer.opacity,
-            "pixels": tints(values, layer.roles()[0]).tobytes(),
-            "columns": values.shape[1],
-            "extent": [*chart.x.to_shares(layer.x).tolist(), *chart.y.to_shares(layer.y).tolist()],
-        }
-    look: dict[str, Any]
-    if isinstance(layer, Lines):
+        return _image(layer, chart)
+    if isinstance(layer, Points):
+        x, y = aligned(layer.x, layer.y)
+        look = {"kind": "points", "heavy": x.size > _MANY_POINTS}
+        look |= {"size": layer.size, "marker": layer.marker, "hollow": layer.hollow}
+    elif isinstance(layer, Stroked):
         x, y = outlines(layer, chart)
         look = {"kind": "lines", "length": y.shape[1], "width": layer.width, "dash": layer.dash}
-        x = x[:1] if np.ndim(layer.x) == 1 else x
+        if isinstance(layer, Lines):
+            x = x[:1] if np.ndim(layer.x) == 1 else x
+            look |= {"heavy": _are_many(y), "dot": layer.markers and marker_size(layer)}
+    elif isinstance(layer, Filled):
+        x, y = outlines(layer, chart)
+        look = {"kind": "areas", "length": y.shape[1]}
     else:
-        assert isinstance(layer, Points)
-        x, y = aligned(layer.x, layer.y)
-        look = {
-            "kind": "points",
-            "size": layer.size,
-            "marker": layer.marker,
-            "hollow": layer.hollow,
-        }
+        raise TypeError(f"A Chart cannot hold a {type(layer).__name__}; put it in a Surface.")
+    x, y = chart.x.to_shares(x), chart.y.to_shares(y)
+    if y.size == 1:  # A lone marker that moves by less than can be seen is then not sent.
+        x, y = x.round(_VISIBLE_DIGITS), y.round(_VISIBLE_DIGITS)
     return look | {
-        "x": _packed(chart.x.to_shares(x)),
-        "y": _packed(chart.y.to_shares(y)),
+        "x": packed(x),
+        "y": packed(y),
         "colours": [themed(shade) for shade in colours(layer)],
         "opacity": layer.opacity,
     }
 
 
-def _packed(shares: Floats) -> bytes:
-    return shares.clip(-1e3, 1e3).astype("<f4").tobytes()
+def _are_many(lines: Floats) -> bool:
+    return len(lines) > _MANY_LINES or lines.size > _MANY_VERTICES
+
+
+def _image(layer: Heatmap, chart: Chart) -> Painting:
+    values = np.asarray(layer.values, dtype=float)
+    return {
+        "kind": "image",
+        "heavy": True,
+        "opacity": layer.opacity,
+        "pixels": tints(values, layer.roles()[0]).tobytes(),
+        "columns": values.shape[1],
+        "extent": [*chart.x.to_shares(layer.x).tolist(), *chart.y.to_shares(layer.y).tolist()],
+    }

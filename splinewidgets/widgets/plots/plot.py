@@ -7,6 +7,7 @@ from typing import Any, Literal
 import ipywidgets
 import traitlets
 
+from splinewidgets.engine.arrays import Floats
 from splinewidgets.views.geometry import legend
 from splinewidgets.views.palette import INK
 from splinewidgets.views.scene import Scene
@@ -37,6 +38,11 @@ Listener = Callable[[Pointer], object]
 def themed(colour: str) -> str:
     """A palette colour for CSS, in which ink follows the notebook's theme."""
     return "var(--sw-ink)" if colour == INK else colour
+
+
+def packed(shares: Floats) -> bytes:
+    """Shares of scales as float32, with wild ones kept within what a browser can draw."""
+    return shares.clip(-1e3, 1e3).astype("<f4").tobytes()
 
 
 class Companion(PatientWidget):

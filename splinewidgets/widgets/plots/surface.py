@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import traitlets
 
 from splinewidgets.views.geometry import colours, in_box
@@ -11,7 +10,7 @@ from splinewidgets.views.scale import Scale
 from splinewidgets.views.scene import Net, Sheet, Surface, Trace
 from splinewidgets.views.ticks import ticks
 from splinewidgets.widgets.frontend import bundle
-from splinewidgets.widgets.plots.plot import Companion, Plot, Pointer, held, themed
+from splinewidgets.widgets.plots.plot import Companion, Plot, Pointer, held, packed, themed
 from splinewidgets.widgets.plots.three import Solid, Stage
 
 
@@ -69,7 +68,7 @@ class SurfacePlot(Plot):
             self._companion.colour_bar = _colour_bar(surface)
             self._companion.traces = traces
             self._companion.handles = [
-                {"layer": name, "points": _packed(layer, surface)}
+                {"layer": name, "points": packed(in_box(layer, surface))}
                 for name, layer in bodies.items()
                 if isinstance(layer, Net) and layer.draggable
             ]
@@ -98,14 +97,12 @@ def _sort_layers(surface: Surface) -> tuple[dict[str, Solid], list[dict[str, Any
             bodies[name] = layer
         elif isinstance(layer, Trace):
             look = {"colour": themed(colours(layer)[0]), "width": layer.width}
-            traces.append(look | {"opacity": layer.opacity, "points": _packed(layer, surface)})
+            traces.append(
+                look | {"opacity": layer.opacity, "points": packed(in_box(layer, surface))}
+            )
         else:
             raise TypeError(f"A Surface cannot hold a {type(layer).__name__}; put it in a Chart.")
     return bodies, traces
-
-
-def _packed(layer: Net | Trace, surface: Surface) -> bytes:
-    return np.clip(in_box(layer, surface), -1e3, 1e3).astype("<f4").tobytes()
 
 
 def _colour_bar(surface: Surface) -> dict[str, Any] | None:

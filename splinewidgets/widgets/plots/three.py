@@ -1,5 +1,6 @@
 """All use of pythreejs: a stage whose box runs from 0 to 1, and bodies that stand on it."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -140,32 +141,31 @@ def _capacity(count: int) -> int:
 
 def _arrays(layer: Solid, surface: Surface) -> Arrays:
     points = in_box(layer, surface)
-    known = np.isfinite(points.sum(axis=-1))
+    known = np.isfinite(points[..., 0] + points[..., 1] + points[..., 2])
     room = _capacity(known.size)
     # Unused and unknown vertices wait behind the camera's far plane.
     position = np.full((room, 3), 1e6, dtype=np.float32)
-    position[: known.size] = np.where(known[..., None], points.clip(-1e3, 1e3), 1e6).reshape(-1, 3)
+    position[: known.size] = points.clip(-1e3, 1e3).reshape(-1, 3)
+    position[np.flatnonzero(~known)] = 1e6
     if isinstance(layer, Dots):
         return {"position": position}
-    ids = np.where(known, np.arange(known.size).reshape(known.shape), -1)
+    index = _index(known.tobytes(), len(known), isinstance(layer, Sheet))
     if isinstance(layer, Net):
-        edges = [(ids[:-1], ids[1:]), (ids[:, :-1], ids[:, 1:])]
-        return {"position": position, "index": _index(edges, 4 * room)}
-    a, b, c, d = ids[:-1, :-1], ids[1:, :-1], ids[1:, 1:], ids[:-1, 1:]
+        return {"position": position, "index": index}
     colour = np.zeros((room, 3), dtype=np.uint8)
     colour[: known.size] = shaded(points, surface).reshape(-1, 3)
-    return {
-        "position": position,
-        "color": colour,
-        "index": _index([(a, b, c), (a, c, d)], 6 * room),
-    }
+    return {"position": position, "color": colour, "index": index}
 
 
-def _index(groups: list[Any], length: int) -> NDArray[np.uint32]:
-    """The edges or triangles whose corners are all known, padded with ones of no size."""
+@lru_cache(maxsize=4)  # A drag moves a grid's vertices, but seldom changes which are known.
+def _index(known: bytes, n_rows: int, filled: bool) -> NDArray[np.uint32]:
+    """The triangles or edges of a grid whose corners are all known, padded with ones of no size."""
+    ids = np.where(np.frombuffer(known, bool), np.arange(len(known)), -1).reshape(n_rows, -1)
+    a, b, c, d = ids[:-1, :-1], ids[1:, :-1], ids[1:, 1:], ids[:-1, 1:]
+    groups = [(a, b, c), (a, c, d)] if filled else [(ids[:-1], ids[1:]), (ids[:, :-1], ids[:, 1:])]
     shapes = np.concatenate([np.stack(group, axis=-1).reshape(-1, len(group)) for group in groups])
     used = shapes[shapes.min(axis=1) >= 0].ravel()
-    index = np.zeros(length, dtype=np.uint32)
+    index = np.zeros((6 if filled else 4) * _capacity(ids.size), dtype=np.uint32)
     index[: len(used)] = used
     return index
 
