@@ -32,20 +32,22 @@ def knot_windows(knot_vector: Floats, degree: int, spans: Ints) -> Floats:
 def blossoms(windows: Floats, arguments: Floats) -> Floats:
     """The polar forms of the degree + 1 B-splines that live on an interval.
 
-    `windows` is (..., 2·degree) and `arguments` (..., degree). With all arguments equal to x,
-    the result is the B-splines' values at x.
+    `windows` is (..., 2·degree) and `arguments` (..., degree), with as many axes. With all
+    arguments equal to x, the result is the B-splines' values at x.
     """
     degree = windows.shape[-1] // 2
-    shape = np.broadcast_shapes(windows.shape[:-1], arguments.shape[:-1])
-    values = np.ones((*shape, 1))
+    # numpy is quick only along a long last axis, so the work is done transposed.
+    windows, arguments = np.ascontiguousarray(windows.T), arguments.T
+    values = np.ones((1, *np.broadcast_shapes(windows.shape[1:], arguments.shape[1:])))
     for level in range(1, degree + 1):
-        left, right = windows[..., degree - level : degree], windows[..., degree : degree + level]
-        argument = arguments[..., level - 1, None]
-        shares = values / (right - left)
-        values = np.zeros((*shape, level + 1))
-        values[..., :-1] = (right - argument) * shares
-        values[..., 1:] += (argument - left) * shares
-    return values
+        left, right = windows[degree - level : degree], windows[degree : degree + level]
+        argument = np.ascontiguousarray(arguments[level - 1])
+        shares = np.divide(values, right - left, out=values)
+        values = np.zeros((level + 1, *shares.shape[1:]))
+        np.multiply(right - argument, shares, out=values[:-1])
+        shares *= argument - left
+        values[1:] += shares
+    return np.ascontiguousarray(values.T)
 
 
 def piece_values(
@@ -53,7 +55,9 @@ def piece_values(
 ) -> Floats:
     """B-spline values, (intervals, points, degree + 1), at `origins[:, None] + offsets`."""
     windows = knot_windows(knot_vector, degree, spans) - origins[:, None]
-    return blossoms(windows[:, None, :], np.repeat(offsets[..., None], degree, axis=-1))
+    return blossoms(
+        windows[:, None, :], np.broadcast_to(offsets[..., None], (*offsets.shape, degree))
+    )
 
 
 def banded_rows(values: Floats, columns: Ints, width: int) -> sparse.csr_array:

@@ -5,7 +5,7 @@ conditioned whatever the knots.
 """
 
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,9 @@ METHODS: tuple[Method, ...] = ("dyadic", "gram_schmidt", "two_sided")
 #: Coefficients decay geometrically away from a function's centre. Dropping those this far below
 #: rounding error makes time and storage linear, and keeps slow subnormal numbers out.
 NEGLIGIBLE = np.finfo(np.float64).eps ** 2
+
+#: Some columns of a sparse matrix: their places and lengths, then their entries' values and rows.
+_Columns = tuple[Ints, Ints, Floats, NDArray[np.int32]]
 
 
 def orthonormalise(bsplines: BSplineBasis, method: Method) -> sparse.csc_array:
@@ -80,26 +83,41 @@ def _dyadic(gram: sparse.csr_array, degree: int) -> sparse.csc_array:
     """Finish every other tuplet of `degree` functions, subtract those from the rest, and repeat."""
     size = gram.shape[0]
     n_levels, padding = _net(size, degree)
-    n_tuplets = 2**n_levels - 1
+    # Up to half of the net's tuplets are empty, and are left out.
+    first, padding = divmod(padding, degree)
+    n_tuplets = max(-(-(padding + size) // degree), 1)
     within, between = _tuplet_blocks(gram, degree, n_tuplets, padding)
     # Each unfinished tuplet is a window of B-spline coefficients, centred on its own slots.
     windows = np.tile(np.eye(degree), (n_tuplets, 1, 1))
     slots = np.arange(n_tuplets * degree).reshape(n_tuplets, degree) - padding
-    entries = []
+    columns = []
     for level in range(n_levels):
+        # Empty ones stand in at the ends, so that each waiting tuplet has two finished neighbours.
+        ends, first = (first % 2, (first + len(slots) - 1) % 2), first // 2
+        within, between = _flanked(within, np.eye(degree), ends), _flanked(between, 0.0, ends)
+        windows, slots = _flanked(windows, 0.0, ends), _flanked(slots, -1, ends)
         mixing = _symmetric(within[::2])
         finished = _trimmed(windows[::2] @ mixing)
-        entries.append(_entries(finished, slots[::2], size))
+        columns.append(_columns(finished, slots[::2], size))
         on_left = mixing[:-1].mT @ between[::2]
         on_right = mixing[1:].mT @ between[1::2].mT
-        windows = _subtracted(
-            windows[1::2], finished[:-1] @ on_left, finished[1:] @ on_right, degree << level
-        )
+        windows = windows[1::2]
+        # Tuplets far enough apart no longer overlap, and their windows need not widen.
+        if np.abs([on_left, on_right]).max(initial=0.0) > NEGLIGIBLE:
+            parts = finished[:-1] @ on_left, finished[1:] @ on_right
+            windows = _subtracted(windows, *parts, degree << level)
         within = within[1::2] - on_left.mT @ on_left - on_right.mT @ on_right
         between = -on_right[:-1].mT @ on_left[1:]
         slots = slots[1::2]
-    values, rows, columns = (np.concatenate(part) for part in zip(*entries, strict=True))
-    return sparse.csc_array((values, (rows, columns)), shape=(size, size))
+    return _joined(columns, size)
+
+
+def _flanked(stack: NDArray[Any], filler: Any, counts: tuple[int, int]) -> NDArray[Any]:
+    """`stack` with so many fillers before it and after it."""
+    if not any(counts):
+        return stack
+    before, after = (np.full((count, *stack.shape[1:]), filler) for count in counts)
+    return np.concatenate([before, stack, after])
 
 
 def _with_wrapping_level(inner: sparse.csc_array, gram: sparse.csr_array) -> sparse.csc_array:
@@ -178,9 +196,18 @@ def _subtracted(windows: Floats, left: Floats, right: Floats, distance: int) -> 
     return result
 
 
-def _entries(windows: Floats, slots: Ints, size: int) -> tuple[Floats, Ints, Ints]:
-    """The values, rows and columns of P for finished tuplets, without the empty slots."""
+def _columns(windows: Floats, slots: Ints, size: int) -> _Columns:
+    """The columns of P for finished tuplets, without the empty slots."""
     real = (slots >= 0) & (slots < size)
-    tuplet, member, offset = np.nonzero((np.abs(windows.mT) > NEGLIGIBLE) & real[:, :, None])
-    reach = (windows.shape[1] - slots.shape[1]) // 2
-    return windows[tuplet, offset, member], slots[tuplet, 0] - reach + offset, slots[tuplet, member]
+    values, width = windows.mT[real], windows.shape[1]
+    tops = slots[np.nonzero(real)[0], :1] - (width - slots.shape[1]) // 2
+    rows, kept = tops.astype(np.int32) + np.arange(width, dtype=np.int32), abs(values) > NEGLIGIBLE
+    return slots[real], kept.sum(axis=1), values[kept], rows[kept]
+
+
+def _joined(levels: list[_Columns], size: int) -> sparse.csc_array:
+    places, counts, values, rows = map(np.concatenate, zip(*levels, strict=True))
+    levels.clear()  # Or the coefficients would be held three times over.
+    starts = np.append(0, counts.cumsum()).astype(np.int32)
+    by_level = sparse.csc_array((values, rows, starts), shape=(size, size))
+    return by_level[:, np.argsort(places, kind="stable")]
