@@ -15,8 +15,6 @@ Work = Callable[[], object]
 
 PEER_COLUMNS = ("Work", "Peer", "Ours", "Peer's", "Result", "Target", "Met")
 GROWTH_COLUMNS = ("Work", "Ten times the size", "Time", "Peak memory", "Met")
-# Timing noise and cache sizes alone move a tenfold ratio by about this much.
-GROWTH_ALLOWANCE = 1.2
 
 
 @dataclass(frozen=True)
@@ -87,10 +85,10 @@ def against_peer(work: str, peer: str, ours: float, theirs: float, target: float
     return Table("Beside peers", PEER_COLUMNS, [row])
 
 
-def growth(work: str, larger: str, small: Work, large: Work, rounds: int = 3) -> Table:
+def growth(work: str, larger: str, small: Work, large: Work, rounds: int = 7) -> Table:
     """A row on how time and peak memory grow when `large` has ten times the input of `small`."""
     before, after = seconds(small, large, rounds=rounds)
     ratios = (after / before, peak_bytes(large) / peak_bytes(small))
-    met = verdict(max(ratios) <= 10 * GROWTH_ALLOWANCE)
+    met = verdict(round(max(ratios), 1) <= 10)
     row = (work, larger, f"{ratios[0]:.1f}× ({duration(after)})", f"{ratios[1]:.1f}×", met)
     return Table("Growth", GROWTH_COLUMNS, [row])

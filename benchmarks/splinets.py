@@ -27,7 +27,7 @@ def tables() -> Iterator[Table]:
         verdict(large <= TARGET * small),
     )
     yield Table("Beside peers", PEER_COLUMNS, [row])
-    yield growth("A cubic splinet", "100,000 knots", builds[10_000], builds[100_000], rounds=5)
+    yield growth("A cubic splinet", "100,000 knots", builds[10_000], builds[100_000])
 
 
 def _builder(count: int) -> partial[sw.Splinet]:

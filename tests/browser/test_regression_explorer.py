@@ -32,7 +32,8 @@ def on_model():
     return np.column_stack([across, up])[seen], channels(colour(chart.layers["spline"].role))
 """
 IS_PAINTED = """(plot, [points, colour]) => {
-    const canvas = plot.querySelector(".sw-plot-easel canvas"), box = canvas.getBoundingClientRect();
+    const canvas = plot.querySelector(".sw-plot-easel canvas");
+    const box = canvas.getBoundingClientRect();
     const area = plot.querySelector(".sw-plot-over").getBoundingClientRect();
     return points.length > 9 && points.every(([across, up]) => {
         const x = (area.left + across * area.width - box.left) / box.width * canvas.width;

@@ -43,9 +43,10 @@ def spacing_weights(grid: Floats) -> Floats:
     >>> spacing_weights(np.array([0.0, 1.0, 7.0, 8.0])).round(3)
     array([0.111, 0.389, 0.389, 0.111])
     """
-    spacing = np.gradient(grid)
+    gaps = grid[1:] - grid[:-1]
+    spacing = np.concatenate([gaps[:1], (gaps[1:] + gaps[:-1]) / 2, gaps[-1:]])
     # An even grid far from zero is uneven by rounding alone, which must not break ties.
-    if np.ptp(spacing) <= 4 * np.spacing(np.abs(grid).max()):
+    if spacing.max() - spacing.min() <= 4 * np.spacing(max(-grid[0], grid[-1])):
         return np.full(len(grid), 1 / len(grid))
     return spacing / spacing.sum()
 
@@ -62,38 +63,49 @@ class FullBlock:
     rows: Ints
     weights: Floats
     levels: Floats
-    deviations: Floats
+    values: Floats
 
-    @cached_property
+    @property
+    def deviations(self) -> Floats:
+        """Made when asked for, so that a block which is kept holds no copy of its values."""
+        return self.values - self.levels[:, None]
+
+    @property
     def squares(self) -> Floats:
         """The weighted squared deviations, summed over the curves at each position."""
-        return np.einsum("ij,ij->j", self.deviations, self.deviations) * self.weights
+        return self._totals[0]
 
     @cached_property
-    def _running_sums(self) -> Floats:
-        """A row per grid position, so that an interval is one run of memory."""
+    def _totals(self) -> tuple[Floats, Floats]:
+        """`squares`, and running sums. Their rows are positions, so an interval lies together."""
         sums = np.empty((len(self.weights) + 1, len(self.rows)))
         sums[0] = 0
-        np.multiply(self.deviations.T, self.weights[:, None], out=sums[1:])
-        return sums.cumsum(axis=0, out=sums)
+        deviations = np.subtract(self.values.T, self.levels, out=sums[1:])
+        squares = np.vecdot(deviations, deviations) * self.weights
+        deviations *= self.weights[:, None]
+        # numpy adds up one column at a time, so two columns go twice as fast as complex numbers.
+        columns = sums if len(self.rows) % 2 else sums.view(complex)
+        columns.cumsum(axis=0, out=columns)
+        return squares, sums
 
     def gains(self, start: int, stop: int) -> Floats:
         """The drop in squared error from a split before each of positions start+1 … stop−1."""
-        weight = self.weights[start:stop].cumsum()
-        shares = np.empty((2, stop - start - 1))
-        right, left = shares
-        np.subtract(1.0, np.divide(weight[:-1], weight[-1], out=left), out=right)
-        sums = self._running_sums[start : stop + 1]
+        weight = np.add.accumulate(self.weights[start:stop])
+        before, shares = weight[:-1], np.empty((2, stop - start - 1))
+        left = np.divide(before, weight.item(-1), out=shares[1])
+        right = np.subtract(1.0, left, out=shares[0])
+        sums = self._totals[1]
         # How far the running sums stray from the straight line that a constant would give.
-        excess = np.dot(shares.T, sums[:: stop - start])
-        excess -= sums[1:-1]
-        return np.vecdot(excess, excess) / (weight[:-1] * right)
+        excess = shares.T @ sums[start : stop + 1 : stop - start]
+        excess -= sums[start + 1 : stop]
+        return np.vecdot(excess, excess) / (before * right)
 
     def moments(self, edges: Ints) -> Moments:
         """Moments on the intervals of grid positions between consecutive edges."""
-        intervals = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
+        intervals = np.arange(len(edges) - 1).repeat(edges[1:] - edges[:-1])
         weights = _sums(intervals, self.weights, len(edges) - 1)
-        sums = np.diff(self._running_sums[edges], axis=0).T
+        at_edges = self._totals[1][edges]
+        sums = (at_edges[1:] - at_edges[:-1]).T
         means = ratio(sums, weights)
         errors = _sums(intervals, self.squares, len(weights)) - (sums * means).sum(axis=0)
         if errors.sum() < CANCELLATION * self.squares.sum():
@@ -110,7 +122,7 @@ class FullBlock:
         return replace(self, weights=np.ones(len(self.weights)))
 
     def ragged(self) -> "RaggedBlock":
-        n_curves, n_points = self.deviations.shape
+        n_curves, n_points = self.values.shape
         return RaggedBlock(
             self.rows,
             self.levels,

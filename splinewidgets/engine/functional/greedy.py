@@ -40,7 +40,7 @@ class Search:
     def run(self, blocks: Stream[Block], grid: Floats, progress: Progress | None = None) -> Floats:
         """The knots in the order they were added, starting knots first."""
         knots = list(self.start)
-        ends = [grid[0], *sorted(knots), grid[-1]]
+        ends = [grid.item(0), *sorted(knots), grid.item(-1)]
         edges = [0, *np.searchsorted(grid, ends[1:-1]).tolist(), len(grid)]
         intervals = [(*a, *b) for a, b in zip(pairwise(edges), pairwise(ends), strict=True)]
         known = self._best_splits(blocks, grid, intervals)
@@ -54,8 +54,7 @@ class Search:
                 progress(len(knots), self.max_knots)
             if len(knots) < self.max_knots and split.halves[0] not in known:
                 ahead = [] if blocks.in_memory else _likely(known, self.max_knots - len(knots))
-                wanted = dict.fromkeys([*split.halves, *ahead])
-                known |= self._best_splits(blocks, grid, list(wanted))
+                known |= self._best_splits(blocks, grid, [*split.halves, *ahead])
             intervals[index : index + 1] = split.halves
             gains[index : index + 1] = [known.get(half, _NO_SPLIT).gain for half in split.halves]
         return np.array(knots, dtype=float)
@@ -64,19 +63,18 @@ class Search:
         self, blocks: Stream[Block], grid: Floats, intervals: Sequence[Interval]
     ) -> dict[Interval, _Split]:
         """Search several intervals in one pass over the data."""
-        splits = dict.fromkeys(intervals, _NO_SPLIT)
-        wide = [each for each in intervals if each[1] - each[0] >= 2 * self.min_samples]
-        if wide:
-            gains, end = blocks.total(partial(_gains, wide)), 0
-            for interval in wide:
+        splits, wide = dict.fromkeys(intervals, _NO_SPLIT), 2 * self.min_samples
+        if searched := [each for each in splits if each[1] - each[0] >= wide]:
+            gains, end = blocks.total(partial(_gains, searched)), 0
+            for interval in searched:
                 start, end = end, end + interval[1] - interval[0] - 1
-                splits[interval] = self._best_split(interval, gains[start:end], grid)
+                allowed = gains[start + self.min_samples - 1 : end - self.min_samples + 1]
+                splits[interval] = self._best_split(interval, allowed, grid)
         return splits
 
     def _best_split(self, interval: Interval, gains: Floats, grid: Floats) -> _Split:
         start, stop, low, high = interval
         first, last = start + self.min_samples, stop - self.min_samples
-        gains = gains[first - start - 1 : last - start]
         if self.min_spacing:
             knots = (grid[first - 1 : last] + grid[first : last + 1]) / 2
             slack = 4 * np.spacing(max(abs(low), abs(high)))
@@ -94,8 +92,11 @@ def _gains(intervals: Sequence[Interval], block: Block) -> Floats:
 
 def _middle_of_first_peak(gains: Floats) -> int:
     """The gain is flat across positions without training samples; the middle is the safest."""
-    peak = gains.item(gains.argmax())
+    top = int(gains.argmax())
+    peak = gains.item(top)
     tied = gains >= min(peak * _TIE, peak)
+    if np.count_nonzero(tied) == 1:
+        return top
     first = int(tied.argmax())
     length = int(tied[first:].argmin()) or len(tied) - first
     return first + (length - 1) // 2

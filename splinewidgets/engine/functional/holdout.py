@@ -26,7 +26,8 @@ class CurveHoldout:
     validation: Curves | None
 
     def training(self) -> Stream[Block]:
-        return self.train.blocks()
+        # A search visits each block twice per knot, so fewer and larger ones are quicker.
+        return self.train.store.blocks(scale=8)
 
     def validation_amse(self, knots: Floats) -> Floats | None:
         if self.validation is None:

@@ -1,5 +1,6 @@
 """Users' arrays as a store of curves."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,14 +41,14 @@ def read_shared_grid(t: Any, values: Any, t_name: str) -> Sampled:
         position = np.isnan(numbers).argmax()
         raise ValueError(f"{t_name} is missing at position {position}; drop it with its values")
     table = _read_table(values, len(numbers), t_name)
-    order = np.argsort(numbers, kind="stable")
-    grid = _checked_grid(numbers[order], axis)
-    if (repeated := grid[1:][np.diff(grid) == 0]).size:
+    is_rising = (numbers[1:] > numbers[:-1]).all()
+    columns = slice(None) if is_rising else np.argsort(numbers, kind="stable")
+    grid = _checked_grid(numbers[columns], axis)
+    if not is_rising and (repeated := grid[1:][np.diff(grid) == 0]).size:
         raise ValueError(
             f"{t_name} = {axis.format(repeated[0])} appears more than once; "
             "average the repeated samples or keep one"
         )
-    columns = slice(None) if np.array_equal(grid, numbers) else order
     return Sampled(Store(table, np.arange(table.shape[0]), grid, columns), axis, frozen(numbers))
 
 
@@ -112,7 +113,7 @@ def _read_table(values: Any, n_points: int, t_name: str) -> Any:
     table = values if is_out_of_core(values) else frozen(read_numbers(values, "values"))
     if table.dtype.kind not in "biuf":
         raise TypeError(f"values must hold real numbers, not {table.dtype} values")
-    if np.isnan(table.shape).any():
+    if any(map(math.isnan, table.shape)):
         raise ValueError("The Dask array's shape is unknown; call compute_chunk_sizes() on it")
     shape = table.shape
     if len(shape) not in (1, 2) or shape[-1] != n_points:

@@ -56,10 +56,10 @@ class Steps:
 
     def _own_errors(self, block: Block) -> Floats:
         moments = block.moments(self.edges)
-        drops = self._drops(moments).sum(axis=0)
+        drops = self._drops(moments).sum(axis=1)
         # Adding up from the finest model keeps the digits of a nearly exact fit.
-        errors = np.cumsum([moments.errors.sum(), *drops[::-1]])[::-1]
-        return np.array([moments.weights.any(axis=1).sum(), *errors])
+        errors = np.append(drops, moments.errors.sum())[::-1].cumsum()[::-1]
+        return np.append(moments.weights.any(axis=1).sum(), errors)
 
     def _prediction_errors(self, pair: tuple[Block, Block]) -> Floats:
         training, held = (block.moments(self.edges) for block in pair)
@@ -84,15 +84,14 @@ class Steps:
         return np.array([held.weights.any(axis=1).sum(), *(held.errors.sum() + np.array(errors))])
 
     def _drops(self, moments: Moments) -> Floats:
-        """How much each step lowers each curve's squared error."""
-        left, right = self._sides(moments.weights)
-        left_sum, right_sum = self._sides(moments.weights * moments.means)
-        difference = ratio(left_sum, left) - ratio(right_sum, right)
-        return ratio(left * right, left + right) * difference**2
+        """How much each step lowers each curve's squared error, with a row per step."""
+        weights, sums = self._sides(moments.weights), self._sides(moments.weights * moments.means)
+        (left, right), means = weights, ratio(sums, weights)
+        return ratio(left * right, left + right) * (means[0] - means[1]) ** 2
 
-    def _sides(self, cells: Floats) -> tuple[Floats, Floats]:
-        """Totals over the two intervals that each step makes."""
-        running = np.zeros((len(cells), len(self.edges)))
-        np.cumsum(cells, axis=1, out=running[:, 1:])
-        at_knot = running[:, self.middle]
-        return at_knot - running[:, self.low], running[:, self.high] - at_knot
+    def _sides(self, cells: Floats) -> Floats:
+        """Totals over the two intervals that each step makes: (side, step, curve)."""
+        running = np.zeros((len(self.edges), len(cells)))
+        np.add.accumulate(cells.T, out=running[1:])
+        at_edges = running.take([self.low, self.middle, self.high], axis=0)
+        return at_edges[1:] - at_edges[:-1]

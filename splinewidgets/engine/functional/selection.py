@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from splinewidgets.engine.arrays import Ints, Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.functional.curves import Curves, as_curves
@@ -60,13 +58,11 @@ def select_knots(
     )
     codes = read_groups(curves, groups)
     by_points = one_of(split, "split", ("curves", "points")) == "points" or len(curves) == 1
-    holdout = _hold_out(curves, validation, by_points, codes, read_rng(rng))
+    holdout = _hold_out(curves, validation, by_points, codes, rng)
     return KnotPath.grow(PathData(curves, codes, holdout), search, progress)
 
 
-def _hold_out(
-    curves: Curves, validation: Any, by_points: bool, groups: Ints, rng: np.random.Generator
-) -> Holdout:
+def _hold_out(curves: Curves, validation: Any, by_points: bool, groups: Ints, rng: Any) -> Holdout:
     if isinstance(validation, Curves):
         if validation.axis.kind != curves.axis.kind:
             raise TypeError("The validation curves' t is not of the same kind as the curves'")
@@ -76,6 +72,7 @@ def _hold_out(
     if validation is None:
         return CurveHoldout(curves, None)
     share = real_number(validation, "validation (a share, Curves or None)", above=0, below=1)
+    rng = read_rng(rng)
     if by_points:
         return PointHoldout.draw(curves, groups, range(held_count(share, len(curves.grid))), rng)
     return split_curves(curves, groups, share, rng)
@@ -92,7 +89,9 @@ def _read_spacing(axis: Axis, spacing: Any) -> float:
 
 
 def _read_start(curves: Curves, knots: Any, max_knots: int) -> tuple[float, ...]:
-    numbers = curves.axis.to_numbers(() if knots is None else knots, "knots")
+    if knots is None or (isinstance(knots, tuple) and not knots):
+        return ()
+    numbers = curves.axis.to_numbers(knots, "knots")
     if numbers.size > max_knots:
         raise ValueError(f"There are {numbers.size:,} starting knots, but max_knots is {max_knots}")
     if numbers.size:

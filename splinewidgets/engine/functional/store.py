@@ -45,17 +45,20 @@ class Store:
     def take(self, rows: Ints) -> "Store":
         return replace(self, rows=self.rows[rows])
 
-    def blocks(self) -> Stream[Block]:
+    def blocks(self, scale: int = 1) -> Stream[Block]:
+        """The curves in order. `scale` enlarges the blocks of a dense table in memory."""
         read = partial(_read_block, self.grid, spacing_weights(self.grid), self.columns, self.shift)
         if is_dask_array(self.table):
             return DaskStream(self._dask_pieces()).then(read)
-        size = _RAGGED_BLOCK_CURVES if self._sparse else _block_curves(len(self.grid))
+        in_memory = not is_out_of_core(self.table)
+        scale = scale if in_memory else 1
+        size = _RAGGED_BLOCK_CURVES if self._sparse else _block_curves(len(self.grid), scale)
         places = np.arange(len(self.rows))
         makers = [
             partial(_piece, self.table, self.rows[i : i + size], places[i : i + size])
             for i in places[::size]
         ]
-        return LocalStream(makers, in_memory=not is_out_of_core(self.table)).then(read)
+        return LocalStream(makers, in_memory).then(read)
 
     def dense(self) -> Floats:
         """A copy of all the values in the order of `grid`, with NaN where there is no sample."""
@@ -90,9 +93,10 @@ class Store:
         ]
 
 
-def _block_curves(n_points: int) -> int:
+def _block_curves(n_points: int, scale: int) -> int:
     """Long curves overflow the cache anyway, and go by dozens to share the work on the grid."""
-    return max(_BLOCK_CELLS // n_points, min(32, 32 * _BLOCK_CELLS // n_points), 1)
+    count = max(scale * _BLOCK_CELLS // n_points, min(32, 32 * _BLOCK_CELLS // n_points))
+    return max(count - count % 2, 1)  # An even count is summed faster.
 
 
 def _piece(table: Any, rows: Ints, places: Ints) -> tuple[Ints, Any]:
@@ -115,7 +119,7 @@ def _read_block(
     with np.errstate(invalid="ignore"):
         levels = values @ weights
     if np.isfinite(levels).all():
-        return FullBlock(rows, weights, levels, values - levels[:, None])
+        return FullBlock(rows, weights, levels, values)
     if (infinite := np.isinf(values).any(axis=1)).any():
         raise ValueError(
             f"The curve in row {rows[infinite.argmax()]} is infinite somewhere; "
