@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks.harness import Table, duration, verdict
 from tests.browser.pages import launch
 
-MOVES, WARM_UP, TURNS = 10, 2, 4
+MOVES, WARM_UP, TURNS = 10, 2, 8
 STEP = 5  # Pixels per move.
 _HERE = Path(__file__).parent
 _THUMB, _RANGE, _HANDLE = ".sw-thumb[role=slider]", ".sw-range input", ".noUi-handle"

@@ -72,7 +72,7 @@ class Sampled:
         np.maximum.at(reach, self.functions, np.maximum(self.values / above, -self.values / _BELOW))
         heights = 0.95 * self.values / (reach.max() if alike else reach[self.functions])
         # A tail too flat to see needs only its ends.
-        flat = np.abs(heights) < 1e-3
+        flat = np.abs(heights) < 2e-3
         flat_step = self._joined[:-1] & flat[:-1] & flat[1:]
         needed = np.ones(len(flat), dtype=bool)
         needed[1:-1] = ~(flat_step[:-1] & flat_step[1:])

@@ -1,8 +1,10 @@
 """Where a spline's control points stand, and where to sample its surface."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.arrays import Floats, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 
 _SHEET_POINTS = 36
@@ -22,6 +24,7 @@ def polygon_vertices(basis: BSplineBasis, coef: Floats) -> tuple[Floats, Floats]
     return x, coef
 
 
+@lru_cache(maxsize=8)  # In a drag only one margin changes.
 def sheet_grid(margin: BSplineBasis) -> Floats:
     """Points along one margin of a surface, with both sides of each crease if there is room."""
     knots, repeats = np.unique(margin.knot_values, return_counts=True)
@@ -31,4 +34,4 @@ def sheet_grid(margin: BSplineBasis) -> Floats:
     wanted = max(_SHEET_POINTS, 3 * margin.n_basis)
     even = np.linspace(*margin.bounds, min(wanted, _MOST_SHEET_POINTS - 2 * len(creases)))
     before = creases - 1e-5 * (margin.bounds[1] - margin.bounds[0])
-    return np.unique(np.r_[even, before.clip(margin.bounds[0]), creases])
+    return frozen(np.unique(np.concatenate([even, before.clip(margin.bounds[0]), creases])))

@@ -31,7 +31,9 @@ Filled = Band | Bars | Spans
 
 def aligned(*arrays: ArrayLike) -> list[Floats]:
     """The arrays as floats of one shape."""
-    return list(np.broadcast_arrays(*(np.atleast_1d(np.asarray(a, dtype=float)) for a in arrays)))
+    floats = [np.array(each, dtype=float, copy=None, ndmin=1) for each in arrays]
+    shape = np.broadcast(*floats).shape
+    return [each if each.shape == shape else np.broadcast_to(each, shape) for each in floats]
 
 
 def colours(layer: Layer) -> list[str]:
@@ -90,7 +92,9 @@ def in_box(layer: Sheet | Net | Dots | Trace, surface: Surface) -> Floats:
     """Shares of the x, y and z scales along the last axis: a grid for sheets and nets."""
     x = np.reshape(layer.x, (-1, 1)) if isinstance(layer, Sheet | Net) else layer.x
     shares = surface.x.to_shares(x), surface.y.to_shares(layer.y), surface.z.to_shares(layer.z)
-    return np.stack(aligned(*shares), axis=-1)
+    box = np.empty((*(np.broadcast(*shares).shape or (1,)), 3))
+    box[..., 0], box[..., 1], box[..., 2] = shares
+    return box
 
 
 class Key(NamedTuple):

@@ -13,12 +13,18 @@ BOX_HEIGHT = 0.65
 
 def shaded(grid: Floats, surface: Surface) -> NDArray[np.uint8]:
     """RGB per vertex of a sheet, given as `geometry.in_box` gives it."""
-    x, y, z = np.moveaxis(grid, -1, 0)
+    x, y, z = grid.transpose(2, 0, 1)
     levels = z if surface.colours is None else surface.colours.to_shares(surface.z.from_shares(z))
     with np.errstate(divide="ignore", invalid="ignore"):
-        east = BOX_HEIGHT * np.gradient(z, axis=0) / np.gradient(x, axis=0)
-        north = BOX_HEIGHT * np.gradient(z, axis=1) / np.gradient(y, axis=1)
+        east = BOX_HEIGHT * _changes(z) / _changes(x[:, :1])
+        north = BOX_HEIGHT * (_changes(z.T) / _changes(y.T[:, :1])).T
         facing = (0.5 * east + 0.4 * north + 0.77) / np.sqrt(east**2 + north**2 + 1)
-    light = 0.68 + 0.32 * np.nan_to_num(facing, nan=0.77).clip(0, 1)
+    light = 0.68 + 0.32 * np.where(np.isnan(facing), 0.77, facing).clip(0, 1)
     # A little haze keeps the darkest heights visible on a dark page.
     return ((24 + 0.9 * height_colours(levels)) * light[..., None]).astype(np.uint8)
+
+
+def _changes(values: Floats) -> Floats:
+    """From the row before each row to the row after it, as far as there are such rows."""
+    padded = np.concatenate([values[:1], values, values[-1:]])
+    return padded[2:] - padded[:-2]

@@ -165,18 +165,19 @@ def row_products(designs: Sequence[sparse.csr_array]) -> sparse.csr_array:
 
 def _pair_rows(left: sparse.csr_array, right: sparse.csr_array) -> sparse.csr_array:
     left_counts, right_counts = np.diff(left.indptr), np.diff(right.indptr)
-    # One copy of the right row for every entry of the left row.
-    copies = right[np.repeat(np.arange(left.shape[0]), left_counts)]
-    repeats = np.diff(copies.indptr)
-    values = np.repeat(left.data, repeats) * copies.data
-    columns: Ints = np.repeat(left.indices.astype(np.intp), repeats) * right.shape[1]
+    # Each entry of a left row meets every entry of the right row.
+    repeats = np.repeat(right_counts, left_counts)
+    shifts = np.repeat(right.indptr[:-1], left_counts) - (np.cumsum(repeats) - repeats)
+    partners = np.repeat(shifts, repeats) + np.arange(repeats.sum())
+    values = np.repeat(left.data, repeats) * right.data[partners]
+    columns: Ints = np.repeat(left.indices.astype(np.intp) * right.shape[1], repeats)
     starts = np.concatenate([[0], np.cumsum(left_counts.astype(np.intp) * right_counts)])
     shape = (left.shape[0], left.shape[1] * right.shape[1])
-    return sparse.csr_array((values, columns + copies.indices, starts), shape=shape)
+    return sparse.csr_array((values, columns + right.indices[partners], starts), shape=shape)
 
 
 def along(matrix: Any, array: Floats, axis: int) -> Floats:
     """Multiply one axis of `array` by a dense or sparse matrix."""
-    moved = np.moveaxis(array, axis, 0)
+    moved = array.swapaxes(axis, 0)
     product = matrix @ moved.reshape(len(moved), math.prod(moved.shape[1:]))
-    return np.moveaxis(product.reshape(matrix.shape[0], *moved.shape[1:]), 0, axis)
+    return product.reshape(matrix.shape[0], *moved.shape[1:]).swapaxes(0, axis)

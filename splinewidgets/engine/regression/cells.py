@@ -26,6 +26,9 @@ from splinewidgets.engine.regression.triangles import (
     stacked,
 )
 
+# Up to here, comparing unsorted rows with every knot is quicker than bisecting.
+_MOST_KNOTS_COMPARED = 16
+
 #: Pieces of sorted rows, by their first row and the row after their last.
 Runs = dict[tuple[int, int], Piece]
 
@@ -115,7 +118,7 @@ def _occupied_cells(
         return
     breaks = [margin.breakpoints for margin in margins]
     shape = [len(each) - 1 for each in breaks]
-    places = [np.searchsorted(each[1:-1], x[:, i], side="right") for i, each in enumerate(breaks)]
+    places = [_intervals(each[1:-1], x[:, i]) for i, each in enumerate(breaks)]
     # The narrowest type lets numpy sort by radix.
     cells = np.ravel_multi_index(places, shape).astype(np.min_scalar_type(math.prod(shape)))
     order = np.argsort(cells, kind="stable")
@@ -132,3 +135,11 @@ def _occupied_cells(
         zip(*sides, strict=True), pairwise([0, *stops.tolist()]), strict=True
     ):
         yield box, order[start:stop]
+
+
+def _intervals(knots: Floats, x: Floats) -> Ints:
+    """How many knots lie at or below each x."""
+    if len(knots) > _MOST_KNOTS_COMPARED:
+        return np.searchsorted(knots, x, side="right")
+    below = np.ascontiguousarray(x) >= knots[:, None]
+    return below.view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.intp)

@@ -37,13 +37,14 @@ class Piece(NamedTuple):
 
 def compress(problem: Columns, rows: slice | Ints, degrees: tuple[int, ...]) -> Piece:
     """Read some rows. A slice stands for sorted rows of one margin."""
-    x = [values[rows] for values in problem.x.T]
     if isinstance(rows, slice):
-        origin, extent = x[0][:1], x[0][-1:] - x[0][:1]
+        x, covariates = problem.x[rows].T, problem.covariates[rows]
+        origin, extent = x[0, :1], x[0, -1:] - x[0, :1]
     else:
-        origin = np.array([each.min() for each in x])
-        extent = np.array([each.max() for each in x]) - origin
-    covariates, target = problem.covariates[rows], problem.target[rows]
+        x = np.array([values[rows] for values in problem.x.T])
+        covariates, origin = problem.covariates[rows], x.min(axis=1)
+        extent = x.max(axis=1) - origin
+    target = problem.target[rows]
     roots = None if problem.weights is None else np.sqrt(problem.weights[rows])
     n_products = math.prod(degree + 1 for degree in degrees)
     width = n_products + len(problem.centres)
@@ -52,7 +53,7 @@ def compress(problem: Columns, rows: slice | Ints, degrees: tuple[int, ...]) -> 
     for start in range(0, len(target), step):
         part = slice(start, start + step)
         block = np.empty((width, len(target[part])))
-        _fill_chebyshev(block[:n_products], [each[part] for each in x], origin, extent, degrees)
+        _fill_chebyshev(block[:n_products], x[:, part], origin, extent, degrees)
         np.subtract(covariates[part].T, problem.centres[:-1, None], out=block[n_products:-1])
         np.subtract(target[part], problem.centres[-1], out=block[-1])
         if roots is not None:
@@ -73,7 +74,9 @@ def merge(pieces: Sequence[Piece], degree: int) -> Piece:
     nodes, to_chebyshev = interpolation(degree)
     # The polynomials of the whole range, in terms of those of each run.
     at_nodes = np.empty((degree + 1, len(pieces) * len(nodes)))
-    _fill_chebyshev(at_nodes, [(starts + lengths * nodes).ravel()], starts[0], extent, (degree,))
+    _fill_chebyshev(
+        at_nodes, (starts + lengths * nodes).reshape(1, -1), starts[0], extent, (degree,)
+    )
     changes = to_chebyshev @ at_nodes.T.reshape(len(pieces), len(nodes), -1)
     rows = stacked(triangles)
     rows[..., : degree + 1] = rows[..., : degree + 1] @ changes
@@ -94,7 +97,7 @@ def block_rows(width: int) -> int:
 
 
 def _fill_chebyshev(
-    out: Floats, x: list[Floats], origin: Floats, extent: Floats, degrees: tuple[int, ...]
+    out: Floats, x: Floats, origin: Floats, extent: Floats, degrees: tuple[int, ...]
 ) -> None:
     """Write the products of Chebyshev polynomials on the rows' own range, in C order."""
     out[0] = 1.0

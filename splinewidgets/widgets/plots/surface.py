@@ -64,7 +64,8 @@ class SurfacePlot(Plot):
             self._stage.look_from(surface.view)
         with self._companion.hold_sync():
             self._show_header(surface)
-            self._companion.axes = [_axis(scale) for scale in _scales(surface)]
+            if not is_still:
+                self._companion.axes = [_axis(scale) for scale in _scales(surface)]
             self._companion.colour_bar = _colour_bar(surface)
             self._companion.traces = traces
             self._companion.handles = [

@@ -37,7 +37,7 @@ class Body:
         if _form(layer, arrays) != self._form:
             return False
         for name, array in arrays.items():
-            if not np.array_equal(array, self._arrays[name]):
+            if array.tobytes() != self._arrays[name].tobytes():
                 self._buffers[name].array = array
         self._arrays = arrays
         return True
