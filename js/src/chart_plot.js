@@ -45,7 +45,7 @@ function pointer(model, over) {
 }
 
 /** @type {import("@anywidget/types").Render<Record<string, any>>} */
-function render({ model, el }) {
+function render({ model, el, signal }) {
   const [stage, holder, over] = ["stage", "easel", "over"].map((n) =>
     make("div", { className: `sw-plot-${n}` }),
   );
@@ -73,6 +73,12 @@ function render({ model, el }) {
   resizes.observe(stage);
   const themes = new MutationObserver(repaint);
   themes.observe(document.body, { attributeFilter: ["data-jp-theme-name"] });
+  // Moving to another screen, such as a projector, changes the pixels but not the size.
+  const watchScreen = () => {
+    const screen = matchMedia(`(resolution: ${devicePixelRatio}dppx)`);
+    screen.addEventListener("change", () => [repaint(), watchScreen()], { once: true, signal });
+  };
+  watchScreen();
   model.on("change:manner", () => [fit(), repaint()]);
   return () => [resizes, themes].forEach((observer) => observer.disconnect());
 }

@@ -110,6 +110,13 @@ def test_layers_keep_their_order_gaps_and_ink_through_redraws(lab):
     lab.theme("dark")
     lab.until(lambda: colours_at((2, 2)) > ["#c0c0c0"], "light ink")
 
+    canvas = output.locator(".sw-plot-easel canvas")
+    # The emulator announces a new screen only if the window changes too. The plot keeps its size.
+    screen = {"width": 1366, "height": 769, "deviceScaleFactor": 2, "mobile": False}
+    session = lab.page.context.new_cdp_session(lab.page)
+    session.send("Emulation.setDeviceMetricsOverride", screen)
+    lab.until(lambda: canvas.evaluate("c => c.width === 2 * c.clientWidth"), "finer pixels")
+
 
 def test_a_chart_reports_drags_and_clicks_in_its_own_numbers(lab):
     output = lab.run(SETUP + CHART)

@@ -7,7 +7,7 @@ import { BLEED, blank, paint } from "./paint.js";
  * Keeps a canvas in `holder` up to date.
  * @param {import("./frame.js").Model} model
  * @param {HTMLElement} holder
- * @returns {() => void} Paints afresh, for a new size or theme.
+ * @returns {() => void} Paints afresh, for a new size, theme or screen.
  */
 export function easel(model, holder) {
   const canvas = holder.appendChild(make("canvas"));
@@ -33,7 +33,7 @@ export function easel(model, holder) {
         copies.set(painting, copy);
       }
       const copy = copies.get(painting);
-      if (copy) pen.drawImage(copy, 0, 0);
+      if (copy) pen.drawImage(copy, 0, 0, canvas.width, canvas.height);
       else paint(pen, painting, setting);
     }
   };

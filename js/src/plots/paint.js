@@ -8,7 +8,7 @@ import { floats } from "./frame.js";
 /** @typedef {Setting & {pen: CanvasRenderingContext2D}} Area */
 
 /** How far a canvas reaches past the plot area, so that a marker on the edge stays whole. */
-export const BLEED = 8;
+export const BLEED = 12;
 
 /** @type {Record<string, number[]>} */
 const DASHES = { solid: [], dashed: [6, 4], dotted: [2, 4] };

@@ -15,7 +15,13 @@ from splinewidgets.engine.functional.holdout import (
     split_curves,
 )
 from splinewidgets.engine.functional.knot_path import KnotPath, PathData
-from splinewidgets.engine.inputs.arguments import one_of, read_rng, real_number, whole_number
+from splinewidgets.engine.inputs.arguments import (
+    one_of,
+    read_rng,
+    read_seed,
+    real_number,
+    whole_number,
+)
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_SELECTED_KNOTS
 
@@ -58,11 +64,11 @@ def select_knots(
     )
     codes = read_groups(curves, groups)
     by_points = one_of(split, "split", ("curves", "points")) == "points" or len(curves) == 1
-    holdout = _hold_out(curves, validation, by_points, codes, rng)
+    holdout = _hold_out(curves, validation, by_points, codes, read_seed(rng))
     return KnotPath.grow(PathData(curves, codes, holdout), search, progress)
 
 
-def _hold_out(curves: Curves, validation: Any, by_points: bool, groups: Ints, rng: Any) -> Holdout:
+def _hold_out(curves: Curves, validation: Any, by_points: bool, groups: Ints, seed: Any) -> Holdout:
     if isinstance(validation, Curves):
         if validation.axis.kind != curves.axis.kind:
             raise TypeError("The validation curves' t is not of the same kind as the curves'")
@@ -72,7 +78,7 @@ def _hold_out(curves: Curves, validation: Any, by_points: bool, groups: Ints, rn
     if validation is None:
         return CurveHoldout(curves, None)
     share = real_number(validation, "validation (a share, Curves or None)", above=0, below=1)
-    rng = read_rng(rng)
+    rng = read_rng(seed)
     if by_points:
         return PointHoldout.draw(curves, groups, range(held_count(share, len(curves.grid))), rng)
     return split_curves(curves, groups, share, rng)

@@ -43,13 +43,18 @@ def one_of(value: object, name: str, choices: Iterable[_Choice]) -> _Choice:
     raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {shown(value)}")
 
 
-def read_rng(rng: object) -> np.random.Generator:
-    """A generator from a seed, from a generator, or from None for a fresh one."""
+def read_seed(rng: object) -> int | np.random.Generator | None:
+    """What `read_rng` takes, checked, for work that may turn out to need no generator."""
     if rng is None or isinstance(rng, np.random.Generator):
-        return np.random.default_rng(rng)
+        return rng
     if not isinstance(rng, Integral):
         raise TypeError(f"rng must be a whole number or a numpy Generator, not {shown(rng)}")
-    return np.random.default_rng(whole_number(rng, "rng"))
+    return whole_number(rng, "rng")
+
+
+def read_rng(rng: object) -> np.random.Generator:
+    """A generator from a seed, from a generator, or from None for a fresh one."""
+    return np.random.default_rng(read_seed(rng))
 
 
 def shown(value: object) -> str:
