@@ -150,6 +150,17 @@ def test_moving_a_knot_among_many_rows_reads_only_those_near_it(rows_read, degre
     assert_allclose(moved.coef, truth.c, atol=1e-11)
 
 
+@pytest.mark.parametrize("count", [3, 20])
+def test_a_net_refitted_on_a_wider_domain_equals_a_dense_solution(count):
+    x, y = sample(2000, 2)
+    x[:100, 0] = 10  # At the end of one domain, and on a knot of the other.
+    knots, other = np.linspace(0, 10, count + 2)[1:-1], sw.BSplineBasis([5], domain=(0, 10))
+    narrow = sw.BSplineBasis(knots, degree=0, domain=(0, 10))
+    wide = sw.TensorBasis(sw.BSplineBasis([*knots, 10], degree=0, domain=(0, 11)), other)
+    fit = sw.fit(x, y, sw.TensorBasis(narrow, other)).refit(wide)
+    assert_allclose(fit.coef.ravel(), np.linalg.lstsq(wide(x), y)[0], atol=1e-9)
+
+
 def test_sign_changes_count_the_turns():
     x = np.linspace(0, 10, 500)
     assert sw.fit(x, np.sin(x), n_knots=12).sign_changes == 3

@@ -123,18 +123,14 @@ def _occupied_cells(
     cells = np.ravel_multi_index(places, shape).astype(np.min_scalar_type(math.prod(shape)))
     order = np.argsort(cells, kind="stable")
     stops = np.flatnonzero(np.diff(cells[order], append=-1)) + 1
-    # The last cell also holds any rows at the end of the domain.
-    breaks = [np.append(each[:-1], np.inf) for each in breaks]
-    sides = [
-        zip(each[place].tolist(), each[place + 1].tolist(), strict=True)
-        for each, place in zip(
-            breaks, np.unravel_index(cells[order[stops - 1]], shape), strict=True
-        )
-    ]
-    for box, (start, stop) in zip(
-        zip(*sides, strict=True), pairwise([0, *stops.tolist()]), strict=True
-    ):
-        yield box, order[start:stop]
+    sides = []
+    for each, place in zip(breaks, places, strict=True):
+        # The last cell also holds any rows at the end of the domain.
+        edges, occupied = np.append(each[:-1], np.inf), place[order[stops - 1]]
+        sides += [edges[occupied], edges[occupied + 1]]
+    boxes = np.transpose(sides).tolist()
+    for box, (start, stop) in zip(boxes, pairwise([0, *stops.tolist()]), strict=True):
+        yield tuple(box), order[start:stop]
 
 
 def _intervals(knots: Floats, x: Floats) -> Ints:
