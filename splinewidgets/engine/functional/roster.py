@@ -1,6 +1,7 @@
 """Who the curves are: their ids and label columns, which every result carries along."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,12 @@ from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.inputs.tables import as_frame, as_series, is_table, name_of
 
 
+@dataclass(frozen=True, eq=False)
 class Roster:
     """An id for each curve, and a row of labels under a plain 0, 1, 2 … index."""
 
-    def __init__(self, ids: pd.Index, labels: pd.DataFrame | None = None) -> None:
-        self.ids, self._labels = ids, labels
-
-    @property
-    def labels(self) -> pd.DataFrame:
-        """The label columns. Even an empty table is slow to make, so it waits to be asked for."""
-        return pd.DataFrame(np.empty((len(self.ids), 0))) if self._labels is None else self._labels
+    ids: pd.Index
+    labels: pd.DataFrame
 
     @classmethod
     def of(cls, count: int, ids: Any = None, labels: Any = None) -> "Roster":
@@ -28,18 +25,17 @@ class Roster:
         index = pd.RangeIndex(count, name="curve") if ids is None else _read_ids(ids)
         if labels is not None and not is_table(labels):
             labels = {name_of(labels, "label"): labels}
-        has_labels = labels is not None and not as_frame(labels).columns.empty
-        frame = as_frame(labels).reset_index(drop=True).copy() if has_labels else None
-        for name, given in [("ids", index), ("labels", frame)]:
-            if given is not None and len(given) != count:
-                raise ValueError(
-                    f"{name} has length {len(given):,}, but there are {count:,} curves"
-                )
+        if labels is None or as_frame(labels).columns.empty:
+            frame = pd.DataFrame(np.empty((count, 0)))
+        else:
+            frame = as_frame(labels).reset_index(drop=True).copy()
+        for name, length in [("ids", len(index)), ("labels", len(frame))]:
+            if length != count:
+                raise ValueError(f"{name} has length {length:,}, but there are {count:,} curves")
         return cls(index, frame)
 
     def take(self, rows: Ints) -> "Roster":
-        labels = None if self._labels is None else self._labels.iloc[rows].reset_index(drop=True)
-        return Roster(self.ids[rows], labels)
+        return Roster(self.ids[rows], self.labels.iloc[rows].reset_index(drop=True))
 
     def check_order(self, values: Any, name: str) -> None:
         """Refuse a Series with a value per curve whose index suggests another order."""

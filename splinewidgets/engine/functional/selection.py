@@ -49,6 +49,7 @@ def select_knots(
     or "points" of each; a single curve is always split by points. `groups`, a label column or a
     value per curve, keeps replicates on the same side. `rng` seeds the split.
 
+    >>> import numpy as np
     >>> step = np.repeat([0.0, 1.0], [13, 17])
     >>> path = select_knots(Curves(np.arange(30), [step, -step, 2 * step]), max_knots=5)
     >>> len(path), path[1]
