@@ -66,6 +66,14 @@ def test_float32_does_not_merge_points_far_from_zero(plot):
     np.testing.assert_allclose(shares, np.linspace(0, 1, 1000), atol=1e-6)
 
 
+def test_a_chart_can_be_shown_again_after_its_layers_were_edited(plot, sent):
+    plot.show(same := chart(line=Lines(GRID, GRID)))
+    sent.clear()
+    same.layers.update(line=Lines(GRID, GRID / 2), dots=Points([1, 2], [1, 2]))
+    plot.show(same)
+    assert sum(len(each) for _, buffers in sent for each in buffers) == 4 * (6 + 6 + 2 + 2)
+
+
 def test_a_marker_is_sent_only_if_it_moves_visibly(plot, sent):
     plot.show(chart(marker=Points([2], [1])))
     sent.clear()

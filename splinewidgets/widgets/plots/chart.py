@@ -7,7 +7,7 @@ import bqplot
 import numpy as np
 import traitlets
 
-from splinewidgets.views.scene import Chart, Labels
+from splinewidgets.views.scene import Chart, Labels, Layer
 from splinewidgets.widgets import layout
 from splinewidgets.widgets.frontend import bundle
 from splinewidgets.widgets.plots.paintings import Painting, painting
@@ -68,6 +68,7 @@ class ChartPlot(Plot):
         )
         self._size = (360.0, height - 66.0)  # Of the plot area, until the browser tells.
         self._ticked: object = None
+        self._drawn: dict[str, Layer] = {}
         self._marks: dict[str, bqplot.Label] = {}
         self._slots: dict[str, str] = {}
         self._grip: Pick | None = None
@@ -81,7 +82,7 @@ class ChartPlot(Plot):
             raise TypeError(f"A ChartPlot shows a Chart, not a {type(chart).__name__}.")
         shown = self.scene
         chart = held(chart, shown, "y") if hold else chart
-        drawn = shown.layers if shown and (shown.x, shown.y) == (chart.x, chart.y) else {}
+        drawn = self._drawn if shown and (shown.x, shown.y) == (chart.x, chart.y) else {}
         changed = [item for item in chart.layers.items() if not item[1].same_as(drawn.get(item[0]))]
         texts = [name for name, layer in chart.layers.items() if isinstance(layer, Labels)]
         # All that can fail comes first, so that a bad layer leaves the last picture whole.
@@ -98,7 +99,8 @@ class ChartPlot(Plot):
                 "pickable": any(map(is_pickable, chart.layers.values())),
                 "draggable": any(map(is_draggable, chart.layers.values())),
             }
-        self.scene = chart
+        # A copy, because the caller may edit its mapping and show it again.
+        self.scene, self._drawn = chart, dict(chart.layers)
 
     def _show_texts(self, written: dict[str, dict[str, Any]], shown: list[str]) -> None:
         for name, state in written.items():
