@@ -1,4 +1,4 @@
-"""Array types, and the freezing that keeps results immutable."""
+"""Array types, the freezing that keeps results immutable, and ragged indices."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -20,3 +20,13 @@ def frozen(array: _Array) -> _Array:
     """Make an array that the caller owns read-only, and return it."""
     array.flags.writeable = False
     return array
+
+
+def runs(lengths: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end, each item's run and its place in that run.
+
+    >>> runs(np.array([2, 0, 1]))
+    (array([0, 0, 2]), array([0, 1, 0]))
+    """
+    run = np.repeat(np.arange(len(lengths)), lengths)
+    return run, np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]

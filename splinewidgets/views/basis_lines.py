@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Bools, Floats, Ints
+from splinewidgets.engine.arrays import Bools, Floats, Ints, runs
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.inputs.limits import within_limit
@@ -103,7 +103,7 @@ def grid(basis: Basis, points: int = 300) -> Floats:
     starts, stops = basis.breakpoints[:-1], np.nextafter(basis.breakpoints[1:], -np.inf)
     shares = (stops - starts) / (basis.bounds[1] - basis.bounds[0])
     counts = np.maximum(shares * points, np.clip(2 * points / len(starts), 3, 8)).astype(np.intp)
-    interval, steps = _runs(counts)
+    interval, steps = runs(counts)
     x = starts[interval] + steps / (counts - 1)[interval] * (stops - starts)[interval]
     return np.minimum(x, stops[interval])
 
@@ -115,12 +115,6 @@ def value_grid(basis: BSplineBasis) -> Floats:
     return np.delete(x, np.searchsorted(x, knots[repeats <= basis.degree]) - 1)
 
 
-def _runs(lengths: Ints) -> tuple[Ints, Ints]:
-    """For runs of these lengths laid end to end, each item's run and its place in that run."""
-    run = np.repeat(np.arange(len(lengths)), lengths)
-    return run, np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]
-
-
 def on_supports(basis: Basis, x: Floats, table: Floats, supports: Floats) -> Sampled:
     """Each row of `table` on its support, with the points where it drops to zero."""
     (starts, ends), (low, high) = supports.T, basis.bounds
@@ -129,7 +123,7 @@ def on_supports(basis: Basis, x: Floats, table: Floats, supports: Floats) -> Sam
     # A support that wraps round has a piece from the left end too. The period rounds its end.
     wrapped_end = ends - (high - low) + 4 * np.spacing(abs(low) + abs(high))
     wrapped = np.minimum(np.searchsorted(x, wrapped_end, side="right"), first) * (ends > high)
-    functions, steps = _runs(wrapped + stop - first)
+    functions, steps = runs(wrapped + stop - first)
     points = np.where(steps < wrapped[functions], steps, steps + (first - wrapped)[functions])
     return Sampled(x, len(table), functions, points, table[functions, points])
 

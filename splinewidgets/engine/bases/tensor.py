@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.arrays import Floats, Ints, runs
 from splinewidgets.engine.bases.basis import dense_rows
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.inputs.arguments import whole_number
@@ -166,11 +166,10 @@ def row_products(designs: Sequence[sparse.csr_array]) -> sparse.csr_array:
 def _pair_rows(left: sparse.csr_array, right: sparse.csr_array) -> sparse.csr_array:
     left_counts, right_counts = np.diff(left.indptr), np.diff(right.indptr)
     # Each entry of a left row meets every entry of the right row.
-    repeats = np.repeat(right_counts, left_counts)
-    shifts = np.repeat(right.indptr[:-1], left_counts) - (np.cumsum(repeats) - repeats)
-    partners = np.repeat(shifts, repeats) + np.arange(repeats.sum())
-    values = np.repeat(left.data, repeats) * right.data[partners]
-    columns: Ints = np.repeat(left.indices.astype(np.intp) * right.shape[1], repeats)
+    entries, within = runs(np.repeat(right_counts, left_counts))
+    partners = np.repeat(right.indptr[:-1], left_counts)[entries] + within
+    values = left.data[entries] * right.data[partners]
+    columns: Ints = (left.indices.astype(np.intp) * right.shape[1])[entries]
     starts = np.concatenate([[0], np.cumsum(left_counts.astype(np.intp) * right_counts)])
     shape = (left.shape[0], left.shape[1] * right.shape[1])
     return sparse.csr_array((values, columns + right.indices[partners], starts), shape=shape)

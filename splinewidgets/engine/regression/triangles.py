@@ -38,13 +38,13 @@ class Piece(NamedTuple):
 def compress(problem: Columns, rows: slice | Ints, degrees: tuple[int, ...]) -> Piece:
     """Read some rows. A slice stands for sorted rows of one margin."""
     if isinstance(rows, slice):
-        x, covariates = problem.x[rows].T, problem.covariates[rows]
+        x = problem.x[rows].T
         origin, extent = x[0, :1], x[0, -1:] - x[0, :1]
     else:
         x = np.array([values[rows] for values in problem.x.T])
-        covariates, origin = problem.covariates[rows], x.min(axis=1)
+        origin = x.min(axis=1)
         extent = x.max(axis=1) - origin
-    target = problem.target[rows]
+    covariates, target = problem.covariates[rows], problem.target[rows]
     roots = None if problem.weights is None else np.sqrt(problem.weights[rows])
     n_products = math.prod(degree + 1 for degree in degrees)
     width = n_products + len(problem.centres)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Bools, Floats, Ints
+from splinewidgets.engine.arrays import Bools, Floats, Ints, runs
 
 # Rounding must not leave an interval empty when both of its knots sit on samples.
 _APART = 1 + 1e-6
@@ -81,8 +81,7 @@ class Spacing:
         room = np.maximum(high - low, 0)
         counts = per_interval * (1 + len(room) * room / self.ranks[-1]) / 2
         counts = np.where(high >= low, np.minimum(np.ceil(counts), 1 + 2 * room), 0).astype(np.intp)
-        interval = np.repeat(np.arange(len(counts)), counts)
-        within = np.arange(len(interval)) - (np.cumsum(counts) - counts)[interval]
+        interval, within = runs(counts)
         return self.place(low[interval] + room[interval] * (within + 0.5) / counts[interval])
 
     def limits(self, knots: Floats) -> tuple[Floats, Floats]:
