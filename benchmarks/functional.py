@@ -16,6 +16,7 @@ from splinewidgets.engine.arrays import Floats
 
 _KNOTS = 25
 _COMPONENTS = 5
+_TRUCK_SHAPE = (100, 681)
 
 
 def tables() -> Iterator[Table]:
@@ -68,6 +69,7 @@ def _knots_beside_ruptures() -> Table:
 
 def _growth() -> Iterator[Table]:
     for name, work, (n_curves, n_points) in [
+        ("25 data-driven knots", _knots, _TRUCK_SHAPE),
         ("25 data-driven knots", _knots, (1_000, 2_000)),
         ("Projection and FPCA", _fpca, (5_000, 2_000)),
     ]:

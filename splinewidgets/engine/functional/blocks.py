@@ -11,12 +11,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dgemm
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 
 #: An error below this share of the total is summed from its residuals. Taken as the total less the
 #: fitted part, which saves a pass, it would have lost too many digits.
 CANCELLATION = 1e-3
+
+#: This many values stay in the processor's cache between operations.
+CACHE_CELLS = 2**17
 
 
 class Panel(NamedTuple):
@@ -78,15 +82,20 @@ class FullBlock:
     @cached_property
     def _totals(self) -> tuple[Floats, Floats]:
         """`squares`, and running sums. Their rows are positions, so an interval lies together."""
-        sums = np.empty((len(self.weights) + 1, len(self.rows)))
+        n_curves, n_points = self.values.shape
+        squares, sums = np.empty(n_points), np.empty((n_points + 1, n_curves))
         sums[0] = 0
-        deviations = np.subtract(self.values.T, self.levels, out=sums[1:])
-        squares = np.vecdot(deviations, deviations) * self.weights
-        deviations *= self.weights[:, None]
         # numpy adds up one column at a time, so two columns go twice as fast as complex numbers.
-        columns = sums if len(self.rows) % 2 else sums.view(complex)
-        columns.cumsum(axis=0, out=columns)
-        return squares, sums
+        columns = sums if n_curves % 2 else sums.view(complex)
+        for part in _cache_sized(n_points, n_curves):
+            deviations = sums[1:][part]
+            deviations[:] = self.values.T[part]
+            deviations -= self.levels
+            np.vecdot(deviations, deviations, out=squares[part])
+            deviations *= self.weights[part, None]
+            running = columns[part.start : part.stop + 1]
+            running.cumsum(axis=0, out=running)
+        return squares * self.weights, sums
 
     def gains(self, start: int, stop: int) -> Floats:
         """The drop in squared error from a split before each of positions start+1 … stop−1."""
@@ -96,9 +105,8 @@ class FullBlock:
         right = np.subtract(1.0, left, out=shares[0])
         sums = self._totals[1]
         # How far the running sums stray from the straight line that a constant would give.
-        excess = shares.T @ sums[start : stop + 1 : stop - start]
-        excess -= sums[start + 1 : stop]
-        return np.vecdot(excess, excess) / (before * right)
+        ends, inner = sums[start : stop + 1 : stop - start], sums[start + 1 : stop]
+        return _squared_distances(shares.T, ends, inner) / (before * right)
 
     def moments(self, edges: Ints) -> Moments:
         """Moments on the intervals of grid positions between consecutive edges."""
@@ -109,9 +117,12 @@ class FullBlock:
         means = ratio(sums, weights)
         errors = _sums(intervals, self.squares, len(weights)) - (sums * means).sum(axis=0)
         if errors.sum() < CANCELLATION * self.squares.sum():
-            misses = self.deviations - means[:, intervals]
-            errors = _sums(intervals, self.weights * (misses**2).sum(axis=0), len(weights))
-        return Moments(np.broadcast_to(weights, means.shape), means, errors)
+            squares = np.zeros(len(self.weights))
+            for part in _cache_sized(*self.values.shape):
+                misses = self.values[part] - self.levels[part, None] - means[part, intervals]
+                squares += (misses**2).sum(axis=0)
+            errors = _sums(intervals, self.weights * squares, len(weights))
+        return Moments(weights[None].repeat(len(means), axis=0), means, errors)
 
     def panels(self) -> Iterator[Panel]:
         positions = np.arange(len(self.weights))
@@ -223,6 +234,21 @@ class RaggedBlock:
 
 
 Block = FullBlock | RaggedBlock
+
+
+def _cache_sized(n_rows: int, n_columns: int) -> list[slice]:
+    """Runs of rows that fit the processor's cache."""
+    step = max(CACHE_CELLS // n_columns, 1)
+    return [slice(start, start + step) for start in range(0, n_rows, step)]
+
+
+def _squared_distances(shares: Floats, ends: Floats, points: Floats) -> Floats:
+    """From each row of `points` to that of `shares @ ends`, in pieces that fit the cache."""
+    if points.size > CACHE_CELLS and len(parts := _cache_sized(*points.shape)) > 1:
+        return np.concatenate([_squared_distances(shares[p], ends, points[p]) for p in parts])
+    # BLAS subtracts as it multiplies, which saves a pass. It takes its arrays by columns.
+    misses = dgemm(-1.0, ends.T, shares, 1.0, points.T, trans_b=True).T
+    return np.vecdot(misses, misses)
 
 
 def _sums(bins: Ints, values: Floats, length: int = 0) -> Floats:

@@ -60,7 +60,7 @@ def _curve_folds(
     for fold in range(folds):
         held = curves.take(assigned == fold)
         tests = _point_splits(held, np.arange(len(held)), min(5, len(curves.grid)), rng)
-        yield curves.take(assigned != fold).blocks(), tests
+        yield curves.take(assigned != fold).store.search_blocks(), tests
 
 
 def _point_splits(

@@ -192,7 +192,7 @@ class Curves(Summarised):
     @property
     def labels(self) -> pd.DataFrame:
         """The label columns, a row per curve."""
-        return self.roster.labels.copy()
+        return self.roster.labels.reindex(range(len(self))).copy()
 
     @cached_property
     def values(self) -> Floats:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Floats, Progress
+from splinewidgets.engine.arrays import Bools, Floats, Progress
 from splinewidgets.engine.functional.blocks import Block
 from splinewidgets.engine.functional.streams import Stream
 
@@ -19,13 +20,12 @@ _TIE = 1 - 1e-10
 Interval = tuple[int, int, float, float]
 
 
-class _Split(NamedTuple):
-    gain: float
-    knot: float
-    halves: tuple[Interval, ...]
+class _Options(NamedTuple):
+    """The gain of each allowed split of an interval, and the largest."""
 
-
-_NO_SPLIT = _Split(0.0, np.nan, ())
+    best: float
+    interval: Interval
+    gains: Floats
 
 
 @dataclass(frozen=True)
@@ -43,73 +43,81 @@ class Search:
         ends = [grid.item(0), *sorted(knots), grid.item(-1)]
         edges = [0, *np.searchsorted(grid, ends[1:-1]).tolist(), len(grid)]
         intervals = [(*a, *b) for a, b in zip(pairwise(edges), pairwise(ends), strict=True)]
-        known = self._best_splits(blocks, grid, intervals)
-        gains = [known[interval].gain for interval in intervals]
+        known = self._options(blocks, grid, intervals)
+        gains = [known[interval].best for interval in intervals]
         floor = _rounding_floor(blocks, len(grid))
         while len(knots) < self.max_knots and (best := max(gains)) > floor:
             index = next(i for i, gain in enumerate(gains) if gain >= best * _TIE)
-            split = known[intervals[index]]
-            knots.append(split.knot)
+            halves = self._halves(known.pop(intervals[index]), grid)
+            knots.append(halves[0][-1])
             if progress:
                 progress(len(knots), self.max_knots)
-            if len(knots) < self.max_knots and split.halves[0] not in known:
-                ahead = [] if blocks.in_memory else _likely(known, self.max_knots - len(knots))
-                known |= self._best_splits(blocks, grid, [*split.halves, *ahead])
-            intervals[index : index + 1] = split.halves
-            gains[index : index + 1] = [known.get(half, _NO_SPLIT).gain for half in split.halves]
+            if len(knots) == self.max_knots:
+                break
+            if halves[0] not in known:
+                ahead = [] if blocks.in_memory else self._likely(known, grid, len(knots))
+                known |= self._options(blocks, grid, halves + ahead)
+            intervals[index : index + 1] = halves
+            gains[index : index + 1] = known[halves[0]].best, known[halves[1]].best
         return np.array(knots, dtype=float)
 
-    def _best_splits(
+    def _options(
         self, blocks: Stream[Block], grid: Floats, intervals: Sequence[Interval]
-    ) -> dict[Interval, _Split]:
+    ) -> dict[Interval, _Options]:
         """Search several intervals in one pass over the data."""
-        splits, wide = dict.fromkeys(intervals, _NO_SPLIT), 2 * self.min_samples
-        if searched := [each for each in splits if each[1] - each[0] >= wide]:
+        margin, options, searched = self.min_samples, {}, []
+        for interval in intervals:
+            if interval[1] - interval[0] >= 2 * margin:
+                searched.append(interval)
+            else:
+                options[interval] = _Options(0.0, interval, np.empty(0))
+        if searched:
             gains, end = blocks.total(partial(_gains, searched)), 0
             for interval in searched:
                 start, end = end, end + interval[1] - interval[0] - 1
-                allowed = gains[start + self.min_samples - 1 : end - self.min_samples + 1]
-                splits[interval] = self._best_split(interval, allowed, grid)
-        return splits
+                # A view would keep the gains of the whole pass alive.
+                allowed = gains[start + margin - 1 : end - margin + 1].copy()
+                if self.min_spacing:
+                    allowed *= self._has_room(interval, grid)
+                options[interval] = _Options(allowed.item(allowed.argmax()), interval, allowed)
+        return options
 
-    def _best_split(self, interval: Interval, gains: Floats, grid: Floats) -> _Split:
+    def _has_room(self, interval: Interval, grid: Floats) -> Bools:
         start, stop, low, high = interval
         first, last = start + self.min_samples, stop - self.min_samples
-        if self.min_spacing:
-            knots = (grid[first - 1 : last] + grid[first : last + 1]) / 2
-            slack = 4 * np.spacing(max(abs(low), abs(high)))
-            gains = gains * (np.minimum(knots - low, high - knots) >= self.min_spacing - slack)
-        index = _middle_of_first_peak(gains)
-        split = first + index
+        knots = (grid[first - 1 : last] + grid[first : last + 1]) / 2
+        slack = 4 * np.spacing(max(abs(low), abs(high)))
+        return np.minimum(knots - low, high - knots) >= self.min_spacing - slack
+
+    def _halves(self, options: _Options, grid: Floats) -> list[Interval]:
+        """The intervals on either side of the best split."""
+        start, stop, low, high = options.interval
+        tied = options.gains >= options.best * _TIE
+        split = start + self.min_samples + _middle_of_first_run(tied)
         knot = (grid.item(split - 1) + grid.item(split)) / 2
-        halves = ((start, split, low, knot), (split, stop, knot, high))
-        return _Split(gains.item(index), knot, halves)
+        return [(start, split, low, knot), (split, stop, knot, high)]
+
+    def _likely(self, known: dict[Interval, _Options], grid: Floats, placed: int) -> list[Interval]:
+        """The halves that later steps will most likely ask for.
+
+        When a pass must load the data, it serves them too. Passes then number about the depth of
+        the tree of splits instead of the number of knots.
+        """
+        ranked = sorted(known.values(), key=attrgetter("best"), reverse=True)
+        pairs = [self._halves(options, grid) for options in ranked if options.best > 0]
+        waiting = [pair for pair in pairs if pair[0] not in known]
+        return [half for pair in waiting[: self.max_knots - placed] for half in pair]
 
 
 def _gains(intervals: Sequence[Interval], block: Block) -> Floats:
     return np.concatenate([block.gains(start, stop) for start, stop, _, _ in intervals])
 
 
-def _middle_of_first_peak(gains: Floats) -> int:
+def _middle_of_first_run(tied: Bools) -> int:
     """The gain is flat across positions without training samples; the middle is the safest."""
-    top = int(gains.argmax())
-    peak = gains.item(top)
-    tied = gains >= min(peak * _TIE, peak)
-    if np.count_nonzero(tied) == 1:
-        return top
     first = int(tied.argmax())
     length = int(tied[first:].argmin()) or len(tied) - first
     return first + (length - 1) // 2
-
-
-def _likely(known: dict[Interval, _Split], count: int) -> list[Interval]:
-    """The halves that later steps will most likely ask for.
-
-    When a pass must load the data, it serves them too. Passes then number about the depth of the
-    tree of splits instead of the number of knots.
-    """
-    waiting = [split for split in known.values() if split.halves and split.halves[0] not in known]
-    return [half for split in sorted(waiting, reverse=True)[:count] for half in split.halves]
 
 
 def _rounding_floor(blocks: Stream[Block], n_points: int) -> float:

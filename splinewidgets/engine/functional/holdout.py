@@ -26,8 +26,7 @@ class CurveHoldout:
     validation: Curves | None
 
     def training(self) -> Stream[Block]:
-        # A search visits each block twice per knot, so fewer and larger ones are quicker.
-        return self.train.store.blocks(scale=8)
+        return self.train.store.search_blocks()
 
     def validation_amse(self, knots: Floats) -> Floats | None:
         if self.validation is None:

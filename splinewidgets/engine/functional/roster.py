@@ -11,10 +11,15 @@ from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.inputs.tables import as_frame, as_series, is_table, name_of
 
+_NO_LABELS = pd.DataFrame(np.empty((0, 0)))
+
 
 @dataclass(frozen=True, eq=False)
 class Roster:
-    """An id for each curve, and a row of labels under a plain 0, 1, 2 … index."""
+    """An id for each curve, and a row of labels under a plain 0, 1, 2 … index.
+
+    Without label columns, `labels` need have no rows either.
+    """
 
     ids: pd.Index
     labels: pd.DataFrame
@@ -25,16 +30,18 @@ class Roster:
         index = pd.RangeIndex(count, name="curve") if ids is None else _read_ids(ids)
         if labels is not None and not is_table(labels):
             labels = {name_of(labels, "label"): labels}
-        if labels is None or as_frame(labels).columns.empty:
-            frame = pd.DataFrame(np.empty((count, 0)))
-        else:
+        frame, lengths = _NO_LABELS, {"ids": len(index)}
+        if labels is not None and not as_frame(labels).columns.empty:
             frame = as_frame(labels).reset_index(drop=True).copy()
-        for name, length in [("ids", len(index)), ("labels", len(frame))]:
+            lengths["labels"] = len(frame)
+        for name, length in lengths.items():
             if length != count:
                 raise ValueError(f"{name} has length {length:,}, but there are {count:,} curves")
         return cls(index, frame)
 
     def take(self, rows: Ints) -> "Roster":
+        if self.labels.columns.empty:
+            return Roster(self.ids[rows], _NO_LABELS)
         return Roster(self.ids[rows], self.labels.iloc[rows].reset_index(drop=True))
 
     def check_order(self, values: Any, name: str) -> None:
@@ -42,7 +49,7 @@ class Roster:
         if not isinstance(values, pd.Series) or len(values) != len(self.ids):
             return
         index = values.index
-        if index.equals(self.ids) or index.equals(self.labels.index):
+        if index.equals(self.ids) or index.equals(pd.RangeIndex(len(index))):
             return
         if not index.is_monotonic_increasing or index.isin(self.ids).all():
             raise ValueError(

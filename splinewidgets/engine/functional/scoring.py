@@ -24,16 +24,14 @@ class Steps:
 
     @classmethod
     def of(cls, knots: Floats, grid: Floats) -> "Steps":
-        order = np.argsort(knots, kind="stable")
-        edges = np.concatenate([[0], np.searchsorted(grid, knots[order]), [len(grid)]])
-        middle = np.argsort(order) + 1
-        low, high = np.empty((2, len(knots)), dtype=np.intp)
-        placed = [0, len(knots) + 1]
-        for step, edge in enumerate(middle.tolist()):
+        order = knots.argsort(kind="stable")
+        edges = np.concatenate([[0], grid.searchsorted(knots[order]), [len(grid)]])
+        placed, steps = [0, len(knots) + 1], []
+        for edge in (order.argsort() + 1).tolist():
             place = bisect(placed, edge)
-            low[step], high[step] = placed[place - 1 : place + 1]
             placed.insert(place, edge)
-        return cls(edges, low, middle, high)
+            steps += placed[place - 1 : place + 2]
+        return cls(edges, *np.array(steps, dtype=np.intp).reshape(-1, 3).T)
 
     def amse(self, blocks: Stream[Block]) -> Floats:
         """The AMSE with 0, 1, 2 … knots, each curve taken about its own interval means."""
@@ -56,10 +54,10 @@ class Steps:
 
     def _own_errors(self, block: Block) -> Floats:
         moments = block.moments(self.edges)
-        drops = self._drops(moments).sum(axis=1)
+        count, drops = moments.weights.any(axis=1).sum(), self._drops(moments).sum(axis=1)
         # Adding up from the finest model keeps the digits of a nearly exact fit.
-        errors = np.append(drops, moments.errors.sum())[::-1].cumsum()[::-1]
-        return np.append(moments.weights.any(axis=1).sum(), errors)
+        errors = np.concatenate([[moments.errors.sum()], drops[::-1]]).cumsum()
+        return np.concatenate([[count], errors[::-1]])
 
     def _prediction_errors(self, pair: tuple[Block, Block]) -> Floats:
         training, held = (block.moments(self.edges) for block in pair)

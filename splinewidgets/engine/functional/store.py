@@ -1,5 +1,6 @@
 """Where the values of curves live, and how they are read block by block."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -9,11 +10,15 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from splinewidgets.engine.arrays import Floats, Ints
-from splinewidgets.engine.functional.blocks import Block, FullBlock, RaggedBlock, spacing_weights
+from splinewidgets.engine.functional.blocks import (
+    CACHE_CELLS,
+    Block,
+    FullBlock,
+    RaggedBlock,
+    spacing_weights,
+)
 from splinewidgets.engine.functional.streams import DaskStream, LocalStream, Stream, delay
 
-#: A block of this many values stays in the processor's cache between operations.
-_BLOCK_CELLS = 2**17
 _RAGGED_BLOCK_CURVES = 2**16
 
 
@@ -45,20 +50,24 @@ class Store:
     def take(self, rows: Ints) -> "Store":
         return replace(self, rows=self.rows[rows])
 
-    def blocks(self, scale: int = 1) -> Stream[Block]:
-        """The curves in order. `scale` enlarges the blocks of a dense table in memory."""
-        read = partial(_read_block, self.grid, spacing_weights(self.grid), self.columns, self.shift)
+    def blocks(self) -> Stream[Block]:
+        """The curves in order."""
         if is_dask_array(self.table):
-            return DaskStream(self._dask_pieces()).then(read)
-        in_memory = not is_out_of_core(self.table)
-        scale = scale if in_memory else 1
-        size = _RAGGED_BLOCK_CURVES if self._sparse else _block_curves(len(self.grid), scale)
-        places = np.arange(len(self.rows))
-        makers = [
-            partial(_piece, self.table, self.rows[i : i + size], places[i : i + size])
-            for i in places[::size]
-        ]
-        return LocalStream(makers, in_memory).then(read)
+            return DaskStream(self._dask_pieces()).then(self._reader())
+        size = _RAGGED_BLOCK_CURVES if self._sparse else _block_curves(len(self.grid))
+        return self._local_blocks(_batches(np.arange(len(self.rows)), size))
+
+    def search_blocks(self) -> Stream[Block]:
+        """The curves in any order, for work that visits each block many times.
+
+        In memory, complete curves go in few large blocks, which a missing cell would make ragged.
+        """
+        size = _block_curves(len(self.grid))
+        if len(self.rows) <= size or self._sparse or is_out_of_core(self.table):
+            return self.blocks()
+        gapped = np.isnan(self.table @ np.ones(len(self.grid)))[self.rows]
+        complete = _batches((~gapped).nonzero()[0], _search_block_curves(len(self.grid)))
+        return self._local_blocks(complete + _batches(gapped.nonzero()[0], size))
 
     def dense(self) -> Floats:
         """A copy of all the values in the order of `grid`, with NaN where there is no sample."""
@@ -79,6 +88,13 @@ class Store:
     def _sparse(self) -> bool:
         return isinstance(self.table, csr_array)
 
+    def _reader(self) -> Callable[[tuple[Ints, Any]], Block]:
+        return partial(_read_block, self.grid, spacing_weights(self.grid), self.columns, self.shift)
+
+    def _local_blocks(self, batches: list[Ints]) -> Stream[Block]:
+        makers = [partial(_piece, self.table, self.rows[places], places) for places in batches]
+        return LocalStream(makers, not is_out_of_core(self.table)).then(self._reader())
+
     def _dask_pieces(self) -> list[Any]:
         table = self.table if self.table.numblocks[1] == 1 else self.table.rechunk(("auto", -1))
         starts = np.cumsum([0, *table.chunks[0]])
@@ -93,15 +109,24 @@ class Store:
         ]
 
 
-def _block_curves(n_points: int, scale: int) -> int:
+def _block_curves(n_points: int) -> int:
     """Long curves overflow the cache anyway, and go by dozens to share the work on the grid."""
-    count = max(scale * _BLOCK_CELLS // n_points, min(32, 32 * _BLOCK_CELLS // n_points))
+    count = max(CACHE_CELLS // n_points, min(32, 32 * CACHE_CELLS // n_points))
     return max(count - count % 2, 1)  # An even count is summed faster.
+
+
+def _search_block_curves(n_points: int) -> int:
+    """A thousand share the work on the grid. An odd count of eights avoids clashes in the cache."""
+    return 8 * (max(CACHE_CELLS // n_points, 128) | 1)
+
+
+def _batches(places: Ints, size: int) -> list[Ints]:
+    return [places[start : start + size] for start in range(0, len(places), size)]
 
 
 def _piece(table: Any, rows: Ints, places: Ints) -> tuple[Ints, Any]:
     """Some rows of a table, after their places among the curves."""
-    consecutive = (np.diff(rows) == 1).all()
+    consecutive = (rows[1:] - rows[:-1] == 1).all()
     return places, table[rows[0] : rows[-1] + 1] if consecutive else table[rows]
 
 

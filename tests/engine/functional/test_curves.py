@@ -226,3 +226,10 @@ def test_bad_input_is_explained(build, message):
 
 def test_markup_in_a_name_stays_text():
     assert "<img" not in sw.Curves(T, VALUES, t_name="<img src=x>")._repr_html_()
+
+
+def test_curves_without_labels_have_an_empty_row_each():
+    curves = sw.Curves(T, VALUES)
+    returned = curves.labels
+    returned["arm"] = list("abc")
+    assert (curves.labels.shape, curves.take([2, 0]).labels.shape) == ((3, 0), (2, 0))

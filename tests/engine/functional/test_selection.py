@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import splinewidgets as sw
+from splinewidgets.engine.functional.blocks import RaggedBlock
 
 T = np.arange(120.0)
 STEPS = np.repeat([0.0, 3, -1, 2], [25, 30, 45, 20])
@@ -97,6 +98,28 @@ def test_a_nearly_exact_fit_keeps_its_digits():
     values = 1e6 * STEPS + 1e-3 * np.random.default_rng(0).normal(size=(3, 120))
     path = sw.select_knots(sw.Curves(T, values), max_knots=3, validation=None)
     assert path.train_amse[3] == pytest.approx(direct_amse(T, values, path[3]), rel=1e-6)
+
+
+@pytest.mark.parametrize("noise", [1e-3, 1.0])
+@pytest.mark.parametrize("gapped", [slice(0), slice(5, None, 90), slice(None)])
+def test_curves_in_many_blocks_and_pieces_give_the_direct_errors(noise, gapped):
+    rng = np.random.default_rng(0)
+    t, steps = np.sort(rng.uniform(size=240)), STEPS.repeat(2)
+    values = rng.normal(9, 1, (1101, 1)) * steps + noise * rng.normal(size=(1101, 240))
+    values[gapped, 100:103] = np.nan
+    path = sw.select_knots(sw.Curves(t, values), max_knots=3, validation=None)
+    assert np.searchsorted(t, path[3]).tolist() == [50, 110, 200]
+    direct = [direct_amse(t, values, knots) for knots in path]
+    assert_allclose(path.train_amse, direct, rtol=1e-9)
+
+
+def test_a_few_missing_cells_leave_the_other_curves_dense():
+    values = noisy_steps(0, n_curves=1200)
+    values[[7, 900], 3] = np.nan
+    blocks = sw.Curves(T, values).store.search_blocks().collect(lambda block: block)
+    ragged = [block.rows.tolist() for block in blocks if isinstance(block, RaggedBlock)]
+    assert ragged == [[7, 900]]
+    assert sorted(row for block in blocks for row in block.rows) == list(range(1200))
 
 
 def test_validation_curves_may_have_their_own_grid():
