@@ -1,8 +1,8 @@
 /** The companion of a pythreejs renderer: fits it to its panel, and adds axes and handles. */
 
 import { channel, floats, header, track } from "./plots/frame.js";
-import { colourBar, labels, path, svg, walls } from "./plots/guides.js";
-import { follow, make, mount, whenChanged } from "./shared/dom.js";
+import { colourBar, labels, path, walls } from "./plots/guides.js";
+import { follow, make, mount, svg, whenChanged } from "./shared/dom.js";
 import { initialize } from "./shared/startup.js";
 
 /** @typedef {import("./plots/frame.js").Model} Model */
@@ -169,10 +169,11 @@ function render({ model, el }) {
     make("div", { className: "sw-plot-stage" }),
     make("div", { className: "sw-plot-side" }),
   ];
-  const [behind, front] = ["behind", "front"].map((name) => svg("svg", { class: `sw-${name}` }));
-  const [texts, lines] = [svg("g", {}), svg("g", {})];
-  front.append(lines, texts);
-  mount(el, "sw-companion", header(model), stage, behind, front, side);
+  // The lines, which a drag moves, lie apart from the texts, which are slow to lay out.
+  const [behind, lines, texts] = ["behind", "front", "front"].map((name) =>
+    svg("svg", { class: `sw-${name}` }),
+  );
+  mount(el, "sw-companion", header(model), stage, behind, lines, texts, side);
   const [ifNewBar, ifNewView] = [whenChanged(), whenChanged()];
   follow(model, () => {
     const bar = model.get("colour_bar");

@@ -86,6 +86,20 @@ def test_a_thumb_keeps_the_focus_and_its_place_as_it_passes_others(lab):
     expect(thumbs.last).to_be_focused()
 
 
+def test_thumbs_and_bars_follow_knots_that_come_and_go(lab):
+    thumbs, track = slider(lab, "[2, 5, 9], domain=(0, 10), influence=[1, 10, 100]")
+    last = thumbs.last.element_handle()
+    lab.execute("s.show(value=[1, 3, 5, 9], influence=[100, 2, 10, 1], highlighted=3)")
+    expect(thumbs).to_have_count(4)
+    assert thumbs.evaluate_all("all => all.map((thumb) => thumb.ariaValueNow)") == list("1359")
+    assert last.get_attribute("aria-label") == "Knot 4 of x"
+    weakest, others = track.locator(".sw-bars .sw-next"), track.locator(".sw-bars .sw-plain")
+    assert lab.point(weakest)[0] == pytest.approx(lab.point(last)[0], abs=1)
+    assert [bars.bounding_box()["height"] for bars in (weakest, others)] == [3, 20]
+    thumbs.nth(1).hover()
+    expect(thumbs.nth(1)).to_have_attribute("title", "3, influence 2")
+
+
 def test_a_slow_kernel_gets_the_last_value_and_no_backlog(lab):
     thumbs, track = slider(lab, "[1], domain=(0, 10)")
     lab.execute("s.on_edit(lambda *_: time.sleep(1.5))")

@@ -47,13 +47,25 @@ export class KnotEditor {
     return this.knots[this.active];
   }
 
+  /** A value for each knot, or none while the kernel has another number of them. */
+  get influence() {
+    const influence = this.model.get("influence");
+    return influence.length === this.knots.length ? influence : [];
+  }
+
   /** Take the kernel's knots, unless ours are newer. */
   adopt() {
     if (!this.edits.ahead) {
       const held = this.knot?.value;
-      const old = new Set(this.knots.map((knot) => knot.value));
       const kept = new Set(this.model.get("protected"));
-      this.knots = this.model.get("value").map((value) => ({ value, kept: kept.has(value) }));
+      const old = new Set(this.knots.map((knot) => knot.value));
+      const spare = [...this.knots];
+      this.knots = this.model.get("value").map((value) => {
+        // A knot that has not moved stays the same object, and so keeps its thumb.
+        const index = spare.findIndex((knot) => knot.value === value);
+        const [knot] = index < 0 ? [{ value }] : spare.splice(index, 1);
+        return Object.assign(knot, { kept: kept.has(value) });
+      });
       if (held !== undefined && this.knot?.value !== held) {
         // The hand follows a knot that was typed or undone to another place.
         const arrivals = this.knots.filter((knot) => !old.has(knot.value));

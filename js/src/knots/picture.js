@@ -2,29 +2,26 @@
 /** @import { KnotEditor, KnotState } from "./editor.js" */
 import { button } from "../shared/buttons.js";
 import { claim, make, mount, percent, revise, whenChanged } from "../shared/dom.js";
+import { Bars } from "./bars.js";
+import { Thumbs } from "./thumbs.js";
 
 const HINT = "Click to add a knot. Drag to move one; hold Shift to stack it on another.";
 const KEY = "Bars show what each knot is worth. The hollow red knot is the next to go.";
-const BAR_PIXELS = 20;
-const DECADES = 6; // The range of influence that the bars tell apart.
 
 /** The slider's elements: a thumb and an influence bar per knot, a strip, and a small editor. */
 export class KnotPicture {
   width = 600;
   thumbWidth = 12;
-  /** @type {HTMLElement[]} */
-  #thumbs = [];
+  #bars = new Bars();
   #label = make("div", { className: "sw-label" });
   #ghost = make("div", { className: "sw-ghost" });
   #strip = make("div", { className: "sw-strip", role: "img", ariaLabel: "Knot stability" });
   #problem = make("div", { className: "sw-problem", role: "alert" });
   #input = make("input", { className: "sw-field", ariaLabel: "Exact position", tabIndex: -1 });
   #whenFrameChanged = whenChanged();
-  /** @type {WeakMap<HTMLElement, unknown[]>} */
-  #drawn = new WeakMap();
   #whenStripChanged = whenChanged();
   #redrawing = false;
-  #shuffled = false;
+  #thumbs;
   #lock;
   #bubble;
   #model;
@@ -41,6 +38,8 @@ export class KnotPicture {
     this.#el = el;
     this.#editor = editor;
     this.track = make("div", { className: "sw-track", role: "group" }, this.#ghost);
+    this.track.prepend(this.#bars.element);
+    this.#thumbs = new Thumbs(this.track, editor);
     const tool = (/** @type {string[]} */ [icon, label, hint], /** @type {() => void} */ act) =>
       Object.assign(button({ icon, label, hint, compact: true }, act), {
         tabIndex: -1,
@@ -64,8 +63,7 @@ export class KnotPicture {
 
   #listen() {
     this.track.addEventListener("focusin", ({ target }) => {
-      const index = this.#thumbs.findIndex((thumb) => thumb === target);
-      if (!this.#redrawing) this.#editor.select(index);
+      if (!this.#redrawing) this.#editor.select(this.#thumbs.indexOf(target));
     });
     this.#el.addEventListener("focusout", ({ relatedTarget }) => {
       if (this.#redrawing || this.#el.contains(/** @type {Node | null} */ (relatedTarget))) return;
@@ -89,7 +87,7 @@ export class KnotPicture {
   }
 
   focus() {
-    const target = this.#thumbs[this.#editor.active] ?? this.track;
+    const target = this.#thumbs.at(this.#editor.active) ?? this.track;
     if (target !== document.activeElement) target.focus({ preventScroll: true });
   }
 
@@ -109,6 +107,9 @@ export class KnotPicture {
   hover(index, share) {
     this.track.classList.toggle("sw-on-thumb", index >= 0);
     this.#ghost.style.left = percent(share);
+    if (index === this.#thumbs.hovered) return;
+    this.#thumbs.hovered = index;
+    this.#drawThumbs();
   }
 
   /** This runs a few times for each move of a drag, so it writes only what has changed. */
@@ -129,98 +130,24 @@ export class KnotPicture {
       this.#el.style.setProperty("--sw-thumb-width", `${this.thumbWidth}px`);
       this.#label.textContent = this.#label.title = label;
       this.track.title = hint;
-      this.track.classList.toggle("sw-barred", barred);
       this.track.ariaLabel = `Positions on ${axis.name}`;
       // With no thumb to focus, the track itself takes the key that adds one.
       this.track.tabIndex = knots.length ? -1 : 0;
       this.#problem.textContent = problem;
     });
     this.#drawThumbs();
+    this.#bars.draw(this.#editor, this.width, this.thumbWidth);
     this.#drawBubble();
     const stability = this.#model.get("stability");
     this.#whenStripChanged(stability, () => this.#drawStrip(stability));
   }
 
   #drawThumbs() {
-    const { knots } = this.#editor;
     const hadFocus = this.track.contains(document.activeElement);
     this.#redrawing = true;
-    while (this.#thumbs.length < knots.length) {
-      const thumb = make("div", { className: "sw-thumb", role: "slider", tabIndex: 0 });
-      this.#thumbs.push(this.track.appendChild(thumb));
-    }
-    for (const thumb of this.#thumbs.splice(knots.length)) thumb.remove();
-    this.#keepFocusInHand();
-    const influence = this.#model.get("influence");
-    const known = influence.length === knots.length ? influence : [];
-    const heights = barHeights(known);
-    this.#thumbs.forEach((_, index) => this.#drawThumb(index, known[index], heights[index] ?? 0));
+    this.#thumbs.draw(this.width);
     if (hadFocus) this.focus();
     this.#redrawing = false;
-  }
-
-  /**
-   * The focused thumb passes others with its knot, and the page learns the new order when the
-   * gesture is over. Moving the focus or the elements would lay out every thumb again.
-   */
-  #keepFocusInHand() {
-    const [{ active, edits }, thumbs] = [this.#editor, this.#thumbs];
-    const focused = thumbs.findIndex((thumb) => thumb === document.activeElement);
-    if (edits.ahead && focused >= 0 && active >= 0 && focused !== active) {
-      thumbs.splice(active, 0, ...thumbs.splice(focused, 1));
-      this.#shuffled = true;
-    } else if (!edits.ahead && this.#shuffled) {
-      const fixed = Math.max(focused, 0);
-      thumbs[fixed]?.before(...thumbs.slice(0, fixed));
-      thumbs[fixed]?.after(...thumbs.slice(fixed + 1));
-      this.#shuffled = false;
-    }
-  }
-
-  /**
-   * @param {number} index
-   * @param {number | null | undefined} influence
-   * @param {number} height
-   */
-  #drawThumb(index, influence, height) {
-    const { knots, axis, active, edits } = this.#editor;
-    const { value, kept } = knots[index];
-    const thumb = this.#thumbs[index];
-    let below = 0;
-    while (knots[index - below - 1]?.value === value) below++;
-    const onTop = knots[index + 1]?.value !== value;
-    const next = index === this.#model.get("highlighted");
-    const repeats = below && onTop ? `×${below + 1}` : "";
-    const bar = Math.round(BAR_PIXELS * height);
-    // Nobody reads a tooltip during a drag, in which every influence changes.
-    const worth = edits.ahead ? null : (influence ?? null);
-    const held = index === active && edits.ahead;
-    const key = [value, kept, next, repeats, bar, worth, index, index === active, held, axis];
-    if (this.#drawn.get(thumb)?.every((part, place) => part === key[place])) return;
-    this.#drawn.set(thumb, key);
-    const text = axis.format(value);
-    const remarks = [
-      worth !== null && `${this.#model.get("influence_name")} ${Number(worth.toPrecision(2))}`,
-      next && "next to go",
-      kept && "protected",
-    ];
-    const [share, { style }] = [axis.share(value), thumb];
-    // A shift, unlike a new place, needs no layout.
-    if (!held || !style.left) style.left = percent(share);
-    style.translate = held ? `${(share - parseFloat(style.left) / 100) * this.width}px` : "";
-    style.setProperty("--sw-bar", `${bar}px`);
-    revise(thumb.dataset, { repeats });
-    thumb.classList.toggle("sw-next", next);
-    thumb.classList.toggle("sw-kept", kept);
-    thumb.classList.toggle("sw-active", index === active);
-    revise(thumb, {
-      title: [text, ...remarks].filter(Boolean).join(", "),
-      ariaLabel: `Knot ${index + 1} of ${axis.name}`,
-      ariaValueMin: String(axis.low),
-      ariaValueMax: String(axis.high),
-      ariaValueNow: String(value),
-      ariaValueText: text,
-    });
   }
 
   #drawBubble() {
@@ -250,18 +177,4 @@ export class KnotPicture {
       }),
     );
   }
-}
-
-/**
- * Heights in (0, 1] on a log scale, as influences differ by orders of magnitude.
- * @param {(number | null)[]} influence
- */
-function barHeights(influence) {
-  const logs = influence.map((value) => Math.log10(value ?? 0));
-  const finite = logs.filter(Number.isFinite);
-  const top = Math.max(...finite);
-  const depth = Math.min(Math.max(top - Math.min(...finite), 1), DECADES);
-  return logs.map((log, index) =>
-    influence[index] === null ? 0 : 0.15 + 0.85 * (Math.max(1 - (top - log) / depth, 0) || 0),
-  );
 }

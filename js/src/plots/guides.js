@@ -1,23 +1,11 @@
 /** The axes of a 3-D box in SVG. The box runs from 0 to 1 in each direction. */
 
-import { make } from "../shared/dom.js";
+import { make, svg } from "../shared/dom.js";
 
 /** @typedef {{label: string, shares: number[], texts: string[]}} Axis */
 /** @typedef {(point: number[]) => number[]} Project To pixels right and down, and depth. */
 
 const CHARACTER_WIDTH = 6.3;
-
-/**
- * @param {string} tag
- * @param {Record<string, string | number>} attributes
- * @param {string} [text]
- */
-export function svg(tag, attributes, text = "") {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const name in attributes) element.setAttribute(name, String(attributes[name]));
-  element.textContent = text;
-  return element;
-}
 
 /**
  * An SVG path through points in space, broken at those that are not known.

@@ -16,6 +16,18 @@ export function make(tag, properties = {}, ...children) {
 }
 
 /**
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {string} [text]
+ */
+export function svg(tag, attributes, text = "") {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const name in attributes) element.setAttribute(name, String(attributes[name]));
+  element.textContent = text;
+  return element;
+}
+
+/**
  * Prepare a view's root. The last two classes stop MathJax from reading dollar signs.
  * @param {HTMLElement} el
  * @param {string} kind
