@@ -96,8 +96,9 @@ def test_thumbs_and_bars_follow_knots_that_come_and_go(lab):
     weakest, others = track.locator(".sw-bars .sw-next"), track.locator(".sw-bars .sw-plain")
     assert lab.point(weakest)[0] == pytest.approx(lab.point(last)[0], abs=1)
     assert [bars.bounding_box()["height"] for bars in (weakest, others)] == [3, 20]
-    thumbs.nth(1).hover()
-    expect(thumbs.nth(1)).to_have_attribute("title", "3, influence 2")
+    x, y = lab.point(thumbs.nth(1))
+    lab.page.mouse.move(x, y - 13)
+    expect(track.locator(".sw-thumb:hover")).to_have_attribute("title", "3, influence 2")
 
 
 def test_a_slow_kernel_gets_the_last_value_and_no_backlog(lab):

@@ -130,6 +130,7 @@ export class KnotPicture {
       this.#el.style.setProperty("--sw-thumb-width", `${this.thumbWidth}px`);
       this.#label.textContent = this.#label.title = label;
       this.track.title = hint;
+      this.track.classList.toggle("sw-barred", barred);
       this.track.ariaLabel = `Positions on ${axis.name}`;
       // With no thumb to focus, the track itself takes the key that adds one.
       this.track.tabIndex = knots.length ? -1 : 0;
