@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.views.palette import colour
 from splinewidgets.views.scene import (
     Band,
@@ -79,10 +79,15 @@ def _rectangles(*sides: ArrayLike) -> tuple[Floats, Floats]:
     return np.column_stack([left, right, right, left]), np.column_stack([bottom, bottom, top, top])
 
 
+def stretches(flags: Bools) -> Ints:
+    """Where each run of True starts, then where each stops."""
+    padded = np.concatenate([[False], flags, [False]])
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2).T
+
+
 def _ribbon(x: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """A polygon per unbroken stretch, padded to one length by repeating its last vertex."""
-    edges = np.flatnonzero(np.diff(np.isfinite(x + low + high), prepend=False, append=False))
-    starts, stops = edges[::2, None], edges[1::2, None]
+    starts, stops = stretches(np.isfinite(x + low + high))[..., None]
     out = np.minimum(starts + np.arange((stops - starts).max(initial=0)), stops - 1)
     back = out[:, ::-1]
     return np.hstack([x[out], x[back]]), np.hstack([low[out], high[back]])

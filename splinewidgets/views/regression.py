@@ -12,6 +12,7 @@ from splinewidgets.engine.regression.rows import Rows
 from splinewidgets.views.basis_lines import domain_scale, grid, knot_rules
 from splinewidgets.views.cloud import cloud
 from splinewidgets.views.control import polygon_vertices, sheet_grid
+from splinewidgets.views.geometry import stretches
 from splinewidgets.views.palette import Role
 from splinewidgets.views.regression_data import Observations, sample, sample_note
 from splinewidgets.views.regression_values import (
@@ -220,9 +221,8 @@ def _heights(label: str, core: Floats, extras: list[Floats], room: float) -> Sca
 
 
 def _gaps(x: Floats, mean: Floats) -> dict[str, Layer]:
-    edges = np.flatnonzero(np.diff(np.isnan(mean), prepend=False, append=False))
-    spans = Spans(x[edges[::2]], x[edges[1::2] - 1], label="Not determined")
-    return {"gaps": spans} if len(edges) else {}
+    starts, stops = stretches(np.isnan(mean))
+    return {"gaps": Spans(x[starts], x[stops - 1], label="Not determined")} if len(starts) else {}
 
 
 def _pinned(pinned: Pins, scale: str, margin: int, held: Mapping[int, float]) -> dict[str, Layer]:
