@@ -39,7 +39,7 @@ export class KnotPicture {
     this.#editor = editor;
     this.track = make("div", { className: "sw-track", role: "group" }, this.#ghost);
     this.track.prepend(this.#bars.element);
-    this.#thumbs = new Thumbs(this.track, editor);
+    this.#thumbs = new Thumbs(this.#ghost, editor);
     const tool = (/** @type {string[]} */ [icon, label, hint], /** @type {() => void} */ act) =>
       Object.assign(button({ icon, label, hint, compact: true }, act), {
         tabIndex: -1,

@@ -1,23 +1,36 @@
 /** @import { Knot, KnotEditor } from "./editor.js" */
 import { make, percent, revise } from "../shared/dom.js";
 
+/**
+ * @typedef {object} Look All that a thumb shows.
+ * @property {number} index
+ * @property {number} value
+ * @property {boolean} kept
+ * @property {KnotEditor["axis"]} axis
+ * @property {string} repeats
+ * @property {number | null} worth
+ * @property {boolean} next
+ * @property {boolean} active
+ * @property {boolean} held
+ */
+
 /** A thumb for each knot. It stays with its knot, so the others' coming and going costs little. */
 export class Thumbs {
   /** The index of the thumb under the pointer, or -1. */
   hovered = -1;
   /** @type {Map<Knot, HTMLElement>} */
   #thumbs = new Map();
-  /** @type {WeakMap<HTMLElement, unknown[]>} */
+  /** @type {WeakMap<HTMLElement, Look>} */
   #drawn = new WeakMap();
-  #track;
+  #before;
   #editor;
 
   /**
-   * @param {HTMLElement} track
+   * @param {HTMLElement} before The element that the thumbs follow.
    * @param {KnotEditor} editor
    */
-  constructor(track, editor) {
-    this.#track = track;
+  constructor(before, editor) {
+    this.#before = before;
     this.#editor = editor;
   }
 
@@ -33,44 +46,68 @@ export class Thumbs {
 
   /** @param {number} width Of the track, in pixels. */
   draw(width) {
-    const { knots, edits } = this.#editor;
-    const before = this.#thumbs;
-    const fresh = () => make("div", { className: "sw-thumb", role: "slider", tabIndex: 0 });
-    this.#thumbs = new Map(knots.map((knot) => [knot, before.get(knot) ?? fresh()]));
-    for (const [knot, thumb] of before) if (!this.#thumbs.has(knot)) thumb.remove();
-    const thumbs = [...this.#thumbs.values()];
-    thumbs.reduceRight((next, thumb) => {
-      if (!thumb.parentNode) this.#track.insertBefore(thumb, next);
-      return thumb;
-    }, /** @type {HTMLElement | null} */ (null));
+    const { knots, edits, active, axis, influence, model } = this.#editor;
+    const [next, { ahead }] = [model.get("highlighted"), edits];
+    const thumbs = this.#matched(knots);
     // A dragged thumb passes others, and the page learns the new order when the gesture is over.
-    if (!edits.ahead) keepInOrder(thumbs);
-    thumbs.forEach((thumb, index) => this.#drawThumb(thumb, index, width));
+    if (!ahead) keepInOrder(thumbs);
+    let stacked = 0;
+    knots.forEach(({ value, kept }, index) => {
+      stacked = knots[index - 1]?.value === value ? stacked + 1 : 1;
+      // Every step changes every influence, so only a tooltip that can be read is kept up to date.
+      const isRead = !ahead && (index === active || index === this.hovered);
+      /** @type {Look} */
+      const look = {
+        index,
+        value,
+        kept,
+        axis,
+        repeats: stacked > 1 && knots[index + 1]?.value !== value ? `×${stacked}` : "",
+        worth: (isRead ? influence[index] : null) ?? null,
+        next: index === next,
+        active: index === active,
+        held: index === active && ahead,
+      };
+      if (!isAlike(look, this.#drawn.get(thumbs[index])))
+        this.#drawThumb(thumbs[index], look, width);
+    });
+  }
+
+  /** Add and remove thumbs to match the knots, and list them in that order. @param {Knot[]} knots */
+  #matched(knots) {
+    /** @type {HTMLElement[]} */
+    const thumbs = [];
+    for (const knot of knots) {
+      let thumb = this.#thumbs.get(knot);
+      if (!thumb) {
+        thumb = make("div", { className: "sw-thumb", role: "slider", tabIndex: 0 });
+        this.#thumbs.set(knot, thumb);
+        (thumbs.at(-1) ?? this.#before).after(thumb);
+      }
+      thumbs.push(thumb);
+    }
+    if (this.#thumbs.size === knots.length) return thumbs;
+    const present = new Set(knots);
+    for (const [knot, thumb] of this.#thumbs) {
+      if (present.has(knot)) continue;
+      thumb.remove();
+      this.#thumbs.delete(knot);
+    }
+    return thumbs;
   }
 
   /**
    * @param {HTMLElement} thumb
-   * @param {number} index
+   * @param {Look} look
    * @param {number} width
    */
-  #drawThumb(thumb, index, width) {
-    const { knots, axis, active, edits, model } = this.#editor;
-    const { value, kept } = knots[index];
-    let below = 0;
-    while (knots[index - below - 1]?.value === value) below++;
-    const onTop = knots[index + 1]?.value !== value;
-    const next = index === model.get("highlighted");
-    const repeats = below && onTop ? `×${below + 1}` : "";
-    // Every step changes every influence, so only a tooltip that can be read is kept up to date.
-    const isRead = !edits.ahead && (index === active || index === this.hovered);
-    const worth = (isRead ? this.#editor.influence[index] : null) ?? null;
-    const held = index === active && edits.ahead;
-    const key = [value, kept, next, repeats, worth, index, index === active, held, axis];
-    if (this.#drawn.get(thumb)?.every((part, place) => part === key[place])) return;
-    this.#drawn.set(thumb, key);
+  #drawThumb(thumb, look, width) {
+    const { index, value, kept, axis, repeats, worth, next, active, held } = look;
+    this.#drawn.set(thumb, look);
     const text = axis.format(value);
     const remarks = [
-      worth !== null && `${model.get("influence_name")} ${Number(worth.toPrecision(2))}`,
+      worth !== null &&
+        `${this.#editor.model.get("influence_name")} ${Number(worth.toPrecision(2))}`,
       next && "next to go",
       kept && "protected",
     ];
@@ -81,7 +118,7 @@ export class Thumbs {
     revise(thumb.dataset, { repeats });
     thumb.classList.toggle("sw-next", next);
     thumb.classList.toggle("sw-kept", kept);
-    thumb.classList.toggle("sw-active", index === active);
+    thumb.classList.toggle("sw-active", active);
     revise(thumb, {
       title: [text, ...remarks].filter(Boolean).join(", "),
       ariaLabel: `Knot ${index + 1} of ${axis.name}`,
@@ -91,6 +128,15 @@ export class Thumbs {
       ariaValueText: text,
     });
   }
+}
+
+/**
+ * @param {Record<string, unknown>} look
+ * @param {Record<string, unknown> | undefined} other
+ */
+function isAlike(look, other) {
+  for (const name in look) if (look[name] !== other?.[name]) return false;
+  return true;
 }
 
 /**
