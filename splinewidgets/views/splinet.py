@@ -9,7 +9,7 @@ from scipy import sparse
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.splinet import Splinet, Stage
-from splinewidgets.engine.bases.splinet_methods import Method
+from splinewidgets.engine.bases.splinet_order import Method
 from splinewidgets.engine.bases.splinet_supports import total_support
 from splinewidgets.views.basis_lines import (
     ABOVE,

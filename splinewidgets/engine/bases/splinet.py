@@ -11,13 +11,9 @@ from scipy import sparse
 from splinewidgets.engine.arrays import Bools, Floats, Ints, frozen
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import Boundary, BSplineBasis
-from splinewidgets.engine.bases.splinet_methods import (
-    METHODS,
-    Method,
-    finishing_order,
-    orthonormalise,
-)
-from splinewidgets.engine.bases.splinet_supports import merged_supports
+from splinewidgets.engine.bases.splinet_methods import orthonormalise
+from splinewidgets.engine.bases.splinet_order import METHODS, Method, finishing_order
+from splinewidgets.engine.bases.splinet_supports import as_numbers, reaches
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import (
@@ -91,8 +87,8 @@ class Splinet(Basis):
         if method != "dyadic" and bsplines.degree > 0:
             what = f"functions for method={method!r}"
             within_limit(bsplines.n_basis, MAX_DENSE_METHOD_FUNCTIONS, what, "use method='dyadic'")
-        transform = orthonormalise(bsplines, method)
         levels, ranks = finishing_order(bsplines, method)
+        transform = orthonormalise(bsplines, method, ranks)
         transform.sum_duplicates()  # Otherwise scipy may try to sort the frozen arrays later.
         for array in (transform.data, transform.indices, transform.indptr, levels):
             frozen(array)
@@ -130,7 +126,11 @@ class Splinet(Basis):
 
     def with_knots(self, numbers: Any) -> "Splinet":
         """The same kind of splinet on other knots, given as numbers."""
-        return self.from_bsplines(self.bsplines.with_knots(numbers), self.method)
+        moved = self.from_bsplines(self.bsplines.with_knots(numbers), self.method)
+        # While knots only slide, as in a drag, each support keeps to the same breakpoints.
+        if "_reaches" in vars(self) and np.array_equal(_stacking(self), _stacking(moved)):
+            vars(moved)["_reaches"] = self._reaches
+        return moved
 
     def with_degree(self, degree: int) -> "Splinet":
         """The same knots at another degree."""
@@ -165,16 +165,16 @@ class Splinet(Basis):
 
     def supports(self) -> Floats:
         """Each function's start and end, as numbers. A periodic one may end past the domain."""
-        return self._supports
+        return frozen(as_numbers(self.bsplines, self._reaches))
 
     @cached_property
-    def _supports(self) -> Floats:
-        return frozen(merged_supports(self.bsplines, self._ranks, self._ranks))
+    def _reaches(self) -> Ints:
+        return reaches(self.bsplines, self._ranks, self._ranks)
 
     @property
     def total_support(self) -> float:
         """The sum of the supports' lengths, in units of x. Times are in days."""
-        return float(np.diff(self._supports).sum())
+        return float(np.diff(self.supports()).sum())
 
     @property
     def n_stages(self) -> int:
@@ -202,5 +202,10 @@ class Splinet(Basis):
         merged = np.where(
             finished, self._ranks, self._ranks[self.levels <= last_removed].max(initial=0)
         )
-        supports = merged_supports(self.bsplines, self._ranks, merged)
+        supports = as_numbers(self.bsplines, reaches(self.bsplines, self._ranks, merged))
         return Stage(step, level, finished, transform[:, places], supports)
+
+
+def _stacking(splinet: Splinet) -> Ints:
+    """The breakpoint that each knot lies on."""
+    return splinet.bsplines.breakpoints.searchsorted(splinet.knot_values)

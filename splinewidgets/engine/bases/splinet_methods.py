@@ -1,88 +1,106 @@
-"""The three ways to orthonormalise B-splines, from their banded Gram matrix alone.
+"""Orthonormalising B-splines, from their banded Gram matrix alone.
 
-Each finds P with PᵀGP = I. The B-splines are first scaled to norm one, which makes G well
-conditioned whatever the knots.
+Every method is Gram–Schmidt in its own order, with a rotation of each pair that ties. The result
+is P with PᵀGP = I. The B-splines are first scaled to norm one, which makes G well conditioned
+whatever the knots.
 """
 
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import linalg, sparse
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.bspline import BSplineBasis
-
-Method = Literal["dyadic", "gram_schmidt", "two_sided"]
-METHODS: tuple[Method, ...] = ("dyadic", "gram_schmidt", "two_sided")
+from splinewidgets.engine.bases.splinet_order import Method, dyadic_net, n_unwrapped, outside_in
+from splinewidgets.engine.threads import one_blas_thread
 
 #: Coefficients decay geometrically away from a function's centre. Dropping those this far below
 #: rounding error makes time and storage linear, and keeps slow subnormal numbers out.
 NEGLIGIBLE = np.finfo(np.float64).eps ** 2
+# Up to this many functions, one dense factorisation is quicker than going level by level.
+_MOST_AT_ONCE = 256
 
 #: Some columns of a sparse matrix: their places and lengths, then their entries' values and rows.
 _Columns = tuple[Ints, Ints, Floats, NDArray[np.int32]]
 
 
-def orthonormalise(bsplines: BSplineBasis, method: Method) -> sparse.csc_array:
+def orthonormalise(bsplines: BSplineBasis, method: Method, ranks: Ints) -> sparse.csc_array:
     """Find the coefficients of a splinet on the B-splines as they stand, unscaled."""
-    gram = bsplines.sparse_gram()
+    gram, size = bsplines.sparse_gram(), bsplines.n_basis
     scale = gram.diagonal() ** -0.5
-    gram.data *= np.repeat(scale, np.diff(gram.indptr)) * scale[gram.indices]
-    transform = _orthonormalise_unit(gram, bsplines, method)
+    gram.data *= scale[_rows(gram)] * scale[gram.indices]
+    if bsplines.degree == 0:
+        transform = sparse.csc_array(sparse.eye_array(size))
+    elif method != "dyadic" or size <= _MOST_AT_ONCE:
+        transform = _at_once(gram, ranks)
+    elif bsplines.periodic:
+        inside = n_unwrapped(bsplines)
+        transform = _with_wrapping_level(_dyadic(gram[:inside, :inside], bsplines.degree), gram)
+    else:
+        transform = _dyadic(gram, bsplines.degree)
     transform.data *= scale[transform.indices]
     return transform
 
 
-def _orthonormalise_unit(
-    gram: sparse.csr_array, bsplines: BSplineBasis, method: Method
-) -> sparse.csc_array:
-    if bsplines.degree == 0:
-        return sparse.csc_array(sparse.eye_array(bsplines.n_basis))
-    if method == "gram_schmidt":
-        return _pruned(np.linalg.inv(np.linalg.cholesky(gram.toarray(), upper=True)))
-    inside = _n_unwrapped(bsplines)
-    inner = gram[:inside, :inside] if bsplines.periodic else gram
-    if method == "two_sided":
-        transform = _pruned(_symmetric(inner.toarray()))
-    else:
-        transform = _dyadic(inner, bsplines.degree)
-    return _with_wrapping_level(transform, gram) if bsplines.periodic else transform
+def _at_once(gram: sparse.csr_array, ranks: Ints) -> sparse.csc_array:
+    order = np.argsort(ranks, kind="stable")
+    place, ordered = np.argsort(order), np.zeros(gram.shape, order="F")
+    ordered[place[_rows(gram)], place[gram.indices]] = gram.data
+    with one_blas_thread(len(ranks) <= _MOST_AT_ONCE):
+        upper = linalg.cholesky(ordered, overwrite_a=True)
+        mixing = linalg.lapack.dtrtri(upper)[0]
+    # Functions of one rank from different tuplets never overlap, so their entry is exactly zero.
+    firsts = np.flatnonzero((np.diff(ranks[order]) == 0) & (upper.diagonal(1) != 0))
+    _rotate_pairs(mixing, upper, firsts)
+    return _pruned(mixing.T.take(place, axis=0).take(place, axis=1).T)
 
 
-def finishing_order(bsplines: BSplineBasis, method: Method) -> tuple[Ints, Ints]:
-    """Each function's level, from 1, and a rank that also orders the pairs within a tuplet."""
-    size, degree, inside = bsplines.n_basis, bsplines.degree, _n_unwrapped(bsplines)
-    levels, turns = np.ones(size, dtype=np.intp), np.zeros(size, dtype=np.intp)
-    if degree > 0 and method == "gram_schmidt":
-        levels += np.arange(size)
-    elif degree > 0:
-        if method == "two_sided":
-            levels[:inside] += _outside_in(inside)
-        else:
-            tuplet, member = np.divmod(np.arange(inside) + _net(inside, degree)[1], degree)
-            levels[:inside] += np.bitwise_count(tuplet & ~(tuplet + 1))  # trailing ones
-            turns[:inside] = _outside_in(degree)[member]
-        levels[inside:] += levels[:inside].max(initial=0)
-        turns[inside:] = _outside_in(size - inside)
-    return levels, levels * (degree + 1) + turns
+def _symmetric(grams: Floats) -> Floats:
+    """Orthonormalise each of a stack of tuplets in pairs, from the outside in."""
+    size = grams.shape[-1]
+    order, place = _pairing(size)
+    upper = np.linalg.cholesky(grams[..., order[:, None], order], upper=True)
+    mixing = np.linalg.inv(upper)
+    _rotate_pairs(mixing, upper, np.arange(0, size - 1, 2))
+    return mixing[..., place[:, None], place]
 
 
-def _n_unwrapped(bsplines: BSplineBasis) -> int:
-    return max(bsplines.n_basis - bsplines.degree, 0) if bsplines.periodic else bsplines.n_basis
+def _rotate_pairs(mixing: Floats, upper: Floats, firsts: Ints) -> None:
+    """Turn each of these columns of the inverse of a Cholesky factor, in place, with the next.
+
+    Gram–Schmidt gives a pair the right plane. The rotation then treats its two members alike.
+    """
+    seconds = firsts + 1
+    angle = np.arctan2(upper[..., firsts, seconds], upper[..., seconds, seconds])[..., None, :] / 2
+    cos, sin, left, right = np.cos(angle), np.sin(angle), mixing[..., firsts], mixing[..., seconds]
+    mixing[..., firsts], mixing[..., seconds] = cos * left - sin * right, sin * left + cos * right
 
 
-def _net(size: int, degree: int) -> tuple[int, int]:
-    """The levels of the least full net with room for `size`, and its empty slots on the left."""
-    n_levels = max(-(-size // degree), 1).bit_length()
-    return n_levels, ((2**n_levels - 1) * degree - size) // 2
+@cache
+def _pairing(size: int) -> tuple[Ints, Ints]:
+    """The order first, last, second, ..., and its inverse."""
+    order = np.argsort(outside_in(size), kind="stable")
+    return order, np.argsort(order)
+
+
+def _rows(matrix: sparse.csr_array) -> Ints:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def _pruned(dense: Floats) -> sparse.csc_array:
+    kept = np.abs(dense.T) > NEGLIGIBLE
+    rows = np.broadcast_to(np.arange(len(dense), dtype=np.int32), kept.shape)
+    starts = np.append(0, kept.sum(axis=1).cumsum()).astype(np.int32)
+    return sparse.csc_array((dense.T[kept], rows[kept], starts), shape=dense.shape)
 
 
 def _dyadic(gram: sparse.csr_array, degree: int) -> sparse.csc_array:
     """Finish every other tuplet of `degree` functions, subtract those from the rest, and repeat."""
     size = gram.shape[0]
-    n_levels, padding = _net(size, degree)
+    n_levels, padding = dyadic_net(size, degree)
     # Up to half of the net's tuplets are empty, and are left out.
     first, padding = divmod(padding, degree)
     n_tuplets = max(-(-(padding + size) // degree), 1)
@@ -131,45 +149,11 @@ def _with_wrapping_level(inner: sparse.csc_array, gram: sparse.csr_array) -> spa
     return sparse.csc_array(sparse.hstack([below, _pruned(top)]))
 
 
-def _symmetric(grams: Floats) -> Floats:
-    """Orthonormalise each of a stack of tuplets in pairs, from the outside in.
-
-    Gram–Schmidt in the order first, last, second, ... gives each pair the right plane. A rotation
-    in that plane then treats its two members alike.
-    """
-    size = grams.shape[-1]
-    order, place = _pairing(size)
-    upper = np.linalg.cholesky(grams[..., order[:, None], order], upper=True)
-    mixing = np.linalg.inv(upper)
-    first, second = slice(0, size - 1, 2), slice(1, size, 2)
-    pairs = upper.diagonal(1, -2, -1)[..., ::2], upper.diagonal(0, -2, -1)[..., second]
-    angle = np.arctan2(*pairs)[..., None, :] / 2
-    cos, sin, left, right = np.cos(angle), np.sin(angle), mixing[..., first], mixing[..., second]
-    mixing[..., first], mixing[..., second] = cos * left - sin * right, sin * left + cos * right
-    return mixing[..., place[:, None], place]
-
-
-@cache
-def _pairing(size: int) -> tuple[Ints, Ints]:
-    """The order first, last, second, ..., and its inverse."""
-    order = np.argsort(_outside_in(size), kind="stable")
-    return order, np.argsort(order)
-
-
-def _outside_in(size: int) -> Ints:
-    return np.minimum(np.arange(size), np.arange(size)[::-1])
-
-
-def _pruned(dense: NDArray[np.floating]) -> sparse.csc_array:
-    return sparse.csc_array(np.where(np.abs(dense) > NEGLIGIBLE, dense, 0.0))
-
-
 def _tuplet_blocks(
     gram: sparse.csr_array, degree: int, n_tuplets: int, padding: int
 ) -> tuple[Floats, Floats]:
     """Each tuplet's Gram matrix with itself and with the next. Empty slots hold unit vectors."""
-    rows = np.repeat(np.arange(gram.shape[0]), np.diff(gram.indptr))
-    tuplet, row = np.divmod(rows + padding, degree)
+    tuplet, row = np.divmod(_rows(gram) + padding, degree)
     other, column = np.divmod(gram.indices + padding, degree)
     blocks = np.zeros((3, n_tuplets, degree, degree))
     blocks[0] = np.eye(degree)

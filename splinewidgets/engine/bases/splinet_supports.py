@@ -4,17 +4,23 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.bases.splinet_methods import Method, finishing_order
+from splinewidgets.engine.bases.splinet_order import Method, finishing_order
 
 
 def total_support(bsplines: BSplineBasis, method: Method) -> float:
     """The sum of a splinet's support lengths, without building it."""
     ranks = finishing_order(bsplines, method)[1]
-    return float(np.diff(merged_supports(bsplines, ranks, ranks)).sum())
+    return float(np.diff(as_numbers(bsplines, reaches(bsplines, ranks, ranks))).sum())
 
 
-def merged_supports(bsplines: BSplineBasis, ranks: Ints, merged: Ints) -> Floats:
-    """The support of each B-spline j once made orthogonal to all with `ranks <= merged[j]`.
+def as_numbers(bsplines: BSplineBasis, places: Ints) -> Floats:
+    """The breakpoints at these places, which may count on into a second period."""
+    (low, high), breakpoints = bsplines.bounds, bsplines.breakpoints
+    return np.append(breakpoints, breakpoints[1:] + (high - low))[places]
+
+
+def reaches(bsplines: BSplineBasis, ranks: Ints, merged: Ints) -> Ints:
+    """The first and last breakpoint of B-spline j, made orthogonal to all `ranks <= merged[j]`.
 
     It grows through those B-splines as far as a wall: a breakpoint that none of them crosses.
     The breakpoints are counted round a circle. Unless the basis is periodic, 0 is always a wall.
@@ -30,9 +36,7 @@ def merged_supports(bsplines: BSplineBasis, ranks: Ints, merged: Ints) -> Floats
     whole = ends - starts >= count
     ends = np.where(whole, count, ends - starts + starts % count)
     starts = np.where(whole, 0, starts % count)
-    low, high = bsplines.bounds
-    twice = np.r_[bsplines.breakpoints, bsplines.breakpoints[1:] + (high - low)]
-    return twice[np.column_stack([starts, ends])]
+    return np.column_stack([starts, ends])
 
 
 def _distances_to_wall(first_crossed: Floats, places: Ints, merged: Ints, direction: int) -> Ints:

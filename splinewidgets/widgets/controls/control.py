@@ -25,7 +25,9 @@ class Part(PatientWidget):
         """Set several traits in one message to the browser."""
         with self.hold_sync():
             for name, value in traits.items():
-                self.set_trait(name, value)
+                # Each move of a drag shows every part, and validating what stays would add up.
+                if not _is_plainly(value, getattr(self, name, ...)):
+                    self.set_trait(name, value)
 
     def close(self) -> None:
         """Remove the widget from the kernel and the page."""
@@ -90,6 +92,11 @@ class Control(Part):
 
     def _take(self, message: Mapping[str, Any]) -> None:
         self.edit(message["value"], final=message["final"])
+
+
+def _is_plainly(value: object, held: object) -> bool:
+    is_plain = isinstance(value, str | int | float | tuple | list | None)
+    return is_plain and type(value) is type(held) and value == held
 
 
 def axis_state(axis: Axis, bounds: tuple[float, float]) -> dict[str, Any]:

@@ -46,6 +46,10 @@ def _with_knots(old: Parameters, knots: tuple[float, ...]) -> Parameters:
     return replace(old, knots=knots, stage=old.stage if len(knots) == len(old.knots) else None)
 
 
+def _slides(old: Parameters, new: Parameters) -> bool:
+    return len(old.knots) == len(new.knots) and replace(old, knots=new.knots) == new
+
+
 class SplinetExplorer(Explorer[Parameters, Splinet]):
     """A splinet by level above its B-splines, redrawn as its knots are dragged.
 
@@ -99,6 +103,8 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
     ) -> Splinet:
         if previous and replace(previous.parameters, stage=parameters.stage) == parameters:
             splinet = previous.outcome
+        elif previous and _slides(previous.parameters, parameters):
+            splinet = previous.outcome.with_knots(parameters.knots)
         else:
             bsplines = self._bsplines(parameters)
             check_drawable(bsplines)
@@ -145,13 +151,14 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
         if not dragging or splinet.n_basis <= _MOST_FUNCTIONS_ALL_LIVE:
             for name, chart in self._picture.scenes(self._pointed).items():
                 self.plots[name].show(chart, hold=dragging)
-        self.knot_slider.show(value=splinet.knot_values, max_repeats=splinet.degree + 1)
-        stages = range(splinet.n_stages)
+        knots = tuple(splinet.knot_values.tolist())
+        self.knot_slider.show(value=knots, max_repeats=splinet.degree + 1)
+        stages = tuple(range(splinet.n_stages))
         captions = [f"Stage {number} of {stages[-1]}" for number in stages]
         self.scrubber.show(steps=stages, captions=captions, value=stage)
         values = vars(self.parameters) | {"n_knots": len(splinet.knot_values)}
         for name, menu in self.menus.items():
-            menu.value = values[name]
+            menu.show(value=values[name])
 
     def _scenes(self) -> Mapping[str, Chart]:
         return self._picture.printed(self._pointed)
