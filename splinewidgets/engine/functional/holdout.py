@@ -28,6 +28,9 @@ class CurveHoldout:
     def training(self) -> Stream[Block]:
         return self.train.store.search_blocks()
 
+    def training_amse(self, knots: Floats) -> Floats:
+        return Steps.of(knots, self.train.grid).amse(self.train.blocks())
+
     def validation_amse(self, knots: Floats) -> Floats | None:
         if self.validation is None:
             return None
@@ -64,6 +67,9 @@ class PointHoldout:
 
     def training(self) -> Stream[Block]:
         return self._pairs().then(itemgetter(0))
+
+    def training_amse(self, knots: Floats) -> Floats:
+        return Steps.of(knots, self.train.grid).amse(self.training())
 
     def validation_amse(self, knots: Floats) -> Floats:
         return Steps.of(knots, self.train.grid).prediction_amse(self._pairs())

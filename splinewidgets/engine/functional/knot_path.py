@@ -187,8 +187,7 @@ class KnotPath(Summarised):
     def errors_at(self, numbers: Floats) -> tuple[float, float | None]:
         """The training and validation AMSE that any knots, as numbers, would have on this path."""
         holdout = self.require_data().holdout
-        training = Steps.of(numbers, holdout.train.grid).amse(holdout.training())
-        validation = holdout.validation_amse(numbers)
+        training, validation = holdout.training_amse(numbers), holdout.validation_amse(numbers)
         return float(training[-1]), None if validation is None else float(validation[-1])
 
     def require_data(self) -> PathData:
