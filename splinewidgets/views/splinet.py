@@ -56,7 +56,7 @@ class SplinetPicture:
         design = bsplines.design(x)
         per_row = 1 if splinet.n_levels <= _MAX_ROWS else -(-splinet.n_levels // _GROUPED_ROWS)
         rows = (splinet.levels - 1) // per_row + 1
-        values = (design @ self.stage.transform.toarray(order="C")).T
+        values = (design @ self.stage.transform.toarray()).T
         self._functions = on_supports(splinet, x, values, self.stage.supports).in_rows(
             rows, above=ABOVE
         )

@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.interpolate import BSpline
 
 import splinewidgets as sw
+from splinewidgets.engine.bases import splinet_methods
 
 METHODS = ["dyadic", "gram_schmidt", "two_sided"]
 BOUNDARIES = ["free", "zero", "periodic"]
@@ -14,6 +15,13 @@ IRREGULAR = np.cumsum(np.random.default_rng(0).uniform(0.2, 1, 20))
 
 # Gaps between 1e-6 and 1, so that some knots nearly coincide.
 clustered_gaps = st.lists(st.floats(-6, 0).map(lambda power: 10**power), min_size=6, max_size=40)
+
+
+@pytest.fixture(params=["at once", "level by level"])
+def either_way(request, monkeypatch):
+    """Put small dyadic splinets through the code for large ones too."""
+    if request.param == "level by level":
+        monkeypatch.setattr(splinet_methods, "_MOST_AT_ONCE", 0)
 
 
 def on_breakpoints(breakpoints, **options):
@@ -47,6 +55,7 @@ def scipy_gram(breakpoints, degree, boundary):
 
 
 @pytest.mark.parametrize("index", range(14))
+@pytest.mark.usefixtures("either_way")
 def test_matches_the_r_package(reference, index):
     case = reference("splinets")[index]
     options = {name: case[name] for name in ("degree", "method", "boundary")}
@@ -54,6 +63,7 @@ def test_matches_the_r_package(reference, index):
     np.testing.assert_allclose(splinet(case["x"]), case["values"], rtol=0, atol=1e-9)
 
 
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("boundary", BOUNDARIES)
 @pytest.mark.parametrize("degree", range(6))
@@ -70,6 +80,7 @@ def test_orthonormal_on_clustered_knots(method, boundary, degree, gaps, offset):
     assert (np.diag(transform) > 0).all()
 
 
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("boundary", BOUNDARIES)
 @settings(max_examples=20)
@@ -112,6 +123,7 @@ def test_stays_orthonormal_and_sparse_where_tails_are_dropped(boundary, degree):
     assert transform.nnz < 20 * degree * splinet.n_basis
 
 
+@pytest.mark.usefixtures("either_way")
 def test_degree_one_is_gram_schmidt_level_by_level():
     splinet = on_breakpoints(IRREGULAR, degree=1)
     order = np.argsort(splinet.levels, kind="stable")
@@ -128,6 +140,7 @@ def test_degree_zero_is_scaled_indicators(method):
     assert splinet.levels.tolist() == [1, 1, 1]
 
 
+@pytest.mark.usefixtures("either_way")
 def test_a_full_net_is_mirror_symmetric_and_covers_the_domain_degree_times_a_level():
     splinet = on_breakpoints(np.arange(25.0), boundary="zero")
     x = np.linspace(0, 24, 50)
@@ -164,6 +177,19 @@ def test_a_spline_on_a_splinet_evaluates_integrates_and_converts(boundary):
     assert weights @ spline(x) ** 2 == pytest.approx(coef @ coef)
 
 
+@pytest.mark.parametrize("boundary", BOUNDARIES)
+@pytest.mark.parametrize(
+    "knots", [[1, 2.5, 3, 4, 8, 9], [1, 2, 2, 2, 2, 6], [1, 1, 1, 1, 2, 6], [1, 2, 3, 4, 5]]
+)
+def test_supports_follow_knots_that_slide_stack_and_go(boundary, knots):
+    options = {"domain": (0, 10), "boundary": boundary}
+    for start in ([1, 2, 3, 4, 5, 6], [2, 3, 3, 3, 3, 7]):
+        before = sw.Splinet(start, **options)
+        before.supports()
+        fresh = sw.Splinet(knots, **options)
+        np.testing.assert_array_equal(before.with_knots(knots).supports(), fresh.supports())
+
+
 def test_dates_stay_dates():
     days = pd.date_range("2025-03-03", periods=9, freq="7D")
     dated = sw.Splinet(days[1:-1], domain=(days[0], days[-1]), method="two_sided")
@@ -187,6 +213,8 @@ def test_bad_input_is_refused():
         sw.Splinet(domain=(0, 1), method="qr")
     with pytest.raises(ValueError, match="stage"):
         sw.Splinet(domain=(0, 1)).stage(99)
+    with np.errstate(all="ignore"), pytest.raises(ValueError, match="too close together"):
+        sw.Splinet([1e-310, 0.5], domain=(0, 1))
     for method in METHODS[1:]:
         with pytest.raises(ValueError, match=r"2,000.*dyadic"):
             on_breakpoints(np.arange(50_000.0), method=method)

@@ -32,6 +32,8 @@ def orthonormalise(bsplines: BSplineBasis, method: Method, ranks: Ints) -> spars
     gram, size = bsplines.sparse_gram(), bsplines.n_basis
     scale = gram.diagonal() ** -0.5
     gram.data *= scale[_rows(gram)] * scale[gram.indices]
+    if not np.isfinite(gram.data).all():
+        raise ValueError("Some knots are too close together for floating point; rescale x")
     if bsplines.degree == 0:
         transform = sparse.csc_array(sparse.eye_array(size))
     elif method != "dyadic" or size <= _MOST_AT_ONCE:
@@ -50,11 +52,10 @@ def _at_once(gram: sparse.csr_array, ranks: Ints) -> sparse.csc_array:
     place, ordered = np.argsort(order), np.zeros(gram.shape, order="F")
     ordered[place[_rows(gram)], place[gram.indices]] = gram.data
     with one_blas_thread(len(ranks) <= _MOST_AT_ONCE):
-        upper = linalg.cholesky(ordered, overwrite_a=True)
-        mixing = linalg.lapack.dtrtri(upper)[0]
+        upper = linalg.cholesky(ordered, overwrite_a=True, check_finite=False)
+        mixing = linalg.lapack.dtrtri(upper, overwrite_c=True)[0]
     # Functions of one rank from different tuplets never overlap, so their entry is exactly zero.
-    firsts = np.flatnonzero((np.diff(ranks[order]) == 0) & (upper.diagonal(1) != 0))
-    _rotate_pairs(mixing, upper, firsts)
+    _rotate_pairs(mixing, np.flatnonzero((np.diff(ranks[order]) == 0) & (mixing.diagonal(1) != 0)))
     return _pruned(mixing.T.take(place, axis=0).take(place, axis=1).T)
 
 
@@ -62,19 +63,18 @@ def _symmetric(grams: Floats) -> Floats:
     """Orthonormalise each of a stack of tuplets in pairs, from the outside in."""
     size = grams.shape[-1]
     order, place = _pairing(size)
-    upper = np.linalg.cholesky(grams[..., order[:, None], order], upper=True)
-    mixing = np.linalg.inv(upper)
-    _rotate_pairs(mixing, upper, np.arange(0, size - 1, 2))
+    mixing = np.linalg.inv(np.linalg.cholesky(grams[..., order[:, None], order], upper=True))
+    _rotate_pairs(mixing, np.arange(0, size - 1, 2))
     return mixing[..., place[:, None], place]
 
 
-def _rotate_pairs(mixing: Floats, upper: Floats, firsts: Ints) -> None:
+def _rotate_pairs(mixing: Floats, firsts: Ints) -> None:
     """Turn each of these columns of the inverse of a Cholesky factor, in place, with the next.
 
     Gram–Schmidt gives a pair the right plane. The rotation then treats its two members alike.
     """
     seconds = firsts + 1
-    angle = np.arctan2(upper[..., firsts, seconds], upper[..., seconds, seconds])[..., None, :] / 2
+    angle = np.arctan2(-mixing[..., firsts, seconds], mixing[..., firsts, firsts])[..., None, :] / 2
     cos, sin, left, right = np.cos(angle), np.sin(angle), mixing[..., firsts], mixing[..., seconds]
     mixing[..., firsts], mixing[..., seconds] = cos * left - sin * right, sin * left + cos * right
 
