@@ -42,6 +42,8 @@ class Layer:
 def _alike(first: ArrayLike, second: ArrayLike) -> bool:
     if first is second:
         return True
+    if isinstance(first, str | float) and isinstance(second, str | float):
+        return first == second
     one, two = np.asarray(first), np.asarray(second)
     return one.shape == two.shape and one.tobytes() == two.tobytes()
 

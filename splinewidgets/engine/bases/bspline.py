@@ -128,7 +128,9 @@ class BSplineBasis(Basis):
 
     def with_knots(self, numbers: Any) -> "BSplineBasis":
         """The same kind of basis on other knots, given as numbers."""
-        return self._derive(np.asarray(numbers, dtype=float), self.degree)
+        knots = np.asarray(numbers, dtype=float)
+        # The margins of a net that an edit leaves alone keep what they have worked out.
+        return self if np.array_equal(knots, self.knot_values) else self._derive(knots, self.degree)
 
     def with_degree(self, degree: int) -> "BSplineBasis":
         """The same knots at another degree."""

@@ -115,10 +115,10 @@ class CurvePanel:
         fit = outcome.fit
         scores, weakest = outcome.scores, outcome.weakest
         for place, margin in enumerate(fit.margins):
-            self.orders[place].value = margin.degree
-            self.starts[place].value = len(parameters.start[place])
+            self.orders[place].show(value=margin.degree)
+            self.starts[place].show(value=len(parameters.start[place]))
             self.sliders[place].show(
-                value=margin.knot_values,
+                value=tuple(margin.knot_values.tolist()),
                 max_repeats=margin.degree + 1,
                 protected=parameters.keep[place],
                 influence=scores[place],

@@ -62,7 +62,7 @@ class PathPanel:
         self.plot.show(chart, hold=dragging)
         nearest = min(max(outcome.reduction.path.rule.count(outcome.fit), counts[0]), counts[-1])
         self.scrubber.show(
-            steps=counts,
+            steps=tuple(counts),
             value=nearest,
             suggested=outcome.suggested,
             detached=step is None,
