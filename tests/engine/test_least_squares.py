@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import make_lsq_spline
 
 import splinewidgets as sw
-from splinewidgets.engine.regression import cells
+from splinewidgets.engine.regression import triangles
 from tests.strategies import bases, seeds
 
 pytestmark = pytest.mark.filterwarnings("ignore::splinewidgets.GapWarning")
@@ -111,13 +111,13 @@ def test_margins_and_protected_knots():
 
 @pytest.fixture
 def rows_read(monkeypatch):
-    counts, compress = [], cells.compress
+    counts, read = [], triangles._block
 
-    def counting(problem, rows, degrees):
+    def counting(problem, rows, *rest):
         counts.append(len(problem.target[rows]))
-        return compress(problem, rows, degrees)
+        return read(problem, rows, *rest)
 
-    monkeypatch.setattr(cells, "compress", counting)
+    monkeypatch.setattr(triangles, "_block", counting)
     return counts
 
 
@@ -148,6 +148,20 @@ def test_moving_a_knot_among_many_rows_reads_only_those_near_it(rows_read, degre
     assert moved.rss == sw.fit(x, y, moved.basis).rss
     truth = make_lsq_spline(x - offset, y, moved.basis.knot_vector - offset, k=degree)
     assert_allclose(moved.coef, truth.c, atol=1e-11)
+
+
+def test_moving_a_knot_of_a_net_reads_two_strips_of_large_and_small_cells(rows_read):
+    x, y = sample(20_000, 2)
+    weights = 1 + x[:, 0]
+    fit = sw.fit(x, y, knots=[[0.5, 1, 7, 9], [0.3, 0.6, 2, 9]], weights=weights)
+    rows_read.clear()
+    first, second = fit.margins
+    moved = fit.refit(sw.TensorBasis(first.with_knots([0.5, 1.4, 7, 9]), second))
+    assert sum(rows_read) == np.sum((x[:, 0] >= 0.5) & (x[:, 0] < 7))
+    assert moved.rss == sw.fit(x, y, moved.basis, weights=weights).rss
+    roots = np.sqrt(weights)
+    truth = np.linalg.lstsq(roots[:, None] * moved.basis(x), roots * y)[0]
+    assert_allclose(moved.coef.ravel(), truth, atol=1e-9)
 
 
 @pytest.mark.parametrize("count", [3, 20])

@@ -10,6 +10,7 @@ import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,8 @@ from splinewidgets.engine.regression.triangles import (
     Columns,
     Piece,
     block_rows,
-    compress,
+    compress_cells,
+    compress_run,
     interpolation,
     merge,
     stacked,
@@ -84,34 +86,36 @@ class Compressor:
         width = math.prod(degree + 1 for degree in degrees) + len(self._problem.centres)
         advice = "use fewer knots, margins or covariates, or a lower degree"
         within_limit(len(occupied) * width**2, MAX_DENSE_CELLS // 4, "working values", advice)
-        known, spare = self._known.get(degrees, {}), Runs()
-        for gone in known.keys() - occupied.keys():
-            spare |= known[gone][1]
-        cells = {
-            edges: known.get(edges) or self._read(rows, degrees, spare, block_rows(width))
-            for edges, rows in occupied.items()
-        }
+        known, step = self._known.get(degrees, {}), block_rows(width)
+        new = {edges: rows for edges, rows in occupied.items() if edges not in known}
+        if len(margins) == 1:
+            spare = Runs()
+            for gone in known.keys() - occupied.keys():
+                spare |= known[gone][1]
+            read = [self._merged(rows, degrees[0], spare, step) for rows in new.values()]
+        else:
+            pieces = compress_cells(self._problem, new.values(), degrees, step)
+            read = [(piece, Runs()) for piece in pieces]
+        known = known | dict(zip(new, read, strict=True))
+        cells = {edges: known[edges] for edges in occupied}
         self._known = {degrees: cells}
         origins, extents, triangles = zip(*(piece for piece, _ in cells.values()), strict=True)
         return Cells(np.array(origins), np.array(extents), stacked(triangles))
 
-    def _read(
-        self, rows: slice | Ints, degrees: tuple[int, ...], spare: Runs, step: int
-    ) -> tuple[Piece, Runs]:
-        if not isinstance(rows, slice):
-            return compress(self._problem, rows, degrees), {}
+    def _merged(self, rows: slice, degree: int, spare: Runs, step: int) -> tuple[Piece, Runs]:
         cuts = range((rows.start // step + 1) * step, rows.stop, step)
         runs = {
-            ends: spare.get(ends) or compress(self._problem, slice(*ends), degrees)
+            ends: spare.get(ends) or compress_run(self._problem, slice(*ends), degree)
             for ends in pairwise([rows.start, *cuts, rows.stop])
         }
-        return merge(list(runs.values()), degrees[0]), runs
+        return merge(list(runs.values()), degree), runs
 
 
-def _occupied_cells(
-    x: Floats, margins: Sequence[BSplineBasis]
-) -> Iterator[tuple[Hashable, slice | Ints]]:
-    """The rows of each cell that has any, after edges that settle which rows those are."""
+def _occupied_cells(x: Floats, margins: Sequence[BSplineBasis]) -> Iterator[tuple[Hashable, Any]]:
+    """The rows of each cell that has any, after edges that settle which rows those are.
+
+    A curve's rows are a slice, and a net's are listed.
+    """
     if len(margins) == 1:
         starts = np.searchsorted(x[:, 0], margins[0].knot_values).tolist()
         yield from (((a, b), slice(a, b)) for a, b in pairwise([0, *starts, len(x)]) if a < b)

@@ -1,9 +1,10 @@
 """Rows replaced by the triangle of their QR factorisation on local Chebyshev polynomials."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -35,33 +36,62 @@ class Piece(NamedTuple):
     triangle: Floats
 
 
-def compress(problem: Columns, rows: slice | Ints, degrees: tuple[int, ...]) -> Piece:
-    """Read some rows. A slice stands for sorted rows of one margin."""
-    if isinstance(rows, slice):
-        x = problem.x[rows].T
-        origin, extent = x[0, :1], x[0, -1:] - x[0, :1]
-    else:
+def compress_run(problem: Columns, rows: slice, degree: int) -> Piece:
+    """Read at most `block_rows` sorted rows of one margin."""
+    x = problem.x[rows].T
+    origin, extent = x[0, :1], x[0, -1:] - x[0, :1]
+    block = _block(problem, rows, _doubled(x - origin, extent), (degree,))
+    return Piece(origin, extent, _triangle(block))
+
+
+def compress_cells(
+    problem: Columns, cells: Iterable[Ints], degrees: tuple[int, ...], step: int
+) -> Iterator[Piece]:
+    """Read the scattered rows of each cell, `step` at a time. Small cells share a block."""
+    for batch in _batches(cells, step):
+        rows, sizes = np.concatenate(batch), [len(cell) for cell in batch]
+        edges = [0, *accumulate(sizes)]
         x = np.array([values[rows] for values in problem.x.T])
-        origin = x.min(axis=1)
-        extent = x.max(axis=1) - origin
-    covariates, target = problem.covariates[rows], problem.target[rows]
-    roots = None if problem.weights is None else np.sqrt(problem.weights[rows])
+        origins = np.minimum.reduceat(x, edges[:-1], axis=1)
+        extents = np.maximum.reduceat(x, edges[:-1], axis=1) - origins
+        if len(rows) <= step:
+            x = _doubled(x - origins.repeat(sizes, axis=1), extents.repeat(sizes, axis=1))
+            block = _block(problem, rows, x, degrees)
+            triangles = [_triangle(block[start:stop]) for start, stop in pairwise(edges)]
+        else:
+            x = _doubled(x - origins, extents)
+            parts = [slice(start, start + step) for start in range(0, len(rows), step)]
+            blocks = (_block(problem, rows[part], x[:, part], degrees) for part in parts)
+            triangles = [_triangle(np.vstack(list(map(_triangle, blocks))))]
+        yield from map(Piece, origins.T, extents.T, triangles)
+
+
+def _batches(cells: Iterable[Ints], step: int) -> Iterator[list[Ints]]:
+    """Cells in order, as many at a time as have `step` rows together, or else one."""
+    batch: list[Ints] = []
+    room = step
+    for cell in cells:
+        if batch and len(cell) > room:
+            yield batch
+            batch, room = [], step
+        batch.append(cell)
+        room -= len(cell)
+    if batch:
+        yield batch
+
+
+def _block(
+    problem: Columns, rows: slice | Ints, doubled: Floats, degrees: tuple[int, ...]
+) -> Floats:
+    """The weighted polynomials, covariates and target at some rows."""
     n_products = math.prod(degree + 1 for degree in degrees)
-    width = n_products + len(problem.centres)
-    step = block_rows(width)
-    triangles = []
-    for start in range(0, len(target), step):
-        part = slice(start, start + step)
-        block = np.empty((width, len(target[part])))
-        _fill_chebyshev(block[:n_products], x[:, part], origin, extent, degrees)
-        np.subtract(covariates[part].T, problem.centres[:-1, None], out=block[n_products:-1])
-        np.subtract(target[part], problem.centres[-1], out=block[-1])
-        if roots is not None:
-            block *= roots[part]
-        triangles.append(_triangle(block.T))
-    return Piece(
-        origin, extent, triangles[0] if len(triangles) == 1 else _triangle(np.vstack(triangles))
-    )
+    block = np.empty((n_products + len(problem.centres), doubled.shape[1]))
+    _fill_chebyshev(block[:n_products], doubled, degrees)
+    np.subtract(problem.covariates[rows].T, problem.centres[:-1, None], out=block[n_products:-1])
+    np.subtract(problem.target[rows], problem.centres[-1], out=block[-1])
+    if problem.weights is not None:
+        block *= np.sqrt(problem.weights[rows])
+    return block.T
 
 
 def merge(pieces: Sequence[Piece], degree: int) -> Piece:
@@ -74,9 +104,8 @@ def merge(pieces: Sequence[Piece], degree: int) -> Piece:
     nodes, to_chebyshev = interpolation(degree)
     # The polynomials of the whole range, in terms of those of each run.
     at_nodes = np.empty((degree + 1, len(pieces) * len(nodes)))
-    _fill_chebyshev(
-        at_nodes, (starts + lengths * nodes).reshape(1, -1), starts[0], extent, (degree,)
-    )
+    doubled = _doubled((starts + lengths * nodes).reshape(1, -1), extent)
+    _fill_chebyshev(at_nodes, doubled, (degree,))
     changes = to_chebyshev @ at_nodes.T.reshape(len(pieces), len(nodes), -1)
     rows = stacked(triangles)
     rows[..., : degree + 1] = rows[..., : degree + 1] @ changes
@@ -96,19 +125,21 @@ def block_rows(width: int) -> int:
     return max(_VALUES_PER_BLOCK // width, 8 * width)
 
 
-def _fill_chebyshev(
-    out: Floats, x: Floats, origin: Floats, extent: Floats, degrees: tuple[int, ...]
-) -> None:
-    """Write the products of Chebyshev polynomials on the rows' own range, in C order."""
+def _doubled(offsets: Floats, extents: Floats) -> Floats:
+    """Map offsets from 0 to their extents onto -2 to 2 in place, as the recurrence takes them."""
+    offsets *= 4 / (extents + (extents == 0))
+    offsets -= 2
+    return offsets
+
+
+def _fill_chebyshev(out: Floats, doubled: Floats, degrees: tuple[int, ...]) -> None:
+    """Write the products of Chebyshev polynomials of each margin, in C order."""
     out[0] = 1.0
     filled = 1
-    for place in reversed(range(len(x))):
-        doubled = x[place] - origin[place]
-        doubled *= 4 / (extent[place] or 1.0)
-        doubled -= 2
+    for place in reversed(range(len(doubled))):
         terms = out[: filled * (degrees[place] + 1)].reshape(degrees[place] + 1, filled, -1)
         for power in range(1, len(terms)):
-            np.multiply(terms[power - 1], doubled, out=terms[power])
+            np.multiply(terms[power - 1], doubled[place], out=terms[power])
             if power == 1:
                 terms[1] *= 0.5
             else:
