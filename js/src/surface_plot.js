@@ -60,6 +60,13 @@ function shortenBufferNews(scene, rerender) {
   });
 }
 
+/** pythreejs writes to the console at every frame, which is slow too. @param {any} model */
+function hush(model) {
+  for (const view of Object.values(model.views)) {
+    view.then((/** @type {any} */ found) => (found.debug = () => {}));
+  }
+}
+
 /**
  * @param {any} scene
  * @param {any} camera
@@ -201,6 +208,7 @@ function render({ model, el }) {
       ifNewView([key, axes], () => {
         behind.replaceChildren(walls(axes, project));
         texts.replaceChildren(...labels(axes, project));
+        hush(rendererModel);
       });
     },
   };

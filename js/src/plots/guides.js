@@ -92,14 +92,16 @@ function alongEdge({ label, shares, texts }, at, project) {
   const reach = (Math.abs(nx) * width + Math.abs(ny) * 12) / 2;
   const needed = Math.min((width + 6) / Math.abs(dx), 13 / Math.abs(dy));
   const stride = Math.ceil(needed / Math.abs(shares[1] - shares[0])) || 1;
-  /** @type {(point: number[], gap: number) => string} */
-  const place = ([x, y], gap) => `translate(${x + nx * gap},${y + ny * gap})`;
+  /** @type {(point: number[], gap: number) => {x: number, y: number}} */
+  const place = ([x, y], gap) => ({ x: x + nx * gap, y: y + ny * gap });
+  // Placed without a transform, of which each costs the browser time in every frame.
   const ticks = shares
-    .map((share, index) => svg("text", { transform: place(at(share), 7 + reach) }, texts[index]))
+    .map((share, index) => svg("text", place(at(share), 7 + reach), texts[index]))
     .filter((_, index) => index % stride === 0);
   const slope = (Math.atan(dy / dx) * 180) / Math.PI;
   const turn = slope > 75 ? slope - 180 : slope;
-  const transform = `${place(middle, 19 + 2 * reach)} rotate(${turn})`;
+  const { x, y } = place(middle, 19 + 2 * reach);
+  const transform = `translate(${x},${y}) rotate(${turn})`;
   return [...ticks, svg("text", { class: "sw-axis-name", transform }, label)];
 }
 

@@ -16,7 +16,7 @@ Painting = dict[str, Any]
 _MANY_LINES = 12
 _MANY_VERTICES = 5000
 _MANY_POINTS = 100
-_VISIBLE_DIGITS = 4
+_VISIBLE_DIGITS_ACROSS, _VISIBLE_DIGITS_UP = 4, 3
 
 
 def painting(layer: Layer, chart: Chart) -> Painting:
@@ -41,7 +41,7 @@ def painting(layer: Layer, chart: Chart) -> Painting:
         raise TypeError(f"A Chart cannot hold a {type(layer).__name__}; put it in a Surface.")
     x, y = chart.x.to_shares(x), chart.y.to_shares(y)
     if y.size == 1:  # A lone marker that moves by less than can be seen is then not sent.
-        x, y = x.round(_VISIBLE_DIGITS), y.round(_VISIBLE_DIGITS)
+        x, y = x.round(_VISIBLE_DIGITS_ACROSS), y.round(_VISIBLE_DIGITS_UP)
     return look | {
         "x": packed(x),
         "y": packed(y),

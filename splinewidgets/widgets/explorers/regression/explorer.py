@@ -98,8 +98,10 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         previous: Snapshot[Parameters, Outcome] | None,
         progress: Progress,
     ) -> Outcome:
-        known = previous.outcome.reduction if previous else self._given
-        return compute(self._first, parameters, known, progress)
+        if previous is None:
+            return compute(self._first, self._first, parameters, self._given, progress)
+        shown = previous.outcome
+        return compute(self._first, shown.fit, parameters, shown.reduction, progress)
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         return revised(parameters, self.result, changes)

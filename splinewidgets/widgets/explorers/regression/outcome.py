@@ -71,9 +71,9 @@ class Outcome:
 
 
 def compute(
-    first: Fit, parameters: Parameters, known: Reduction | None, progress: Progress
+    first: Fit, shown: Fit, parameters: Parameters, known: Reduction | None, progress: Progress
 ) -> Outcome:
-    """The outcome for the rows of `first`. `known` is reused if it is the path asked for."""
+    """The outcome for the rows of `first`. `shown` and `known` are reused where they serve."""
     check(parameters, first)
     reduction = _reduction(first, parameters, known, progress)
     suggested = reduction.suggestion(parameters.rule, progress)
@@ -85,7 +85,7 @@ def compute(
     else:
         placement = Placement(parameters.degree, parameters.knots)
         step = reduction.step_of(placement)
-        fit = refitted(first, placement) if step is None else reduction.path[step]
+        fit = refitted(shown, placement) if step is None else reduction.path[step]
     return Outcome(
         fit, step, suggested, reduction, replace(reduction.path.rule, keep=parameters.keep)
     )
