@@ -19,7 +19,7 @@ from splinewidgets.views.regression_values import (
     conditions,
     height_label,
     held_margins,
-    line_points,
+    line_estimates,
     on_scale,
     section,
 )
@@ -207,8 +207,7 @@ def _estimates(
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Points along a margin, and the link-scale mean there with its lower and upper limits."""
     x = grid(fit.margins[margin])
-    orders = [order * (place == margin) for place in range(len(fit.margins))]
-    mean, error = fit.curve(line_points(x, margin, held), orders if held else order)
+    mean, error = line_estimates(fit, x, margin, held, order)
     reach = fit.critical_value() * error
     return x, mean, mean - reach, mean + reach
 

@@ -123,6 +123,25 @@ def test_any_two_margins_in_either_order_with_a_slice(solid):
     assert scenes["slice"].title == "At x1 = 0.25, x2 = 0.8"
 
 
+@pytest.mark.parametrize("clusters", [None, np.arange(1500) % 90])
+@pytest.mark.parametrize("margin", [0, 1])
+def test_the_band_of_a_slice_is_the_interval_of_the_net(margin, clusters):
+    rng = np.random.default_rng(0)
+    points, age = rng.uniform(size=(1500, 2)), rng.normal(50, 10, 1500)
+    points[points.min(axis=1) > 0.5, 0] -= 0.5  # An empty corner.
+    y = np.sin(4 * points[:, 0]) + points[:, 1] + age / 10 + rng.normal(size=1500)
+    with pytest.warns(sw.GapWarning):
+        fit = sw.fit(points, y, knots=[[0.2, 0.5], [0.5]], covariates={"a": age}, cluster=clusters)
+    band = FitViews(fit).curve(fit, margin=margin, at=(0.8, 0.8)).layers["band"]
+    line = np.full((len(band.x), 2), 0.8)
+    line[:, margin] = band.x
+    table = fit.interval(line, "typical")
+    assert 0 < table["lower"].isna().mean() < 1
+    np.testing.assert_allclose([band.low, band.high], table[["lower", "upper"]].T, atol=1e-10)
+    outside = FitViews(fit).curve(fit, margin=margin, at=(-1, -1)).layers["spline"]
+    assert np.isnan(outside.y).all()
+
+
 def test_the_derivative_of_a_slice(solid):
     line = FitViews(solid).derivative(solid, margin=1, at=(0.3, 0, 0.5)).layers["derivative"]
     np.testing.assert_allclose(line.y, 2 * line.x, atol=1e-9)

@@ -12,9 +12,7 @@ from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.bases.extrapolation import extended_design
 from splinewidgets.engine.inputs.arguments import real_number
 from splinewidgets.engine.inputs.points import read_points
-from splinewidgets.engine.inputs.tables import (
-    check_aligned,
-)
+from splinewidgets.engine.inputs.tables import check_aligned
 from splinewidgets.engine.regression.estimate import Estimate
 from splinewidgets.engine.regression.new_rows import new_terms
 
@@ -57,11 +55,9 @@ class Combinations:
         return results
 
 
-def at_points(
-    fit: "Fit", points: Floats, covariates: Floats, derivative: Any = 0, extrapolate: str = "raise"
-) -> Combinations:
+def at_points(fit: "Fit", points: Floats, covariates: Floats, extrapolate: str) -> Combinations:
     """The linear predictor at numbers, without any offset."""
-    design, defined = extended_design(fit.margins, points, derivative, extrapolate)
+    design, defined = extended_design(fit.margins, points, 0, extrapolate)
     if covariates.ndim == 2 and len(covariates) not in (1, len(points)):
         raise ValueError(f"covariates has {len(covariates):,} rows, but x has {len(points):,}")
     return Combinations(
@@ -76,12 +72,12 @@ def at_new_rows(
     check_aligned({"x": x, "covariates": covariates})
     points, shape = read_points(x, fit.spline.axes, by_name="x" in fit.arguments.columns)
     terms = new_terms(fit.description, x, covariates, len(points))
-    return at_points(fit, points, terms, 0, extrapolate), shape
+    return at_points(fit, points, terms, extrapolate), shape
 
 
 def spline_alone(fit: "Fit", points: Floats, extrapolate: str) -> Combinations:
     """The spline at numbers, with every covariate term at zero."""
-    return at_points(fit, points, np.zeros(len(fit.description.terms)), 0, extrapolate)
+    return at_points(fit, points, np.zeros(len(fit.description.terms)), extrapolate)
 
 
 def differences(fit: "Fit", start: Any, end: Any, extrapolate: str) -> Combinations:

@@ -242,11 +242,10 @@ class Fit(Summarised):
         """f(end) − f(start) on the link scale, covariates held still, with its interval."""
         return self._table(inference.differences(self, start, end, extrapolate), level)
 
-    def curve(self, points: Floats, derivative: Any = 0) -> tuple[Floats, Floats]:
+    def curve(self, points: Floats) -> tuple[Floats, Floats]:
         """Link-scale values and standard errors at numbers, for typical covariates, no offset."""
-        terms = typical_terms(self.description) * (not np.any(derivative))
         points = np.reshape(points, (-1, len(self.margins)))
-        rows = inference.at_points(self, points, terms, derivative, "nan")
+        rows = inference.at_points(self, points, typical_terms(self.description), "nan")
         return rows.values(self.estimate), rows.errors(self.estimate)
 
     @property
