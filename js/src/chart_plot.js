@@ -49,7 +49,7 @@ function render({ model, el, signal }) {
   const [stage, holder, over] = ["stage", "easel", "over"].map((n) =>
     make("div", { className: `sw-plot-${n}` }),
   );
-  mount(el, "sw-companion", header(model), stage, holder, over);
+  mount(el, "sw-companion", header(model), stage, over, holder);
   const repaint = easel(model, holder);
   const reportSize = pointer(model, over);
   const margins = model.get("margins");

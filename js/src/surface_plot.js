@@ -176,11 +176,8 @@ function render({ model, el }) {
     make("div", { className: "sw-plot-stage" }),
     make("div", { className: "sw-plot-side" }),
   ];
-  // The lines, which a drag moves, lie apart from the texts, which are slow to lay out.
-  const [behind, lines, texts] = ["behind", "front", "front"].map((name) =>
-    svg("svg", { class: `sw-${name}` }),
-  );
-  mount(el, "sw-companion", header(model), stage, behind, lines, texts, side);
+  const [behind, lines] = ["behind", "front"].map((name) => svg("svg", { class: `sw-${name}` }));
+  mount(el, "sw-companion", header(model), stage, behind, lines, side);
   const [ifNewBar, ifNewView] = [whenChanged(), whenChanged()];
   follow(model, () => {
     const bar = model.get("colour_bar");
@@ -206,8 +203,7 @@ function render({ model, el }) {
       shortenBufferNews(scene, rerender);
       drawTraces(lines, model.get("traces"), project);
       ifNewView([key, axes], () => {
-        behind.replaceChildren(walls(axes, project));
-        texts.replaceChildren(...labels(axes, project));
+        behind.replaceChildren(walls(axes, project), ...labels(axes, project));
         hush(rendererModel);
       });
     },
