@@ -38,9 +38,11 @@ class Rule:
 
     def count(self, fit: Fit) -> int:
         """How many of a fit's knots are reducible: on a chosen margin, and not protected."""
+        kept = {place: set(self.keep[place]) for place in self.margins}
         return sum(
-            int(np.count_nonzero(~np.isin(fit.margins[place].knot_values, self.keep[place])))
+            knot not in kept[place]
             for place in self.margins
+            for knot in fit.margins[place].knot_values.tolist()
         )
 
     def n_steps(self, place: int, margin: BSplineBasis) -> int:

@@ -28,7 +28,7 @@ class Placement(NamedTuple):
         margins = model.basis.margins
         return cls(
             tuple(margin.degree for margin in margins),
-            as_knots(margin.knot_values for margin in margins),
+            tuple(tuple(margin.knot_values.tolist()) for margin in margins),
         )
 
     @property
