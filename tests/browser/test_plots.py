@@ -157,3 +157,24 @@ def test_a_net_point_drags_and_the_camera_moves_only_when_orbited(lab):
     expect(walls).not_to_have_attribute("d", first_walls)
     lab.page.mouse.dblclick(*corner)
     expect(walls).to_have_attribute("d", first_walls)
+
+
+def test_a_surface_stays_whole_and_clear_of_its_labels_from_any_side(lab):
+    output = lab.run(SETUP + SURFACE)
+    stage, walls = output.locator(".sw-plot-stage"), output.locator(".sw-walls")
+    lab.execute(
+        "from dataclasses import replace\n"
+        "lids = {str(z): Sheet([0, 1], [0, 1], np.full((2, 2), z)) for z in (0, 1)}"
+    )
+    for view in [(89, -45), (60, -45), (26, -88), (5, 3), (-70, 130)]:
+        before = walls.get_attribute("d")
+        lab.execute(f"plot.show(replace(plot.scene, layers=lids, view={view}))")
+        expect(walls).not_to_have_attribute("d", before)
+        picture = stage.screenshot(style=".sw-behind { visibility: hidden }")
+        covered = imread(io.BytesIO(picture))[..., :3].min(axis=-1) < 0.9
+        assert covered.any()
+        assert not covered[[1, -2]].any(), f"cut off at {view}"
+        corner = stage.bounding_box()
+        for text in output.locator(".sw-behind text").all():
+            x, y = lab.point(text)
+            assert not covered[round(y - corner["y"]), round(x - corner["x"])], f"hidden at {view}"

@@ -60,7 +60,7 @@ export function walls(axes, project) {
 }
 
 /**
- * Tick texts and names, along the two near edges of the floor and the leftmost upright.
+ * Tick texts and names, along two near edges and the leftmost upright.
  * @param {Axis[]} axes
  * @param {Project} project
  */
@@ -70,10 +70,28 @@ export function labels(axes, project) {
     [x, 1 - y, z],
     [1 - x, y, z],
   ];
-  const edges = [one, other, project(one)[0] < project(other)[0] ? one : other];
+  const [upright] = [one, other, [1 - x, 1 - y, z]].sort((a, b) => project(a)[0] - project(b)[0]);
+  const edges = [outermost(one, 0, project), outermost(other, 1, project), upright];
   return axes.flatMap((axis, direction) =>
     alongEdge(axis, (share) => project(moved(edges[direction], direction, share)), project),
   );
+}
+
+/**
+ * A corner of the floor or the one above it, whichever has its edge on the box's outline. No body
+ * covers texts there. Seen from overhead, perspective makes it the upper one.
+ * @param {number[]} corner
+ * @param {number} direction Of the edge.
+ * @param {Project} project
+ */
+function outermost(corner, direction, project) {
+  const side = (/** @type {number[]} */ point) => {
+    const [a, b] = [0, 1].map((share) => project(moved(corner, direction, share)));
+    const [x, y] = project(point);
+    return Math.sign((b[0] - a[0]) * (y - a[1]) - (b[1] - a[1]) * (x - a[0]));
+  };
+  const above = moved(corner, 2, 1 - corner[2]);
+  return side(above) === side([0.5, 0.5, 0.5]) ? corner : above;
 }
 
 /**
