@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.arrays import Floats, Ints, entry_rows
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.splinet_order import Method, dyadic_net, n_unwrapped, outside_in
 from splinewidgets.engine.threads import one_blas_thread
@@ -31,7 +31,7 @@ def orthonormalise(bsplines: BSplineBasis, method: Method, ranks: Ints) -> spars
     """Find the coefficients of a splinet on the B-splines as they stand, unscaled."""
     gram, size = bsplines.sparse_gram(), bsplines.n_basis
     scale = gram.diagonal() ** -0.5
-    gram.data *= scale[_rows(gram)] * scale[gram.indices]
+    gram.data *= scale[entry_rows(gram)] * scale[gram.indices]
     if not np.isfinite(gram.data).all():
         raise ValueError("Some knots are too close together for floating point; rescale x")
     if bsplines.degree == 0:
@@ -50,7 +50,7 @@ def orthonormalise(bsplines: BSplineBasis, method: Method, ranks: Ints) -> spars
 def _at_once(gram: sparse.csr_array, ranks: Ints) -> sparse.csc_array:
     order = np.argsort(ranks, kind="stable")
     place, ordered = np.argsort(order), np.zeros(gram.shape, order="F")
-    ordered[place[_rows(gram)], place[gram.indices]] = gram.data
+    ordered[place[entry_rows(gram)], place[gram.indices]] = gram.data
     with one_blas_thread(len(ranks) <= _MOST_AT_ONCE):
         upper = linalg.cholesky(ordered, overwrite_a=True, check_finite=False)
         mixing = linalg.lapack.dtrtri(upper, overwrite_c=True)[0]
@@ -84,10 +84,6 @@ def _pairing(size: int) -> tuple[Ints, Ints]:
     """The order first, last, second, ..., and its inverse."""
     order = np.argsort(outside_in(size), kind="stable")
     return order, np.argsort(order)
-
-
-def _rows(matrix: sparse.csr_array) -> Ints:
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
 def _pruned(dense: Floats) -> sparse.csc_array:
@@ -153,7 +149,7 @@ def _tuplet_blocks(
     gram: sparse.csr_array, degree: int, n_tuplets: int, padding: int
 ) -> tuple[Floats, Floats]:
     """Each tuplet's Gram matrix with itself and with the next. Empty slots hold unit vectors."""
-    tuplet, row = np.divmod(_rows(gram) + padding, degree)
+    tuplet, row = np.divmod(entry_rows(gram) + padding, degree)
     other, column = np.divmod(gram.indices + padding, degree)
     blocks = np.zeros((3, n_tuplets, degree, degree))
     blocks[0] = np.eye(degree)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.arrays import Floats, Ints, entry_rows
 from splinewidgets.engine.functional.blocks import (
     CACHE_CELLS,
     Block,
@@ -164,6 +164,6 @@ def _present(values: Floats) -> tuple[Ints, Ints, Floats]:
 
 
 def _listed(table: csr_array, shift: Floats | float) -> tuple[Ints, Ints, Floats]:
-    owners = np.repeat(np.arange(table.shape[0]), np.diff(table.indptr))
+    owners = entry_rows(table)
     positions = table.indices.astype(np.intp)
     return owners, positions, table.data - np.broadcast_to(shift, table.shape[1])[positions]
