@@ -12,10 +12,10 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.fpca import FPCA
-from splinewidgets.engine.functional.knot_path import KnotPath
+from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.projection import Projection
-from splinewidgets.engine.regression.path import ReductionPath
+from splinewidgets.engine.knots.greedy.path import KnotPath
+from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explore import explore
 

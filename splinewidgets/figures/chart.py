@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
 from splinewidgets.figures import style
-from splinewidgets.views.geometry import Filled, Stroked, aligned, colours, markers, outlines
-from splinewidgets.views.palette import tints
-from splinewidgets.views.scene import Chart, Heatmap, Labels, Layer, Lines, Points
+from splinewidgets.scenes.geometry import Filled, Stroked, aligned, colours, markers, outlines
+from splinewidgets.scenes.palette import tints
+from splinewidgets.scenes.scene import Chart, Heatmap, Labels, Layer, Lines, Points
 
 _ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
 

@@ -12,7 +12,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from splinewidgets import views
 from splinewidgets.figures.chart import draw_chart
 from splinewidgets.figures.surface import draw_surface
-from splinewidgets.views.scene import Chart, Scene, Surface
+from splinewidgets.scenes.scene import Chart, Scene, Surface
 
 _PANEL_HEIGHT = 3.1  # Inches.
 _SURFACE_HEIGHT = 1.35  # In panels.

@@ -9,11 +9,11 @@ from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from splinewidgets.views.geometry import Key, legend
-from splinewidgets.views.palette import INK
-from splinewidgets.views.scale import Scale
-from splinewidgets.views.scene import Scene
-from splinewidgets.views.ticks import ticks
+from splinewidgets.scenes.geometry import Key, legend
+from splinewidgets.scenes.palette import INK
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import Scene
+from splinewidgets.scenes.ticks import ticks
 
 POINTS_PER_PIXEL = 0.7
 FONT_SIZE = 9

@@ -8,12 +8,12 @@ from scipy.interpolate import RegularGridInterpolator
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.figures import style
-from splinewidgets.views.geometry import colours, in_box
-from splinewidgets.views.palette import HEIGHT_RAMP
-from splinewidgets.views.scale import Scale
-from splinewidgets.views.scene import Dots, Layer, Net, Sheet, Surface, Trace
-from splinewidgets.views.shading import BOX_HEIGHT, shaded
-from splinewidgets.views.ticks import ticks
+from splinewidgets.scenes.geometry import colours, in_box
+from splinewidgets.scenes.palette import HEIGHT_RAMP
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import Dots, Layer, Net, Sheet, Surface, Trace
+from splinewidgets.scenes.shading import BOX_HEIGHT, shaded
+from splinewidgets.scenes.ticks import ticks
 
 _HIDDEN_OPACITY = 0.25
 

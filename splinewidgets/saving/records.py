@@ -9,22 +9,22 @@ from typing import Any, NamedTuple
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.fourier import FourierBasis
 from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.bases.splinet import Splinet
+from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.bases.tensor import TensorBasis
-from splinewidgets.engine.functional.fpca import FPCA
-from splinewidgets.engine.functional.greedy import Search
-from splinewidgets.engine.functional.knot_path import KnotPath
+from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.inputs.variables import Arguments
-from splinewidgets.engine.regression.description import Description
-from splinewidgets.engine.regression.estimate import Estimate
-from splinewidgets.engine.regression.path import ReductionPath
+from splinewidgets.engine.knots.greedy.path import KnotPath
+from splinewidgets.engine.knots.greedy.search import Search
+from splinewidgets.engine.knots.reduction.path import ReductionPath
+from splinewidgets.engine.knots.reduction.rule import Rule
+from splinewidgets.engine.knots.stability import KnotStability
+from splinewidgets.engine.regression.data.description import Description
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.regression.rule import Rule
-from splinewidgets.engine.search.stability import KnotStability
+from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.engine.settings import Settings
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats, frozen
 from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.bases.splinet import Splinet
+from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.inputs.arguments import read_rng, real_number, whole_number
 from splinewidgets.engine.inputs.axis import Axis

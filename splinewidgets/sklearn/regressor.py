@@ -14,11 +14,11 @@ from splinewidgets.engine.bases.extrapolation import EXTRAPOLATIONS
 from splinewidgets.engine.bases.tensor import tensor_design
 from splinewidgets.engine.inputs.arguments import one_of, shown, whole_number
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
+from splinewidgets.engine.knots.optimize.optimize import optimize_knots
+from splinewidgets.engine.knots.reduction.path import CHOICES, ReductionPath
+from splinewidgets.engine.knots.reduction.reduce import reduce_knots
 from splinewidgets.engine.regression.fitting import fit
 from splinewidgets.engine.regression.gaps import GapWarning
-from splinewidgets.engine.regression.path import CHOICES, ReductionPath
-from splinewidgets.engine.regression.reduction import reduce_knots
-from splinewidgets.engine.search.optimize import optimize_knots
 
 # A path holds every model on it, so a net starts from no more coefficients than this.
 _MOST_COEFFICIENTS = 400

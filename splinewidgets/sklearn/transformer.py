@@ -10,20 +10,20 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.bases.splinet import Splinet
+from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.coverage import UndeterminedError
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.fpca import fpca
-from splinewidgets.engine.functional.knot_path import KnotPath
+from splinewidgets.engine.functional.fpca.analysis import fpca
 from splinewidgets.engine.functional.projection import (
     Projection,
     coefficient_names,
     evaluate,
     project,
 )
-from splinewidgets.engine.functional.selection import select_knots
 from splinewidgets.engine.inputs.arguments import one_of, shown, whole_number
-from splinewidgets.engine.search.optimize import optimize_knots
+from splinewidgets.engine.knots.greedy.path import KnotPath
+from splinewidgets.engine.knots.greedy.selection import select_knots
+from splinewidgets.engine.knots.optimize.optimize import optimize_knots
 
 
 class CurveTransformer(TransformerMixin, BaseEstimator):

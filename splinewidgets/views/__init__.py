@@ -1,9 +1,7 @@
 """What to draw: pure functions from engine values to scenes, and the parts of a scene."""
 
-from splinewidgets.views.dispatch import scenes
-from splinewidgets.views.regression import FitViews
-from splinewidgets.views.scale import Scale
-from splinewidgets.views.scene import (
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import (
     Band,
     Bars,
     Chart,
@@ -20,6 +18,8 @@ from splinewidgets.views.scene import (
     Surface,
     Trace,
 )
+from splinewidgets.views.dispatch import scenes
+from splinewidgets.views.regression.fit import FitViews
 
 __all__ = [
     "Band",

@@ -9,10 +9,10 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.projection import Projection, evaluate
-from splinewidgets.views.basis_lines import grid, knot_rules
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import Bars, Chart, Labels, Layer, Lines, Points, Rules
+from splinewidgets.views.bases.lines import grid, knot_rules
 from splinewidgets.views.cloud import cloud
-from splinewidgets.views.scale import Scale
-from splinewidgets.views.scene import Bars, Chart, Labels, Layer, Lines, Points, Rules
 
 _CURVES_DRAWN = 5
 

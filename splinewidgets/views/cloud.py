@@ -3,9 +3,9 @@
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.views.palette import Role
-from splinewidgets.views.scale import Scale
-from splinewidgets.views.scene import Heatmap, Points
+from splinewidgets.scenes.palette import Role
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import Heatmap, Points
 
 MAX_POINTS = 5000
 _COLUMNS, _ROWS = 240, 120

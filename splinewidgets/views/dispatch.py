@@ -6,23 +6,23 @@ from typing import Any
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.fourier import FourierBasis
 from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.bases.splinet import Splinet
+from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.fpca import FPCA
-from splinewidgets.engine.functional.knot_path import KnotPath
+from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.projection import Projection
-from splinewidgets.engine.regression.path import ReductionPath
+from splinewidgets.engine.knots.greedy.path import KnotPath
+from splinewidgets.engine.knots.reduction.path import ReductionPath
+from splinewidgets.engine.knots.stability import KnotStability
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.search.stability import KnotStability
-from splinewidgets.views.basis import basis_scenes
-from splinewidgets.views.curves import curves_scenes, projection_scenes
-from splinewidgets.views.curves_errors import knot_path_scenes
-from splinewidgets.views.fpca import fpca_scenes
-from splinewidgets.views.regression_scenes import fit_scenes, path_scenes, stability_scenes
-from splinewidgets.views.scene import Scene
-from splinewidgets.views.spline import spline_scenes
-from splinewidgets.views.splinet import splinet_scenes
+from splinewidgets.scenes.scene import Scene
+from splinewidgets.views.bases.basis import basis_scenes
+from splinewidgets.views.bases.spline import spline_scenes
+from splinewidgets.views.bases.splinet import splinet_scenes
+from splinewidgets.views.functional.curves import curves_scenes, projection_scenes
+from splinewidgets.views.functional.errors import knot_path_scenes
+from splinewidgets.views.functional.fpca import fpca_scenes
+from splinewidgets.views.regression.pictures import fit_scenes, path_scenes, stability_scenes
 
 _PICTURES: dict[type, Callable[..., Mapping[str, Scene]]] = {
     Fit: fit_scenes,

@@ -6,13 +6,13 @@ from typing import Any
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.fourier import FourierBasis
 from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.bases.splinet import Splinet
+from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.fpca import FPCA
-from splinewidgets.engine.functional.knot_path import KnotPath
+from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.projection import Projection
-from splinewidgets.engine.regression.path import ReductionPath
+from splinewidgets.engine.knots.greedy.path import KnotPath
+from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.settings import Settings
 
@@ -54,15 +54,15 @@ def _home(value: Any, y: Any = None) -> tuple[str, str]:
         case _ if y is not None or isinstance(value, Fit | ReductionPath):
             return "regression.explorer", "RegressionExplorer"
         case Curves() | KnotPath() | Projection():
-            return "curves", "CurvesExplorer"
+            return "curves.explorer", "CurvesExplorer"
         case FPCA():
-            return "fpca", "FPCAExplorer"
+            return "fpca.explorer", "FPCAExplorer"
         case Splinet():
-            return "splinet", "SplinetExplorer"
+            return "bases.splinet", "SplinetExplorer"
         case FourierBasis() | Spline(basis=FourierBasis()):
-            return "fourier", "FourierPlayground"
+            return "bases.fourier", "FourierPlayground"
         case BSplineBasis() | TensorBasis() | Spline():
-            return "playground", "Playground"
+            return "playground.explorer", "Playground"
     raise TypeError(
         f"Cannot explore a {type(value).__name__} alone. For a regression pass x and y, as in "
         'sw.explore("day", "level", data=table); for a sample of curves, make sw.Curves first'

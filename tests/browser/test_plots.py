@@ -7,7 +7,7 @@ import pytest
 from matplotlib.image import imread
 from playwright.sync_api import expect
 
-from splinewidgets.views.palette import BLUE, GREEN, ORANGE, channels
+from splinewidgets.scenes.palette import BLUE, GREEN, ORANGE, channels
 
 SETUP = """
 import numpy as np, splinewidgets as sw

@@ -22,7 +22,7 @@ CURVE = "e = sw.explore('longitude', 'elevation', data=data, knots=[-73, -71, -6
 SURFACE = "e = sw.explore(['longitude', 'latitude'], 'elevation', data=terrain, n_knots=2); e"
 # Points on the model in the kernel, as shares of the plot area, and the colour of its line.
 ON_MODEL = """
-from splinewidgets.views.palette import channels, colour
+from splinewidgets.scenes.palette import channels, colour
 def on_model():
     chart, across = e.model_panel.plot.scene, np.linspace(0.05, 0.95, 19)
     points = np.tile(e.parameters.at, (len(across), 1))
@@ -45,7 +45,7 @@ IS_PAINTED = """(plot, [points, colour]) => {
 # The search offers its best model again and again, so that only Stop can end it.
 ENDLESS_SEARCH = """
 import itertools, time
-from splinewidgets.widgets.explorers import knot_search
+from splinewidgets.widgets.explorers.search import explorer as knot_search
 search, best = knot_search.improvements, sw.optimize_knots(e.result)
 knot_search.improvements = lambda *_, **__: (time.sleep(0.05) or best for _ in itertools.count())
 """

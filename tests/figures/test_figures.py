@@ -11,8 +11,8 @@ from matplotlib.text import Text
 
 import splinewidgets as sw
 from splinewidgets import figures
+from splinewidgets.scenes.palette import BLUE, channels
 from splinewidgets.views import Band, Bars, Chart, Heatmap, Scale, Sheet, Spans
-from splinewidgets.views.palette import BLUE, channels
 
 MARKUP = r'<img src=x> "a" $b$ $\broken{$'
 X = np.linspace(0, 10, 60)

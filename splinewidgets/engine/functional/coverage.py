@@ -4,10 +4,10 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.basis import Basis
-from splinewidgets.engine.functional.blocks import Block
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.least_squares import Projector, Solution
 from splinewidgets.engine.functional.roster import Roster
+from splinewidgets.engine.functional.storage.blocks import Block
 from splinewidgets.engine.summary import counted
 
 #: Above this visibility, a curve is at most about three times larger off its samples than on them.

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Ints, frozen
-from splinewidgets.engine.functional import layouts, reading
-from splinewidgets.engine.functional.blocks import Block
 from splinewidgets.engine.functional.roster import Roster
-from splinewidgets.engine.functional.store import Store
-from splinewidgets.engine.functional.streams import Stream
+from splinewidgets.engine.functional.storage import reading
+from splinewidgets.engine.functional.storage.blocks import Block
+from splinewidgets.engine.functional.storage.store import Store
+from splinewidgets.engine.functional.storage.streams import Stream
+from splinewidgets.engine.inputs import layouts
 from splinewidgets.engine.inputs.arguments import shown_column
 from splinewidgets.engine.inputs.axis import Axis, read_coordinate
 from splinewidgets.engine.inputs.labels import read_labels

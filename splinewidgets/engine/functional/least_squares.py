@@ -9,9 +9,14 @@ from scipy import linalg, sparse
 
 from splinewidgets.engine.arrays import Floats, Ints, Progress
 from splinewidgets.engine.bases.basis import Basis
-from splinewidgets.engine.bases.splinet import Splinet
-from splinewidgets.engine.functional.blocks import CANCELLATION, Block, Panel, spacing_weights
+from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.curves import Curves
+from splinewidgets.engine.functional.storage.blocks import (
+    CANCELLATION,
+    Block,
+    Panel,
+    spacing_weights,
+)
 
 #: Up to this many entries the design is kept dense, which is quicker to take rows from.
 _DENSE_DESIGN_CELLS = 2**22

@@ -4,7 +4,7 @@ from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
 from splinewidgets.engine.bases.fourier import FourierBasis
-from splinewidgets.engine.bases.splinet import Splinet
+from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.projection import least_amse
 

@@ -11,16 +11,16 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.inputs.points import per_margin
-from splinewidgets.engine.regression.description import Description
+from splinewidgets.engine.regression.data.description import Description
+from splinewidgets.engine.regression.data.reading import Table, read_table
+from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import FAMILIES, GAUSSIAN, Family
 from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.placement import on_axes, place_basis
-from splinewidgets.engine.regression.plugin import Fitter
-from splinewidgets.engine.regression.reading import Table, read_table
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.regression.rows import Rows
-from splinewidgets.engine.units import count_units
+from splinewidgets.engine.regression.solvers.plugin import Fitter
+from splinewidgets.engine.subjects import count_units
 
 
 def fit(

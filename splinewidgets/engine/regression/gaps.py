@@ -6,8 +6,8 @@ from scipy import ndimage
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import tensor_design
-from splinewidgets.engine.regression.estimate import Estimate
-from splinewidgets.engine.regression.rows import Rows
+from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.solvers.estimate import Estimate
 
 _MOST_NAMED = 3
 

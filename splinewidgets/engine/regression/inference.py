@@ -13,8 +13,8 @@ from splinewidgets.engine.bases.extrapolation import extended_design
 from splinewidgets.engine.inputs.arguments import real_number
 from splinewidgets.engine.inputs.points import read_points
 from splinewidgets.engine.inputs.tables import check_aligned
-from splinewidgets.engine.regression.estimate import Estimate
-from splinewidgets.engine.regression.new_rows import new_terms
+from splinewidgets.engine.regression.data.new_rows import new_terms
+from splinewidgets.engine.regression.solvers.estimate import Estimate
 
 if TYPE_CHECKING:
     from splinewidgets.engine.regression.result import Fit

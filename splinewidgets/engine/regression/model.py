@@ -17,17 +17,17 @@ from splinewidgets.engine.inputs.limits import (
     MAX_FITTED_COEFFICIENTS,
     within_limit,
 )
-from splinewidgets.engine.regression.cells import Cells, Compressor
-from splinewidgets.engine.regression.design import Design
-from splinewidgets.engine.regression.estimate import UNDETERMINED, Estimate, gaussian_loglik
+from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import GAUSSIAN, Family
-from splinewidgets.engine.regression.generalised import fit_generalised
-from splinewidgets.engine.regression.least_squares import Solution, solve
-from splinewidgets.engine.regression.mixed import fit_random_intercept
-from splinewidgets.engine.regression.plugin import Fitter, fit_with
-from splinewidgets.engine.regression.rows import Rows
-from splinewidgets.engine.regression.sandwich import with_robust_covariance
-from splinewidgets.engine.regression.triangles import Columns
+from splinewidgets.engine.regression.solvers.cells import Cells, Compressor
+from splinewidgets.engine.regression.solvers.design import Design
+from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate, gaussian_loglik
+from splinewidgets.engine.regression.solvers.generalised import fit_generalised
+from splinewidgets.engine.regression.solvers.least_squares import Solution, solve
+from splinewidgets.engine.regression.solvers.mixed import fit_random_intercept
+from splinewidgets.engine.regression.solvers.plugin import Fitter, fit_with
+from splinewidgets.engine.regression.solvers.sandwich import with_robust_covariance
+from splinewidgets.engine.regression.solvers.triangles import Columns
 from splinewidgets.engine.summary import counted
 from splinewidgets.engine.threads import one_blas_thread
 

@@ -13,8 +13,8 @@ from splinewidgets.engine.inputs.arguments import shown_column, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
 from splinewidgets.engine.inputs.points import lists_per_margin, per_margin
+from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.model import check_size
-from splinewidgets.engine.regression.rows import Rows
 
 
 def on_axes(basis: Any, axes: Sequence[Axis]) -> BSplineBasis | TensorBasis:

@@ -19,13 +19,13 @@ from splinewidgets.engine.inputs.points import margin_index, read_points
 from splinewidgets.engine.inputs.tables import is_table
 from splinewidgets.engine.inputs.variables import Arguments
 from splinewidgets.engine.regression import inference, reporting
-from splinewidgets.engine.regression.description import Description
-from splinewidgets.engine.regression.estimate import UNDETERMINED, Estimate
+from splinewidgets.engine.regression.data.description import Description
+from splinewidgets.engine.regression.data.new_rows import new_noise, new_offset, typical_terms
+from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import FAMILIES, Family
 from splinewidgets.engine.regression.model import Model
-from splinewidgets.engine.regression.new_rows import new_noise, new_offset, typical_terms
 from splinewidgets.engine.regression.placement import on_axes
-from splinewidgets.engine.regression.rows import Rows
+from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate
 from splinewidgets.engine.summary import Summarised
 
 

@@ -7,7 +7,7 @@ import bqplot
 import numpy as np
 import traitlets
 
-from splinewidgets.views.scene import Chart, Labels, Layer
+from splinewidgets.scenes.scene import Chart, Labels, Layer
 from splinewidgets.widgets import layout
 from splinewidgets.widgets.frontend import bundle
 from splinewidgets.widgets.plots.paintings import Painting, painting

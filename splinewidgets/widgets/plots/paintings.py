@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.views.geometry import Filled, Stroked, aligned, colours, marker_size, outlines
-from splinewidgets.views.palette import tints
-from splinewidgets.views.scene import Chart, Heatmap, Layer, Lines, Points
+from splinewidgets.scenes.geometry import Filled, Stroked, aligned, colours, marker_size, outlines
+from splinewidgets.scenes.palette import tints
+from splinewidgets.scenes.scene import Chart, Heatmap, Layer, Lines, Points
 from splinewidgets.widgets.plots.plot import packed, themed
 
 Painting = dict[str, Any]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.views.geometry import aligned, outlines
-from splinewidgets.views.scene import Chart, Layer, Lines, Points
+from splinewidgets.scenes.geometry import aligned, outlines
+from splinewidgets.scenes.scene import Chart, Layer, Lines, Points
 
 _REACH = 16.0  # Pixels; enough for a fingertip.
 

@@ -8,9 +8,9 @@ import ipywidgets
 import traitlets
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.views.geometry import legend
-from splinewidgets.views.palette import INK
-from splinewidgets.views.scene import Scene
+from splinewidgets.scenes.geometry import legend
+from splinewidgets.scenes.palette import INK
+from splinewidgets.scenes.scene import Scene
 from splinewidgets.widgets.frontend import bundle, close_tree
 from splinewidgets.widgets.startup import PatientWidget
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import traitlets
 
-from splinewidgets.views.geometry import colours, in_box
-from splinewidgets.views.palette import HEIGHT_RAMP
-from splinewidgets.views.scale import Scale
-from splinewidgets.views.scene import Net, Sheet, Surface, Trace
-from splinewidgets.views.ticks import ticks
+from splinewidgets.scenes.geometry import colours, in_box
+from splinewidgets.scenes.palette import HEIGHT_RAMP
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import Net, Sheet, Surface, Trace
+from splinewidgets.scenes.ticks import ticks
 from splinewidgets.widgets.frontend import bundle
 from splinewidgets.widgets.plots.plot import Companion, Plot, Pointer, held, packed, themed
 from splinewidgets.widgets.plots.three import Solid, Stage

@@ -6,10 +6,10 @@ from typing import Any
 import bqplot
 import numpy as np
 
-from splinewidgets.views.geometry import aligned, colours
-from splinewidgets.views.scale import Scale
-from splinewidgets.views.scene import Chart, Labels
-from splinewidgets.views.ticks import ticks
+from splinewidgets.scenes.geometry import aligned, colours
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import Chart, Labels
+from splinewidgets.scenes.ticks import ticks
 from splinewidgets.widgets.plots.plot import themed
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pythreejs as three
 from numpy.typing import NDArray
 
-from splinewidgets.views.geometry import colours, in_box
-from splinewidgets.views.scene import Dots, Net, Sheet, Surface
-from splinewidgets.views.shading import BOX_HEIGHT, shaded
+from splinewidgets.scenes.geometry import colours, in_box
+from splinewidgets.scenes.scene import Dots, Net, Sheet, Surface
+from splinewidgets.scenes.shading import BOX_HEIGHT, shaded
 from splinewidgets.widgets.frontend import close_tree
 
 Solid = Sheet | Net | Dots

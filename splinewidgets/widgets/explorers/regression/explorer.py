@@ -9,15 +9,13 @@ from ipywidgets import Widget
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.tensor import knot_counts_text
-from splinewidgets.engine.regression.path import ReductionPath
+from splinewidgets.engine.knots.reduction.path import ReductionPath
+from splinewidgets.engine.knots.reduction.rule import read_rule
 from splinewidgets.engine.regression.reporting import figure
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.regression.rule import read_rule
-from splinewidgets.views.reduction import metrics
-from splinewidgets.views.scene import Scene
-from splinewidgets.widgets.explorers.history import Snapshot
-from splinewidgets.widgets.explorers.knot_search import KnotSearchExplorer
-from splinewidgets.widgets.explorers.placement import Knots, Placement
+from splinewidgets.scenes.scene import Scene
+from splinewidgets.views.regression.reduction import metrics
+from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.regression import opening, scripts
 from splinewidgets.widgets.explorers.regression.keywords import revised
 from splinewidgets.widgets.explorers.regression.model_panels import CurvePanel, NetPanel
@@ -31,6 +29,8 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     swapped,
 )
 from splinewidgets.widgets.explorers.regression.path_panel import PathPanel
+from splinewidgets.widgets.explorers.search.explorer import KnotSearchExplorer
+from splinewidgets.widgets.explorers.search.placement import Knots, Placement
 
 
 class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):

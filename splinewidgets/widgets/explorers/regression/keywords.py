@@ -7,9 +7,8 @@ from typing import Any
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
 from splinewidgets.engine.inputs.points import lists_per_margin, margin_index, per_margin
+from splinewidgets.engine.knots.reduction.rule import protected_knots, read_rule
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.regression.rule import protected_knots, read_rule
-from splinewidgets.widgets.explorers.placement import Knots, Placement, as_knots
 from splinewidgets.widgets.explorers.regression.parameters import (
     Parameters,
     at_step,
@@ -18,6 +17,7 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     restarted,
     suggesting,
 )
+from splinewidgets.widgets.explorers.search.placement import Knots, Placement, as_knots
 
 _PLAIN = ("criterion", "metric", "rule", "scale")
 _VIEW = ("show", "axes", "at")

@@ -8,8 +8,8 @@ from typing import Any
 from ipywidgets import Widget
 
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.views.regression import FitViews
-from splinewidgets.views.scene import Chart, Scene
+from splinewidgets.scenes.scene import Chart, Scene
+from splinewidgets.views.regression.fit import FitViews
 from splinewidgets.widgets.controls import (
     Choice,
     KnotSlider,
@@ -18,8 +18,7 @@ from splinewidgets.widgets.controls import (
     Toggles,
     ValueSlider,
 )
-from splinewidgets.widgets.explorers.frame import column, row, set_visible, stretchy
-from splinewidgets.widgets.explorers.knot_search import Pinned
+from splinewidgets.widgets.explorers.core.frame import column, row, set_visible, stretchy
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
 from splinewidgets.widgets.explorers.regression.parameters import (
     SCALES,
@@ -29,6 +28,7 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     swapped,
 )
 from splinewidgets.widgets.explorers.regression.path_panel import Bind
+from splinewidgets.widgets.explorers.search.explorer import Pinned
 from splinewidgets.widgets.plots import ChartPlot, SurfacePlot
 
 _SCORE_NAMES = {"influence": "influence", "rss": "rise in RSS"}

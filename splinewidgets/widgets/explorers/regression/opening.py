@@ -8,16 +8,16 @@ from dataclasses import replace
 from typing import Any
 
 from splinewidgets.engine.bases.tensor import join_margins
+from splinewidgets.engine.knots.reduction.rule import Rule
 from splinewidgets.engine.regression import fitting
-from splinewidgets.engine.regression.estimate import ConvergenceError
 from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.regression.rule import Rule
+from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
 from splinewidgets.engine.summary import counted
-from splinewidgets.views.reduction import metrics
-from splinewidgets.widgets.explorers.placement import Placement
+from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.explorers.regression.keywords import revised
 from splinewidgets.widgets.explorers.regression.parameters import EXTRAS, Parameters, layers
+from splinewidgets.widgets.explorers.search.placement import Placement
 
 FIT_KEYWORDS = tuple(inspect.signature(fitting.fit).parameters)
 

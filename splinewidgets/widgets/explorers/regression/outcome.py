@@ -6,12 +6,12 @@ from functools import cached_property
 import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Progress
-from splinewidgets.engine.regression.path import ReductionPath
+from splinewidgets.engine.knots.reduction.path import ReductionPath
+from splinewidgets.engine.knots.reduction.rule import Rule, read_rule
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.regression.rule import Rule, read_rule
-from splinewidgets.views.reduction import ErrorCurve
-from splinewidgets.widgets.explorers.placement import Placement, in_user_units
+from splinewidgets.views.regression.reduction import ErrorCurve
 from splinewidgets.widgets.explorers.regression.parameters import Parameters, check, refitted
+from splinewidgets.widgets.explorers.search.placement import Placement, in_user_units
 
 
 class Reduction:

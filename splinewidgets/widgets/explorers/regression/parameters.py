@@ -9,13 +9,13 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import join_margins
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.points import margin_index
-from splinewidgets.engine.regression.path import CHOICES
+from splinewidgets.engine.knots.reduction.path import CHOICES
+from splinewidgets.engine.knots.reduction.rule import CRITERIA
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.regression.rule import CRITERIA
-from splinewidgets.views.reduction import metrics
+from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.controls.knot_slider import check_thumbs
-from splinewidgets.widgets.explorers.knot_search import Pins
-from splinewidgets.widgets.explorers.placement import Knots, Placement, as_knots
+from splinewidgets.widgets.explorers.search.explorer import Pins
+from splinewidgets.widgets.explorers.search.placement import Knots, Placement, as_knots
 
 _CURVE_LAYERS = {"data": "Data", "band": "Band", "polygon": "Polygon"}
 _NET_LAYERS = {"data": "Data", "spline": "Surface", "polygon": "Net"}

@@ -6,12 +6,12 @@ from typing import Any
 from ipywidgets import Widget
 
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.views.reduction import metrics
+from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.controls import Action, Choice, StepScrubber, Toolbar
-from splinewidgets.widgets.explorers.frame import row, stretchy
-from splinewidgets.widgets.explorers.knot_search import Pinned
+from splinewidgets.widgets.explorers.core.frame import row, stretchy
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
 from splinewidgets.widgets.explorers.regression.parameters import Parameters, at_step, suggesting
+from splinewidgets.widgets.explorers.search.explorer import Pinned
 from splinewidgets.widgets.plots import ChartPlot
 
 Bind = Callable[[Any, str | Callable[[Parameters, Any], Parameters]], None]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.widgets.explorers.source import packed, spread
+from splinewidgets.widgets.explorers.core.source import packed, spread
 
 _R_RESERVED = {
     *("if", "else", "repeat", "while", "function", "for", "in", "next", "break"),

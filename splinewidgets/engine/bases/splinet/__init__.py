@@ -1,0 +1,1 @@
+"""Orthonormal spline bases, and the methods that build them."""

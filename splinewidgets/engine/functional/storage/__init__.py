@@ -1,0 +1,1 @@
+"""Where the values of curves live, and the passes that read them."""

@@ -1,0 +1,169 @@
+"""Where the values of curves live, and how they are read block by block."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from splinewidgets.engine.arrays import Floats, Ints, entry_rows
+from splinewidgets.engine.functional.storage.blocks import (
+    CACHE_CELLS,
+    Block,
+    FullBlock,
+    RaggedBlock,
+    spacing_weights,
+)
+from splinewidgets.engine.functional.storage.streams import DaskStream, LocalStream, Stream, delay
+
+_RAGGED_BLOCK_CURVES = 2**16
+
+
+def is_dask_array(values: object) -> bool:
+    return hasattr(values, "__dask_graph__") and hasattr(values, "chunks")
+
+
+def is_out_of_core(values: object) -> bool:
+    """Whether the values are read where they lie instead of being copied."""
+    # A copy of a memory map keeps the class, but has no file.
+    return (isinstance(values, np.memmap) and values.mode is not None) or is_dask_array(values)
+
+
+@dataclass(frozen=True, eq=False)
+class Store:
+    """Some rows of a table with a curve per row.
+
+    `table` is an array with NaN for missing cells, a memory map, a Dask array, or a sparse array
+    whose stored entries are the samples. `columns` lists its columns in the order of `grid`.
+    `shift` is subtracted from every curve as it is read: one number, or one per grid position.
+    """
+
+    table: Any
+    rows: Ints
+    grid: Floats
+    columns: Ints | slice
+    shift: Floats | float = 0.0
+
+    def take(self, rows: Ints) -> "Store":
+        return replace(self, rows=self.rows[rows])
+
+    def blocks(self) -> Stream[Block]:
+        """The curves in order."""
+        if is_dask_array(self.table):
+            return DaskStream(self._dask_pieces()).then(self._reader())
+        size = _RAGGED_BLOCK_CURVES if self._sparse else _block_curves(len(self.grid))
+        return self._local_blocks(_batches(np.arange(len(self.rows)), size))
+
+    def search_blocks(self) -> Stream[Block]:
+        """The curves in any order, for work that visits each block many times.
+
+        In memory, complete curves go in few large blocks, which a missing cell would make ragged.
+        """
+        size = _block_curves(len(self.grid))
+        if len(self.rows) <= size or self._sparse or is_out_of_core(self.table):
+            return self.blocks()
+        gapped = np.isnan(self.table @ np.ones(len(self.grid)))[self.rows]
+        complete = _batches((~gapped).nonzero()[0], _search_block_curves(len(self.grid)))
+        return self._local_blocks(complete + _batches(gapped.nonzero()[0], size))
+
+    def dense(self) -> Floats:
+        """A copy of all the values in the order of `grid`, with NaN where there is no sample."""
+        if not self._sparse:
+            return _dense(self.table[self.rows], self.columns, self.shift)
+        values = np.full((len(self.rows), len(self.grid)), np.nan)
+        owners, positions, samples = self.samples()
+        values[owners, positions] = samples
+        return values
+
+    def samples(self) -> tuple[Ints, Ints, Floats]:
+        """Every sample's curve, grid position and value."""
+        return (
+            _listed(self.table[self.rows], self.shift) if self._sparse else _present(self.dense())
+        )
+
+    @property
+    def _sparse(self) -> bool:
+        return isinstance(self.table, csr_array)
+
+    def _reader(self) -> Callable[[tuple[Ints, Any]], Block]:
+        return partial(_read_block, self.grid, spacing_weights(self.grid), self.columns, self.shift)
+
+    def _local_blocks(self, batches: list[Ints]) -> Stream[Block]:
+        makers = [partial(_piece, self.table, self.rows[places], places) for places in batches]
+        return LocalStream(makers, not is_out_of_core(self.table)).then(self._reader())
+
+    def _dask_pieces(self) -> list[Any]:
+        table = self.table if self.table.numblocks[1] == 1 else self.table.rechunk(("auto", -1))
+        starts = np.cumsum([0, *table.chunks[0]])
+        order = np.argsort(self.rows, kind="stable")
+        spans = pairwise(np.searchsorted(self.rows[order], starts))
+        return [
+            delay(_piece)(chunk, self.rows[order[low:high]] - start, order[low:high])
+            for chunk, start, (low, high) in zip(
+                table.to_delayed().ravel(), starts[:-1], spans, strict=True
+            )
+            if high > low
+        ]
+
+
+def _block_curves(n_points: int) -> int:
+    """Long curves overflow the cache anyway, and go by dozens to share the work on the grid."""
+    count = max(CACHE_CELLS // n_points, min(32, 32 * CACHE_CELLS // n_points))
+    return max(count - count % 2, 1)  # An even count is summed faster.
+
+
+def _search_block_curves(n_points: int) -> int:
+    """A thousand share the work on the grid. An odd count of eights avoids clashes in the cache."""
+    return 8 * (max(CACHE_CELLS // n_points, 128) | 1)
+
+
+def _batches(places: Ints, size: int) -> list[Ints]:
+    return [places[start : start + size] for start in range(0, len(places), size)]
+
+
+def _piece(table: Any, rows: Ints, places: Ints) -> tuple[Ints, Any]:
+    """Some rows of a table, after their places among the curves."""
+    consecutive = (rows[1:] - rows[:-1] == 1).all()
+    return places, table[rows[0] : rows[-1] + 1] if consecutive else table[rows]
+
+
+def _read_block(
+    grid: Floats,
+    weights: Floats,
+    columns: Ints | slice,
+    shift: Floats | float,
+    piece: tuple[Ints, Any],
+) -> Block:
+    rows, table = piece
+    if isinstance(table, csr_array):
+        return RaggedBlock.of(rows, *_listed(table, shift), grid)
+    values = _dense(table, columns, shift)
+    with np.errstate(invalid="ignore"):
+        levels = values @ weights
+    if np.isfinite(levels).all():
+        return FullBlock(rows, weights, levels, values)
+    if (infinite := np.isinf(values).any(axis=1)).any():
+        raise ValueError(
+            f"The curve in row {rows[infinite.argmax()]} is infinite somewhere; "
+            "correct the value, or set it to NaN to mark it missing"
+        )
+    return RaggedBlock.of(rows, *_present(values), grid)
+
+
+def _dense(table: Any, columns: Ints | slice, shift: Floats | float) -> Floats:
+    values = np.asarray(np.ma.filled(np.asanyarray(table, dtype=float), np.nan))[:, columns]
+    return values - shift if np.ndim(shift) else values
+
+
+def _present(values: Floats) -> tuple[Ints, Ints, Floats]:
+    owners, positions = np.nonzero(~np.isnan(values))
+    return owners, positions, values[owners, positions]
+
+
+def _listed(table: csr_array, shift: Floats | float) -> tuple[Ints, Ints, Floats]:
+    owners = entry_rows(table)
+    positions = table.indices.astype(np.intp)
+    return owners, positions, table.data - np.broadcast_to(shift, table.shape[1])[positions]

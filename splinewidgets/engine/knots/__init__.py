@@ -1,0 +1,1 @@
+"""What chooses knots, for fits and for curves."""

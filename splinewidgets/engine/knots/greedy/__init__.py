@@ -1,0 +1,1 @@
+"""Data-driven knots for curves, added one at a time."""

@@ -1,0 +1,107 @@
+"""Data-driven knots for a sample of curves."""
+
+from typing import Any
+
+from splinewidgets.engine.arrays import Ints, Progress
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.functional.curves import Curves, as_curves
+from splinewidgets.engine.inputs.arguments import (
+    one_of,
+    read_rng,
+    read_seed,
+    real_number,
+    whole_number,
+)
+from splinewidgets.engine.inputs.axis import Axis
+from splinewidgets.engine.inputs.limits import MAX_SELECTED_KNOTS
+from splinewidgets.engine.knots.greedy.holdout import (
+    CurveHoldout,
+    Holdout,
+    PointHoldout,
+    held_count,
+    read_groups,
+    split_curves,
+)
+from splinewidgets.engine.knots.greedy.path import KnotPath, PathData
+from splinewidgets.engine.knots.greedy.search import Search
+
+
+def select_knots(
+    curves: Curves,
+    *,
+    max_knots: int = 50,
+    min_samples: int = 2,
+    min_spacing: Any = None,
+    knots: Any = (),
+    validation: float | Curves | None = 0.4,
+    split: str = "curves",
+    groups: Any = None,
+    rng: Any = 0,
+    progress: Progress | None = None,
+) -> KnotPath:
+    """Add knots one at a time, each where it most lowers the error of piecewise-constant curves.
+
+    A knot lies midway between two samples. The path ends at `max_knots`, or sooner when no knot
+    helps. Every interval keeps `min_samples` grid points, and a length of `min_spacing` (a duration
+    for dates). Starting `knots` are the first steps of the path, and count towards `max_knots`.
+
+    `validation` is the share to hold out, other curves, or None. `split` holds out whole "curves"
+    or "points" of each; a single curve is always split by points. `groups`, a label column or a
+    value per curve, keeps replicates on the same side. `rng` seeds the split.
+
+    >>> import numpy as np
+    >>> step = np.repeat([0.0, 1.0], [13, 17])
+    >>> path = select_knots(Curves(np.arange(30), [step, -step, 2 * step]), max_knots=5)
+    >>> len(path), path[1]
+    (2, array([12.5]))
+    """
+    curves = as_curves(curves)
+    max_knots = whole_number(max_knots, "max_knots", most=MAX_SELECTED_KNOTS)
+    search = Search(
+        max_knots,
+        whole_number(min_samples, "min_samples", least=1),
+        _read_spacing(curves.axis, min_spacing),
+        _read_start(curves, knots, max_knots),
+    )
+    codes = read_groups(curves, groups)
+    by_points = one_of(split, "split", ("curves", "points")) == "points" or len(curves) == 1
+    holdout = _hold_out(curves, validation, by_points, codes, read_seed(rng))
+    return KnotPath.grow(PathData(curves, codes, holdout), search, progress)
+
+
+def _hold_out(curves: Curves, validation: Any, by_points: bool, groups: Ints, seed: Any) -> Holdout:
+    if isinstance(validation, Curves):
+        if validation.axis.kind != curves.axis.kind:
+            raise TypeError("The validation curves' t is not of the same kind as the curves'")
+        if validation.bounds[0] >= curves.bounds[1] or validation.bounds[1] <= curves.bounds[0]:
+            raise ValueError("The validation curves lie outside the curves' domain")
+        return CurveHoldout(curves, validation)
+    if validation is None:
+        return CurveHoldout(curves, None)
+    share = real_number(validation, "validation (a share, Curves or None)", above=0, below=1)
+    rng = read_rng(seed)
+    if by_points:
+        return PointHoldout.draw(curves, groups, range(held_count(share, len(curves.grid))), rng)
+    return split_curves(curves, groups, share, rng)
+
+
+def _read_spacing(axis: Axis, spacing: Any) -> float:
+    if spacing is None:
+        return 0.0
+    lengths = Axis(axis.name, "number" if axis.kind == "number" else "timedelta")
+    length = lengths.to_numbers(spacing, "min_spacing")
+    if length.ndim or not length >= 0:
+        raise ValueError("min_spacing must be one length, zero or more")
+    return float(length)
+
+
+def _read_start(curves: Curves, knots: Any, max_knots: int) -> tuple[float, ...]:
+    if knots is None or (isinstance(knots, tuple) and not knots):
+        return ()
+    numbers = curves.axis.to_numbers(knots, "knots")
+    if numbers.size > max_knots:
+        raise ValueError(f"There are {numbers.size:,} starting knots, but max_knots is {max_knots}")
+    if numbers.size:
+        # The steps of the search are splines of degree 0, whose rules for knots apply.
+        BSplineBasis(numbers, degree=0, domain=curves.bounds, axis=curves.axis)
+    return tuple(numbers.ravel().tolist())

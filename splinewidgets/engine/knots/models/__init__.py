@@ -1,0 +1,1 @@
+"""Fits and projections as models with knots."""

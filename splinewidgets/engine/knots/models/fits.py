@@ -1,0 +1,161 @@
+"""A regression as the search sees it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.tensor import replace_margin, spans_constants, tensor_design
+from splinewidgets.engine.knots.optimize.problem import Problem
+from splinewidgets.engine.knots.optimize.sites import Plan, bin_starts, spacing_for, to_unit
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.solvers.mixed import less_intercepts
+
+_MOST_GROUP_DIRECTIONS = 60
+# Knots that fence in a run of zeros send the link there towards infinity, with its standard error.
+_MOST_LINK_ERROR = 3.0
+
+
+class FitTarget:
+    """A fit, its error in its own likelihood, and a least-squares problem that mimics that."""
+
+    def __init__(self, model: Fit, most_error: float | None = None) -> None:
+        self.model, self.margins = model, model.margins
+        self._rows = model.require_model().rows
+        has_likelihood = model.description.fitter and not math.isnan(model.loglik)
+        self.error = -model.loglik if has_likelihood else model.deviance
+        self._most_error = most_error or max(_MOST_LINK_ERROR, 2 * _link_error(model))
+        self.is_quadratic = model.description.is_least_squares
+        self.refit_cost = (
+            len(self._rows) * 4 ** len(self.margins) / (3e4 if self.is_quadratic else 2e3)
+        )
+
+    def with_knots(self, place: int, knots: Floats) -> "FitTarget | None":
+        """The model on other knots, or None if the data cannot support it."""
+        try:
+            margin = self.margins[place].with_knots(knots)
+            fit = self.model.refit(replace_margin(self.model.basis, place, margin))
+        except ValueError:
+            return None
+        if fit.rank < self.model.rank or _link_error(fit) > self._most_error:
+            return None
+        return FitTarget(fit, self._most_error)
+
+    def problem(self, plan: Plan) -> Problem:
+        """Weighted least squares with the same slope as the fit's error, along one margin."""
+        rows, margin = self._rows, self.margins[plan.place]
+        q = self.model.basis.n_basis // margin.n_basis
+        x, distinct = rows.x[:, plan.place], rows.distinct[plan.place]
+        starts = bin_starts(distinct, margin.knot_values, plan.n_sites(margin, q))
+        sites, n = np.searchsorted(distinct[starts], x, side="right") - 1, len(starts)
+        counts = np.bincount(sites)
+        centres = distinct[starts] + np.bincount(sites, x - distinct[starts][sites]) / counts
+        # A strip of a net has q coefficients, so it takes q rows to make a sample.
+        samples = np.diff(starts, append=len(distinct)).astype(float)
+        # Scattered rows cover a strip less evenly than a line of a grid, so more are needed.
+        spare = np.clip(len(rows) / (2 * self.model.basis.n_basis), 1, 4)
+        samples = np.where(counts >= q * samples, samples, counts / (q * spare))
+
+        weights, scores = self._working_values()
+        others = self._other_margins(plan.place)
+        by_site = sparse.csr_array(
+            (
+                others.data,
+                others.indices + q * np.repeat(sites, np.diff(others.indptr)),
+                others.indptr,
+            ),
+            shape=(len(rows), n * q),
+        ).T
+        covariates = self._covariates()
+        weighted = weights[:, None] * covariates
+        problem = Problem(
+            spacing_for(margin, plan, to_unit(margin, centres), samples),
+            margin.degree,
+            margin.boundary,
+            weight=(by_site @ (sparse.diags_array(weights) @ others)).toarray().reshape(n, q, q),
+            reference=self._reference(plan.place, centres),
+            residual=(by_site @ scores).reshape(n, q, 1),
+            covariates=(by_site @ weighted).reshape(n, q, -1),
+            covariate_gram=covariates.T @ weighted,
+            covariate_residual=covariates.T @ scores[:, None],
+        )
+        if rows.groups is None or not self.model.estimate.group_sd:
+            return problem
+        return self._with_intercepts(problem, plan.place, rows.groups, by_site, covariates)
+
+    def _working_values(self) -> tuple[Floats, Floats]:
+        """Each row's weight, and its weighted residual, as in a step of Fisher scoring."""
+        rows, fit = self._rows, self.model
+        eta, weights = fit.linear_predictor(rows), rows.weights_or_ones
+        residuals = less_intercepts(rows.y - fit.family.inverse(eta), rows, fit.estimate)
+        return weights * np.maximum(fit.family.variance(eta), 1e-10), weights * residuals
+
+    def _other_margins(self, place: int) -> sparse.csr_array:
+        others = [other for other in range(len(self.margins)) if other != place]
+        if not others:
+            return sparse.csr_array(np.ones((len(self._rows), 1)))
+        return tensor_design([self.margins[other] for other in others], self._rows.x[:, others])
+
+    def _covariates(self) -> Floats:
+        """The covariates, centred where the spline allows it, and of size one."""
+        covariates = self._rows.covariates
+        if spans_constants(self.margins):
+            covariates = covariates - covariates.mean(axis=0)
+        sizes = np.abs(covariates).max(axis=0)
+        return covariates[:, sizes > 0] / sizes[sizes > 0]
+
+    def _reference(self, place: int, centres: Floats) -> Floats:
+        coef = np.moveaxis(self.model.coef, place, 0)
+        if spans_constants(self.margins):
+            coef = coef - np.median(coef)
+        return (self.margins[place].design(centres) @ coef.reshape(len(coef), -1))[:, :, None]
+
+    def _with_intercepts(
+        self,
+        problem: Problem,
+        place: int,
+        groups: Ints,
+        by_site: sparse.csc_array,
+        covariates: Floats,
+    ) -> Problem:
+        """Let the random intercepts follow the knots, as a few more covariates.
+
+        When the spline changes, the intercepts change by shrunken group means of that change.
+        The group means of a fine spline basis therefore span nearly all that is needed.
+        """
+        rows, estimate, (n, q, p) = self._rows, self.model.estimate, problem.covariates.shape
+        members = sparse.csr_array((rows.weights_or_ones, (np.arange(len(rows)), groups)))
+        precision = members.sum(axis=0) + (estimate.scale / (estimate.group_sd or 0)) ** 2
+        members = members @ sparse.diags_array(precision**-0.5)
+        site_sums, covariate_sums = by_site @ members, np.asarray(members.T @ covariates)
+
+        margin = self.margins[place]
+        knots = np.append(to_unit(margin, margin.knot_values), problem.spacing.place(
+            np.linspace(0, problem.spacing.ranks[-1], 22)[1:-1]
+        ))  # fmt: skip
+        fine = BSplineBasis(np.unique(knots), degree=margin.degree, domain=(0, 1))
+        splines = sparse.kron(fine.design(problem.spacing.x), sparse.eye_array(q))
+        changes = np.hstack([(site_sums.T @ splines).toarray(), covariate_sums])
+        changes /= np.maximum(np.linalg.norm(changes, axis=0), 1e-300)
+        directions = np.linalg.svd(changes, full_matrices=False)[0][:, : _MOST_GROUP_DIRECTIONS + p]
+
+        added, mixed = directions.shape[1], directions.T @ covariate_sums
+        return replace(
+            problem,
+            covariates=np.dstack(
+                [problem.covariates, (site_sums @ directions).reshape(n, q, added)]
+            ),
+            covariate_gram=np.block([[problem.covariate_gram, mixed.T], [mixed, np.eye(added)]]),
+            covariate_residual=np.vstack([problem.covariate_residual, np.zeros((added, 1))]),
+        )
+
+
+def _link_error(fit: Fit) -> float:
+    """The largest standard error of a Poisson or binomial spline among a spread of its rows."""
+    if fit.description.family == "gaussian":
+        return 0.0
+    x = fit.require_model().rows.x
+    return float(np.nanmax(fit.curve(x[:: len(x) // 5000 + 1])[1], initial=0.0))

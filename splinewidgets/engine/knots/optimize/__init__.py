@@ -1,0 +1,1 @@
+"""The search for the best places for a given number of knots."""

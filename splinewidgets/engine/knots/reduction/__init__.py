@@ -1,0 +1,1 @@
+"""Control polygon and net reduction: knots dropped one at a time."""

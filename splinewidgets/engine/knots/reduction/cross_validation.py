@@ -1,0 +1,55 @@
+"""Held-out errors of a reduction, with the reduction repeated inside each fold."""
+
+from typing import Any
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats, Progress
+from splinewidgets.engine.inputs.arguments import read_rng, whole_number
+from splinewidgets.engine.knots.reduction.rule import Rule
+from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
+from splinewidgets.engine.subjects import assign_folds, count_units
+
+
+def held_out_errors(
+    start: Fit, rule: Rule, folds: int, rng: Any, progress: Progress | None
+) -> tuple[Floats, Floats]:
+    """The (folds, models) mean deviances, smallest model first, and each fold's share of weight."""
+    rows = start.require_model().rows
+    units = _units(rows)
+    n_units = count_units(units)
+    folds = whole_number(folds, "folds", least=2)
+    if folds > n_units:
+        raise ValueError(f"{folds} folds need as many independent units; there are {n_units}")
+    fold_of_row = assign_folds(units, folds, read_rng(rng))
+    errors = []
+    for fold in range(folds):
+        training = rows.take(np.flatnonzero(fold_of_row != fold))
+        held_out = rows.take(np.flatnonzero(fold_of_row == fold))
+        try:
+            fits = rule.reduce(start.on_rows(training), _within(progress, fold, folds))
+        except ConvergenceError as error:
+            raise ConvergenceError(f"In fold {fold + 1} of {folds}: {error}") from None
+        errors.append([_mean_deviance(fit, held_out) for fit in fits])
+    totals = np.bincount(fold_of_row, rows.weights_or_ones)
+    return np.array(errors), totals / totals.sum()
+
+
+def _units(rows: Rows) -> np.ndarray:
+    """A code per independent unit, which does not depend on the order of the input."""
+    if rows.subjects is not None:
+        return rows.subjects
+    return np.argsort(np.lexsort((rows.y, *rows.x.T)))
+
+
+def _within(progress: Progress | None, fold: int, folds: int) -> Progress | None:
+    return progress and (lambda done, total: progress(fold * total + done, folds * total))
+
+
+def _mean_deviance(fit: Fit, rows: Rows) -> float:
+    losses = fit.family.unit_deviance(rows.y, fit.linear_predictor(rows))
+    mean = float(np.average(losses, weights=rows.weights))
+    # Exact models must tie, so that the smallest wins. Prediction rounds more than fitting.
+    return 0.0 if mean <= (4 * fit.require_model().rounding) ** 2 else mean

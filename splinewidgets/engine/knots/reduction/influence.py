@@ -1,0 +1,147 @@
+"""How much each knot matters. A polygon is a net with no other margin."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.linalg import null_space
+from scipy.special import bdtrc, chdtrc
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.tensor import along, spans_constants
+from splinewidgets.engine.inputs.arguments import whole_number
+from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, MAX_PROBES, within_limit
+from splinewidgets.engine.inputs.points import lists_per_margin
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED
+
+
+def knot_influence(fit: Fit, *, probes: Any = 20) -> pd.DataFrame:
+    """A row per knot, with its influence on the control polygon and a test that it is needed.
+
+    `influence` is the squared distance that the control points move when the knot is taken out
+    and put back. In a net it is the largest over the polygons at `probes` of the other margins:
+    a count, or an array of points per margin. A knot in a gap, whose effect the data do not
+    decide, has influence 0.
+
+    `chisq` is the Wald statistic for dropping the knot: on one degree of freedom in a curve, and
+    on one per control polygon in a net. `order_p_value` allows for the knot's rank among all.
+    """
+    check_fit(fit)
+    sizes = influences(fit, probes)
+    tests = np.vstack(
+        [wald_tests(fit, place, fit.estimate.covariance_root) for place in range(len(sizes))]
+    )
+    statistic, freedom = tests.T
+    if fit.loglik == math.inf:
+        statistic = np.full(len(statistic), np.nan)
+    p_values = chdtrc(np.maximum(freedom, 1), statistic)
+    # The copies of a repeated knot tie but for rounding; the first then ranks lower.
+    rising = np.lexsort((statistic.astype(np.float32), -p_values.astype(np.float32)))
+    larger = np.argsort(rising[::-1])
+    knots = [pd.Series(margin.knots) for margin in fit.margins if len(margin.knot_values)]
+    return pd.DataFrame(
+        {
+            "margin": np.repeat(np.arange(len(sizes)), list(map(len, sizes))),
+            "knot": pd.concat(knots, ignore_index=True) if knots else np.empty(0),
+            "influence": np.concatenate(sizes),
+            "chisq": statistic,
+            "p_value": p_values,
+            "order_p_value": bdtrc(larger, len(larger), p_values),
+        }
+    )
+
+
+def check_fit(fit: object) -> None:
+    """Refuse anything but a Fit."""
+    if not isinstance(fit, Fit):
+        raise TypeError(f"Expected a Fit from sw.fit, not {type(fit).__name__}")
+
+
+def influences(fit: Fit, probes: Any = 20) -> list[Floats]:
+    """The influence of each knot, an array per margin."""
+    points = probe_points(fit, probes)
+    # The null space rides along as extra nets, to show which jumps the data decide.
+    nets = np.column_stack([_level_coef(fit), fit.estimate.null_space[: fit.basis.n_basis]])
+    nets = nets.reshape(*fit.basis.shape, -1)
+    sizes = []
+    for place, margin in enumerate(fit.margins):
+        others = [other for other in range(len(points)) if other != place]
+        count = math.prod(len(points[other]) for other in others) * len(margin.knot_values)
+        within_limit(count * nets.shape[-1], MAX_DENSE_CELLS, "probe values", "use fewer probes")
+        jumps = (margin.jumps() @ nets.swapaxes(place, -2)).swapaxes(place, -2)
+        for other in others:
+            jumps = along(
+                _at_probes(fit.margins[other], tuple(points[other].tolist())), jumps, other
+            )
+        decided = np.abs(jumps[..., 1:]).max(axis=-1, initial=0.0) <= UNDETERMINED
+        sizes.append((jumps[..., 0] ** 2 * decided).max(axis=tuple(others)))
+    return sizes
+
+
+@lru_cache(maxsize=8)
+def _at_probes(margin: BSplineBasis, probes: tuple[float, ...]) -> sparse.csr_array:
+    return margin.design(np.array(probes))
+
+
+def probe_points(fit: Fit, probes: Any) -> list[Floats]:
+    """The numbers at which each margin is held while another is examined."""
+    if not isinstance(probes, list | tuple | np.ndarray):
+        count = whole_number(probes, "probes", least=1, most=MAX_PROBES)
+        shares = np.arange(1, count + 1) / (count + 1)
+        return [low + shares * (high - low) for low, high in fit.description.ranges]
+    points = []
+    for margin, given in zip(
+        fit.margins, lists_per_margin(probes, len(fit.margins), "probes"), strict=True
+    ):
+        numbers = margin.axis.to_numbers(given, "probes").ravel()
+        if not numbers.size or np.isnan(numbers).any():
+            raise ValueError("probes needs at least one point per margin, and none missing")
+        margin.check_inside(numbers, "probe within it")
+        points.append(numbers)
+    return points
+
+
+def wald_tests(fit: Fit, place: int, root: Floats) -> Floats:
+    """For each knot of a margin, (statistic, degrees of freedom) under the covariance root·rootᵀ.
+
+    For least squares and the unscaled root, the statistic equals what RSS gains if the knot goes.
+    """
+    n_basis, jumps = fit.basis.n_basis, fit.margins[place].jumps()
+
+    def per_knot(columns: Floats) -> Floats:
+        moved = np.moveaxis(columns[:n_basis].reshape(*fit.basis.shape, -1), place, 0)
+        polygons = n_basis // len(moved)
+        return (jumps @ moved.reshape(len(moved), -1)).reshape(
+            len(jumps), polygons, columns.shape[1]
+        )
+
+    values, spreads = per_knot(_level_coef(fit)[:, None])[..., 0], per_knot(root)
+    if not np.isfinite(root).all():
+        return np.full((len(jumps), 2), np.nan)
+    loose = per_knot(fit.estimate.null_space)
+    tests = [_wald(*parts) for parts in zip(values, spreads, loose, strict=True)]
+    return np.array(tests).reshape(-1, 2)
+
+
+def _wald(jumps: Floats, spread: Floats, loose: Floats) -> tuple[float, int]:
+    size = np.linalg.norm(loose, 2) if loose.size else 0.0
+    if size > UNDETERMINED:
+        # What a gap can absorb costs nothing, so only the decided combinations are tested.
+        decided = null_space(loose.T, rcond=UNDETERMINED / size).T
+        jumps, spread = decided @ jumps, decided @ spread
+    if len(jumps) == 1:
+        variance = float(spread[0] @ spread[0])
+        return (jumps[0] ** 2 / variance, 1) if variance else (0.0, 0)
+    whitened, _, rank, _ = np.linalg.lstsq(spread, jumps)
+    return float(whitened @ whitened), int(rank)
+
+
+def _level_coef(fit: Fit) -> Floats:
+    """The coefficients less a constant, which has no jumps but would round into them."""
+    coef = fit.coef.ravel()
+    return coef - coef[0] if spans_constants(fit.margins) else coef

@@ -1,0 +1,1 @@
+"""The rows of a regression, old and new, and what is known about them."""

@@ -1,0 +1,83 @@
+"""The covariates, offsets and weights of the rows at which users ask for predictions."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.inputs.arguments import shown
+from splinewidgets.engine.inputs.numbers import read_numbers
+from splinewidgets.engine.inputs.tables import (
+    as_frame,
+    check_aligned,
+    column,
+    is_table,
+    with_text_headers,
+)
+from splinewidgets.engine.inputs.variables import named_columns
+from splinewidgets.engine.regression.data.description import Description
+
+if TYPE_CHECKING:
+    from splinewidgets.engine.regression.result import Fit
+
+
+def typical_terms(description: Description) -> Floats:
+    """The covariate terms at their means and reference levels."""
+    return np.array([each.mean for each in description.covariates for _ in each.terms])
+
+
+def new_terms(description: Description, x: Any, covariates: Any, n_rows: int) -> Floats:
+    """The covariate terms of new rows, in the fit's coding."""
+    coding = description.covariates
+    names = [covariate.name for covariate in coding]
+    if not coding and covariates is not None:
+        raise ValueError("The fit has no covariates")
+    if not coding or (isinstance(covariates, str) and covariates == "typical"):
+        return typical_terms(description)
+    if covariates is None and not is_table(x):
+        raise ValueError(
+            f"The fit has the covariates {', '.join(map(shown, names))}. Pass a table with their "
+            'columns, or covariates={name: value}, or covariates="typical" for means and '
+            "reference levels; fit.spline(x) gives the spline alone"
+        )
+    source = x if covariates is None else covariates
+    if is_table(source):
+        frame = with_text_headers(source)
+        columns = [column(frame, name) for name in names]
+    else:
+        columns = [series for _, series in named_columns(source, "covariates", n_rows)]
+    if len(columns) != len(coding):
+        raise ValueError(f"covariates has {len(columns)} columns, but the fit has {len(coding)}")
+    return np.hstack([each.encode(cells) for each, cells in zip(coding, columns, strict=True)])
+
+
+def new_offset(fit: "Fit", x: Any, offset: Any, n_rows: int) -> Floats:
+    """The offset of new rows."""
+    return _new_column(fit, "offset", x, offset, n_rows, 0.0)
+
+
+def new_noise(fit: "Fit", x: Any, weights: Any, n_rows: int) -> Floats:
+    """The standard deviation of new rows about their mean, each from a new group."""
+    if fit.description.family != "gaussian" or fit.description.fitter:
+        raise ValueError("Prediction intervals need a built-in Gaussian model")
+    values = _new_column(fit, "weights", x, weights, n_rows, 1.0)
+    if np.any(values <= 0):
+        raise ValueError("A prediction interval needs weights above 0")
+    return np.hypot(fit.estimate.scale / np.sqrt(values), fit.estimate.group_sd or 0.0)
+
+
+def _new_column(fit: "Fit", role: str, x: Any, given: Any, n_rows: int, neutral: float) -> Floats:
+    """Values for new rows: those given, or else the column of their table that the fit used."""
+    name = fit.arguments.columns.get(role)
+    if given is None and name is not None and is_table(x) and name in as_frame(x).columns:
+        given = column(as_frame(x), name).to_numpy()
+    if given is None and (name is not None or role in fit.arguments.arrays):
+        raise ValueError(
+            f"The fit has {'an offset' if role == 'offset' else role}; pass {role}= for the new "
+            f"rows, or {role}={neutral:g} for one unit"
+        )
+    check_aligned({"x": x, role: given})
+    values = read_numbers(neutral if given is None else given, role).ravel()
+    if len(values) not in (1, n_rows):
+        raise ValueError(f"{role} has {len(values):,} values, but x has {n_rows:,} rows")
+    return values

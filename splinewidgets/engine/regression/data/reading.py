@@ -1,0 +1,112 @@
+"""From a regression's arguments to its rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from splinewidgets.engine.arrays import Bools, Floats
+from splinewidgets.engine.inputs.arguments import shown, shown_column
+from splinewidgets.engine.inputs.axis import Axis, read_coordinate
+from splinewidgets.engine.inputs.covariates import Covariate, code_covariates, read_covariate
+from splinewidgets.engine.inputs.labels import read_labels
+from splinewidgets.engine.inputs.numbers import extremes, read_numbers
+from splinewidgets.engine.inputs.variables import Arguments, find_variables
+from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.families import Family
+from splinewidgets.engine.subjects import renumbered
+
+_NUMERIC_ROLES = ("y", "weights", "offset")
+_LABEL_FIELDS = {"groups": "groups", "cluster": "clusters"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """The usable rows, with what was learned in reading them."""
+
+    rows: Rows
+    axes: tuple[Axis, ...]
+    response: str
+    covariates: tuple[Covariate, ...]
+    index: pd.Index
+    n_missing: int
+    arguments: Arguments
+
+
+def read_table(
+    given: Mapping[str, Any], data: Any, family: Family, reference: Mapping[Any, Any]
+) -> Table:
+    """Read every variable, and drop the rows with a missing value or a weight of 0."""
+    variables, arguments = find_variables(given, data)
+    response, y = variables["y"][0]
+    margins = [read_coordinate(series, shown_column(name)) for name, series in variables["x"]]
+    axes = tuple(
+        replace(axis, name=name)
+        for (_, axis), (name, _) in zip(margins, variables["x"], strict=True)
+    )
+    covariates = [read_covariate(series, name) for name, series in variables.get("covariates", [])]
+    if response in {covariate.axis.name for covariate in covariates}:
+        raise ValueError(f"{shown(response)} is the response, so it cannot also be a covariate")
+    numbers = {
+        role: _read_role(role, *variables[role][0], family)
+        for role in (*_NUMERIC_ROLES, *_LABEL_FIELDS)
+        if role in variables
+    }
+    complete = _complete_rows(
+        [(axis.name, values) for axis, (values, _) in zip(axes, margins, strict=True)]
+        + [(variables[role][0][0], values) for role, values in numbers.items()]
+        + [(covariate.axis.name, covariate.numbers) for covariate in covariates]
+    )
+    kept = complete & (numbers["weights"] > 0) if "weights" in numbers else complete
+    if not kept.any():
+        raise ValueError("Every row has a weight of 0")
+    coding, matrix = code_covariates(covariates, kept, reference)
+    x = margins[0][0][:, None] if len(axes) == 1 else np.array([each for each, _ in margins]).T
+    rows = _kept_rows(x, numbers, matrix, kept)
+    n_missing = len(kept) - np.count_nonzero(complete)
+    return Table(rows, axes, response, coding, y.index.copy(deep=True), int(n_missing), arguments)
+
+
+def _read_role(role: str, name: str, series: pd.Series, family: Family) -> Floats:
+    what = shown_column(name)
+    if role in _LABEL_FIELDS:
+        codes = read_labels(series, what)[0]
+        return np.where(codes < 0, np.nan, codes)
+    numbers = read_numbers(series, what)
+    ends = extremes(numbers)
+    if role == "weights" and np.any(ends < 0):
+        raise ValueError(f"{what} holds the negative weight {ends[0]:g}")
+    if role == "y" and not family.allows(ends).all():
+        stray = ends[~family.allows(ends)][0]
+        raise ValueError(
+            f"{what} holds {stray:g}, but a {family.name} model needs {family.allowed}"
+        )
+    return numbers
+
+
+def _complete_rows(columns: list[tuple[str, Floats]]) -> Bools:
+    missing = np.zeros(len(columns[0][1]), dtype=bool)
+    if not len(missing):
+        raise ValueError("The data has no rows")
+    for name, values in columns:
+        absent = np.isnan(values)
+        if absent.all():
+            raise ValueError(f"{shown_column(name)} has no values: all are missing")
+        missing |= absent
+    if missing.all():
+        raise ValueError("Every row has a missing value in some column")
+    return ~missing
+
+
+def _kept_rows(x: Floats, numbers: Mapping[str, Floats], covariates: Floats, kept: Bools) -> Rows:
+    positions = None if kept.all() else np.flatnonzero(kept)
+    selection = slice(None) if positions is None else positions
+    arrays: dict[str, Any] = {}
+    for role, values in numbers.items():
+        if role in _LABEL_FIELDS:
+            arrays[_LABEL_FIELDS[role]] = renumbered(values[selection])
+        else:
+            arrays[role] = values[selection]
+    return Rows(x[selection], covariates=covariates, positions=positions, **arrays).in_order()

@@ -1,1 +1,0 @@
-"""Knot searches that serve both regressions and curves."""

@@ -1,0 +1,1 @@
+"""The vocabulary of pictures, shared by live plots and static figures."""

@@ -1,0 +1,1 @@
+"""Pictures of bases and splines."""

@@ -1,0 +1,1 @@
+"""Pictures of curves, their knots and their components."""

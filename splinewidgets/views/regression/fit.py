@@ -1,0 +1,238 @@
+"""Pictures of a regression: its curve or surface, slices, residuals and derivatives."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.inputs.arguments import one_of
+from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.scenes.geometry import stretches
+from splinewidgets.scenes.palette import Role
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import (
+    Band,
+    Chart,
+    Layer,
+    Lines,
+    Net,
+    Rules,
+    Sheet,
+    Spans,
+    Surface,
+    Trace,
+)
+from splinewidgets.views.bases.control import polygon_vertices, sheet_grid
+from splinewidgets.views.bases.lines import domain_scale, grid, knot_rules
+from splinewidgets.views.cloud import cloud
+from splinewidgets.views.regression.data import Observations, sample, sample_note
+from splinewidgets.views.regression.values import (
+    conditions,
+    height_label,
+    held_margins,
+    line_estimates,
+    on_scale,
+    section,
+)
+
+PARTS = ("data", "band", "spline", "polygon", "knots", "slice")
+SCALES = ("response", "link")
+#: Fits to compare with, each with its name and colour.
+Pins = Iterable[tuple[str, Fit, Role]]
+_PAD = 0.08
+
+
+class FitViews:
+    """Draws any fit to the rows of `first`, and keeps what does not change between them.
+
+    In each picture `show` names some of `PARTS`, and `at` has a number per margin, of which those
+    not drawn are used. While `dragging`, no work grows with the number of rows.
+    """
+
+    def __init__(self, first: Fit) -> None:
+        self._first = first
+        self._observations: dict[str, Observations] = {}
+        self._heights: dict[str, Scale] = {}
+
+    def curve(
+        self,
+        fit: Fit,
+        *,
+        show: Collection[str] = PARTS,
+        scale: str = "response",
+        pinned: Pins = (),
+        margin: int = 0,
+        at: Sequence[float] | None = None,
+        dragging: bool = False,
+    ) -> Chart:
+        """The spline along one margin with its polygon, and the `pinned` fits."""
+        basis, held = fit.margins[margin], held_margins(fit, [margin], at)
+        across = domain_scale(basis)
+        x, *lines = _estimates(fit, margin, held)
+        mean, low, high = (on_scale(fit, scale, line) for line in lines)
+        sites, coef = polygon_vertices(basis, section(fit, held))
+        corners = on_scale(fit, scale, coef + fit.typical_shift)
+        layers: dict[str, Layer] = _gaps(x, mean)
+        if "data" in show and fit.rows is not None:
+            up = self._data_heights(fit, scale, dragging)
+            layers["data"] = self._data(fit, scale, dragging).flat(margin, held, across, up)
+        else:
+            extras = [low, high] * ("band" in show) + [corners] * ("polygon" in show)
+            up = _heights(height_label(fit, scale), mean, extras, room=1.0)
+        if "knots" in show:
+            layers["knots"] = knot_rules(basis)
+        role, name = ("highlight", "") if held else ("fit", "Spline")  # A title names a slice.
+        if "band" in show:
+            layers["band"] = Band(x, low, high, role=role, label="95% band")
+        layers |= _pinned(pinned, scale, margin, held)
+        if "polygon" in show:
+            width = 1.4 if len(sites) < 40 else 1.0
+            label = _net_label("polygon", fit, scale)
+            layers["polygon"] = Lines(
+                sites, corners, width=width, markers=True, role="control", label=label
+            )
+        if "spline" in show:
+            layers["spline"] = Lines(x, mean, width=2.5, role=role, label=name)
+        return Chart(across, up, layers, title=conditions(fit, held), grid=False)
+
+    def surface(
+        self,
+        fit: Fit,
+        *,
+        margins: tuple[int, int] = (0, 1),
+        at: Sequence[float] | None = None,
+        show: Collection[str] = PARTS,
+        scale: str = "response",
+        dragging: bool = False,
+    ) -> Surface:
+        """The spline over two margins with its net, and the slice along the first of them."""
+        held = held_margins(fit, margins, at)
+        bases = [fit.margins[place] for place in margins]
+
+        def heights(where: Mapping[int, Floats | float]) -> Floats:
+            found = on_scale(fit, scale, section(fit, where) + fit.typical_shift)
+            return found.T if margins[0] > margins[1] else found
+
+        x, y = map(sheet_grid, bases)
+        sheet, corners = heights({**held, margins[0]: x, margins[1]: y}), heights(held)
+        layers: dict[str, Layer] = {"spline": Sheet(x, y, sheet)} if "spline" in show else {}
+        if fit.rows is None:
+            up, extent = _heights(height_label(fit, scale), sheet, [corners], room=1.0), sheet
+        else:
+            up, data = self._data_heights(fit, scale, dragging), self._data(fit, scale, dragging)
+            extent = data.extent
+            if "data" in show:
+                layers["data"] = data.spatial(margins, held, up)
+        if "polygon" in show:
+            orders = [np.argsort(basis.greville_values, kind="stable") for basis in bases]
+            u, v = (np.sort(basis.greville_values) for basis in bases)
+            layers["net"] = Net(u, v, corners[np.ix_(*orders)], label=_net_label("net", fit, scale))
+        if "slice" in show:
+            cut = held_margins(fit, margins[:1], at)
+            line = heights({**cut, margins[0]: x})
+            layers["slice"] = Trace(x, cut[margins[1]], line, label="Slice")
+        colours = Scale.covering(up.label, extent, pad=0)
+        across, back = map(domain_scale, bases)
+        return Surface(across, back, up, layers, title=conditions(fit, held), colours=colours)
+
+    def residuals(self, fit: Fit, *, margin: int = 0) -> Chart:
+        """Residuals along a margin, of a labelled sample if the rows are many.
+
+        They are Pearson's, scaled by weight and variance, unless that changes nothing.
+        """
+        rows = self._sample
+        eta = fit.linear_predictor(rows)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scaling = np.sqrt(rows.weights_or_ones / fit.family.variance(eta))
+            residuals = (rows.y - fit.family.inverse(eta)) * scaling
+        is_plain = fit.family.name == "gaussian" and rows.weights is None
+        across = domain_scale(fit.margins[margin])
+        up = Scale.covering("Residual" if is_plain else "Pearson resid.", residuals, 0, pad=0.1)
+        note = sample_note(len(rows), fit.n_rows)
+        layers: dict[str, Layer] = {
+            "residuals": cloud(
+                rows.x[:, margin], residuals, across, up, label=note and f"Rows{note}"
+            ),
+            "zero": Rules([0], horizontal=True, role="fit", dash="solid", width=1.5),
+        }
+        return Chart(across, up, layers, grid=False, height=0.45)
+
+    def derivative(
+        self, fit: Fit, *, order: int = 1, margin: int = 0, at: Sequence[float] | None = None
+    ) -> Chart:
+        """A derivative along one margin on the link scale, with its band."""
+        basis = fit.margins[margin]
+        x, mean, low, high = _estimates(fit, margin, held_margins(fit, [margin], at), order)
+        label = "Slope" if order == 1 else f"Derivative {order}"
+        label += "" if fit.family.link_name == "identity" else f" of {fit.family.link_name}"
+        label += "" if basis.axis.kind == "number" else " per day"
+        layers: dict[str, Layer] = {
+            "zero": Rules([0], horizontal=True, dash="solid"),
+            "band": Band(x, low, high),
+            "derivative": Lines(x, mean),
+        }
+        up = _heights(label, np.append(mean, 0), [low, high], room=0.5)
+        return Chart(domain_scale(basis), up, layers, grid=False, height=0.45)
+
+    @cached_property
+    def _sample(self) -> Rows:
+        return sample(self._first.require_model().rows)
+
+    def _data(self, fit: Fit, scale: str, dragging: bool) -> Observations:
+        known = self._observations.get(scale)
+        if known is None or not (dragging or known.suit(fit)):
+            known = self._observations[scale] = Observations(fit, scale)
+        return known
+
+    def _data_heights(self, fit: Fit, scale: str, dragging: bool) -> Scale:
+        """Limits round the data and the control points. They move seldom, and never in a drag."""
+        now = self._heights.get(one_of(scale, "scale", SCALES))
+        if now is not None and dragging:
+            return now
+        extent = self._data(fit, scale, dragging).extent
+        corners = on_scale(fit, scale, section(fit, {}) + fit.typical_shift)
+        wanted = _heights(height_label(fit, scale), extent, [corners], room=0.6)
+        if now is not None:
+            low, high = now.to_shares([wanted.low, wanted.high])
+            if low > -_PAD / 2 and high < 1 + _PAD / 2 and high - low > 0.6:
+                return now
+        self._heights[scale] = wanted
+        return wanted
+
+
+def _estimates(
+    fit: Fit, margin: int, held: Mapping[int, float], order: int = 0
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Points along a margin, and the link-scale mean there with its lower and upper limits."""
+    x = grid(fit.margins[margin])
+    mean, error = line_estimates(fit, x, margin, held, order)
+    reach = fit.critical_value() * error
+    return x, mean, mean - reach, mean + reach
+
+
+def _heights(label: str, core: Floats, extras: list[Floats], room: float) -> Scale:
+    """Limits round `core`, widened for `extras` by at most the share `room` at each end."""
+    inner = Scale.covering(label, core, pad=room)
+    tamed = [extra.clip(inner.low, inner.high) for extra in extras]
+    return Scale.covering(label, core, *tamed, pad=_PAD)
+
+
+def _gaps(x: Floats, mean: Floats) -> dict[str, Layer]:
+    starts, stops = stretches(np.isnan(mean))
+    return {"gaps": Spans(x[starts], x[stops - 1], label="Not determined")} if len(starts) else {}
+
+
+def _pinned(pinned: Pins, scale: str, margin: int, held: Mapping[int, float]) -> dict[str, Layer]:
+    layers: dict[str, Layer] = {}
+    for number, (name, fit, role) in enumerate(pinned):
+        x = grid(fit.margins[margin])
+        y = on_scale(fit, scale, section(fit, {**held, margin: x}) + fit.typical_shift)
+        layers[f"pinned {number}"] = Lines(x, y, role=role, dash="dashed", label=name)
+    return layers
+
+
+def _net_label(noun: str, fit: Fit, scale: str) -> str:
+    is_bent = scale == "response" and fit.family.link_name != "identity"
+    return f"Control {noun}" + " (transformed)" * is_bent

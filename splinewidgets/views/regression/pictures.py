@@ -1,0 +1,110 @@
+"""The pictures of fits, paths and knot stability that `sw.plot` draws, with their options."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from splinewidgets.engine.inputs.arguments import one_of
+from splinewidgets.engine.inputs.points import margin_index
+from splinewidgets.engine.knots.reduction.path import ReductionPath
+from splinewidgets.engine.knots.stability import KnotStability
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import Bars, Chart, Layer, Rules, Scene
+from splinewidgets.views.bases.lines import domain_scale
+from splinewidgets.views.regression.fit import PARTS, SCALES, FitViews
+from splinewidgets.views.regression.reduction import ErrorCurve
+
+_PANELS = ("residuals", "derivative")
+_STABILITY_BINS = 80
+
+
+def fit_scenes(
+    fit: Fit,
+    *,
+    show: Collection[str] = PARTS,
+    scale: str = "response",
+    margins: Sequence[int | str] | None = None,
+    at: Mapping[int | str, Any] | None = None,
+) -> dict[str, Scene]:
+    """The curve, or a surface over two `margins` with its slice; the others are held `at` values.
+
+    `show` names any of "data", "band", "spline", "polygon", "knots", "slice", "residuals" and
+    "derivative". `scale` is "response" or "link".
+    """
+    show = [one_of(part, "show", PARTS + _PANELS) for part in _listed(show)]
+    scale, places, held = one_of(scale, "scale", SCALES), _places(fit, margins), _held(fit, at)
+    views, first = FitViews(fit), places[0]
+    scenes: dict[str, Scene] = {}
+    if len(places) == 2:
+        pair = first, places[1]
+        scenes["surface"] = views.surface(fit, margins=pair, at=held, show=show, scale=scale)
+    if len(places) == 1 or "slice" in show:
+        name = "fit" if len(fit.margins) == 1 else "slice"
+        scenes[name] = views.curve(fit, show=show, scale=scale, margin=first, at=held)
+    if "residuals" in show:
+        scenes["residuals"] = views.residuals(fit, margin=first)
+    if "derivative" in show:
+        scenes["derivative"] = views.derivative(fit, margin=first, at=held)
+    return scenes
+
+
+def path_scenes(
+    path: ReductionPath, *, n_knots: int | None = None, metric: str | None = None, **options: Any
+) -> dict[str, Scene]:
+    """The error curve of a `metric`, and the fit with `n_knots`, by default that at the elbow."""
+    elbow = path.choose("elbow")
+    fit = path[elbow if n_knots is None else n_knots]
+    errors = ErrorCurve(path).chart(metric, current=path.rule.count(fit), suggested=elbow)
+    return fit_scenes(fit, **options) | {"path": replace(errors, title="Reduction")}
+
+
+def stability_scenes(stability: KnotStability) -> dict[str, Scene]:
+    """A histogram per margin of where the knots fell, beside the model's own."""
+    scenes: dict[str, Scene] = {}
+    for place, (margin, knots) in enumerate(
+        zip(stability.margins, stability.knot_values, strict=True)
+    ):
+        counts, edges = np.histogram(
+            knots - margin.bounds[0], _STABILITY_BINS, (0, np.ptp(margin.bounds))
+        )
+        centres, shares = margin.bounds[0] + (edges[1:] + edges[:-1]) / 2, counts / len(knots)
+        label = f"{len(knots):,} resamples of {stability.unit}"
+        layers: dict[str, Layer] = {
+            "resampled": Bars(centres, shares, width=edges[1], role="extra", label=label),
+            "knots": Rules(margin.knot_values, role="ink", label="Knots of the model"),
+        }
+        up = Scale("Knots per resample", 0, 1.05 * shares.max() or 1.0)
+        scenes[f"stability {place}"] = Chart(domain_scale(margin), up, layers, height=0.8)
+    return scenes
+
+
+def _listed(values: Any) -> list[Any]:
+    return [values] if isinstance(values, str | int) else list(values)
+
+
+def _places(fit: Fit, margins: Sequence[int | str] | None) -> list[int]:
+    if margins is None:
+        return [0, 1][: len(fit.margins)]
+    places = [margin_index(margin, fit.spline.axes) for margin in _listed(margins)]
+    if len(places) not in (1, 2) or len(set(places)) < len(places):
+        raise ValueError(
+            "margins names one margin for a curve, or two different ones for a surface"
+        )
+    return places
+
+
+def _held(fit: Fit, at: Mapping[int | str, Any] | None) -> list[float]:
+    if not isinstance(at, Mapping | None):
+        raise TypeError("at takes a dict from margin to value, such as {1: 0.5}")
+    numbers = [float(np.mean(margin.bounds)) for margin in fit.margins]
+    for name, value in (at or {}).items():
+        place = margin_index(name, fit.spline.axes)
+        margin = fit.margins[place]
+        number = np.ravel(margin.axis.to_numbers(value))
+        if number.size != 1 or not margin.bounds[0] <= number[0] <= margin.bounds[1]:
+            raise ValueError(f"at needs one value of {margin.axis.name} in {margin.domain_text}")
+        numbers[place] = float(number[0])
+    return numbers

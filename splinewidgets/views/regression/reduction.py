@@ -1,0 +1,117 @@
+"""The error curve of a reduction path, with other models as points against it."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.inputs.arguments import one_of
+from splinewidgets.engine.knots.reduction.path import ReductionPath
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.scenes.scale import Kind, Scale
+from splinewidgets.scenes.scene import Band, Chart, Layer, Lines, Points, Rules
+from splinewidgets.views.regression.fit import Pins
+
+_ERRORS = ("rse", "rss", "deviance", "cv")
+#: A held-out error may be this many times the least before it leaves the chart.
+_HELD_OUT_RANGE = 1e3
+
+
+def metrics(fit: Fit) -> dict[str, str]:
+    """The statistics that can rank such fits, with their labels. The elbow uses the first."""
+    is_least_squares = fit.description.is_least_squares
+    errors = {"rse": "RSE", "rss": "RSS"} if is_least_squares else {"deviance": "Deviance"}
+    return errors | {"loglik": "Log-likelihood", "aic": "AIC", "bic": "BIC", "cv": "CV error"}
+
+
+class ErrorCurve:
+    """Draws one path's statistics against its knot counts."""
+
+    def __init__(self, path: ReductionPath) -> None:
+        self._path = path
+        self._curves: dict[str, Floats] = {}
+
+    def chart(
+        self,
+        metric: str | None = None,
+        *,
+        current: int | None = None,
+        suggested: int | None = None,
+        edited: Fit | None = None,
+        pinned: Pins = (),
+        held_out: pd.DataFrame | None = None,
+    ) -> Chart:
+        """One of `metrics`, with the steps `current` and `suggested`, and fits off the path.
+
+        "cv" draws `held_out`, the table of `cross_validate`, above the training error. Fits off
+        the path have only a training error.
+        """
+        labels = metrics(self._path.fits[0])
+        metric = one_of(metric or next(iter(labels)), "metric", tuple(labels))
+        counts, curve = self._counts, self._curve(metric)
+        others = {
+            f"pinned {number}": self._point(fit, metric, role=role, marker="square")
+            for number, (_, fit, role) in enumerate(pinned)
+        }
+        if edited is not None:
+            look: dict[str, Any] = {"role": "control", "marker": "diamond"}
+            # One more key would wrap the long legend, and shift the chart as a drag starts.
+            look["label"] = "" if metric == "cv" else "Edited"
+            others["edited"] = self._point(edited, metric, size=10, **look)
+        layers: dict[str, Layer] = {}
+        if suggested is not None:
+            label = f"Suggested: {suggested}"
+            layers["suggested"] = Rules([suggested], role="reference", width=1.5, label=label)
+        width = 1.8 if len(counts) < 30 else 1.0
+        label, extent = "", curve
+        if metric == "cv":
+            held_out = self._path.cross_validate() if held_out is None else held_out
+            training, curve, label = curve, held_out["error"].to_numpy(), "Held out ± SE"
+            spread = held_out["standard_error"].to_numpy()
+            edges = np.array([curve - spread, curve + spread])
+            extent = np.append(training, edges.clip(curve.min() / 2, _HELD_OUT_RANGE * curve.min()))
+            layers["spread"] = Band(counts, *edges)
+            if np.isfinite(training).any():
+                layers["training"] = Lines(counts, training, role="data", label="Training")
+        layers["path"] = Lines(counts, curve, width=width, markers=True, pickable=True, label=label)
+        if current is not None:
+            height = curve[current - self._path.counts.start]
+            layers["current"] = Points([current], [height], role="ink", size=13, hollow=True)
+        every = np.concatenate([counts, *(np.ravel(point.x) for point in others.values())])
+        across = Scale("Knots", every.min(), max(every.max(), every.min() + 1), "integer")
+        heights = [point.y for point in others.values()]
+        up = Scale.covering(labels[metric], extent, *heights, kind=_kind(metric, extent), pad=0.1)
+        if metric in _ERRORS and not any(map(np.any, (curve, *heights))):
+            up = Scale(up.label, -0.05, 1)  # Exact fits. No error is negative.
+        return Chart(across, up, layers | others)
+
+    @cached_property
+    def _counts(self) -> Floats:
+        return np.array(self._path.counts, dtype=float)
+
+    def _curve(self, metric: str) -> Floats:
+        if metric not in self._curves:
+            self._curves[metric] = np.array([_statistic(fit, metric) for fit in self._path])
+        return self._curves[metric]
+
+    def _point(self, fit: Fit, metric: str, size: float = 8, **look: Any) -> Points:
+        return Points([self._path.rule.count(fit)], [_statistic(fit, metric)], size=size, **look)
+
+
+def _statistic(fit: Fit, metric: str) -> float:
+    """For "cv", the training error: the mean deviance, which a random intercept lacks."""
+    if metric != "cv":
+        return getattr(fit, metric)
+    if fit.description.n_groups:
+        return np.nan
+    rows = fit.require_model().rows
+    return fit.deviance / (fit.n_rows if rows.weights is None else rows.weights.sum())
+
+
+def _kind(metric: str, curve: Floats) -> Kind:
+    """Logarithmic where the first steps would otherwise flatten all the later ones."""
+    known = curve[np.isfinite(curve)]
+    is_steep = known.size > 0 and 0 < 10 * known.min() < known.max()
+    return "log" if metric in _ERRORS and is_steep else "linear"

@@ -1,0 +1,90 @@
+"""A fit's values for drawing: for typical covariates, and NaN where the data decide nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.inputs.arguments import whole_number
+from splinewidgets.engine.regression.data.new_rows import typical_terms
+from splinewidgets.engine.regression.inference import Combinations
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate
+
+
+def held_margins(fit: Fit, free: Sequence[int], at: Sequence[float] | None) -> dict[int, float]:
+    """The margins that are not `free`, each at its place in `at`, or else midway."""
+    places = [place for place in range(len(fit.margins)) if place not in free]
+    return {p: float(np.mean(fit.margins[p].bounds) if at is None else at[p]) for p in places}
+
+
+def line_estimates(
+    fit: Fit, x: Floats, margin: int, held: Mapping[int, float], order: int
+) -> tuple[Floats, Floats]:
+    """A derivative of the link-scale mean at `x` on one margin, and its standard error."""
+    order = whole_number(order, "order")
+    terms = typical_terms(fit.description) * (order == 0)
+    is_inside = all(_covers(fit.margins[place], at) for place, at in held.items())
+    rows = Combinations(
+        fit.margins[margin].design(x, order),
+        np.broadcast_to(terms, (len(x), len(terms))),
+        np.full(len(x), is_inside),
+    )
+    estimate = _held_estimate(fit, held) if held else fit.estimate
+    return rows.values(estimate), rows.errors(estimate)
+
+
+def _covers(margin: BSplineBasis, number: float) -> bool:
+    return margin.periodic or margin.bounds[0] <= number <= margin.bounds[1]
+
+
+def _held_estimate(fit: Fit, held: Mapping[int, float]) -> Estimate:
+    """The estimate of the curve that is left when all margins but one are held."""
+    whole, n_basis = fit.estimate, fit.basis.n_basis
+    columns = np.column_stack([whole.coef, whole.covariance_root, whole.null_space])
+    columns = np.vstack([_evaluated(fit, columns, held), columns[n_basis:]])
+    coef, root, null_space = np.hsplit(columns, [1, 1 + whole.covariance_root.shape[1]])
+    # A robust root is the one that intervals use, whatever the model.
+    return replace(whole, coef=coef[:, 0], robust_root=root, null_space=null_space)
+
+
+def section(fit: Fit, at: Mapping[int, Floats | float]) -> Floats:
+    """The coefficients after evaluating some margins, on a grid or at one number, which drops it.
+
+    Evaluating none gives the control net, and evaluating all gives the spline's values.
+    """
+    # The directions that the data leave loose ride along behind the coefficients.
+    values = _evaluated(fit, np.column_stack([fit.estimate.coef, fit.estimate.null_space]), at)
+    loose = np.abs(values[..., 1:]).max(axis=-1, initial=0.0) > UNDETERMINED
+    return np.where(loose, np.nan, values[..., 0])
+
+
+def _evaluated(fit: Fit, columns: Floats, at: Mapping[int, Floats | float]) -> Floats:
+    values = columns[: fit.basis.n_basis].reshape(*fit.basis.shape, -1)
+    for place in sorted(at, key=lambda place: np.size(at[place])):
+        values = fit.margins[place].combine(values, np.atleast_1d(at[place]), place)
+    return values.squeeze(tuple(place for place in at if np.ndim(at[place]) == 0))
+
+
+def on_scale(fit: Fit, scale: str, eta: Floats) -> Floats:
+    """Link-scale values on the "link" or "response" scale."""
+    return eta if scale == "link" else fit.family.inverse(eta)
+
+
+def height_label(fit: Fit, scale: str) -> str:
+    """The name of y on a scale."""
+    is_plain = scale == "response" or fit.family.link_name == "identity"
+    return fit.response if is_plain else f"{fit.family.link_name}({fit.response})"
+
+
+def conditions(fit: Fit, held: Mapping[int, float]) -> str:
+    """The values at which margins, covariates and the offset are held, in words."""
+    axes = [margin.axis for margin in fit.margins]
+    texts = [f"{axes[place].name} = {axes[place].format(at)}" for place, at in held.items()]
+    for each in fit.description.covariates:
+        rounded = float(f"{each.mean:.4g}") if each.axis.kind == "number" else each.mean
+        texts.append(f"{each.name} = {each.typical if each.levels else each.axis.format(rounded)}")
+    texts += ["offset = 0"] * fit.description.has_offset
+    return f"At {', '.join(texts)}" if texts else ""

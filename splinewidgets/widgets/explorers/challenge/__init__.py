@@ -1,0 +1,1 @@
+"""The game of placing knots against an algorithm."""

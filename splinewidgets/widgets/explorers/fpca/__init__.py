@@ -1,0 +1,1 @@
+"""The explorer of functional principal components."""

@@ -1,0 +1,279 @@
+"""The explorer of functional principal components."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from ipywidgets import Widget
+
+from splinewidgets.engine.arrays import Progress
+from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.functional.fpca.analysis import FPCA
+from splinewidgets.engine.functional.projection import Projection
+from splinewidgets.engine.summary import counted
+from splinewidgets.scenes.scene import Chart
+from splinewidgets.views.functional import fpca as views
+from splinewidgets.views.functional.curves import CurvePictures, unlabelled
+from splinewidgets.widgets.controls import (
+    Action,
+    Choice,
+    KnotSlider,
+    NumberField,
+    OrderSelector,
+    Toolbar,
+    ValueSlider,
+)
+from splinewidgets.widgets.explorers.bases.controls import ends_choice, revising
+from splinewidgets.widgets.explorers.core.explorer import Explorer
+from splinewidgets.widgets.explorers.core.frame import column, row, set_visible, stretchy
+from splinewidgets.widgets.explorers.core.history import Snapshot
+from splinewidgets.widgets.explorers.curves.basis import form_of, script_start
+from splinewidgets.widgets.explorers.fpca.state import (
+    Analyses,
+    Parameters,
+    flips,
+    on_basis,
+    shown_scores,
+    within,
+)
+from splinewidgets.widgets.plots import ChartPlot, Pointer
+
+_LISTED_COMPONENTS = 10
+
+
+class Leader(NamedTuple):
+    """The curves explorer that opened an FPCA explorer: it takes the basis, and the page, back."""
+
+    adopt: Callable[[Mapping[str, Any]], None]
+    show: Callable[[], None]
+
+
+class FPCAExplorer(Explorer[Parameters, FPCA]):
+    """Eigenfunctions, scores and reconstructions, which follow the knots without changing sign.
+
+    The options, and the keywords of `update`, are `knots` or `n_knots`, `degree` and `boundary`;
+    `rank`, the number of components that rebuild a curve; `component`, the one drawn about the
+    mean; `pair`, the two of the scatter; `colour_by`, a label column; `curve`, the picked row; and
+    `scores`, which synthesise a curve. Components and rows count from 0.
+
+    `result` is the `FPCA` on screen.
+    """
+
+    kind = "fpca"
+
+    def __init__(self, value: FPCA, _leader: Leader | None = None, **options: Any) -> None:
+        self._analyses = Analyses(value)
+        self._leader = _leader
+        self._following = False
+        start = self._revise(self._analyses.start, **options)
+        super().__init__(replace(start, flipped=start.flipped or ()))
+
+    @property
+    def synthesized(self) -> Spline:
+        """The curve that the score sliders make."""
+        return self.result.synthesize(shown_scores(self.parameters, self.result))
+
+    @property
+    def closed(self) -> bool:
+        """Whether the widgets are gone."""
+        return self._closed
+
+    def follow(self, projection: Projection, dragging: bool) -> None:
+        """Move to the basis of another projection of the same curves."""
+        self._following = True
+        # FPCA may refuse a projection, and that must not fail the leader's edit.
+        with self._reporting():
+            if (form := form_of(projection.basis)) != form_of(self.parameters):
+                self.stop()
+                self._analyses.offer(projection)
+                moved = self._computed(on_basis(self.parameters, form), lambda done, total: None)
+                self._show(moved, dragging)
+        if not dragging:
+            self._commit()
+        self._following = False
+
+    def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
+        return self._replaced(self._analyses.revise(parameters, changes), changes)
+
+    def _compute(
+        self,
+        parameters: Parameters,
+        previous: Snapshot[Parameters, FPCA] | None,
+        progress: Progress,
+    ) -> FPCA:
+        return self._analyses.compute(parameters, previous, progress)
+
+    def _computed(self, parameters: Parameters, progress: Progress) -> Snapshot[Parameters, FPCA]:
+        snapshot = super()._computed(parameters, progress)
+        if parameters.flipped is not None:
+            return snapshot
+        opposed = tuple(snapshot.outcome.opposed_to(self.outcome).tolist())
+        return Snapshot(replace(parameters, flipped=opposed), snapshot.outcome.flip(*opposed))
+
+    def _mark_step(self) -> None:
+        super()._mark_step()
+        if self._leader and not self._following:
+            self._leader.adopt(form_of(self.parameters))
+
+    def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
+        self._pictures = CurvePictures(self.result.projection)
+        self._build_controls()
+        heights = {
+            "eigenfunctions": 205,
+            "variation": 205,
+            "scree": 165,
+            "scores": 279,
+            "curve": 240,
+        }
+        self.plots = {name: ChartPlot(height=height) for name, height in heights.items()}
+        self.plots["scores"].on_click(self._pick_point)
+        self.plots["scree"].on_click(self._pick_component)
+        eigenfunctions, variation, scree, scores, curve = self.plots.values()
+        menus = self.menus
+        shapes = column(
+            eigenfunctions,
+            row(menus["component"]),
+            variation,
+            self.knot_slider,
+            width=270,
+            grow=1.3,
+        )
+        scatter = column(scree, row(*self.pair_menus), scores, width=250)
+        synthesis = column(
+            stretchy(curve), row(menus["rank"], self.buttons), *self.score_sliders, width=300
+        )
+        tools = [self.back, menus["degree"], menus["boundary"], menus["colour_by"]]
+        return tools, [row(shapes, scatter, synthesis)]
+
+    def _build_controls(self) -> None:
+        analyses = self._analyses
+        self.knot_slider = KnotSlider(domain=analyses.family.bounds, axis=analyses.family.axis)
+        self._bind(self.knot_slider, lambda old, _: self._revise(old, knots=self.knot_slider.knots))
+        self.menus: dict[str, Any] = {
+            "degree": OrderSelector(),
+            "boundary": ends_choice(),
+            "component": Choice("Mean ±", {0: "PC1"}),
+            "rank": NumberField("Components", 1, least=1),
+        }
+        for name, menu in self.menus.items():
+            self._bind(menu, revising(self._revise, name))
+        colours = {"": "Nothing"} | {name: name for name in analyses.colours}
+        self.menus["colour_by"] = Choice("Colour scores by", colours)
+        self._bind(self.menus["colour_by"], lambda old, name: replace(old, colour_by=name or None))
+        self.pair_menus = [Choice(label, {0: "PC1"}) for label in ("x", "y")]
+        self._bind(self.pair_menus[0], lambda old, x: replace(old, pair=(x, old.pair[1])))
+        self._bind(self.pair_menus[1], lambda old, y: replace(old, pair=(old.pair[0], y)))
+        self.score_sliders = [
+            ValueSlider(f"PC{index + 1}", 0, (-1, 1)) for index in range(views.MAX_DRAWN_COMPONENTS)
+        ]
+        for index, slider in enumerate(self.score_sliders):
+            self._bind(slider, partial(self._with_score, index))
+        self.buttons = Toolbar(
+            mean=Action("Mean", partial(self._set_scores, ()), hint="Set every score to zero"),
+            own=Action("Own scores", partial(self._set_scores, None), hint="Back to the curve's"),
+        )
+        show = self._leader.show if self._leader else lambda: None
+        self.back = Toolbar(
+            knots=Action("Knots", show, "left", "Back to the curves and their knots")
+        )
+        set_visible(self.back, self._leader is not None)
+        set_visible(self.menus["colour_by"], bool(analyses.colours))
+        for control in (self.knot_slider, self.menus["degree"], self.menus["boundary"]):
+            set_visible(control, analyses.editable)
+
+    def _with_score(self, index: int, parameters: Parameters, score: float) -> Parameters:
+        scores = shown_scores(parameters, self.result)
+        scores[index] = score
+        return replace(parameters, scores=tuple(np.trim_zeros(scores, "b").tolist()))
+
+    def _set_scores(self, scores: tuple[float, ...] | None) -> None:
+        self._edit(lambda old: replace(old, scores=scores))
+
+    def _pick_point(self, pointer: Pointer) -> None:
+        if pointer.index is not None:
+            curve = int(views.scattered_rows(self.result)[pointer.index])
+            self._edit(lambda old: replace(old, curve=curve, scores=None))
+            return
+        x, y = within(self.parameters, self.result).pair
+        self._edit(lambda old: self._with_score(x, self._with_score(y, old, pointer.y), pointer.x))
+
+    def _pick_component(self, pointer: Pointer) -> None:
+        component = min(max(round(pointer.x), 1), self.result.n_components) - 1
+        self._edit(lambda old: replace(old, component=component))
+
+    def _render(self, dragging: bool) -> None:
+        result = self.result
+        shown = within(self.parameters, result)
+        for name, chart in self._scenes().items():
+            if dragging and name == "scores" and (before := self.plots[name].scene):
+                chart = replace(
+                    chart,
+                    x=replace(before.x, label=chart.x.label),
+                    y=replace(before.y, label=chart.y.label),
+                )
+            self.plots[name].show(
+                unlabelled(chart) if name == "eigenfunctions" else chart, hold=dragging
+            )
+        self.knot_slider.show(value=shown.knots, max_repeats=shown.degree + 1)
+        count = max(_LISTED_COMPONENTS, shown.component + 1, max(shown.pair) + 1)
+        for menu in (self.menus["component"], *self.pair_menus):
+            menu.options = dict(enumerate(result.names[:count]))
+        for name, menu in self.menus.items():
+            menu.value = "" if getattr(shown, name) is None else getattr(shown, name)
+        for menu, component in zip(self.pair_menus, shown.pair, strict=True):
+            menu.value = component
+        self.buttons.disabled = ["own"] if shown.scores is None else []
+        self._render_sliders(shown.rank, dragging)
+
+    def _render_sliders(self, rank: int, dragging: bool) -> None:
+        result = self.result
+        scores = shown_scores(self.parameters, result)
+        for index, slider in enumerate(self.score_sliders):
+            set_visible(slider, index < rank)
+            if index < rank:
+                if not dragging:
+                    seen = np.abs([*result.scores[:, index], scores[index]]).max()
+                    reach = max(seen, 3 * np.sqrt(result.eigenvalues[index])) or 1.0
+                    slider.bounds = (-reach, reach)
+                slider.value = scores[index]
+
+    def _scenes(self) -> Mapping[str, Chart]:
+        result = self.result
+        shown = within(self.parameters, result)
+        made = None if shown.scores is None else shown_scores(shown, result)
+        return {
+            "eigenfunctions": views.eigenfunction_chart(result, shown.rank),
+            "scree": views.scree_chart(result, shown.rank),
+            "variation": views.variation_chart(result, shown.component),
+            "scores": views.score_chart(
+                result, shown.pair, colour_by=shown.colour_by, picked=shown.curve, synthesized=made
+            ),
+            "curve": views.curve_chart(result, self._pictures, shown.curve, shown.rank, made),
+        }
+
+    def _scripts(self) -> Mapping[str, str]:
+        result, parameters = self.result, self.parameters
+        count = f", n_components={result.n_components}" if parameters.n_components else ""
+        flipped = ", ".join(map(str, flips(parameters, result)))
+        made = f"result = sw.fpca(curves, basis{count}){f'.flip({flipped})' if flipped else ''}\n"
+        if parameters.scores is not None:
+            scores = list(parameters.scores[: result.n_components])
+            made += f"synthesized = result.synthesize({scores})\n"
+        return {"Python": script_start(result.basis) + made}
+
+    def _facts(self) -> Mapping[str, str]:
+        result = self.result
+        rank = within(self.parameters, result).rank
+        return {
+            "Curves": f"{len(result.scores):,}",
+            "Functions": f"{result.basis.n_basis:,}",
+            "AMSE": f"{result.projection.amse:.4g}",
+            f"Variance in {counted(rank, 'component')}": views.share_text(
+                result.explained[:rank].sum()
+            ),
+        }
+
+    def _notes(self) -> Sequence[str]:
+        return self.result.projection.notes

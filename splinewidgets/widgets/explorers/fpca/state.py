@@ -1,0 +1,153 @@
+"""What the FPCA explorer holds, and the pure function from its parameters to its outcome."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats, Progress
+from splinewidgets.engine.functional.fpca.analysis import FPCA, fpca
+from splinewidgets.engine.functional.projection import Projection, project
+from splinewidgets.engine.functional.rivals import bsplines_of
+from splinewidgets.engine.inputs.arguments import one_of, whole_number
+from splinewidgets.engine.inputs.numbers import read_numbers
+from splinewidgets.views.functional.fpca import colour_options, default_rank
+from splinewidgets.widgets.explorers.bases.controls import revised
+from splinewidgets.widgets.explorers.core.history import Snapshot
+from splinewidgets.widgets.explorers.curves.basis import Family, form_of
+
+_BASIS_KEYWORDS = {"knots", "n_knots", "degree", "boundary"}
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Components and curves count from 0. `scores` are None while they are those of `curve`.
+
+    `flipped` lists the components whose sign is against the usual rule. It is None from a change of
+    basis until the new components have been matched to those on screen.
+    """
+
+    knots: tuple[float, ...] = ()
+    degree: int = 3
+    boundary: str = "free"
+    n_components: int | None = None
+    flipped: tuple[int, ...] | None = ()
+    rank: int = 2
+    component: int = 0
+    pair: tuple[int, int] = (0, 1)
+    colour_by: str | None = None
+    curve: int = 0
+    scores: tuple[float, ...] | None = None
+
+
+class Analyses:
+    """The FPCA of one sample of curves on any basis that the explorer asks for."""
+
+    def __init__(self, first: FPCA) -> None:
+        projection = first.projection
+        bsplines, plain = bsplines_of(first.basis), fpca(projection)
+        self.family = Family.of(projection)
+        #: A Fourier basis has no knots, and a loaded FPCA has no curves to project again.
+        self.editable = bsplines is not None and projection.curves is not None
+        self.colours = colour_options(first)
+        self.start = Parameters(
+            **(form_of(bsplines) if bsplines else {}),
+            n_components=None if first.n_components == plain.n_components else first.n_components,
+            flipped=tuple(first.opposed_to(plain).tolist()),
+            rank=default_rank(first),
+        )
+        self._latest = form_of(self.start), projection
+
+    def offer(self, projection: Projection) -> None:
+        """Take a projection that was made elsewhere, so as not to make it again."""
+        self._latest = form_of(projection.basis), projection
+
+    def revise(self, parameters: Parameters, changes: dict[str, Any]) -> Parameters:
+        """Apply the changes to the basis, in users' units, and make the others plain values."""
+        if _BASIS_KEYWORDS & changes.keys():
+            self._check_editable()
+            parameters = on_basis(
+                parameters, form_of(revised(self.family.bsplines(parameters), changes))
+            )
+        for name in ("n_components", "rank", "component", "curve"):
+            if changes.get(name) is not None:
+                changes[name] = whole_number(changes[name], name)
+        for name in ("pair", "flipped"):
+            if changes.get(name) is not None:
+                changes[name] = tuple(whole_number(i, name) for i in np.ravel(changes[name]))
+        if changes.get("scores") is not None:
+            changes["scores"] = tuple(read_numbers(changes["scores"], "scores").ravel().tolist())
+        return replace(parameters, scores=None) if "curve" in changes else parameters
+
+    def compute(
+        self,
+        parameters: Parameters,
+        previous: Snapshot[Parameters, FPCA] | None,
+        progress: Progress,
+    ) -> FPCA:
+        self._check(parameters)
+        if previous and _decisive(previous.parameters) == _decisive(parameters):
+            return previous.outcome
+        form, projection = self._latest
+        if form != form_of(parameters):
+            self._check_editable()
+            basis = self.family.basis(parameters)
+            projection = project(projection.require_curves(), basis, progress=progress)
+            self.offer(projection)
+        most = min(len(projection.coef) - 1, projection.basis.n_basis)
+        count = parameters.n_components and min(parameters.n_components, most)
+        result = fpca(projection, n_components=count)
+        return result.flip(*flips(parameters, result))
+
+    def _check(self, parameters: Parameters) -> None:
+        whole_number(parameters.rank, "rank", least=1)
+        whole_number(parameters.curve, "curve", most=len(self._latest[1].coef) - 1)
+        if len(parameters.pair) != 2:
+            raise ValueError("pair must be two components, such as (0, 1)")
+        for component in (parameters.component, *parameters.pair):
+            whole_number(component, "A component")
+        if parameters.colour_by is not None:
+            one_of(parameters.colour_by, "colour_by", self.colours)
+        if parameters.scores is not None and not np.isfinite(parameters.scores).all():
+            raise ValueError("scores has a missing value")
+
+    def _check_editable(self) -> None:
+        if not self.editable:
+            raise ValueError(
+                "This FPCA's basis cannot be edited: that needs a spline basis, and the curves"
+            )
+
+
+def on_basis(parameters: Parameters, form: dict[str, Any]) -> Parameters:
+    """The parameters on another basis, with the signs yet to be matched."""
+    return parameters if form == form_of(parameters) else replace(parameters, **form, flipped=None)
+
+
+def flips(parameters: Parameters, result: FPCA) -> list[int]:
+    """The flipped components that exist."""
+    return [index for index in parameters.flipped or () if index < result.n_components]
+
+
+def within(parameters: Parameters, result: FPCA) -> Parameters:
+    """The parameters as far as there are components. Wishes for more return with a larger basis."""
+    last = result.n_components - 1
+    first, second = (min(index, last) for index in parameters.pair)
+    return replace(
+        parameters,
+        rank=min(parameters.rank, last + 1),
+        component=min(parameters.component, last),
+        pair=(first, second),
+    )
+
+
+def shown_scores(parameters: Parameters, result: FPCA) -> Floats:
+    """A score for each component: those set by hand, or the picked curve's first `rank`."""
+    scores = np.zeros(result.n_components)
+    given = parameters.scores
+    known = result.scores[parameters.curve, : parameters.rank] if given is None else given
+    scores[: len(known)] = known[: len(scores)]
+    return scores
+
+
+def _decisive(parameters: Parameters) -> tuple[object, ...]:
+    return form_of(parameters), parameters.n_components, parameters.flipped

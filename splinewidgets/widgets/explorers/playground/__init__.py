@@ -1,0 +1,1 @@
+"""The playground: lessons on a basis or a spline."""

@@ -1,0 +1,1 @@
+"""What explorers of a model with knots share: optimising, stability and pins."""
