@@ -1,5 +1,6 @@
 """Short text and HTML summaries of engine values."""
 
+import math
 from collections.abc import Mapping
 from html import escape
 
@@ -35,3 +36,8 @@ def counted(count: int, noun: str) -> str:
     ('1 knot', '1,200 rows')
     """
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def short_number(value: float) -> str:
+    """A statistic as short text."""
+    return f"{value:.5g}" if math.isfinite(value) else "undefined"

@@ -5,7 +5,7 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.least_squares import Projector, Solution
+from splinewidgets.engine.functional.least_squares import Coefficients, Projector
 from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.functional.storage.blocks import Block
 from splinewidgets.engine.summary import counted
@@ -47,7 +47,7 @@ def refusal(roster: Roster, rows: Ints, fault: str) -> str:
     )
 
 
-def runaways(curves: Curves, basis: Basis, solution: Solution) -> Ints:
+def runaways(curves: Curves, basis: Basis, solution: Coefficients) -> Ints:
     """The curves whose approximation, where they lack samples, goes far beyond all the data.
 
     Far means by half the data's range, as a root mean square over the whole domain.

@@ -27,7 +27,7 @@ _UNSEEN = 1e-13
 _ILL_CONDITIONED = 1e-3
 
 
-class Solution(NamedTuple):
+class Coefficients(NamedTuple):
     """Each curve's coefficients and weighted squared error.
 
     `visibility` is the least ratio, over the functions of the span, of the mean square on the
@@ -40,10 +40,10 @@ class Solution(NamedTuple):
     visibility: Floats
 
 
-def solve(curves: Curves, basis: Basis, progress: Progress | None = None) -> Solution:
+def solve(curves: Curves, basis: Basis, progress: Progress | None = None) -> Coefficients:
     """Project every curve from its own samples, in one pass."""
     count = len(curves)
-    whole = Solution(np.empty((count, basis.n_basis)), np.empty(count), np.empty(count))
+    whole = Coefficients(np.empty((count, basis.n_basis)), np.empty(count), np.empty(count))
     for rows, part in curves.blocks().collect(Projector(basis, curves.grid), progress):
         for target, values in zip(whole, part, strict=True):
             target[rows] = values
@@ -133,10 +133,10 @@ class Projector:
         self._constant = _constant(basis, root, self._design)
         self._whole_grid = _Solver(self._design, spacing_weights(grid), self._whitening)
 
-    def __call__(self, block: Block) -> tuple[Ints, Solution]:
+    def __call__(self, block: Block) -> tuple[Ints, Coefficients]:
         parts = [(panel.rows, *self._project(panel)) for panel in block.panels()]
         rows, *solution = map(np.concatenate, zip(*parts, strict=True))
-        return rows, Solution(*solution)
+        return rows, Coefficients(*solution)
 
     def least_seen(self, panel: Panel) -> Floats:
         """The coefficients of the function about which a panel's samples say least."""
@@ -147,14 +147,14 @@ class Projector:
             return self._whole_grid
         return _Solver(self._design[panel.positions], panel.weights, self._whitening)
 
-    def _project(self, panel: Panel) -> Solution:
+    def _project(self, panel: Panel) -> Coefficients:
         solver, levels = self._solver(panel), panel.levels[:, None]
         if self._constant is None:
             coef, errors = solver.fit(levels + panel.deviations)
         else:
             coef, errors = solver.fit(panel.deviations)
             coef += levels * self._constant
-        return Solution(self._converted(coef), errors, np.full(len(coef), solver.visibility))
+        return Coefficients(self._converted(coef), errors, np.full(len(coef), solver.visibility))
 
     def _converted(self, coef: Floats) -> Floats:
         return coef if self._conversion is None else coef @ self._conversion

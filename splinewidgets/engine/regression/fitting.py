@@ -20,7 +20,7 @@ from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.placement import on_axes, place_basis
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.plugin import Fitter
-from splinewidgets.engine.subjects import count_units
+from splinewidgets.engine.subjects import count_subjects
 
 
 def fit(
@@ -109,7 +109,7 @@ def _check_model(rows: Rows, family: Family, fitter: Fitter | None) -> None:
         if rows.clusters is not None:
             raise ValueError("A fitter supplies its own covariance; pass the clusters as groups=")
         return
-    if rows.clusters is not None and count_units(rows.clusters) < 2:
+    if rows.clusters is not None and count_subjects(rows.clusters) < 2:
         raise ValueError("cluster has one label; robust errors need at least two clusters")
     if rows.groups is None:
         return
@@ -118,11 +118,11 @@ def _check_model(rows: Rows, family: Family, fitter: Fitter | None) -> None:
             f"A random intercept needs the gaussian family. For a {family.name} model pass the "
             "subjects as cluster= for robust errors, or supply a fitter= such as a GEE"
         )
-    if not 1 < count_units(rows.groups) < len(rows):
+    if not 1 < count_subjects(rows.groups) < len(rows):
         raise ValueError("groups needs at least two labels, and a label with more than one row")
     if rows.clusters is not None:
-        pairs = np.unique(rows.groups * count_units(rows.clusters) + rows.clusters)
-        if len(pairs) > count_units(rows.groups):
+        pairs = np.unique(rows.groups * count_subjects(rows.clusters) + rows.clusters)
+        if len(pairs) > count_subjects(rows.groups):
             raise ValueError("Each of the groups must lie within one cluster")
 
 
@@ -146,8 +146,8 @@ def _describe(table: Table, model: Model) -> Description:
         n_missing=table.n_missing,
         n_weightless=len(table.index) - len(rows) - table.n_missing,
         ranges=rows.ranges,
-        n_groups=count_units(rows.groups),
-        n_clusters=count_units(rows.clusters),
+        n_groups=count_subjects(rows.groups),
+        n_clusters=count_subjects(rows.clusters),
         has_offset=rows.offset is not None,
         fitter=None if fitter is None else getattr(fitter, "__name__", type(fitter).__name__),
         arguments=table.arguments,

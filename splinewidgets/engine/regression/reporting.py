@@ -5,17 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from splinewidgets.engine.bases.tensor import knot_counts_text
 from splinewidgets.engine.regression.gaps import describe_gaps
-from splinewidgets.engine.summary import counted
+from splinewidgets.engine.summary import counted, short_number
 
 if TYPE_CHECKING:
     from splinewidgets.engine.regression.result import Fit
 
 _OVERDISPERSED = 2.0
-
-
-def figure(value: float) -> str:
-    """A statistic as short text."""
-    return f"{value:.5g}" if math.isfinite(value) else "undefined"
 
 
 def model_name(fit: "Fit") -> str:
@@ -43,8 +38,8 @@ def facts(fit: "Fit") -> dict[str, str]:
         "degree": " × ".join(str(margin.degree) for margin in fit.margins),
         "knots": knot_counts_text(fit.margins),
         "rows": f"{fit.n_rows:,}" + (f" ({fit.n_dropped:,} dropped)" if fit.n_dropped else ""),
-        label: figure(error),
-        "BIC": figure(fit.bic),
+        label: short_number(error),
+        "BIC": short_number(fit.bic),
     }
 
 

@@ -10,7 +10,7 @@ from splinewidgets.engine.knots.models.fits import FitTarget
 from splinewidgets.engine.knots.models.projections import ProjectionTarget
 from splinewidgets.engine.knots.optimize.moves import gains, losses, shrink
 from splinewidgets.engine.knots.optimize.polish import derivatives
-from splinewidgets.engine.knots.optimize.problem import Solution
+from splinewidgets.engine.knots.optimize.problem import Trial
 from splinewidgets.engine.knots.optimize.sites import Plan
 from splinewidgets.engine.knots.optimize.splice import splice
 
@@ -43,8 +43,8 @@ def curves_target(degree, boundary):
 @pytest.mark.parametrize(("degree", "boundary"), SPACES)
 def test_gradient_and_hessian_match_finite_differences(make, degree, boundary):
     problem, nudges = make(degree, boundary).problem(PLAN), 1e-6 * np.eye(len(KNOTS))
-    gradient, hessian = derivatives(Solution(problem, KNOTS))
-    pairs = [(Solution(problem, KNOTS + h), Solution(problem, KNOTS - h)) for h in nudges]
+    gradient, hessian = derivatives(Trial(problem, KNOTS))
+    pairs = [(Trial(problem, KNOTS + h), Trial(problem, KNOTS - h)) for h in nudges]
     slopes = [(up.rss - down.rss) / 4e-6 for up, down in pairs]
     bends = [(derivatives(up)[0] - derivatives(down)[0]) / 2e-6 for up, down in pairs]
     np.testing.assert_allclose(gradient, slopes, atol=1e-6 * np.abs(gradient).max())
@@ -54,7 +54,7 @@ def test_gradient_and_hessian_match_finite_differences(make, degree, boundary):
 @pytest.mark.parametrize(("degree", "boundary"), SPACES)
 def test_gains_and_losses_are_those_of_real_refits(degree, boundary):
     target = net_target(degree, boundary)
-    solution, places = Solution(target.problem(PLAN), KNOTS), np.array([0.06, 0.33, 0.93])
+    solution, places = Trial(target.problem(PLAN), KNOTS), np.array([0.06, 0.33, 0.93])
 
     def rss(knots):
         margin, other = target.margins
@@ -72,14 +72,14 @@ def test_a_few_columns_have_the_error_of_all_the_curves():
     curves = sw.Curves(t, 1e6 + rng.normal(size=(400, 3)) @ shapes)
     target = ProjectionTarget(sw.project(curves, sw.BSplineBasis(KNOTS, domain=(0, 1))))
     problem, others = target.problem(PLAN), KNOTS**2
-    assert Solution(problem, others).rss / 400 == pytest.approx(target.with_knots(0, others).error)
+    assert Trial(problem, others).rss / 400 == pytest.approx(target.with_knots(0, others).error)
 
 
 def test_shrinking_follows_the_reduction_by_rss():
     rng = np.random.default_rng(1)
     x, dense = np.linspace(0, 1, 300), np.linspace(0, 1, 32)[1:-1]
     fit = sw.fit(x, rng.normal(size=300).cumsum(), knots=dense)
-    thinned = shrink(Solution(FitTarget(fit).problem(PLAN), dense), 7)
+    thinned = shrink(Trial(FitTarget(fit).problem(PLAN), dense), 7)
     np.testing.assert_allclose(thinned.knots, sw.reduce_knots(fit, criterion="rss")[7].knots)
 
 
@@ -87,8 +87,8 @@ def test_splicing_takes_the_good_half_of_each_solution():
     x = np.linspace(0, 1, 401)
     y = np.abs(x - 0.1) + np.abs(x - 0.3) + np.abs(x - 0.5) + np.abs(x - 0.8)
     problem = FitTarget(sw.fit(x, y, knots=[0.5], degree=1)).problem(PLAN)
-    host = Solution(problem, np.array([0.2, 0.5, 0.65, 0.8]))
-    donors = [Solution(problem, np.array(k)) for k in ([0.1, 0.3, 0.5, 0.6], [0.25, 0.5, 0.8])]
+    host = Trial(problem, np.array([0.2, 0.5, 0.65, 0.8]))
+    donors = [Trial(problem, np.array(k)) for k in ([0.1, 0.3, 0.5, 0.6], [0.25, 0.5, 0.8])]
     knots, gain = splice(host, donors, 0.1)
     np.testing.assert_allclose(knots, [0.1, 0.3, 0.5, 0.8])
     assert gain > 0

@@ -12,7 +12,7 @@ from splinewidgets.engine.functional.storage.blocks import Block
 from splinewidgets.engine.functional.storage.streams import Stream
 from splinewidgets.engine.knots.greedy.holdout import PointHoldout
 from splinewidgets.engine.knots.greedy.search import Search
-from splinewidgets.engine.subjects import assign_folds, count_units
+from splinewidgets.engine.subjects import assign_folds, count_subjects
 
 #: The data that a fold searches, and the point splits on which its knots are scored.
 Fold = tuple[Stream[Block], list[PointHoldout]]
@@ -29,7 +29,7 @@ def fold_errors(
     progress: Progress | None,
 ) -> Floats:
     """The (folds, knot counts) AMSE of predicting samples that the fold's search never saw."""
-    available = len(curves.grid) if by_points else count_units(groups)
+    available = len(curves.grid) if by_points else count_subjects(groups)
     folds = min(folds, available)
     errors = np.empty((folds, search.max_knots + 1))
     make_folds = _point_folds if by_points else _curve_folds

@@ -15,7 +15,7 @@ from splinewidgets.engine.inputs.labels import read_labels
 from splinewidgets.engine.inputs.tables import column
 from splinewidgets.engine.knots.greedy import noise
 from splinewidgets.engine.knots.greedy.scoring import Steps
-from splinewidgets.engine.subjects import count_units, renumbered, shuffle_units
+from splinewidgets.engine.subjects import count_subjects, renumbered, shuffle_subjects
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +90,10 @@ def split_curves(
     curves: Curves, groups: Ints, share: float, rng: np.random.Generator
 ) -> CurveHoldout:
     """Hold out a share of the groups, with all their curves."""
-    count = count_units(groups)
+    count = count_subjects(groups)
     if count < 2:
         raise ValueError('All curves are in one group, so none can be held out; use split="points"')
-    held = shuffle_units(groups, rng) < held_count(share, count)
+    held = shuffle_subjects(groups, rng) < held_count(share, count)
     return CurveHoldout(curves.take(~held), curves.take(held))
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.knots.optimize.problem import Solution, explained, least_squares, sums
+from splinewidgets.engine.knots.optimize.problem import Trial, explained, least_squares, sums
 
 _PLACES_PER_INTERVAL, _FEWEST_PLACES = 5, 80
 
 
-def gains(solution: Solution, places: Floats) -> Floats:
+def gains(solution: Trial, places: Floats) -> Floats:
     """The fall in RSS from adding one knot, for each of `places`."""
     powers, weight = solution.space.powers(places), solution.problem.weight
     own = sums(powers**2, weight)
@@ -19,7 +19,7 @@ def gains(solution: Solution, places: Floats) -> Floats:
     return explained(gram, sums(powers, solution.residual))
 
 
-def promising_places(solution: Solution) -> Floats:
+def promising_places(solution: Trial) -> Floats:
     """The best place for a new knot in each interval that has room, best first."""
     each = max(_PLACES_PER_INTERVAL, _FEWEST_PLACES // (len(solution.knots) + 1))
     places = solution.problem.spacing.vacancies(solution.knots, each)
@@ -30,7 +30,7 @@ def promising_places(solution: Solution) -> Floats:
     return places[np.sort(first)]
 
 
-def _jump_factor(solution: Solution) -> Floats:
+def _jump_factor(solution: Trial) -> Floats:
     """F of shape (knots, q, columns), with F Fᵀ the covariance of the jumps over the variance."""
     count, q, _ = solution.jumps.shape
     contrasts = np.kron(solution.space.jumps, np.eye(q))
@@ -38,14 +38,14 @@ def _jump_factor(solution: Solution) -> Floats:
     return solution.whiten(np.hstack([contrasts, padding]).T).T.reshape(count, q, -1)
 
 
-def losses(solution: Solution) -> Floats:
+def losses(solution: Trial) -> Floats:
     """The rise in RSS from dropping each knot; infinite for a protected one."""
     factor = _jump_factor(solution)
     rises = explained(factor @ factor.transpose(0, 2, 1), solution.jumps)
     return np.where(solution.problem.spacing.movable(solution.knots), rises, np.inf)
 
 
-def shrink(solution: Solution, count: int) -> Solution:
+def shrink(solution: Trial, count: int) -> Trial:
     """Drop the least useful knot, again and again, until `count` are left."""
     problem = solution.problem
     while len(solution.knots) > count:
@@ -62,21 +62,21 @@ def shrink(solution: Solution, count: int) -> Solution:
                 (factor - share @ factor[least])[rest],
             )
             knots, movable = knots[rest], movable[rest]
-        solution = Solution(problem, knots)
+        solution = Trial(problem, knots)
     return solution
 
 
-def grow(solution: Solution, count: int) -> Solution:
+def grow(solution: Trial, count: int) -> Trial:
     """Add the most useful knot, again and again, until there are `count`; they must fit."""
     problem = solution.problem
     while len(solution.knots) < count:
         places = promising_places(solution)
         if len(places) == 0:
-            return Solution(problem, problem.spacing.even(count))
-        solution = Solution(problem, np.sort(np.append(solution.knots, places[0])))
+            return Trial(problem, problem.spacing.even(count))
+        solution = Trial(problem, np.sort(np.append(solution.knots, places[0])))
     return solution
 
 
-def resize(solution: Solution, count: int) -> Solution:
+def resize(solution: Trial, count: int) -> Trial:
     """Add or drop knots until there are `count`."""
     return shrink(grow(solution, count), count)

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.optimize import nnls
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.knots.optimize.problem import Solution, sums
+from splinewidgets.engine.knots.optimize.problem import Trial, sums
 
 
-def derivatives(solution: Solution) -> tuple[Floats, Floats]:
+def derivatives(solution: Trial) -> tuple[Floats, Floats]:
     """The gradient and Hessian of half the RSS in the knots, the coefficients projected out."""
     space, knots, jumps = solution.space, solution.knots, solution.jumps
     slopes = space.powers(knots, 1)
@@ -38,7 +38,7 @@ def derivatives(solution: Solution) -> tuple[Floats, Floats]:
 class _Model:
     """A quadratic model of the RSS. A step of length one changes an interval by its own width."""
 
-    def __init__(self, solution: Solution) -> None:
+    def __init__(self, solution: Trial) -> None:
         spacing, knots = solution.problem.spacing, solution.knots
         movable = spacing.movable(knots)
         gradient, hessian = derivatives(solution)
@@ -80,7 +80,7 @@ def _least_distance(matrix: Floats, bound: Floats) -> Floats:
     return miss[:-1] / max(-miss[-1], 1e-300)
 
 
-def descend(solution: Solution, tolerance: float, steps: int) -> Iterator[Solution]:
+def descend(solution: Trial, tolerance: float, steps: int) -> Iterator[Trial]:
     """Ever better solutions, until a step removes less than `tolerance` of the RSS."""
     problem, damping = solution.problem, 1e-1 / (len(solution.knots) + 1)
     if not problem.spacing.movable(solution.knots).any():
@@ -94,7 +94,7 @@ def descend(solution: Solution, tolerance: float, steps: int) -> Iterator[Soluti
             if not expected > tolerance / 10:
                 return
             knots = problem.spacing.spread(solution.knots + move)
-            if len(knots) == len(move) and (trial := Solution(problem, knots)).beats(solution, 0):
+            if len(knots) == len(move) and (trial := Trial(problem, knots)).beats(solution, 0):
                 break
             damping *= 5
         gain = 1 - trial.rss / solution.rss

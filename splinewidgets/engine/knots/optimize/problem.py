@@ -96,7 +96,7 @@ def sums(functions: Floats, by_site: Floats) -> Floats:
     return (functions.T @ by_site.reshape(n, q * r)).reshape(functions.shape[1], q, r)
 
 
-class Solution:
+class Trial:
     """The least-squares spline on given knots."""
 
     def __init__(self, problem: Problem, knots: Floats) -> None:
@@ -149,6 +149,6 @@ class Solution:
         solved = solve_triangular(self._factor, flat, lower=True, check_finite=False)
         return solved.reshape(products.shape)
 
-    def beats(self, other: "Solution", share: float = 1e-7) -> bool:
+    def beats(self, other: "Trial", share: float = 1e-7) -> bool:
         """Whether this has less error than `other`, by more than a `share` of it and rounding."""
         return self.rss < other.rss - share * abs(other.rss) - self.problem.precision

@@ -16,7 +16,7 @@ from splinewidgets.engine.inputs.limits import (
 )
 from splinewidgets.engine.knots.models.fits import FitTarget
 from splinewidgets.engine.knots.models.projections import ProjectionTarget
-from splinewidgets.engine.knots.optimize.problem import Problem, Solution
+from splinewidgets.engine.knots.optimize.problem import Problem, Trial
 from splinewidgets.engine.knots.optimize.sites import Plan, from_unit, to_unit
 from splinewidgets.engine.knots.optimize.strategy import search
 from splinewidgets.engine.knots.reduction.rule import protected_knots
@@ -121,7 +121,7 @@ class Run:
             return 0.0
         knots = yield from self._follow(place, problem, effort)
         yield from self._fall_back(place, problem, knots)
-        before, after = (Solution(problem, each) for each in (start, self._knots(place)))
+        before, after = (Trial(problem, each) for each in (start, self._knots(place)))
         return 1 - after.rss / before.rss if after.beats(before) and before.rss > 0 else 0.0
 
     def _follow(
@@ -149,8 +149,8 @@ class Run:
 
     def _fall_back(self, place: int, problem: Problem, knots: Floats) -> Iterator[float]:
         """If the refit turned down knots that promised much, go part of the way to them."""
-        present, unsupported = Solution(problem, self._knots(place)), self._unsupported
-        if not Solution(problem, knots).beats(present, 1e-4):
+        present, unsupported = Trial(problem, self._knots(place)), self._unsupported
+        if not Trial(problem, knots).beats(present, 1e-4):
             self._unsupported = False
             return
         for share in (0.5, 0.25, 0.1) if problem.degree else ():

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.knots.optimize.problem import Solution
+from splinewidgets.engine.knots.optimize.problem import Trial
 
 #: The host's knot where a stretch ends, the knots that replace those up to it, the change in RSS.
 _Stretch = tuple[int, Floats, float]
@@ -19,7 +19,7 @@ _Stretch = tuple[int, Floats, float]
 _MOST_BORROWED = 6
 
 
-def _stretches(host: Solution, donor: Solution, closeness: float) -> Iterator[tuple[int, _Stretch]]:
+def _stretches(host: Trial, donor: Trial, closeness: float) -> Iterator[tuple[int, _Stretch]]:
     """The donor's stretches between knots it shares with the host, by the knot they start at."""
     own, other = (np.concatenate([[0.0], each.knots, [1.0]]) for each in (host, donor))
     nearest = np.abs(own[:, None] - other).argmin(axis=1)
@@ -38,7 +38,7 @@ def _elbow_room(breaks: Floats) -> Floats:
     return np.minimum(np.append(widths[0], widths), np.append(widths, widths[-1]))
 
 
-def splice(host: Solution, donors: Iterable[Solution], closeness: float) -> tuple[Floats, float]:
+def splice(host: Trial, donors: Iterable[Trial], closeness: float) -> tuple[Floats, float]:
     """As many knots as the host's, with stretches taken from donors, and the likely gain.
 
     Two knots count as shared when closer than `closeness` of the intervals beside them.

@@ -9,7 +9,7 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.knots.optimize.moves import losses, promising_places, resize, shrink
 from splinewidgets.engine.knots.optimize.polish import descend
-from splinewidgets.engine.knots.optimize.problem import Problem, Solution
+from splinewidgets.engine.knots.optimize.problem import Problem, Trial
 from splinewidgets.engine.knots.optimize.splice import splice
 from splinewidgets.engine.knots.optimize.steps import best_steps
 from splinewidgets.engine.knots.optimize.support import Support
@@ -21,7 +21,7 @@ _DONORS = 40
 _MOST_EXTRA_COEFFICIENTS = 600
 
 #: Yields once per unit of work, and returns what it found.
-_Work = Generator[None, None, Solution]
+_Work = Generator[None, None, Trial]
 
 
 def search(problem: Problem, start: Floats, steps: int) -> Iterator[Floats]:
@@ -58,8 +58,8 @@ class _Search:
         self._support = Support(problem, self._count)
         self.best = resize(self._at(start), self._count)
         if not self._support.holds(self.best):
-            self.best = Solution(problem, problem.spacing.even(self._count))
-        self._donors: deque[Solution] = deque(maxlen=_DONORS)
+            self.best = Trial(problem, problem.spacing.even(self._count))
+        self._donors: deque[Trial] = deque(maxlen=_DONORS)
         self._spliced: set[bytes] = set()
         extra = _MOST_EXTRA_COEFFICIENTS // problem.weight.shape[1]
         self._most = min(problem.spacing.capacity, self._count + max(extra, 1))
@@ -78,7 +78,7 @@ class _Search:
 
     def explore(self) -> Iterator[None]:
         """Try one kind of move after another, until the fit is exact."""
-        dense = Solution(self._problem, self._problem.spacing.even(self._dense_count(4)))
+        dense = Trial(self._problem, self._problem.spacing.even(self._dense_count(4)))
         yield from self._thin(dense, 1 + self._count // 4)
         yield from self._splice()
         for turn in forever():
@@ -95,13 +95,13 @@ class _Search:
             yield from self._thin(self._subdivided(1.5 + 2.5 * first, second), many)
             yield from self._splice()
 
-    def _at(self, knots: Floats) -> Solution:
-        return Solution(self._problem, self._problem.spacing.spread(knots))
+    def _at(self, knots: Floats) -> Trial:
+        return Trial(self._problem, self._problem.spacing.spread(knots))
 
     def _dense_count(self, factor: float) -> int:
         return min(int(factor * self._count) + 3, self._most)
 
-    def _settle(self, start: Solution, steps: int = 12) -> _Work:
+    def _settle(self, start: Trial, steps: int = 12) -> _Work:
         """Descend roughly, and further if that beats the best."""
         path = [start]
         yield
@@ -118,23 +118,23 @@ class _Search:
         self._donors.append(solution)
         return solution
 
-    def _thin(self, solution: Solution, spare: int) -> Iterator[None]:
+    def _thin(self, solution: Trial, spare: int) -> Iterator[None]:
         """Drop knots to the count, letting the last `spare` ones move before they compete."""
         solution = yield from self._settle(shrink(solution, self._count + spare), 6)
         yield from self._settle(resize(solution, self._count))
 
-    def _subdivided(self, factor: float, phase: float) -> Solution:
+    def _subdivided(self, factor: float, phase: float) -> Trial:
         """More knots, dense where the best solution's are."""
         breaks, count = np.concatenate([[0.0], self.best.knots, [1.0]]), self._dense_count(factor)
         places = (np.arange(count) + 0.05 + 0.9 * phase) / count * (len(breaks) - 1)
         return self._at(np.interp(places, np.arange(len(breaks)), breaks))
 
-    def _add(self, solution: Solution, many: int, skip: int) -> Solution:
+    def _add(self, solution: Trial, many: int, skip: int) -> Trial:
         places = np.roll(promising_places(solution), -skip)
         chosen = _far_apart(np.searchsorted(solution.knots, places), many)
         return self._at(np.append(solution.knots, places[chosen]))
 
-    def _drop(self, solution: Solution, many: int, skip: int) -> Solution:
+    def _drop(self, solution: Trial, many: int, skip: int) -> Trial:
         rises = losses(solution)
         order = np.roll(np.argsort(rises)[: np.isfinite(rises).sum()], -skip)
         chosen = _far_apart(order, min(many, len(rises) - self._fewest))

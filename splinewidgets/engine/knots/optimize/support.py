@@ -6,7 +6,7 @@ Knots that crowd the edges of a gap can lower the RSS a little while the curve s
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.knots.optimize.problem import RIDGE, Problem, Solution
+from splinewidgets.engine.knots.optimize.problem import RIDGE, Problem, Trial
 from splinewidgets.engine.knots.optimize.space import Space
 
 # The curve's variance may reach this many times that of one sample, or a few times what evenly
@@ -28,7 +28,7 @@ class Support:
         varying = problem.reference - problem.reference.mean(axis=0)
         self._signal = float(np.vdot(varying, problem.weigh(varying)))
 
-    def holds(self, solution: Solution) -> bool:
+    def holds(self, solution: Trial) -> bool:
         leverage = self._leverage(solution.space)
         return leverage <= self._most or leverage * solution.rss <= _HARMLESS * self._signal
 

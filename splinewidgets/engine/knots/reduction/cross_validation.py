@@ -10,7 +10,7 @@ from splinewidgets.engine.knots.reduction.rule import Rule
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
-from splinewidgets.engine.subjects import assign_folds, count_units
+from splinewidgets.engine.subjects import assign_folds, count_subjects
 
 
 def held_out_errors(
@@ -19,7 +19,7 @@ def held_out_errors(
     """The (folds, models) mean deviances, smallest model first, and each fold's share of weight."""
     rows = start.require_model().rows
     units = _units(rows)
-    n_units = count_units(units)
+    n_units = count_subjects(units)
     folds = whole_number(folds, "folds", least=2)
     if folds > n_units:
         raise ValueError(f"{folds} folds need as many independent units; there are {n_units}")

@@ -24,7 +24,7 @@ class Form(Protocol):
 
 
 @dataclass(frozen=True)
-class Family:
+class Template:
     """What edits leave alone: the domain, and the splinet's method, which is None for B-splines."""
 
     axis: Axis
@@ -32,7 +32,7 @@ class Family:
     method: str | None = "dyadic"
 
     @classmethod
-    def of(cls, projection: Projection) -> "Family":
+    def of(cls, projection: Projection) -> "Template":
         basis = projection.basis
         method = None if isinstance(basis, BSplineBasis) else getattr(basis, "method", "dyadic")
         return cls(projection.axis, basis.bounds, method)

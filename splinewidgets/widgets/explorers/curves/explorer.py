@@ -29,7 +29,7 @@ from splinewidgets.widgets.explorers.bases.controls import ends_choice, revising
 from splinewidgets.widgets.explorers.core.frame import column, row, set_visible, stretchy
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.core.still import opening_progress
-from splinewidgets.widgets.explorers.curves.basis import Family, form_of, script_start
+from splinewidgets.widgets.explorers.curves.basis import Template, form_of, script_start
 from splinewidgets.widgets.explorers.curves.state import Outcome, Parameters, Study
 from splinewidgets.widgets.explorers.fpca.explorer import FPCAExplorer, Leader
 from splinewidgets.widgets.explorers.search.explorer import KnotSearchExplorer
@@ -69,10 +69,10 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def __init__(self, value: Curves | KnotPath | Projection, **options: Any) -> None:
         path = value if isinstance(value, KnotPath) else _searched(value, options)
-        family = Family(path.axis, path.bounds)
+        template = Template(path.axis, path.bounds)
         if isinstance(value, Projection):
-            family, options = Family.of(value), _like(value, path, options)
-        self._study = Study(path, family)
+            template, options = Template.of(value), _like(value, path, options)
+        self._study = Study(path, template)
         self._fpca: FPCAExplorer | None = None
         parameters, note = self._study.opening(options)
         self._opening = self._replaced(parameters, options), note
@@ -123,7 +123,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
         self._pictures = CurvePictures(self.result)
-        self.knot_slider = KnotSlider.for_basis(self._study.family.bsplines(self.parameters))
+        self.knot_slider = KnotSlider.for_basis(self._study.template.bsplines(self.parameters))
         self.scrubber = StepScrubber(aligned=True, unit="knot")
         self.menus = {
             "degree": OrderSelector(),
@@ -205,7 +205,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return [*self.result.notes, *([note] if note and self.parameters == first else [])]
 
     def _refit(self, placement: Placement) -> Projection:
-        basis = self._study.family.basis(self._placed(self.parameters, placement))
+        basis = self._study.template.basis(self._placed(self.parameters, placement))
         return project(self._study.curves, basis)
 
     def _placed(self, parameters: Parameters, placement: Placement) -> Parameters:

@@ -16,7 +16,7 @@ from splinewidgets.engine.knots.greedy.path import DEFAULT_THRESHOLDS, RULES, Kn
 from splinewidgets.views.functional.curves import VIEWS
 from splinewidgets.widgets.explorers.bases.controls import revised
 from splinewidgets.widgets.explorers.core.history import Snapshot
-from splinewidgets.widgets.explorers.curves.basis import Family, form_of
+from splinewidgets.widgets.explorers.curves.basis import Template, form_of
 from splinewidgets.widgets.explorers.search.explorer import Pins
 
 _ENOUGH_KNOTS = 12
@@ -50,8 +50,8 @@ class Outcome(NamedTuple):
 class Study:
     """One sample of curves and its split, on which the explorer tries bases."""
 
-    def __init__(self, path: KnotPath, family: Family) -> None:
-        self.family = family
+    def __init__(self, path: KnotPath, template: Template) -> None:
+        self.template = template
         self.curves = path.require_data().curves
         self._first = path
         self._paths = {path.search.start: path}
@@ -72,7 +72,7 @@ class Study:
         unmoved = previous and form_of(previous.parameters) == form_of(parameters)
         if previous and unmoved and previous.outcome.path is path:
             return previous.outcome._replace(stop=stop)
-        projection = project(self.curves, self.family.basis(parameters), progress=progress)
+        projection = project(self.curves, self.template.basis(parameters), progress=progress)
         knots = np.sort(parameters.knots)
         on_path = np.array_equal(knots, path.knot_values(len(knots)))
         edited = None if on_path else path.errors_at(knots)
@@ -81,7 +81,7 @@ class Study:
     def revise(self, parameters: Parameters, changes: dict[str, Any]) -> Parameters:
         """Apply the changes to the basis and the rule, in users' units, and remove them."""
         if "start" in changes:
-            start = self.family.axis.to_numbers(changes.pop("start"), "start").ravel()
+            start = self.template.axis.to_numbers(changes.pop("start"), "start").ravel()
             parameters = replace(parameters, start=tuple(start.tolist()))
         if "step" in changes:
             if "knots" in changes or "n_knots" in changes:
@@ -89,7 +89,7 @@ class Study:
             path = self.path(parameters.start)
             step = whole_number(changes.pop("step"), "step", most=len(path) - 1)
             changes["knots"] = path[step]
-        basis = revised(self.family.bsplines(parameters), changes)
+        basis = revised(self.template.bsplines(parameters), changes)
         rule = one_of(changes.pop("rule", parameters.rule), "rule", RULES)
         usual = parameters.threshold if rule == parameters.rule else self._usual_threshold(rule)
         threshold = changes.pop("threshold", usual)
@@ -114,18 +114,18 @@ class Study:
             step = max(step, whole_number(form.get("degree", start.degree), "degree"))
         wanted = self.revise(start, form | {"step": step})
         try:
-            project(self.curves, self.family.bsplines(wanted)).check_tame()
+            project(self.curves, self.template.bsplines(wanted)).check_tame()
         except UndeterminedError as error:
             for smaller in self._smaller(wanted, "degree" in form):
                 with suppress(ValueError):
-                    project(self.curves, self.family.bsplines(smaller)).check_tame()
+                    project(self.curves, self.template.bsplines(smaller)).check_tame()
                     return smaller, f"Opened on a small basis. {error}."
         return wanted, ""
 
     def path(self, start: tuple[float, ...], progress: Progress | None = None) -> KnotPath:
         """The greedy path from these knots, on the same split of the data."""
         if start not in self._paths:
-            self.family.bsplines(Parameters(start, degree=0))
+            self.template.bsplines(Parameters(start, degree=0))
             search = self._first.search
             search = replace(search, start=start, max_knots=max(search.max_knots, len(start) + 10))
             self._paths[start] = KnotPath.grow(self._first.require_data(), search, progress)
@@ -170,6 +170,6 @@ class Study:
         size = len(parameters.knots), parameters.degree, parameters.boundary
         if size not in self._rivals:
             self._rivals[size] = rival_errors(
-                self.curves, self.family.bsplines(parameters), progress
+                self.curves, self.template.bsplines(parameters), progress
             )
         return self._rivals[size]

@@ -149,7 +149,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
 
     def _build_controls(self) -> None:
         analyses = self._analyses
-        self.knot_slider = KnotSlider(domain=analyses.family.bounds, axis=analyses.family.axis)
+        self.knot_slider = KnotSlider(domain=analyses.template.bounds, axis=analyses.template.axis)
         self._bind(self.knot_slider, lambda old, _: self._revise(old, knots=self.knot_slider.knots))
         self.menus: dict[str, Any] = {
             "degree": OrderSelector(),

@@ -14,7 +14,7 @@ from splinewidgets.engine.inputs.numbers import read_numbers
 from splinewidgets.views.functional.fpca import colour_options, default_rank
 from splinewidgets.widgets.explorers.bases.controls import revised
 from splinewidgets.widgets.explorers.core.history import Snapshot
-from splinewidgets.widgets.explorers.curves.basis import Family, form_of
+from splinewidgets.widgets.explorers.curves.basis import Template, form_of
 
 _BASIS_KEYWORDS = {"knots", "n_knots", "degree", "boundary"}
 
@@ -46,7 +46,7 @@ class Analyses:
     def __init__(self, first: FPCA) -> None:
         projection = first.projection
         bsplines, plain = bsplines_of(first.basis), fpca(projection)
-        self.family = Family.of(projection)
+        self.template = Template.of(projection)
         #: A Fourier basis has no knots, and a loaded FPCA has no curves to project again.
         self.editable = bsplines is not None and projection.curves is not None
         self.colours = colour_options(first)
@@ -67,7 +67,7 @@ class Analyses:
         if _BASIS_KEYWORDS & changes.keys():
             self._check_editable()
             parameters = on_basis(
-                parameters, form_of(revised(self.family.bsplines(parameters), changes))
+                parameters, form_of(revised(self.template.bsplines(parameters), changes))
             )
         for name in ("n_components", "rank", "component", "curve"):
             if changes.get(name) is not None:
@@ -91,7 +91,7 @@ class Analyses:
         form, projection = self._latest
         if form != form_of(parameters):
             self._check_editable()
-            basis = self.family.basis(parameters)
+            basis = self.template.basis(parameters)
             projection = project(projection.require_curves(), basis, progress=progress)
             self.offer(projection)
         most = min(len(projection.coef) - 1, projection.basis.n_basis)

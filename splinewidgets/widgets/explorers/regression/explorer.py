@@ -11,8 +11,8 @@ from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.tensor import knot_counts_text
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.reduction.rule import read_rule
-from splinewidgets.engine.regression.reporting import figure
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.summary import short_number
 from splinewidgets.scenes.scene import Scene
 from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.explorers.core.history import Snapshot
@@ -156,7 +156,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         facts = {
             "Knots": knot_counts_text(fit.margins),
             "Coefficients": f"{fit.basis.n_basis:,}",
-            **{label: figure(value) for label, value in self._scores(fit).items()},
+            **{label: short_number(value) for label, value in self._scores(fit).items()},
             "Rows": f"{fit.n_rows:,}",
         }
         if self.outcome.weakest:

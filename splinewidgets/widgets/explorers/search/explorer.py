@@ -14,7 +14,7 @@ from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.knots.optimize.optimize import improvements
 from splinewidgets.engine.knots.stability import knot_stability
-from splinewidgets.engine.regression.reporting import figure
+from splinewidgets.engine.summary import short_number
 from splinewidgets.scenes.palette import Role, colour
 from splinewidgets.widgets.controls import Action, KnotSlider, ModelTable, Toolbar
 from splinewidgets.widgets.explorers.core.explorer import Explorer, P, R
@@ -236,7 +236,7 @@ class KnotSearchExplorer(Explorer[P, R]):
             {
                 "name": name,
                 "colour": colour(role),
-                "cells": list(map(figure, self._row(model).values())),
+                "cells": list(map(short_number, self._row(model).values())),
                 "pinned": name != ON_SCREEN,
             }
             for name, model, role in (self._listed() if self.pinned else ())
