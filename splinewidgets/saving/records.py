@@ -20,7 +20,7 @@ from splinewidgets.engine.inputs.variables import Arguments
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.greedy.search import Search
 from splinewidgets.engine.knots.reduction.path import ReductionPath
-from splinewidgets.engine.knots.reduction.rule import Rule
+from splinewidgets.engine.knots.reduction.pruning import Pruning
 from splinewidgets.engine.knots.stability import KnotStability
 from splinewidgets.engine.regression.data.description import Description
 from splinewidgets.engine.regression.result import Fit
@@ -76,7 +76,7 @@ RECORDS = RESULTS | {
     ),
     "Covariate": Record(Covariate, "axis levels mean"),
     "Arguments": Record(Arguments, "columns arrays"),
-    "Rule": Record(Rule, "margins keep probes criterion"),
+    "Rule": Record(Pruning, "margins keep probes criterion"),
     "Search": Record(Search, "max_knots min_samples min_spacing start"),
     "Roster": Record(Roster, "ids labels"),
 }

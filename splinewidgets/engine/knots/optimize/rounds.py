@@ -19,7 +19,7 @@ from splinewidgets.engine.knots.models.projections import ProjectionTarget
 from splinewidgets.engine.knots.optimize.problem import Problem, Trial
 from splinewidgets.engine.knots.optimize.sites import Plan, from_unit, to_unit
 from splinewidgets.engine.knots.optimize.strategy import search
-from splinewidgets.engine.knots.reduction.rule import protected_knots
+from splinewidgets.engine.knots.reduction.pruning import protected_knots
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.threads import one_blas_thread
 

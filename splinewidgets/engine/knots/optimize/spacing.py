@@ -16,12 +16,12 @@ class Spacing:
     """Measures distance in data rather than in x: neighbours are at least one rank apart.
 
     `ranks` rises along the sites `x` by one for each stretch with enough data. Movable knots stay
-    `margin` ranks inside the ends. `fixed` holds the protected knots, which obey no rule.
+    `inset` ranks inside the ends. `fixed` holds the protected knots, which stand anywhere.
     """
 
     x: Floats
     ranks: Floats
-    margin: float
+    inset: float
     fixed: Floats
 
     def rank(self, places: Floats) -> Floats:
@@ -35,7 +35,7 @@ class Spacing:
 
     def _openings(self, knots: Floats) -> tuple[Floats, Floats]:
         """The lowest and the highest rank for another knot in each interval between `knots`."""
-        ranks, lowest, highest = self.rank(knots), self.margin, self.ranks[-1] - self.margin
+        ranks, lowest, highest = self.rank(knots), self.inset, self.ranks[-1] - self.inset
         low = np.maximum(np.append(lowest, ranks + _APART), lowest)
         return low, np.minimum(np.append(ranks - _APART, highest), highest)
 
@@ -50,7 +50,7 @@ class Spacing:
         return int(self._compartments[2].sum()) + len(self.fixed)
 
     def spread(self, knots: Floats) -> Floats:
-        """Nearby knots that obey the rule. Those that fit nowhere near are left out."""
+        """Nearby knots that keep their distance. Those that fit nowhere near are left out."""
         free = np.sort(knots[self.movable(knots)])
         groups = np.split(self.rank(free), np.searchsorted(free, self.fixed))
         parts = [self.fixed]
@@ -85,10 +85,10 @@ class Spacing:
         return self.place(low[interval] + room[interval] * (within + 0.5) / counts[interval])
 
     def limits(self, knots: Floats) -> tuple[Floats, Floats]:
-        """The rule for small moves of the knots: `matrix @ moves >= -slack`, by interval."""
+        """The limits on small moves of the knots: `matrix @ moves >= -slack`, by interval."""
         ranks = self.rank(knots)
         ends = np.concatenate(
-            [[self.margin - _APART], ranks, [self.ranks[-1] - self.margin + _APART]]
+            [[self.inset - _APART], ranks, [self.ranks[-1] - self.inset + _APART]]
         )
         middle, spare = (ends[1:] + ends[:-1]) / 2, np.maximum(np.diff(ends) - _APART, 0)
         slack = self.place(middle + spare / 2) - self.place(middle - spare / 2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Progress
 from splinewidgets.engine.inputs.arguments import read_rng, whole_number
-from splinewidgets.engine.knots.reduction.rule import Rule
+from splinewidgets.engine.knots.reduction.pruning import Pruning
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
@@ -14,7 +14,7 @@ from splinewidgets.engine.subjects import assign_folds, count_subjects
 
 
 def held_out_errors(
-    start: Fit, rule: Rule, folds: int, rng: Any, progress: Progress | None
+    start: Fit, pruning: Pruning, folds: int, rng: Any, progress: Progress | None
 ) -> tuple[Floats, Floats]:
     """The (folds, models) mean deviances, smallest model first, and each fold's share of weight."""
     rows = start.require_model().rows
@@ -29,7 +29,7 @@ def held_out_errors(
         training = rows.take(np.flatnonzero(fold_of_row != fold))
         held_out = rows.take(np.flatnonzero(fold_of_row == fold))
         try:
-            fits = rule.reduce(start.on_rows(training), _within(progress, fold, folds))
+            fits = pruning.reduce(start.on_rows(training), _within(progress, fold, folds))
         except ConvergenceError as error:
             raise ConvergenceError(f"In fold {fold + 1} of {folds}: {error}") from None
         errors.append([_mean_deviance(fit, held_out) for fit in fits])

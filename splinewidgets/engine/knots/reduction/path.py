@@ -13,7 +13,7 @@ from splinewidgets.engine.bases.editing import knots_beyond
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.knots.elbow import elbow
 from splinewidgets.engine.knots.reduction.cross_validation import held_out_errors
-from splinewidgets.engine.knots.reduction.rule import Rule
+from splinewidgets.engine.knots.reduction.pruning import Pruning
 from splinewidgets.engine.regression import reporting
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.summary import Summarised
@@ -26,7 +26,7 @@ class ReductionPath(Summarised):
     """Nested fits, smallest first. `path[k]` has k reducible knots; `path[-1]` is the start."""
 
     fits: tuple[Fit, ...]
-    rule: Rule
+    rule: Pruning
 
     def facts(self) -> Mapping[str, str]:
         label, model = next(iter(self.fits[-1].facts().items()))

@@ -5,7 +5,7 @@ from typing import Any
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.knots.reduction.influence import check_fit
 from splinewidgets.engine.knots.reduction.path import ReductionPath
-from splinewidgets.engine.knots.reduction.rule import read_rule
+from splinewidgets.engine.knots.reduction.pruning import read_pruning
 from splinewidgets.engine.regression.result import Fit
 
 
@@ -34,5 +34,5 @@ def reduce_knots(
     array([4.])
     """
     check_fit(fit)
-    rule = read_rule(fit, margins, keep, probes, criterion)
-    return ReductionPath(rule.reduce(fit, progress), rule)
+    pruning = read_pruning(fit, margins, keep, probes, criterion)
+    return ReductionPath(pruning.reduce(fit, progress), pruning)

@@ -10,7 +10,7 @@ from ipywidgets import Widget
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.tensor import knot_counts_text
 from splinewidgets.engine.knots.reduction.path import ReductionPath
-from splinewidgets.engine.knots.reduction.rule import read_rule
+from splinewidgets.engine.knots.reduction.pruning import read_pruning
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.summary import short_number
 from splinewidgets.scenes.scene import Scene
@@ -64,8 +64,8 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             at_suggestion = not has_knots
             if at_suggestion and of_fit.get("fitter") is None:
                 options.setdefault("rule", "bic")  # An elbow can hide much of a curve's shape.
-        rule = x.rule if self._given else read_rule(self._first, None, (), 20, "influence")
-        super().__init__(opening.first_parameters(self._first, rule, at_suggestion, options))
+        pruning = x.rule if self._given else read_pruning(self._first, None, (), 20, "influence")
+        super().__init__(opening.first_parameters(self._first, pruning, at_suggestion, options))
 
     @property
     def result(self) -> Fit:

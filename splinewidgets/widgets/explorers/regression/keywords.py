@@ -7,7 +7,7 @@ from typing import Any
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
 from splinewidgets.engine.inputs.points import lists_per_margin, margin_index, per_margin
-from splinewidgets.engine.knots.reduction.rule import protected_knots, read_rule
+from splinewidgets.engine.knots.reduction.pruning import protected_knots, read_pruning
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explorers.regression.parameters import (
     Parameters,
@@ -38,8 +38,10 @@ def revised(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Par
     plain = {name: changes[name] for name in _PLAIN if name in changes}
     parameters = replace(parameters, **plain, **_view(parameters, fit, changes))
     if "margins" in changes or "probes" in changes:
-        rule = read_rule(fit, changes.get("margins"), (), changes.get("probes", 1), "influence")
-        read = {name: getattr(rule, name) for name in ("margins", "probes") if name in changes}
+        pruning = read_pruning(
+            fit, changes.get("margins"), (), changes.get("probes", 1), "influence"
+        )
+        read = {name: getattr(pruning, name) for name in ("margins", "probes") if name in changes}
         parameters = replace(by_hand(parameters, Placement.of(fit).knots), **read)
     return _model(parameters, fit, changes)
 

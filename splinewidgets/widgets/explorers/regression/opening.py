@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from splinewidgets.engine.bases.tensor import join_margins
-from splinewidgets.engine.knots.reduction.rule import Rule
+from splinewidgets.engine.knots.reduction.pruning import Pruning
 from splinewidgets.engine.regression import fitting
 from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.result import Fit
@@ -37,7 +37,7 @@ def first_fit(x: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
 
 
 def first_parameters(
-    fit: Fit, rule: Rule, at_suggestion: bool, options: Mapping[str, Any]
+    fit: Fit, pruning: Pruning, at_suggestion: bool, options: Mapping[str, Any]
 ) -> Parameters:
     """A path from `fit`, showing its suggestion or its start, with `update`'s keywords applied."""
     degree, knots = Placement.of(fit)
@@ -47,12 +47,12 @@ def first_parameters(
         degree=degree,
         knots=knots,
         step=None,
-        keep=rule.keep,
+        keep=pruning.keep,
         start=knots,
-        start_keep=rule.keep,
-        margins=rule.margins,
-        probes=rule.probes,
-        criterion=rule.criterion,
+        start_keep=pruning.keep,
+        margins=pruning.margins,
+        probes=pruning.probes,
+        criterion=pruning.criterion,
         metric=next(iter(metrics(fit))),
         show=tuple(name for name in layers(fit) if name not in hidden),
         axes=(0, 1)[: len(degree)],

@@ -7,7 +7,7 @@ import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Progress
 from splinewidgets.engine.knots.reduction.path import ReductionPath
-from splinewidgets.engine.knots.reduction.rule import Rule, read_rule
+from splinewidgets.engine.knots.reduction.pruning import Pruning, read_pruning
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.reduction import ErrorCurve
 from splinewidgets.widgets.explorers.regression.parameters import Parameters, check, refitted
@@ -56,18 +56,18 @@ class Outcome:
     step: int | None
     suggested: int
     reduction: Reduction
-    #: The path's rule with the knots that are protected on screen.
-    rule: Rule
+    #: The path's pruning with the knots that are protected on screen.
+    pruning: Pruning
 
     @cached_property
     def scores(self) -> list[Floats]:
         """What each knot on screen is worth, an array per margin."""
-        return self.rule.scores(self.fit)
+        return self.pruning.scores(self.fit)
 
     @cached_property
     def weakest(self) -> tuple[int, int] | None:
         """The margin and the position of the knot that would go next."""
-        return self.rule.next_to_go(self.fit, self.scores)
+        return self.pruning.next_to_go(self.fit, self.scores)
 
 
 def compute(
@@ -105,13 +105,15 @@ def _reduction(
     margins, probes, criterion = parameters.margins, parameters.probes, parameters.criterion
     if known and known.source == (
         placement,
-        Rule(margins, parameters.start_keep, probes, criterion),
+        Pruning(margins, parameters.start_keep, probes, criterion),
     ):
         return known
     fit = refitted(first, placement)
     points = probes if isinstance(probes, int) else in_user_units(fit, probes)
-    rule = read_rule(fit, margins, in_user_units(fit, parameters.start_keep), points, criterion)
+    pruning = read_pruning(
+        fit, margins, in_user_units(fit, parameters.start_keep), points, criterion
+    )
     try:
-        return Reduction(ReductionPath(rule.reduce(fit, progress), rule))
+        return Reduction(ReductionPath(pruning.reduce(fit, progress), pruning))
     except ValueError as error:
-        return Reduction(ReductionPath((fit,), rule), f"These knots cannot be reduced: {error}.")
+        return Reduction(ReductionPath((fit,), pruning), f"These knots cannot be reduced: {error}.")

@@ -10,7 +10,7 @@ from splinewidgets.engine.bases.tensor import join_margins
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.points import margin_index
 from splinewidgets.engine.knots.reduction.path import CHOICES
-from splinewidgets.engine.knots.reduction.rule import CRITERIA
+from splinewidgets.engine.knots.reduction.pruning import CRITERIA
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.controls.knot_slider import check_thumbs

@@ -1,4 +1,4 @@
-"""The rule of a reduction: which knots may go, and in what order."""
+"""Which knots a reduction may drop, and in what order."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ _TIE = 1e-10
 
 
 @dataclass(frozen=True)
-class Rule:
+class Pruning:
     """Which knots may go, and what picks the next. `keep` holds numbers for each margin."""
 
     margins: tuple[int, ...]
@@ -108,7 +108,7 @@ class Rule:
         return total
 
 
-def read_rule(fit: Fit, margins: Any, keep: Any, probes: Any, criterion: str) -> Rule:
+def read_pruning(fit: Fit, margins: Any, keep: Any, probes: Any, criterion: str) -> Pruning:
     """The user's options, checked against the fit."""
     axes = [margin.axis for margin in fit.margins]
     if margins is None:
@@ -120,7 +120,7 @@ def read_rule(fit: Fit, margins: Any, keep: Any, probes: Any, criterion: str) ->
         probes = tuple(tuple(numbers.tolist()) for numbers in points)
     else:
         probes = int(probes)
-    return Rule(
+    return Pruning(
         tuple(sorted({margin_index(margin, axes) for margin in margins})),
         protected_knots(fit.margins, keep),
         probes,
