@@ -9,10 +9,12 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.projection import Projection, evaluate
+from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Bars, Chart, Labels, Layer, Lines, Points, Rules
 from splinewidgets.views.bases.lines import grid, knot_rules
 from splinewidgets.views.cloud import cloud
+from splinewidgets.views.regression.fit import FitViews
 
 _CURVES_DRAWN = 5
 
@@ -50,6 +52,20 @@ def with_players(chart: Chart, rival_knots: Floats | None) -> Chart:
     return replace(chart, layers=layers, title=chart.title or "Knots placed by hand")
 
 
+class RowSample:
+    """The rows of a regression, with the players' curves and the residuals."""
+
+    def __init__(self, first: Fit) -> None:
+        self._views = FitViews(first)
+        self.residuals = self._views.residuals
+
+    def fits(self, mine: Fit, rival: Fit | None, dragging: bool) -> Chart:
+        """The rows under the player's curve, and the algorithm's."""
+        pinned = [("Algorithm", rival, "reference")] if rival else []
+        show = ("data", "knots", "spline")
+        return self._views.curve(mine, show=show, pinned=pinned, dragging=dragging)
+
+
 class CurveSample:
     """A few curves, spread through the sample, with their approximations and residuals."""
 
@@ -64,7 +80,7 @@ class CurveSample:
             shown < len(curves)
         )
 
-    def fits(self, mine: Projection, rival: Projection | None) -> Chart:
+    def fits(self, mine: Projection, rival: Projection | None, dragging: bool) -> Chart:
         """The samples under the player's approximations, and the algorithm's."""
         assert isinstance(mine.basis, BSplineBasis)
         layers: dict[str, Layer] = {"data": self._data, "knots": knot_rules(mine.basis)}

@@ -1,23 +1,22 @@
 """How far the data pin the knots down."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from splinewidgets.engine.arrays import Floats, Ints, Progress, frozen
+from splinewidgets.engine.arrays import Floats, Progress, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import knot_counts_text
-from splinewidgets.engine.functional.projection import Projection, project
+from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.inputs.arguments import read_rng, real_number, whole_number
 from splinewidgets.engine.inputs.limits import MAX_RESAMPLES
-from splinewidgets.engine.knots.greedy.holdout import read_groups
-from splinewidgets.engine.knots.optimize.rounds import Run, target_of
-from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.knots.models import knotted
+from splinewidgets.engine.knots.models.base import Knotted
+from splinewidgets.engine.knots.optimize.rounds import Run
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.subjects import renumbered
 from splinewidgets.engine.summary import Summarised, counted
 
 # A resample starts from the best knots on all the data, so a short search serves.
@@ -52,8 +51,24 @@ class KnotStability(Summarised):
     def summary(self, level: float = 0.9) -> pd.DataFrame:
         """A row per knot of the model, with where the nearest resampled knot fell.
 
-        `lower` and `upper` enclose the central `level` of those places. `support` is the share of
-        resamples with a knot within a quarter of the way to the next knot or end on either side.
+        Parameters
+        ----------
+        level : float, default 0.9
+            The central share of those places that `lower` and `upper` enclose.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Columns `margin`, `knot`, `lower`, `median`, `upper` and `support`: the share of
+            resamples with a knot within a quarter of the way to the next knot or end.
+
+        Examples
+        --------
+        >>> import numpy as np, splinewidgets as sw
+        >>> x = np.linspace(0, 10, 41)
+        >>> found = knot_stability(sw.fit(x, abs(x - 7), knots=[7], degree=1), n_resamples=2)
+        >>> found.summary()["support"].tolist()
+        [1.0]
         """
         tail = (1 - real_number(level, "level", above=0, below=1)) / 2
         tables = [
@@ -64,7 +79,21 @@ class KnotStability(Summarised):
         return pd.concat(tables, ignore_index=True)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per resampled knot."""
+        """A row per resampled knot.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Columns `resample`, `margin` and `knot`.
+
+        Examples
+        --------
+        >>> import numpy as np, splinewidgets as sw
+        >>> x = np.linspace(0, 10, 41)
+        >>> found = knot_stability(sw.fit(x, abs(x - 7), knots=[7], degree=1), n_resamples=2)
+        >>> found.to_frame()["knot"].round(3).tolist()
+        [7.0, 7.0]
+        """
         tables = [
             pd.DataFrame(
                 {
@@ -105,8 +134,25 @@ def knot_stability(
 
     A projection's curves are resampled, those with one id together. A fit's clusters or groups
     are, or its rows if it has none.
-    `keep` and `min_samples` are as in `optimize_knots`. `progress` is called with (done, total).
 
+    Parameters
+    ----------
+    model : Fit or Projection
+    n_resamples : int, default 40
+    rng : int or numpy.random.Generator, default 0
+        Decides the resamples.
+    keep, min_samples
+        As in `optimize_knots`.
+    progress : callable, optional
+        Called with (done, total).
+
+    Returns
+    -------
+    KnotStability
+        Where the knots fell; `summary()` gives an interval for each.
+
+    Examples
+    --------
     >>> import numpy as np, splinewidgets as sw
     >>> x = np.linspace(0, 10, 101)
     >>> y = np.abs(x - 7) + np.random.default_rng(0).normal(0, 0.05, 101)
@@ -115,23 +161,23 @@ def knot_stability(
        lower  upper  support
     0    7.0    7.0      1.0
     """
-    target = target_of(model)
+    given = knotted(model)
     n_resamples = whole_number(n_resamples, "n_resamples", least=2, most=MAX_RESAMPLES)
-    if not any(len(margin.knot_values) for margin in target.margins):
+    if not any(given.counts):
         raise ValueError("The model has no knots; fit one with n_knots= or knots=")
-    generator, unit = read_rng(rng), _unit(model)
+    generator, unit = read_rng(rng), given.unit
 
-    def optimized(start: Fit | Projection, effort: float, done: int) -> Run:
-        run = Run(target_of(start), keep, min_samples, effort)
+    def optimized(start: Knotted[Any], effort: float, done: int) -> Knotted[Any]:
+        run = Run(start, keep, min_samples, effort)
         for _ in run:
             if progress:
                 progress(done, n_resamples)
-        return run
+        return run.best
 
-    best, found = optimized(model, 0.5, 0).target.model, []
+    best, found = optimized(given, 0.5, 0), []
     for done in range(n_resamples):
-        if (resample := _resampled(best, generator)) is not None:
-            found.append(optimized(resample, _RESAMPLE_EFFORT, done).target.margins)
+        if (resample := best.resampled(generator)) is not None:
+            found.append(optimized(resample, _RESAMPLE_EFFORT, done).knots)
     if progress:
         progress(n_resamples, n_resamples)
     if 2 * len(found) < n_resamples:
@@ -139,60 +185,5 @@ def knot_stability(
             f"Only {len(found)} of {n_resamples} resamples of the {unit} could support the model; "
             "use fewer knots"
         )
-    resampled = tuple(
-        frozen(np.array([margin.knot_values for margin in margins]))
-        for margins in zip(*found, strict=True)
-    )
-    return KnotStability(target.margins, resampled, unit, n_resamples - len(found))
-
-
-def _unit(model: Fit | Projection) -> str:
-    if isinstance(model, Fit):
-        return "rows" if model.require_model().rows.subjects is None else "subjects"
-    if not read_groups(model.require_curves(), None).any():
-        raise ValueError("One curve cannot be resampled; use sw.fit(t, values) to resample points")
-    return "curves"
-
-
-def _resampled(model: Fit | Projection, generator: np.random.Generator) -> Fit | Projection | None:
-    """The model on a resample, or None if that cannot support it."""
-    if isinstance(model, Projection):
-        curves = model.require_curves()
-        indices, _ = _draw_units(read_groups(curves, None), generator)
-        return project(curves.take(indices), model.basis)
-    rows = resampled_rows(model.require_model().rows, generator)
-    pairs = zip(model.margins, rows.distinct, strict=True)
-    # Knots that cannot move would pass for stable ones.
-    if any(len(values) <= margin.n_basis for margin, values in pairs if len(margin.knot_values)):
-        return None
-    try:
-        return model.on_rows(rows)
-    except ValueError:
-        return None
-
-
-def resampled_rows(rows: Rows, generator: np.random.Generator) -> Rows:
-    """A bootstrap sample of the subjects if there are any, else of the rows."""
-    if rows.subjects is None:
-        order = np.lexsort((rows.y, *rows.x.T[::-1]))
-        return rows.take(order[np.sort(generator.integers(len(rows), size=len(rows)))])
-    indices, copies = _draw_units(rows.subjects, generator)
-    order = np.argsort(rows.x[indices, 0], kind="stable")
-    taken, copies = rows.take(indices[order]), copies[order]
-
-    def apart(codes: Ints | None) -> Ints | None:
-        """A subject drawn twice counts as two."""
-        if codes is None:
-            return None
-        return renumbered(codes * len(codes) + copies)
-
-    return replace(taken, groups=apart(taken.groups), clusters=apart(taken.clusters))
-
-
-def _draw_units(codes: Ints, generator: np.random.Generator) -> tuple[Ints, Ints]:
-    """The members of units drawn with replacement, and for each member the draw it came in."""
-    sizes = np.bincount(codes)
-    members = np.split(np.argsort(codes, kind="stable"), sizes.cumsum())
-    drawn = generator.integers(len(sizes), size=len(sizes))
-    draws = np.repeat(np.arange(len(drawn)), sizes[drawn])
-    return np.concatenate([members[unit] for unit in drawn]), draws
+    resampled = tuple(frozen(np.array(knots)) for knots in zip(*found, strict=True))
+    return KnotStability(given.margins, resampled, unit, n_resamples - len(found))

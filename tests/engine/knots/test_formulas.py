@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import splinewidgets as sw
-from splinewidgets.engine.knots.models.fits import FitTarget
-from splinewidgets.engine.knots.models.projections import ProjectionTarget
+from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.optimize.moves import gains, losses, shrink
 from splinewidgets.engine.knots.optimize.polish import derivatives
 from splinewidgets.engine.knots.optimize.problem import Trial
@@ -28,7 +27,7 @@ def net_target(degree, boundary):
     )
     y = np.sin(9 * x[:, 0]) * x[:, 1] + rng.normal(0, 0.3, 900)
     options = {"covariates": rng.normal(size=(900, 2)), "weights": rng.uniform(0.5, 2, 900)}
-    return FitTarget(sw.fit(x, y, basis, **options))
+    return knotted(sw.fit(x, y, basis, **options))
 
 
 def curves_target(degree, boundary):
@@ -36,7 +35,7 @@ def curves_target(degree, boundary):
     t = np.linspace(0, 1, 70) ** 1.3
     curves = sw.Curves(t, rng.normal(size=(5, 70)).cumsum(axis=1))
     basis = sw.Splinet(KNOTS, degree=degree, domain=(0, 1), boundary=boundary)
-    return ProjectionTarget(sw.project(curves, basis))
+    return knotted(sw.project(curves, basis))
 
 
 @pytest.mark.parametrize("make", [net_target, curves_target])
@@ -60,8 +59,8 @@ def test_gains_and_losses_are_those_of_real_refits(degree, boundary):
         margin, other = target.margins
         return target.model.refit(sw.TensorBasis(margin.with_knots(knots), other)).rss
 
-    added = [target.error - rss(np.append(KNOTS, place)) for place in places]
-    dropped = [rss(np.delete(KNOTS, j)) - target.error for j in range(len(KNOTS))]
+    added = [target.loss - rss(np.append(KNOTS, place)) for place in places]
+    dropped = [rss(np.delete(KNOTS, j)) - target.loss for j in range(len(KNOTS))]
     np.testing.assert_allclose(gains(solution, places), added, rtol=1e-4)
     np.testing.assert_allclose(losses(solution), dropped, rtol=1e-6)
 
@@ -70,23 +69,23 @@ def test_a_few_columns_have_the_error_of_all_the_curves():
     rng, t = np.random.default_rng(0), np.linspace(0, 1, 50)
     shapes = np.array([np.abs(t - 0.3), np.sin(20 * t), t**8])
     curves = sw.Curves(t, 1e6 + rng.normal(size=(400, 3)) @ shapes)
-    target = ProjectionTarget(sw.project(curves, sw.BSplineBasis(KNOTS, domain=(0, 1))))
+    target = knotted(sw.project(curves, sw.BSplineBasis(KNOTS, domain=(0, 1))))
     problem, others = target.problem(PLAN), KNOTS**2
-    assert Trial(problem, others).rss / 400 == pytest.approx(target.with_knots(0, others).error)
+    assert Trial(problem, others).rss / 400 == pytest.approx(target.moved(0, others).loss)
 
 
 def test_shrinking_follows_the_reduction_by_rss():
     rng = np.random.default_rng(1)
     x, dense = np.linspace(0, 1, 300), np.linspace(0, 1, 32)[1:-1]
     fit = sw.fit(x, rng.normal(size=300).cumsum(), knots=dense)
-    thinned = shrink(Trial(FitTarget(fit).problem(PLAN), dense), 7)
+    thinned = shrink(Trial(knotted(fit).problem(PLAN), dense), 7)
     np.testing.assert_allclose(thinned.knots, sw.reduce_knots(fit, criterion="rss")[7].knots)
 
 
 def test_splicing_takes_the_good_half_of_each_solution():
     x = np.linspace(0, 1, 401)
     y = np.abs(x - 0.1) + np.abs(x - 0.3) + np.abs(x - 0.5) + np.abs(x - 0.8)
-    problem = FitTarget(sw.fit(x, y, knots=[0.5], degree=1)).problem(PLAN)
+    problem = knotted(sw.fit(x, y, knots=[0.5], degree=1)).problem(PLAN)
     host = Trial(problem, np.array([0.2, 0.5, 0.65, 0.8]))
     donors = [Trial(problem, np.array(k)) for k in ([0.1, 0.3, 0.5, 0.6], [0.25, 0.5, 0.8])]
     knots, gain = splice(host, donors, 0.1)

@@ -2,50 +2,92 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.arrays import Floats, Ints, Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.bases.tensor import replace_margin, spans_constants, tensor_design
+from splinewidgets.engine.bases.tensor import (
+    join_margins,
+    spans_constants,
+    tensor_design,
+)
+from splinewidgets.engine.knots.models.base import Knots, Knotted, as_knots
+from splinewidgets.engine.knots.models.resampling import resampled_rows
 from splinewidgets.engine.knots.optimize.problem import Problem
 from splinewidgets.engine.knots.optimize.sites import Plan, bin_starts, spacing_for, to_unit
+from splinewidgets.engine.knots.reduction.reduce import reduce_knots
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.mixed import less_intercepts
 
+_LEAST_REDUCTION_START = 30
 _MOST_GROUP_DIRECTIONS = 60
 # Knots that fence in a run of zeros send the link there towards infinity, with its standard error.
 _MOST_LINK_ERROR = 3.0
 
 
-class FitTarget:
-    """A fit, its error in its own likelihood, and a least-squares problem that mimics that."""
+class KnottedFit(Knotted[Fit]):
+    """A fit, whose loss is that of its own likelihood."""
 
-    def __init__(self, model: Fit, most_error: float | None = None) -> None:
+    def __init__(self, model: Fit) -> None:
         self.model, self.margins = model, model.margins
-        self._rows = model.require_model().rows
-        has_likelihood = model.description.fitter and not math.isnan(model.loglik)
-        self.error = -model.loglik if has_likelihood else model.deviance
-        self._most_error = most_error or max(_MOST_LINK_ERROR, 2 * _link_error(model))
-        self.is_quadratic = model.description.is_least_squares
+        self._rows, about = model.require_model().rows, model.description
+        has_likelihood = about.fitter and not math.isnan(model.loglik)
+        self.loss = -2 * model.loglik if has_likelihood else model.deviance
+        self.is_quadratic = about.is_least_squares
+        self.loss_name = "RSS" if self.is_quadratic else "Deviance"
+        self.has_zero = not (about.n_groups or about.fitter)
         self.refit_cost = (
             len(self._rows) * 4 ** len(self.margins) / (3e4 if self.is_quadratic else 2e3)
         )
+        self.unit = "rows" if self._rows.subjects is None else "subjects"
+        #: The fit that a search began from, which sets how loose its refits may be.
+        self._origin: KnottedFit | None = None
 
-    def with_knots(self, place: int, knots: Floats) -> "FitTarget | None":
-        """The model on other knots, or None if the data cannot support it."""
+    def refit(self, knots: Knots) -> Self:
+        margins = list(map(BSplineBasis.with_knots, self.margins, knots))
+        other = type(self)(self.model.refit(join_margins(margins)))
+        other._origin = self._origin or self
+        return other
+
+    def resampled(self, generator: np.random.Generator) -> Self | None:
+        rows = resampled_rows(self._rows, generator)
+        pairs = zip(self.margins, rows.distinct, strict=True)
+        # Knots that cannot move would pass for stable ones.
+        if any(len(values) <= each.n_basis for each, values in pairs if len(each.knot_values)):
+            return None
         try:
-            margin = self.margins[place].with_knots(knots)
-            fit = self.model.refit(replace_margin(self.model.basis, place, margin))
+            return type(self)(self.model.on_rows(rows))
         except ValueError:
             return None
-        if fit.rank < self.model.rank or _link_error(fit) > self._most_error:
-            return None
-        return FitTarget(fit, self._most_error)
+
+    def greedy(self, progress: Progress | None = None) -> Knots:
+        count, distinct = self.counts[0], self._rows.distinct[0]
+        start = max(count, min(max(4 * count, _LEAST_REDUCTION_START), len(distinct) // 3))
+        dense = self.refit(as_knots([self.model.quantile_knots(0, start)]))
+        return KnottedFit(reduce_knots(dense.model, progress=progress)[count]).knots
+
+    def scores(self) -> dict[str, float]:
+        fit = self.model
+        error = {"RSE": fit.rse} if self.is_quadratic else {"Deviance": fit.deviance}
+        return error | {"BIC": fit.bic}
+
+    def _is_as_sound(self, other: Self) -> bool:
+        most = max(_MOST_LINK_ERROR, 2 * (self._origin or self)._link_error)
+        return other.model.rank >= self.model.rank and other._link_error <= most
+
+    @cached_property
+    def _link_error(self) -> float:
+        """The largest standard error of a Poisson or binomial spline among a spread of its rows."""
+        if self.model.description.family == "gaussian":
+            return 0.0
+        x = self._rows.x
+        return float(np.nanmax(self.model.curve(x[:: len(x) // 5000 + 1])[1], initial=0.0))
 
     def problem(self, plan: Plan) -> Problem:
-        """Weighted least squares with the same slope as the fit's error, along one margin."""
         rows, margin = self._rows, self.margins[plan.place]
         q = self.model.basis.n_basis // margin.n_basis
         x, distinct = rows.x[:, plan.place], rows.distinct[plan.place]
@@ -151,11 +193,3 @@ class FitTarget:
             covariate_gram=np.block([[problem.covariate_gram, mixed.T], [mixed, np.eye(added)]]),
             covariate_residual=np.vstack([problem.covariate_residual, np.zeros((added, 1))]),
         )
-
-
-def _link_error(fit: Fit) -> float:
-    """The largest standard error of a Poisson or binomial spline among a spread of its rows."""
-    if fit.description.family == "gaussian":
-        return 0.0
-    x = fit.require_model().rows.x
-    return float(np.nanmax(fit.curve(x[:: len(x) // 5000 + 1])[1], initial=0.0))

@@ -2,21 +2,28 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.arrays import Floats, Ints, Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.functional.storage.blocks import Block
+from splinewidgets.engine.knots.greedy.holdout import read_groups
+from splinewidgets.engine.knots.greedy.selection import select_knots
+from splinewidgets.engine.knots.models.base import Knots, Knotted, as_knots
+from splinewidgets.engine.knots.models.resampling import draw_units
 from splinewidgets.engine.knots.optimize.problem import Problem
 from splinewidgets.engine.knots.optimize.sites import Plan, bin_starts, spacing_for, to_unit
 
 
-class ProjectionTarget:
-    """A projection, its AMSE, and a least-squares problem that mimics that."""
+class KnottedProjection(Knotted[Projection]):
+    """A projection, whose loss is its AMSE."""
+
+    loss_name, unit = "AMSE", "curves"
 
     def __init__(self, model: Projection) -> None:
         if not isinstance(model.basis, BSplineBasis | Splinet):
@@ -25,21 +32,33 @@ class ProjectionTarget:
             )
         self.model, self._basis, self._curves = model, model.basis, model.require_curves()
         self._bsplines = self._basis.bsplines if isinstance(self._basis, Splinet) else self._basis
-        self.margins, self.error = (self._bsplines,), model.amse
+        self.margins, self.loss = (self._bsplines,), model.amse
         samples = int(self._curves.n_samples.sum())
         self.is_quadratic = samples == len(self._curves) * len(self._curves.grid)
         self.refit_cost = samples / 2e4 + (0 if self.is_quadratic else len(self._curves) / 2)
 
-    def with_knots(self, place: int, knots: Floats) -> "ProjectionTarget | None":
-        """The projection on other knots, or None if some curve's samples cannot support it."""
-        try:
-            projection = project(self._curves, self._basis.with_knots(knots))
-        except ValueError:
-            return None
-        # A new note warns that a curve may swing widely between its samples.
-        return (
-            ProjectionTarget(projection) if len(projection.notes) <= len(self.model.notes) else None
+    def refit(self, knots: Knots) -> Self:
+        return type(self)(project(self._curves, self._basis.with_knots(knots[0])))
+
+    def resampled(self, generator: np.random.Generator) -> Self:
+        if not (codes := read_groups(self._curves, None)).any():
+            raise ValueError("One curve cannot be resampled; use sw.fit(t, values) for its points")
+        return type(self)(project(self._curves.take(draw_units(codes, generator)[0]), self._basis))
+
+    def greedy(self, progress: Progress | None = None) -> Knots:
+        # A polynomial piece needs more samples than the constants that the method places knots for.
+        count, samples = self.counts[0], max(self._basis.degree, 2)
+        path = select_knots(
+            self._curves, max_knots=count, min_samples=samples, validation=None, progress=progress
         )
+        return as_knots([path.knot_values(len(path) - 1)])
+
+    def scores(self) -> dict[str, float]:
+        return {"AMSE": self.loss, "Worst curve": float(self.model.errors.max())}
+
+    def _is_as_sound(self, other: Self) -> bool:
+        # A new note warns that a curve may swing widely between its samples.
+        return len(other.model.notes) <= len(self.model.notes)
 
     def problem(self, plan: Plan) -> Problem:
         """Least squares with the slope of the AMSE, and its value too if no cell is missing."""

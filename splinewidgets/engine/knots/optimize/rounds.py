@@ -7,41 +7,23 @@ from typing import Any
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.inputs.arguments import real_number, whole_number
 from splinewidgets.engine.inputs.limits import (
     MAX_OPTIMIZED_COEFFICIENTS,
     MAX_OPTIMIZED_KNOTS,
     within_limit,
 )
-from splinewidgets.engine.knots.models.fits import FitTarget
-from splinewidgets.engine.knots.models.projections import ProjectionTarget
+from splinewidgets.engine.knots.models.base import Knotted
 from splinewidgets.engine.knots.optimize.problem import Problem, Trial
 from splinewidgets.engine.knots.optimize.sites import Plan, from_unit, to_unit
 from splinewidgets.engine.knots.optimize.strategy import search
 from splinewidgets.engine.knots.reduction.pruning import protected_knots
-from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.threads import one_blas_thread
-
-Target = FitTarget | ProjectionTarget
-
 
 # Work is counted in the units of `Problem.step_cost`, never by the clock, so results repeat.
 _USUAL_WORK, _MOST_WORK, _WORK_BETWEEN_REPORTS = 1_800, 12_000, 50
 _USUAL_STEPS, _FEWEST_STEPS, _STEPS_PER_KNOT = 650, 200, 80
 _MOST_ROUNDS, _MOST_SEARCHES = 14, 5
-
-
-def target_of(model: object) -> Target:
-    """What the search needs to know of a model."""
-    if isinstance(model, Fit):
-        return FitTarget(model)
-    if isinstance(model, Projection):
-        return ProjectionTarget(model)
-    raise TypeError(
-        f"Expected a Fit from sw.fit or a projection from sw.project, not {type(model).__name__}; "
-        "from a path, take one model first"
-    )
 
 
 def _steps(cost: float, count: int) -> float:
@@ -51,27 +33,27 @@ def _steps(cost: float, count: int) -> float:
 
 
 class Run:
-    """Iterating runs the rounds, and yields the share that is done. `target` is the best so far.
+    """Iterating runs the rounds, and yields the share that is done. `best` is the best so far.
 
     A round turns the present model into a small least-squares problem for each margin in turn,
-    and either searches it widely or polishes. Only a refit with less error replaces `target`.
+    and either searches it widely or polishes. Only a refit with less error replaces `best`.
     """
 
-    def __init__(self, target: Target, keep: Any, min_samples: int, effort: float) -> None:
-        self.target = target
+    def __init__(self, start: Knotted[Any], keep: Any, min_samples: int, effort: float) -> None:
+        self.best = start
         self._effort = real_number(effort, "effort", above=0, below=1e4)
         self._min_samples = whole_number(min_samples, "min_samples", least=1)
-        protected = protected_knots(target.margins, keep)
+        protected = protected_knots(start.margins, keep)
         self._plans = {
             place: Plan(place, protected[place], self._min_samples, fine=False)
-            for place, margin in enumerate(target.margins)
+            for place, margin in enumerate(start.margins)
             if not np.isin(margin.knot_values, protected[place]).all()
         }
         self._done, self._unsupported = 0.0, False
         advice = "reduce the knots first"
-        most = max(len(margin.knot_values) for margin in target.margins)
+        most = max(len(margin.knot_values) for margin in start.margins)
         within_limit(most, MAX_OPTIMIZED_KNOTS, "knots to optimise", advice)
-        within_limit(target.model.basis.n_basis, MAX_OPTIMIZED_COEFFICIENTS, "coefficients", advice)
+        within_limit(start.model.basis.n_basis, MAX_OPTIMIZED_COEFFICIENTS, "coefficients", advice)
 
     def __iter__(self) -> Iterator[float]:
         rounds = self._rounds()
@@ -85,7 +67,7 @@ class Run:
 
     def _rounds(self) -> Iterator[float]:
         # Where the problem depends on the present knots, the first search sees a poor likeness.
-        is_fixed = self.target.is_quadratic and len(self._plans) == 1
+        is_fixed = self.best.is_quadratic and len(self._plans) == 1
         pending, searches = [1.0] if is_fixed else [0.5, 0.5], 0
         for _ in range(_MOST_ROUNDS):
             effort = pending.pop() if pending else 0.0
@@ -103,14 +85,14 @@ class Run:
     def _widen(self, place: int) -> bool:
         """Keep knots three times as far apart, if they fit."""
         wider = replace(self._plans[place], min_samples=3 * self._plans[place].min_samples)
-        capacity = self.target.problem(wider).spacing.capacity
-        if fits := capacity >= len(self.target.margins[place].knot_values):
+        capacity = self.best.problem(wider).spacing.capacity
+        if fits := capacity >= len(self.best.margins[place].knot_values):
             self._plans[place] = wider
         return fits
 
     def _improve(self, place: int, effort: float) -> Generator[float, None, float]:
         """Search one margin, and return the share of its problem's error that went."""
-        problem = self.target.problem(replace(self._plans[place], fine=not effort))
+        problem = self.best.problem(replace(self._plans[place], fine=not effort))
         start, self._unsupported = self._knots(place), False
         if problem.spacing.capacity < len(start):
             if self._min_samples > 1 and self._plans[place].min_samples == self._min_samples:
@@ -137,7 +119,7 @@ class Run:
             self._done += (1 - self._done) * pace
             since_refit, since_report = since_refit + cost, since_report + cost
             # Refits in mid-search only keep a watcher up to date, so may not outweigh the search.
-            if knots is not tried and since_refit > 3 * self.target.refit_cost:
+            if knots is not tried and since_refit > 3 * self.best.refit_cost:
                 tried, since_refit = knots, 0.0
                 since_report += _WORK_BETWEEN_REPORTS * self._accept(place, knots)
             if since_report >= _WORK_BETWEEN_REPORTS:
@@ -161,14 +143,14 @@ class Run:
         self._unsupported = unsupported
 
     def _knots(self, place: int) -> Floats:
-        margin = self.target.margins[place]
+        margin = self.best.margins[place]
         return to_unit(margin, margin.knot_values)
 
     def _accept(self, place: int, knots: Floats) -> bool:
-        numbers = from_unit(self.target.margins[place], knots, self._plans[place].protected)
-        trial = self.target.with_knots(place, numbers)
+        numbers = from_unit(self.best.margins[place], knots, self._plans[place].protected)
+        trial = self.best.moved(place, numbers)
         self._unsupported = trial is None
-        if trial is None or not trial.error < self.target.error:
+        if trial is None or not trial.loss < self.best.loss:
             return False
-        self.target = trial
+        self.best = trial
         return True

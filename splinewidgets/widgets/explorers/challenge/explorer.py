@@ -1,6 +1,6 @@
 """A game: place knots by hand, then see where an algorithm puts as many."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,23 +10,24 @@ from ipywidgets import Widget
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
 from splinewidgets.engine.functional.curves import Curves
+from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
+from splinewidgets.engine.knots.models import knotted
+from splinewidgets.engine.knots.optimize.optimize import optimize_knots
 from splinewidgets.engine.regression.fitting import fit
+from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.summary import counted
 from splinewidgets.scenes.scene import Chart
-from splinewidgets.views.challenge import scores_chart, with_players
+from splinewidgets.views.challenge import CurveSample, RowSample, scores_chart, with_players
 from splinewidgets.widgets.controls import Action, Choice, KnotSlider, Toolbar
-from splinewidgets.widgets.explorers.challenge.contests import (
-    ALGORITHMS,
-    Contest,
-    CurvesContest,
-    RegressionContest,
-)
+from splinewidgets.widgets.explorers.bases.script import basis_source, imports
 from splinewidgets.widgets.explorers.core.explorer import Explorer
 from splinewidgets.widgets.explorers.core.frame import column, row
 from splinewidgets.widgets.explorers.core.history import Snapshot
+from splinewidgets.widgets.explorers.regression.scripts import fit_script
 from splinewidgets.widgets.plots import ChartPlot
 
+ALGORITHMS = {"optimise": "Optimiser", "greedy": "Greedy"}
 MAX_CHALLENGE_KNOTS = 100
 
 
@@ -35,9 +36,24 @@ def challenge(
 ) -> "Challenge":
     """Place `n_knots` knots by hand, then reveal those of an algorithm.
 
-    Give `x` and `y` with any options of `fit`, such as `data`; or give `Curves` alone, with
-    `degree` and `boundary` if wanted. `algorithm` is "optimise" or the published "greedy" method.
+    Parameters
+    ----------
+    x, y : array or column name
+        As in `fit`, with one x variable. Or give `Curves` alone as `x`.
+    n_knots : int, default 5
+        How many knots each player has.
+    algorithm : {"optimise", "greedy"}, default "optimise"
+        The opponent: `optimize_knots`, or the published method.
+    **options
+        Those of `fit`, such as `data`. With curves, `degree` and `boundary`.
 
+    Returns
+    -------
+    Challenge
+        Leave it as a cell's last value to play.
+
+    Examples
+    --------
     >>> x = np.linspace(0, 10, 101)
     >>> game = challenge(x, np.abs(x - 7), n_knots=1, degree=1)
     >>> game.update(knots=[6])
@@ -56,12 +72,17 @@ def challenge(
         raise TypeError("A challenge takes x and y, or Curves alone")
     if isinstance(x, Curves):
         basis = BSplineBasis(even_knots(x.bounds, n_knots), domain=x.bounds, axis=x.axis, **options)
-        return Challenge(CurvesContest(x, basis), algorithm)
+        return Challenge(project(x, basis), algorithm, CurveSample(x), _projection_script)
     first = fit(x, y, n_knots=n_knots, **options)
     if not isinstance(first.basis, BSplineBasis):
         raise ValueError("A challenge takes one x variable; sw.explore places the knots of a net")
-    basis = first.basis.with_knots(even_knots(first.basis.bounds, n_knots))
-    return Challenge(RegressionContest(first, basis), algorithm)
+    even = first.refit(first.basis.with_knots(even_knots(first.basis.bounds, n_knots)))
+    return Challenge(even, algorithm, RowSample(even), fit_script)
+
+
+def _projection_script(projection: Projection) -> str:
+    made = f"{imports(projection.basis)}# Expects: curves\nbasis = {basis_source(projection.basis)}"
+    return f"{made}\nresult = sw.project(curves, basis)\n"
 
 
 @dataclass(frozen=True)
@@ -81,30 +102,34 @@ class Challenge(Explorer[Parameters, Any]):
 
     kind = "challenge"
 
-    def __init__(self, contest: Contest[Any], algorithm: str) -> None:
-        self._contest, self._even_score = contest, contest.score(contest.even)
-        super().__init__(Parameters(tuple(contest.basis.knot_values.tolist()), algorithm))
+    def __init__(
+        self, even: Fit | Projection, algorithm: str, sample: Any, script: Callable[[Any], str]
+    ) -> None:
+        self._even, self._sample, self._script = knotted(even), sample, script
+        self._basis, self._allowed = self._even.margins[0], self._even.counts[0]
+        self._rivals: dict[str, Any] = {}
+        super().__init__(Parameters(self._even.knots[0], algorithm))
 
     @property
     def score(self) -> float:
         """The RSS, deviance or AMSE of the player's knots."""
-        return self._contest.score(self.outcome)
+        return knotted(self.outcome).loss
 
     @property
     def algorithm_result(self) -> Any:
         """The algorithm's Fit or Projection. Reading it reveals nothing on screen."""
-        return self._contest.rival(self.parameters.algorithm)
+        return self._rival(self.parameters.algorithm)
 
     @property
     def algorithm_score(self) -> float:
         """The score of `algorithm_result`."""
-        return self._contest.score(self.algorithm_result)
+        return knotted(self.algorithm_result).loss
 
     @property
     def scores(self) -> dict[str, float | None]:
         """The scoreboard as it is on screen: the algorithm's is None until it is revealed."""
         return {
-            "Equal spacing": self._even_score,
+            "Equal spacing": self._even.loss,
             "Yours": self.score,
             "Algorithm": self.algorithm_score if self.parameters.revealed else None,
         }
@@ -115,26 +140,36 @@ class Challenge(Explorer[Parameters, Any]):
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         if "knots" in changes:
-            basis = self._contest.basis
-            numbers = basis.axis.to_numbers(changes["knots"], "knots")
-            changes["knots"] = tuple(basis.with_knots(numbers).knot_values.tolist())
+            numbers = self._basis.axis.to_numbers(changes["knots"], "knots")
+            changes["knots"] = tuple(self._basis.with_knots(numbers).knot_values.tolist())
         return self._replaced(parameters, changes)
 
     def _compute(
         self, parameters: Parameters, previous: Snapshot[Parameters, Any] | None, progress: Progress
     ) -> Any:
-        allowed = len(self._contest.basis.knot_values)
-        if len(parameters.knots) > allowed:
-            raise ValueError(f"This challenge allows {counted(allowed, 'knot')}; move one instead")
+        if len(parameters.knots) > self._allowed:
+            raise ValueError(
+                f"This challenge allows {counted(self._allowed, 'knot')}; move one instead"
+            )
         if not isinstance(parameters.revealed, bool):
             raise TypeError("revealed must be True or False")
         algorithm = one_of(parameters.algorithm, "algorithm", ALGORITHMS)
         if parameters.revealed:
-            self._contest.rival(algorithm, progress)
-        return self._contest.model(parameters.knots)
+            self._rival(algorithm, progress)
+        return self._even.refit((parameters.knots,)).model
+
+    def _rival(self, algorithm: str, progress: Progress | None = None) -> Any:
+        """An algorithm's model, which owes nothing to the player's knots."""
+        if algorithm not in self._rivals:
+            self._rivals[algorithm] = (
+                self._even.refit(self._even.greedy(progress)).model
+                if algorithm == "greedy"
+                else optimize_knots(self._even.model, progress=progress)
+            )
+        return self._rivals[algorithm]
 
     def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
-        self.knot_slider = KnotSlider.for_basis(self._contest.basis, label="Yours")
+        self.knot_slider = KnotSlider.for_basis(self._basis, label="Yours")
         self.opponent = Choice("Against", ALGORITHMS)
         reveal = Action(
             "Reveal",
@@ -152,11 +187,11 @@ class Challenge(Explorer[Parameters, Any]):
 
     def _render(self, dragging: bool) -> None:
         rival = self.algorithm_result if self.parameters.revealed else None
-        chart, residuals = self._contest.charts(self.outcome, rival, dragging)
+        chart = self._sample.fits(self.outcome, rival, dragging)
         self._charts = {
             "fit": with_players(chart, rival and rival.basis.knot_values),
-            "residuals": residuals,
-            "scores": scores_chart(self._contest.score_name, self.scores, self._contest.has_zero),
+            "residuals": self._sample.residuals(self.outcome),
+            "scores": scores_chart(self._even.loss_name, self.scores, self._even.has_zero),
         }
         for name, scene in self._charts.items():
             self.plots[name].show(scene, hold=dragging and name != "scores")
@@ -166,18 +201,17 @@ class Challenge(Explorer[Parameters, Any]):
         return self._charts
 
     def _scripts(self) -> Mapping[str, str]:
-        return {"Python": self._contest.script(self.outcome)}
+        return {"Python": self._script(self.outcome)}
 
     def _facts(self) -> Mapping[str, str]:
-        allowed = len(self._contest.basis.knot_values)
         facts = {
-            "Knots placed": f"{len(self.parameters.knots)} of {allowed}",
-            f"Your {self._contest.score_name}": f"{self.score:.6g}",
+            "Knots placed": f"{len(self.parameters.knots)} of {self._allowed}",
+            f"Your {self._even.loss_name}": f"{self.score:.6g}",
         }
         if self.parameters.revealed:
             mine, theirs = self.score, self.algorithm_score
             winner = "You" if mine < theirs else "The algorithm"
-            tied = np.isclose(mine, theirs, rtol=1e-4, atol=1e-12 * abs(self._even_score))
+            tied = np.isclose(mine, theirs, rtol=1e-4, atol=1e-12 * abs(self._even.loss))
             facts |= {"Algorithm's": f"{theirs:.6g}", "Ahead": "Neither" if tied else winner}
         else:
             facts["Try:"] = "drag the knots to lower your score, then reveal"
