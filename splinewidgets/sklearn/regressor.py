@@ -19,6 +19,7 @@ from splinewidgets.engine.knots.reduction.path import CHOICES, ReductionPath
 from splinewidgets.engine.knots.reduction.reduce import reduce_knots
 from splinewidgets.engine.regression.fitting import fit
 from splinewidgets.engine.regression.gaps import GapWarning
+from splinewidgets.engine.regression.result import Fit
 
 # A path holds every model on it, so a net starts from no more coefficients than this.
 _MOST_COEFFICIENTS = 400
@@ -87,8 +88,8 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
         path = reduce_knots(start, criterion=self.criterion)
         chosen = path[self._count(path)]
         # Estimators get pickled and passed on, so the training rows stay behind.
-        self.fit_ = replace(optimize_knots(chosen) if self.optimize else chosen, model=None)
-        self.path_ = replace(path, fits=tuple(replace(each, model=None) for each in path))
+        self.fit_ = Fit((optimize_knots(chosen) if self.optimize else chosen)._core.without_rows())
+        self.path_ = replace(path, fits=tuple(Fit(each._core.without_rows()) for each in path))
         self.knots_ = self.fit_.knots
         if not self.fit_.determined.all():
             warnings.warn(self.fit_.notes[0], GapWarning, stacklevel=2)
@@ -100,7 +101,10 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
         X = validate_data(self, X, dtype=float, reset=False)
         # Scorers cannot take the NaN that Fit.predict gives in a gap, so the spline bridges it.
         spline = self.fit_.spline(X[:, self.features_], extrapolate=self.extrapolate)
-        return spline + X[:, self.covariates_] @ self.fit_.estimate.coef[self.fit_.basis.n_basis :]
+        return (
+            spline
+            + X[:, self.covariates_] @ self.fit_._core.estimate.coef[self.fit_.basis.n_basis :]
+        )
 
     @property
     def _names(self) -> list[str]:

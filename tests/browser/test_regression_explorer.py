@@ -27,7 +27,7 @@ def on_model():
     chart, across = e.model_panel.plot.scene, np.linspace(0.05, 0.95, 19)
     points = np.tile(e.parameters.at, (len(across), 1))
     points[:, e.parameters.axes[0]] = chart.x.from_shares(across)
-    up = chart.y.to_shares(e.result.family.inverse(e.result.curve(points)[0]))
+    up = chart.y.to_shares(e.result.predict(points, "typical", offset=0))
     seen = (up > 0) & (up < 1)
     return np.column_stack([across, up])[seen], channels(colour(chart.layers["spline"].role))
 """

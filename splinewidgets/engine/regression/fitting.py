@@ -11,6 +11,7 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.inputs.points import per_margin
+from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.data.description import Description
 from splinewidgets.engine.regression.data.reading import Table, read_table
 from splinewidgets.engine.regression.data.rows import Rows
@@ -85,7 +86,7 @@ def fit(
         _check_no_rivals(basis, n_knots=n_knots, knots=knots, **options)
         rows = _inside(table.rows, basis)
     model = Model(rows, distribution, fitter, table.covariates, table.index)
-    result = Fit(basis, model.estimate(basis.margins), _describe(table, model), model)
+    result = Fit(FitCore(basis, model.estimate(basis.margins), _describe(table, model), model))
     if not result.determined.all():
         warnings.warn(result.notes[0], GapWarning, stacklevel=2)
     return result

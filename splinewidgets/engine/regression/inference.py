@@ -1,7 +1,7 @@
 """Linear combinations of a fit's coefficients, with their standard errors and intervals."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,9 @@ from splinewidgets.engine.bases.extrapolation import extended_design
 from splinewidgets.engine.inputs.arguments import real_number
 from splinewidgets.engine.inputs.points import read_points
 from splinewidgets.engine.inputs.tables import check_aligned
-from splinewidgets.engine.regression.data.new_rows import new_terms
+from splinewidgets.engine.regression.core import FitCore
+from splinewidgets.engine.regression.data.new_rows import new_terms, typical_terms
 from splinewidgets.engine.regression.solvers.estimate import Estimate
-
-if TYPE_CHECKING:
-    from splinewidgets.engine.regression.result import Fit
 
 _VALUES_PER_CHUNK = 4_000_000
 
@@ -40,6 +38,10 @@ class Combinations:
             estimate, estimate.covariance_root, lambda products: np.linalg.norm(products, axis=1)
         )
 
+    def table(self, estimate: Estimate, level: float) -> pd.DataFrame:
+        """Their `estimate_table`."""
+        return estimate_table(self.values(estimate), self.errors(estimate), estimate, level)
+
     def _each(self, estimate: Estimate, matrix: Floats, finish: Any) -> Floats:
         n_rows, n_basis = self.splines.shape
         step = _VALUES_PER_CHUNK // max(matrix.shape[1], estimate.null_space.shape[1], 1)
@@ -55,9 +57,9 @@ class Combinations:
         return results
 
 
-def at_points(fit: "Fit", points: Floats, covariates: Floats, extrapolate: str) -> Combinations:
+def at_points(fit: FitCore, points: Floats, covariates: Floats, extrapolate: str) -> Combinations:
     """The linear predictor at numbers, without any offset."""
-    design, defined = extended_design(fit.margins, points, 0, extrapolate)
+    design, defined = extended_design(fit.basis.margins, points, 0, extrapolate)
     if covariates.ndim == 2 and len(covariates) not in (1, len(points)):
         raise ValueError(f"covariates has {len(covariates):,} rows, but x has {len(points):,}")
     return Combinations(
@@ -65,22 +67,31 @@ def at_points(fit: "Fit", points: Floats, covariates: Floats, extrapolate: str) 
     )
 
 
+def curve(fit: FitCore, points: Floats) -> tuple[Floats, Floats]:
+    """Link-scale values and standard errors at numbers, for typical covariates, no offset."""
+    points = np.reshape(points, (-1, len(fit.basis.margins)))
+    rows = at_points(fit, points, typical_terms(fit.description), "nan")
+    return rows.values(fit.estimate), rows.errors(fit.estimate)
+
+
 def at_new_rows(
-    fit: "Fit", x: Any, covariates: Any, extrapolate: str
+    fit: FitCore, x: Any, covariates: Any, extrapolate: str
 ) -> tuple[Combinations, tuple[int, ...]]:
     """The linear predictor for users' new rows, and the shape that results should take."""
     check_aligned({"x": x, "covariates": covariates})
-    points, shape = read_points(x, fit.spline.axes, by_name="x" in fit.arguments.columns)
+    points, shape = read_points(
+        x, fit.spline.axes, by_name="x" in fit.description.arguments.columns
+    )
     terms = new_terms(fit.description, x, covariates, len(points))
     return at_points(fit, points, terms, extrapolate), shape
 
 
-def spline_alone(fit: "Fit", points: Floats, extrapolate: str) -> Combinations:
+def spline_alone(fit: FitCore, points: Floats, extrapolate: str) -> Combinations:
     """The spline at numbers, with every covariate term at zero."""
     return at_points(fit, points, np.zeros(len(fit.description.terms)), extrapolate)
 
 
-def differences(fit: "Fit", start: Any, end: Any, extrapolate: str) -> Combinations:
+def differences(fit: FitCore, start: Any, end: Any, extrapolate: str) -> Combinations:
     """The spline at `end` less the spline at `start`."""
     ends = [read_points(x, fit.spline.axes)[0] for x in (start, end)]
     if len(ends[0]) != len(ends[1]) and 1 not in map(len, ends):
@@ -91,7 +102,7 @@ def differences(fit: "Fit", start: Any, end: Any, extrapolate: str) -> Combinati
     )
 
 
-def each_coefficient(fit: "Fit") -> Combinations:
+def each_coefficient(fit: FitCore) -> Combinations:
     """The coefficients one by one, the covariates' first."""
     n_basis, size = fit.basis.n_basis, len(fit.estimate.coef)
     picks = sparse.eye_array(size, format="csr")[np.roll(np.arange(size), size - n_basis)]

@@ -1,19 +1,17 @@
 """A fit in words and figures."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from splinewidgets.engine.bases.tensor import knot_counts_text
+from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.gaps import describe_gaps
 from splinewidgets.engine.summary import counted, short_number
-
-if TYPE_CHECKING:
-    from splinewidgets.engine.regression.result import Fit
 
 _OVERDISPERSED = 2.0
 
 
-def model_name(fit: "Fit") -> str:
+def model_name(fit: FitCore) -> str:
     """The kind of model in a few words."""
     described = fit.description
     name = "least squares" if described.is_least_squares else described.family
@@ -26,61 +24,62 @@ def model_name(fit: "Fit") -> str:
     return name
 
 
-def facts(fit: "Fit") -> dict[str, str]:
+def facts(fit: FitCore) -> dict[str, str]:
     """What a fit's repr shows."""
-    names = " × ".join(margin.axis.name for margin in fit.margins)
+    names = " × ".join(margin.axis.name for margin in fit.basis.margins)
     names += "".join(f" + {covariate.name}" for covariate in fit.description.covariates)
     label, error = ("RSE", fit.rse)
     if not fit.description.is_least_squares:
-        label, error = ("deviance", fit.deviance)
+        label, error = ("deviance", fit.estimate.deviance)
     return {
-        model_name(fit): f"{fit.response} on {names}",
-        "degree": " × ".join(str(margin.degree) for margin in fit.margins),
-        "knots": knot_counts_text(fit.margins),
-        "rows": f"{fit.n_rows:,}" + (f" ({fit.n_dropped:,} dropped)" if fit.n_dropped else ""),
+        model_name(fit): f"{fit.description.response} on {names}",
+        "degree": " × ".join(str(margin.degree) for margin in fit.basis.margins),
+        "knots": knot_counts_text(fit.basis.margins),
+        "rows": f"{fit.description.n_rows:,}"
+        + (f" ({fit.description.n_dropped:,} dropped)" if fit.description.n_dropped else ""),
         label: short_number(error),
         "BIC": short_number(fit.bic),
     }
 
 
-def statistics(fit: "Fit") -> dict[str, Any]:
+def statistics(fit: FitCore) -> dict[str, Any]:
     """The figures by which models on the same rows compare."""
-    figures = {"rank": fit.rank, "rss": fit.rss, "rse": fit.rse}
+    figures = {"rank": fit.estimate.rank, "rss": fit.estimate.rss, "rse": fit.rse}
     if not fit.description.is_least_squares:
-        figures["deviance"] = fit.deviance
-    figures |= {"loglik": fit.loglik, "aic": fit.aic, "bic": fit.bic, "wiggle": fit.wiggle}
-    if len(fit.margins) == 1:
+        figures["deviance"] = fit.estimate.deviance
+    figures |= {"loglik": fit.estimate.loglik, "aic": fit.aic, "bic": fit.bic, "wiggle": fit.wiggle}
+    if len(fit.basis.margins) == 1:
         turns = fit.sign_changes
         figures["sign_changes"] = math.nan if turns is None else turns
     return figures
 
 
-def summary(fit: "Fit") -> dict[str, Any]:
+def summary(fit: FitCore) -> dict[str, Any]:
     """Everything that `Fit.summary` lists."""
     figures = {
         "model": model_name(fit),
-        "n_rows": fit.n_rows,
-        "n_dropped": fit.n_dropped,
-        "degree": fit.degree,
-        "n_knots": sum(len(margin.knot_values) for margin in fit.margins),
+        "n_rows": fit.description.n_rows,
+        "n_dropped": fit.description.n_dropped,
+        "degree": fit.basis.degree,
+        "n_knots": sum(len(margin.knot_values) for margin in fit.basis.margins),
         **statistics(fit),
     }
     if fit.estimate.group_sd is not None:
         figures |= {"group_sd": fit.estimate.group_sd, "within_group_sd": fit.estimate.scale}
     if fit.estimate.dispersion is not None:
         figures["dispersion"] = fit.estimate.dispersion
-    figures["notes"] = " ".join([*fit.notes, "Intervals are conditional on the chosen knots."])
+    figures["notes"] = " ".join([*notes(fit), "Intervals are conditional on the chosen knots."])
     return figures
 
 
-def notes(fit: "Fit") -> tuple[str, ...]:
+def notes(fit: FitCore) -> tuple[str, ...]:
     """Sentences on whatever is unusual about a fit, the gravest first."""
     described, estimate, found = fit.description, fit.estimate, []
-    if not fit.determined.all():
-        found.append(describe_gaps(fit.margins, estimate, fit.rows))
-    if fit.n_rows == fit.rank and described.family == "gaussian":
+    if estimate.null_space.size:
+        found.append(describe_gaps(fit.basis.margins, estimate, fit.rows))
+    if fit.description.n_rows == fit.estimate.rank and described.family == "gaussian":
         found.append("No row is spare, so RSE, standard errors and the likelihood are undefined")
-    elif fit.loglik == math.inf:
+    elif fit.estimate.loglik == math.inf:
         found.append("The fit is exact, so the log-likelihood, AIC, BIC and p-values are undefined")
     if (estimate.dispersion or 0) > _OVERDISPERSED and not described.n_clusters:
         found.append(

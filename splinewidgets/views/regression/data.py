@@ -39,26 +39,26 @@ class Observations:
     """A fit's y on the "response" or "link" scale, moved to typical covariates and no offset."""
 
     def __init__(self, fit: Fit, scale: str) -> None:
-        rows = fit.require_model().rows
+        rows = fit._core.require_model().rows
         self._fit, self._scale = fit, scale
         self._rows = rows if len(fit.margins) == 1 else sample(rows, _MOST_SEARCHED)
         self._is_working = scale == "link" and fit.family.name != "gaussian"
-        self._is_adjusted = bool(fit.description.terms) or fit.description.has_offset
+        self._is_adjusted = bool(fit._core.description.terms) or fit._core.description.has_offset
         self._layers: dict[str, tuple[object, Layer]] = {}
 
     def suit(self, fit: Fit) -> bool:
         """Whether another fit to the same rows has the same observations."""
-        return fit is self._fit or not (self._is_working or fit.description.terms)
+        return fit is self._fit or not (self._is_working or fit._core.description.terms)
 
     @cached_property
     def values(self) -> Floats:
         """A value per row."""
         fit, rows = self._fit, self._rows
         if self._is_working:
-            return fit.adjusted(rows)
+            return fit._core.adjusted(rows)
         if not self._is_adjusted:
             return rows.y
-        shift = fit.linear_predictor(rows) - fit.spline.at(rows.x) - fit.typical_shift
+        shift = fit._core.linear_predictor(rows) - fit.spline.at(rows.x) - fit._core.typical_shift
         with np.errstate(divide="ignore"):
             return fit.family.inverse(fit.family.link(rows.y) - shift)
 

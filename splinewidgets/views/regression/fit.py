@@ -8,6 +8,7 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.inference import critical_value
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.geometry import stretches
 from splinewidgets.scenes.palette import Role
@@ -73,9 +74,9 @@ class FitViews:
         x, *lines = _estimates(fit, margin, held)
         mean, low, high = (on_scale(fit, scale, line) for line in lines)
         sites, coef = polygon_vertices(basis, section(fit, held))
-        corners = on_scale(fit, scale, coef + fit.typical_shift)
+        corners = on_scale(fit, scale, coef + fit._core.typical_shift)
         layers: dict[str, Layer] = _gaps(x, mean)
-        if "data" in show and fit.rows is not None:
+        if "data" in show and fit._core.rows is not None:
             up = self._data_heights(fit, scale, dragging)
             layers["data"] = self._data(fit, scale, dragging).flat(margin, held, across, up)
         else:
@@ -112,13 +113,13 @@ class FitViews:
         bases = [fit.margins[place] for place in margins]
 
         def heights(where: Mapping[int, Floats | float]) -> Floats:
-            found = on_scale(fit, scale, section(fit, where) + fit.typical_shift)
+            found = on_scale(fit, scale, section(fit, where) + fit._core.typical_shift)
             return found.T if margins[0] > margins[1] else found
 
         x, y = map(sheet_grid, bases)
         sheet, corners = heights({**held, margins[0]: x, margins[1]: y}), heights(held)
         layers: dict[str, Layer] = {"spline": Sheet(x, y, sheet)} if "spline" in show else {}
-        if fit.rows is None:
+        if fit._core.rows is None:
             up, extent = _heights(height_label(fit, scale), sheet, [corners], room=1.0), sheet
         else:
             up, data = self._data_heights(fit, scale, dragging), self._data(fit, scale, dragging)
@@ -143,7 +144,7 @@ class FitViews:
         They are Pearson's, scaled by weight and variance, unless that changes nothing.
         """
         rows = self._sample
-        eta = fit.linear_predictor(rows)
+        eta = fit._core.linear_predictor(rows)
         with np.errstate(divide="ignore", invalid="ignore"):
             scaling = np.sqrt(rows.weights_or_ones / fit.family.variance(eta))
             residuals = (rows.y - fit.family.inverse(eta)) * scaling
@@ -178,7 +179,7 @@ class FitViews:
 
     @cached_property
     def _sample(self) -> Rows:
-        return sample(self._first.require_model().rows)
+        return sample(self._first._core.require_model().rows)
 
     def _data(self, fit: Fit, scale: str, dragging: bool) -> Observations:
         known = self._observations.get(scale)
@@ -192,7 +193,7 @@ class FitViews:
         if now is not None and dragging:
             return now
         extent = self._data(fit, scale, dragging).extent
-        corners = on_scale(fit, scale, section(fit, {}) + fit.typical_shift)
+        corners = on_scale(fit, scale, section(fit, {}) + fit._core.typical_shift)
         wanted = _heights(height_label(fit, scale), extent, [corners], room=0.6)
         if now is not None:
             low, high = now.to_shares([wanted.low, wanted.high])
@@ -208,7 +209,7 @@ def _estimates(
     """Points along a margin, and the link-scale mean there with its lower and upper limits."""
     x = grid(fit.margins[margin])
     mean, error = line_estimates(fit, x, margin, held, order)
-    reach = fit.critical_value() * error
+    reach = critical_value(fit._core.estimate, 0.95) * error
     return x, mean, mean - reach, mean + reach
 
 
@@ -228,7 +229,7 @@ def _pinned(pinned: Pins, scale: str, margin: int, held: Mapping[int, float]) ->
     layers: dict[str, Layer] = {}
     for number, (name, fit, role) in enumerate(pinned):
         x = grid(fit.margins[margin])
-        y = on_scale(fit, scale, section(fit, {**held, margin: x}) + fit.typical_shift)
+        y = on_scale(fit, scale, section(fit, {**held, margin: x}) + fit._core.typical_shift)
         layers[f"pinned {number}"] = Lines(x, y, role=role, dash="dashed", label=name)
     return layers
 

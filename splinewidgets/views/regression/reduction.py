@@ -21,7 +21,7 @@ _HELD_OUT_RANGE = 1e3
 
 def metrics(fit: Fit) -> dict[str, str]:
     """The statistics that can rank such fits, with their labels. The elbow uses the first."""
-    is_least_squares = fit.description.is_least_squares
+    is_least_squares = fit._core.description.is_least_squares
     errors = {"rse": "RSE", "rss": "RSS"} if is_least_squares else {"deviance": "Deviance"}
     return errors | {"loglik": "Log-likelihood", "aic": "AIC", "bic": "BIC", "cv": "CV error"}
 
@@ -104,9 +104,9 @@ def _statistic(fit: Fit, metric: str) -> float:
     """For "cv", the training error: the mean deviance, which a random intercept lacks."""
     if metric != "cv":
         return getattr(fit, metric)
-    if fit.description.n_groups:
+    if fit._core.description.n_groups:
         return np.nan
-    rows = fit.require_model().rows
+    rows = fit._core.require_model().rows
     return fit.deviance / (fit.n_rows if rows.weights is None else rows.weights.sum())
 
 

@@ -25,14 +25,14 @@ def line_estimates(
 ) -> tuple[Floats, Floats]:
     """A derivative of the link-scale mean at `x` on one margin, and its standard error."""
     order = whole_number(order, "order")
-    terms = typical_terms(fit.description) * (order == 0)
+    terms = typical_terms(fit._core.description) * (order == 0)
     is_inside = all(_covers(fit.margins[place], at) for place, at in held.items())
     rows = Combinations(
         fit.margins[margin].design(x, order),
         np.broadcast_to(terms, (len(x), len(terms))),
         np.full(len(x), is_inside),
     )
-    estimate = _held_estimate(fit, held) if held else fit.estimate
+    estimate = _held_estimate(fit, held) if held else fit._core.estimate
     return rows.values(estimate), rows.errors(estimate)
 
 
@@ -42,7 +42,7 @@ def _covers(margin: BSplineBasis, number: float) -> bool:
 
 def _held_estimate(fit: Fit, held: Mapping[int, float]) -> Estimate:
     """The estimate of the curve that is left when all margins but one are held."""
-    whole, n_basis = fit.estimate, fit.basis.n_basis
+    whole, n_basis = fit._core.estimate, fit.basis.n_basis
     columns = np.column_stack([whole.coef, whole.covariance_root, whole.null_space])
     columns = np.vstack([_evaluated(fit, columns, held), columns[n_basis:]])
     coef, root, null_space = np.hsplit(columns, [1, 1 + whole.covariance_root.shape[1]])
@@ -56,7 +56,9 @@ def section(fit: Fit, at: Mapping[int, Floats | float]) -> Floats:
     Evaluating none gives the control net, and evaluating all gives the spline's values.
     """
     # The directions that the data leave loose ride along behind the coefficients.
-    values = _evaluated(fit, np.column_stack([fit.estimate.coef, fit.estimate.null_space]), at)
+    values = _evaluated(
+        fit, np.column_stack([fit._core.estimate.coef, fit._core.estimate.null_space]), at
+    )
     loose = np.abs(values[..., 1:]).max(axis=-1, initial=0.0) > UNDETERMINED
     return np.where(loose, np.nan, values[..., 0])
 
@@ -83,8 +85,8 @@ def conditions(fit: Fit, held: Mapping[int, float]) -> str:
     """The values at which margins, covariates and the offset are held, in words."""
     axes = [margin.axis for margin in fit.margins]
     texts = [f"{axes[place].name} = {axes[place].format(at)}" for place, at in held.items()]
-    for each in fit.description.covariates:
+    for each in fit._core.description.covariates:
         rounded = float(f"{each.mean:.4g}") if each.axis.kind == "number" else each.mean
         texts.append(f"{each.name} = {each.typical if each.levels else each.axis.format(rounded)}")
-    texts += ["offset = 0"] * fit.description.has_offset
+    texts += ["offset = 0"] * fit._core.description.has_offset
     return f"At {', '.join(texts)}" if texts else ""

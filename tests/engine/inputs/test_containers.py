@@ -141,7 +141,7 @@ def test_subject_ids_are_neither_split_nor_merged():
     with pytest.raises(ValueError, match="7 and '7'"):
         sw.fit(X, Y, groups=[7, "7", 8] * 4)
     long_ids = pl.Series([None, *(2**60 + n % 3 for n in range(11))])
-    assert sw.fit(X, Y, cluster=long_ids).description.n_clusters == 3
+    assert sw.fit(X, Y, cluster=long_ids)._core.description.n_clusters == 3
     assert sw.fit(X, Y, covariates=pl.Series(["0", "1", "2"] * 4, dtype=pl.Categorical)).rank == 6
 
 

@@ -58,14 +58,14 @@ def test_binomial_shares_with_trials(study, x):
     outcomes = np.column_stack([study.share, 1 - study.share]) * study.trials.to_numpy()[:, None]
     peer = sm.GLM(outcomes, design_of(fit, study), sm.families.Binomial()).fit(tol=1e-12)
     assert_allclose([fit.loglik, fit.deviance], [peer.llf, peer.deviance])
-    assert_allclose(fit.estimate.coef, peer.params, atol=1e-7)
+    assert_allclose(fit._core.estimate.coef, peer.params, atol=1e-7)
 
 
 def assert_matches_mixedlm(fit, y, design, groups):
     peer = sm.MixedLM(np.asarray(y), design, np.asarray(groups)).fit(reml=False, method="powell")
     assert_allclose(fit.loglik, peer.llf, atol=1e-3)
     assert fit.loglik >= peer.llf - 1e-6
-    assert_allclose(fit.estimate.coef, peer.fe_params, atol=1e-4)
+    assert_allclose(fit._core.estimate.coef, peer.fe_params, atol=1e-4)
     assert_allclose(fit.summary()["group_sd"] ** 2, peer.cov_re[0, 0], rtol=1e-3)
     assert_allclose(np.sqrt(fit.covariance.diagonal()), peer.bse_fe, rtol=1e-2)
 
@@ -83,7 +83,7 @@ def test_weighted_random_intercept_is_generalised_least_squares(study):
     covariance = summary["group_sd"] ** 2 * (ids[:, None] == ids)
     covariance += np.diag(summary["within_group_sd"] ** 2 / study.trials)
     peer = sm.GLS(study.y, design_of(fit, study), sigma=covariance).fit()
-    assert_allclose(fit.estimate.coef, peer.params)
+    assert_allclose(fit._core.estimate.coef, peer.params)
     assert_allclose(fit.loglik, peer.llf)
 
 
@@ -129,7 +129,7 @@ def test_a_plugged_in_gee_reduces(study):
     path = sw.reduce_knots(sw.fit("u", "count", data=study, n_knots=4, fitter=gee, **options))
     arguments = {"weights": None, "offset": study.log_time, "groups": study.id}
     coef, covariance, _ = gee(design_of(path[2], study), study["count"], **arguments)
-    assert_allclose(path[2].estimate.coef, coef, atol=1e-5)
+    assert_allclose(path[2]._core.estimate.coef, coef, atol=1e-5)
     assert_allclose(path[2].covariance, covariance, atol=1e-5)
     with pytest.raises(ValueError, match="no log-likelihood"):
         path.choose("bic")

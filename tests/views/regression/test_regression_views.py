@@ -69,7 +69,7 @@ def test_partial_residuals_wait_for_the_end_of_a_drag(study):
     before = views.curve(first)
     assert views.curve(other, dragging=True).layers["data"] is before.layers["data"]
     after = views.curve(other)
-    np.testing.assert_allclose(after.layers["data"].y, other.adjusted(other.rows))
+    np.testing.assert_allclose(after.layers["data"].y, other._core.adjusted(other._core.rows))
 
 
 def test_many_rows_become_one_image_that_is_made_once():
@@ -84,7 +84,7 @@ def test_many_rows_become_one_image_that_is_made_once():
     assert isinstance(residuals, Points)
     assert residuals.label == f"Rows ({len(residuals.x):,} of 20,000)"
     np.testing.assert_allclose(
-        residuals.y, fit.residuals[np.searchsorted(fit.rows.x[:, 0], residuals.x)], atol=1e-12
+        residuals.y, fit.residuals[np.searchsorted(fit._core.rows.x[:, 0], residuals.x)], atol=1e-12
     )
 
 

@@ -50,7 +50,7 @@ def test_the_script_rebuilds_the_fit_exactly(x, y, options):
     namespace = {"data": DATA}
     exec(fit_script(fit), namespace)
     assert namespace["result"].basis == fit.basis
-    assert_array_equal(namespace["result"].estimate.coef, fit.estimate.coef)
+    assert_array_equal(namespace["result"]._core.estimate.coef, fit._core.estimate.coef)
     assert_array_equal(namespace["result"].covariance, fit.covariance)
 
 

@@ -17,7 +17,7 @@ def held_out_errors(
     start: Fit, pruning: Pruning, folds: int, rng: Any, progress: Progress | None
 ) -> tuple[Floats, Floats]:
     """The (folds, models) mean deviances, smallest model first, and each fold's share of weight."""
-    rows = start.require_model().rows
+    rows = start._core.require_model().rows
     units = _units(rows)
     n_units = count_subjects(units)
     folds = whole_number(folds, "folds", least=2)
@@ -29,7 +29,9 @@ def held_out_errors(
         training = rows.take(np.flatnonzero(fold_of_row != fold))
         held_out = rows.take(np.flatnonzero(fold_of_row == fold))
         try:
-            fits = pruning.reduce(start.on_rows(training), _within(progress, fold, folds))
+            fits = pruning.reduce(
+                Fit(start._core.on_rows(training)), _within(progress, fold, folds)
+            )
         except ConvergenceError as error:
             raise ConvergenceError(f"In fold {fold + 1} of {folds}: {error}") from None
         errors.append([_mean_deviance(fit, held_out) for fit in fits])
@@ -49,7 +51,7 @@ def _within(progress: Progress | None, fold: int, folds: int) -> Progress | None
 
 
 def _mean_deviance(fit: Fit, rows: Rows) -> float:
-    losses = fit.family.unit_deviance(rows.y, fit.linear_predictor(rows))
+    losses = fit.family.unit_deviance(rows.y, fit._core.linear_predictor(rows))
     mean = float(np.average(losses, weights=rows.weights))
     # Exact models must tie, so that the smallest wins. Prediction rounds more than fitting.
-    return 0.0 if mean <= (4 * fit.require_model().rounding) ** 2 else mean
+    return 0.0 if mean <= (4 * fit._core.require_model().rounding) ** 2 else mean

@@ -34,7 +34,7 @@ def knot_influence(fit: Fit, *, probes: Any = 20) -> pd.DataFrame:
     check_fit(fit)
     sizes = influences(fit, probes)
     tests = np.vstack(
-        [wald_tests(fit, place, fit.estimate.covariance_root) for place in range(len(sizes))]
+        [wald_tests(fit, place, fit._core.estimate.covariance_root) for place in range(len(sizes))]
     )
     statistic, freedom = tests.T
     if fit.loglik == math.inf:
@@ -66,7 +66,7 @@ def influences(fit: Fit, probes: Any = 20) -> list[Floats]:
     """The influence of each knot, an array per margin."""
     points = probe_points(fit, probes)
     # The null space rides along as extra nets, to show which jumps the data decide.
-    nets = np.column_stack([_level_coef(fit), fit.estimate.null_space[: fit.basis.n_basis]])
+    nets = np.column_stack([_level_coef(fit), fit._core.estimate.null_space[: fit.basis.n_basis]])
     nets = nets.reshape(*fit.basis.shape, -1)
     sizes = []
     for place, margin in enumerate(fit.margins):
@@ -93,7 +93,7 @@ def probe_points(fit: Fit, probes: Any) -> list[Floats]:
     if not isinstance(probes, list | tuple | np.ndarray):
         count = whole_number(probes, "probes", least=1, most=MAX_PROBES)
         shares = np.arange(1, count + 1) / (count + 1)
-        return [low + shares * (high - low) for low, high in fit.description.ranges]
+        return [low + shares * (high - low) for low, high in fit._core.description.ranges]
     points = []
     for margin, given in zip(
         fit.margins, lists_per_margin(probes, len(fit.margins), "probes"), strict=True
@@ -123,7 +123,7 @@ def wald_tests(fit: Fit, place: int, root: Floats) -> Floats:
     values, spreads = per_knot(_level_coef(fit)[:, None])[..., 0], per_knot(root)
     if not np.isfinite(root).all():
         return np.full((len(jumps), 2), np.nan)
-    loose = per_knot(fit.estimate.null_space)
+    loose = per_knot(fit._core.estimate.null_space)
     tests = [_wald(*parts) for parts in zip(values, spreads, loose, strict=True)]
     return np.array(tests).reshape(-1, 2)
 

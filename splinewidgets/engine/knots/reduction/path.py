@@ -61,7 +61,7 @@ class ReductionPath(Summarised):
     def summary(self) -> pd.DataFrame:
         """A row per model, by knot count, with its statistics and the knot that it loses next."""
         rows = [
-            {"n_knots": count, **reporting.statistics(fit), **_step(fit, smaller)}
+            {"n_knots": count, **reporting.statistics(fit._core), **_step(fit, smaller)}
             for count, fit, smaller in zip(self.counts, self.fits, (None, *self.fits), strict=False)
         ]
         return pd.DataFrame(rows, index=pd.RangeIndex(self.counts.start, self.counts.stop))
@@ -78,10 +78,12 @@ class ReductionPath(Summarised):
         if options:
             raise TypeError(f"choose({rule!r}) takes no {', '.join(options)}")
         if rule == "elbow":
-            error = "rse" if self.fits[0].description.is_least_squares else "deviance"
+            error = "rse" if self.fits[0]._core.description.is_least_squares else "deviance"
             return elbow(self.counts, [getattr(fit, error) for fit in self.fits])
         # A model with no spare row is exact by construction, which is no evidence for it.
-        values = np.array([getattr(fit, rule) if fit.estimate.df else np.inf for fit in self.fits])
+        values = np.array(
+            [getattr(fit, rule) if fit._core.estimate.df else np.inf for fit in self.fits]
+        )
         if np.isnan(values).any():
             raise ValueError(f'The fitter gave no log-likelihood for {rule}; use "elbow" or "cv"')
         return self.counts[int(np.argmin(values))]

@@ -57,7 +57,7 @@ class Pruning:
                 return influences(fit, self.probes)
             pairs = zip(fit.margins, self.probes, strict=True)
             return influences(fit, [margin.axis.to_user(numbers) for margin, numbers in pairs])
-        root = fit.estimate.root
+        root = fit._core.estimate.root
         return [wald_tests(fit, place, root)[:, 0] for place in range(len(fit.margins))]
 
     def next_to_go(self, fit: Fit, known: list[Floats] | None = None) -> tuple[int, int] | None:
@@ -79,7 +79,7 @@ class Pruning:
 
     def reduce(self, fit: Fit, progress: Progress | None = None) -> tuple[Fit, ...]:
         """Every model from the smallest to `fit`."""
-        model, total = fit.require_model(), self._checked_length(fit)
+        model, total = fit._core.require_model(), self._checked_length(fit)
         cells = model.cells(fit.margins)
         fits = [fit]
         while (target := self.next_to_go(fit)) is not None:
@@ -89,7 +89,9 @@ class Pruning:
             margin = fit.margins[place]
             coarser = margin.with_knots(np.delete(margin.knot_values, position))
             basis = replace_margin(fit.basis, place, coarser)
-            fit = replace(fit, basis=basis, estimate=model.estimate(basis.margins, cells))
+            fit = Fit(
+                replace(fit._core, basis=basis, estimate=model.estimate(basis.margins, cells))
+            )
             fits.append(fit)
         if progress:
             progress(total, total)

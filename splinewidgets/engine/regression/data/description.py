@@ -27,6 +27,10 @@ class Description:
     arguments: Arguments
 
     @property
+    def n_dropped(self) -> int:
+        return self.n_missing + self.n_weightless
+
+    @property
     def terms(self) -> list[str]:
         """A label for each covariate coefficient."""
         return [term for covariate in self.covariates for term in covariate.terms]

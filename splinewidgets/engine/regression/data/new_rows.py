@@ -1,6 +1,6 @@
 """The covariates, offsets and weights of the rows at which users ask for predictions."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +16,7 @@ from splinewidgets.engine.inputs.tables import (
 )
 from splinewidgets.engine.inputs.variables import named_columns
 from splinewidgets.engine.regression.data.description import Description
-
-if TYPE_CHECKING:
-    from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.solvers.estimate import Estimate
 
 
 def typical_terms(description: Description) -> Floats:
@@ -51,27 +49,31 @@ def new_terms(description: Description, x: Any, covariates: Any, n_rows: int) ->
     return np.hstack([each.encode(cells) for each, cells in zip(coding, columns, strict=True)])
 
 
-def new_offset(fit: "Fit", x: Any, offset: Any, n_rows: int) -> Floats:
+def new_offset(description: Description, x: Any, offset: Any, n_rows: int) -> Floats:
     """The offset of new rows."""
-    return _new_column(fit, "offset", x, offset, n_rows, 0.0)
+    return _new_column(description, "offset", x, offset, n_rows, 0.0)
 
 
-def new_noise(fit: "Fit", x: Any, weights: Any, n_rows: int) -> Floats:
+def new_noise(
+    description: Description, estimate: Estimate, x: Any, weights: Any, n_rows: int
+) -> Floats:
     """The standard deviation of new rows about their mean, each from a new group."""
-    if fit.description.family != "gaussian" or fit.description.fitter:
+    if description.family != "gaussian" or description.fitter:
         raise ValueError("Prediction intervals need a built-in Gaussian model")
-    values = _new_column(fit, "weights", x, weights, n_rows, 1.0)
+    values = _new_column(description, "weights", x, weights, n_rows, 1.0)
     if np.any(values <= 0):
         raise ValueError("A prediction interval needs weights above 0")
-    return np.hypot(fit.estimate.scale / np.sqrt(values), fit.estimate.group_sd or 0.0)
+    return np.hypot(estimate.scale / np.sqrt(values), estimate.group_sd or 0.0)
 
 
-def _new_column(fit: "Fit", role: str, x: Any, given: Any, n_rows: int, neutral: float) -> Floats:
+def _new_column(
+    description: Description, role: str, x: Any, given: Any, n_rows: int, neutral: float
+) -> Floats:
     """Values for new rows: those given, or else the column of their table that the fit used."""
-    name = fit.arguments.columns.get(role)
+    name = description.arguments.columns.get(role)
     if given is None and name is not None and is_table(x) and name in as_frame(x).columns:
         given = column(as_frame(x), name).to_numpy()
-    if given is None and (name is not None or role in fit.arguments.arrays):
+    if given is None and (name is not None or role in description.arguments.arrays):
         raise ValueError(
             f"The fit has {'an offset' if role == 'offset' else role}; pass {role}= for the new "
             f"rows, or {role}={neutral:g} for one unit"

@@ -57,7 +57,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             if y is not None:
                 raise TypeError(f"A {type(x).__name__} already has its y")
             self._first, at_suggestion = (x, False) if isinstance(x, Fit) else (x[-1], True)
-            self._first.require_model()
+            self._first._core.require_model()
         else:
             of_fit = {name: options.pop(name) for name in opening.FIT_KEYWORDS if name in options}
             self._first, has_knots = opening.first_fit(x, y, of_fit)

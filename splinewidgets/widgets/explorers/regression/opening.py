@@ -56,7 +56,7 @@ def first_parameters(
         metric=next(iter(metrics(fit))),
         show=tuple(name for name in layers(fit) if name not in hidden),
         axes=(0, 1)[: len(degree)],
-        at=tuple(_middle(low, high) for low, high in fit.description.ranges),
+        at=tuple(_middle(low, high) for low, high in fit._core.description.ranges),
     )
     parameters = revised(parameters, fit, options)
     is_chosen = "knots" in options or "step" in options
@@ -65,7 +65,7 @@ def first_parameters(
 
 def described(fit: Fit) -> dict[str, str]:
     """The options of `sw.fit` that an explorer cannot change, in words."""
-    about, rows = fit.description, fit.require_model().rows
+    about, rows = fit._core.description, fit._core.require_model().rows
     domains = [
         margin.domain_text if margin.periodic or margin.bounds != observed else "the range of x"
         for margin, observed in zip(fit.margins, about.ranges, strict=True)
@@ -90,7 +90,7 @@ def _middle(low: float, high: float) -> float:
 
 def _generous(bare: Fit) -> Fit:
     """The model with more knots than it should need, but no more than its rows can carry."""
-    distinct = bare.require_model().rows.distinct
+    distinct = bare._core.require_model().rows.distinct
     budget = min(bare.n_rows / _ROWS_PER_COEFFICIENT, _MOST_COEFFICIENTS)
     for count in range(_MOST_KNOTS // len(distinct), 0, -1):
         margins = []
@@ -98,7 +98,7 @@ def _generous(bare: Fit) -> Fit:
             room = max(min(count, (len(values) - margin.degree - 1) // 2), 0)
             is_more = room > len(margin.knot_values)
             margins.append(
-                margin.with_knots(bare.quantile_knots(place, room)) if is_more else margin
+                margin.with_knots(bare._core.quantile_knots(place, room)) if is_more else margin
             )
         if count > 1 and math.prod(margin.n_basis for margin in margins) > budget:
             continue

@@ -132,7 +132,7 @@ def restarted(parameters: Parameters, fit: Fit, counts: dict[int, int]) -> Param
     """Start some margins from so many quantile knots beside the protected ones, and show that."""
     start = list(parameters.start)
     for place, count in counts.items():
-        quantiles = fit.margins[place].axis.snap(fit.quantile_knots(place, count))
+        quantiles = fit.margins[place].axis.snap(fit._core.quantile_knots(place, count))
         start[place] = tuple(quantiles)
     return reduced_from(parameters, as_knots(map(_including, start, parameters.keep)))
 

@@ -24,10 +24,18 @@ _R_NUMBERS = {
 
 def fit_script(fit: Fit) -> str:
     """A call of `sw.fit` that takes the variables as the user first passed them."""
-    given = {role: _literal(names) for role, names in fit.arguments.columns.items()}
-    given |= {role: role for role in fit.arguments.arrays}
-    names = ["data"] * bool(fit.arguments.columns) + list(fit.arguments.arrays)
-    arguments = [given.pop("x"), given.pop("y"), *["data=data"] * bool(fit.arguments.columns)]
+    given = {
+        role: _literal(names) for role, names in fit._core.description.arguments.columns.items()
+    }
+    given |= {role: role for role in fit._core.description.arguments.arrays}
+    names = ["data"] * bool(fit._core.description.arguments.columns) + list(
+        fit._core.description.arguments.arrays
+    )
+    arguments = [
+        given.pop("x"),
+        given.pop("y"),
+        *["data=data"] * bool(fit._core.description.arguments.columns),
+    ]
     options = given | _model_options(fit) | _basis_options(fit)
     arguments += [f"{name}={source}" for name, source in options.items()]
     call = spread("sw.fit(", arguments, ")")
@@ -49,7 +57,7 @@ def r_term(fit: Fit) -> str:
 
 
 def _model_options(fit: Fit) -> dict[str, str]:
-    described, options = fit.description, {}
+    described, options = fit._core.description, {}
     if levels := {each.name: each.levels[0] for each in described.covariates if each.levels}:
         pairs = (f"{name!r}: {_literal(level)}" for name, level in levels.items())
         options["reference"] = f"{{{', '.join(pairs)}}}"
@@ -65,7 +73,7 @@ def _basis_options(fit: Fit) -> dict[str, str]:
     options = {"degree": _per_margin([str(margin.degree) for margin in margins])}
     if any(margin.boundary != "free" for margin in margins):
         options["boundary"] = _per_margin([repr(margin.boundary) for margin in margins])
-    ends = zip(margins, fit.description.ranges, strict=True)
+    ends = zip(margins, fit._core.description.ranges, strict=True)
     if any(margin.periodic or margin.bounds != observed for margin, observed in ends):
         options["domain"] = _per_margin([_list(margin, margin.bounds) for margin in margins])
     options["knots"] = _per_margin([_list(margin, margin.knot_values) for margin in margins])
