@@ -42,7 +42,7 @@ def test_rng_decides_the_resamples_and_protected_knots_stay():
 def test_subjects_are_drawn_whole_and_a_repeat_counts_as_another():
     subject = np.tile(np.arange(30), 5)
     fit = kinked(0.3, knots=[7], groups=subject, covariates=subject**2.0)
-    rows = resampled_rows(fit.rows, np.random.default_rng(0))
+    rows = resampled_rows(fit._core.rows, np.random.default_rng(0))
     origins = pd.Series(rows.covariates[:, 0]).groupby(rows.groups)
     assert origins.size().tolist() == [5] * 30
     assert (origins.nunique() == 1).all()

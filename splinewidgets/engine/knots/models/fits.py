@@ -20,6 +20,7 @@ from splinewidgets.engine.knots.models.resampling import resampled_rows
 from splinewidgets.engine.knots.optimize.problem import Problem
 from splinewidgets.engine.knots.optimize.sites import Plan, bin_starts, spacing_for, to_unit
 from splinewidgets.engine.knots.reduction.reduce import reduce_knots
+from splinewidgets.engine.regression.inference import curve
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.mixed import less_intercepts
 
@@ -34,7 +35,7 @@ class KnottedFit(Knotted[Fit]):
 
     def __init__(self, model: Fit) -> None:
         self.model, self.margins = model, model.margins
-        self._rows, about = model.require_model().rows, model.description
+        self._rows, about = model._core.require_model().rows, model._core.description
         has_likelihood = about.fitter and not math.isnan(model.loglik)
         self.loss = -2 * model.loglik if has_likelihood else model.deviance
         self.is_quadratic = about.is_least_squares
@@ -60,14 +61,14 @@ class KnottedFit(Knotted[Fit]):
         if any(len(values) <= each.n_basis for each, values in pairs if len(each.knot_values)):
             return None
         try:
-            return type(self)(self.model.on_rows(rows))
+            return type(self)(Fit(self.model._core.on_rows(rows)))
         except ValueError:
             return None
 
     def greedy(self, progress: Progress | None = None) -> Knots:
         count, distinct = self.counts[0], self._rows.distinct[0]
         start = max(count, min(max(4 * count, _LEAST_REDUCTION_START), len(distinct) // 3))
-        dense = self.refit(as_knots([self.model.quantile_knots(0, start)]))
+        dense = self.refit(as_knots([self.model._core.quantile_knots(0, start)]))
         return KnottedFit(reduce_knots(dense.model, progress=progress)[count]).knots
 
     def scores(self) -> dict[str, float]:
@@ -82,10 +83,10 @@ class KnottedFit(Knotted[Fit]):
     @cached_property
     def _link_error(self) -> float:
         """The largest standard error of a Poisson or binomial spline among a spread of its rows."""
-        if self.model.description.family == "gaussian":
+        if self.model._core.description.family == "gaussian":
             return 0.0
         x = self._rows.x
-        return float(np.nanmax(self.model.curve(x[:: len(x) // 5000 + 1])[1], initial=0.0))
+        return float(np.nanmax(curve(self.model._core, x[:: len(x) // 5000 + 1])[1], initial=0.0))
 
     def problem(self, plan: Plan) -> Problem:
         rows, margin = self._rows, self.margins[plan.place]
@@ -124,15 +125,15 @@ class KnottedFit(Knotted[Fit]):
             covariate_gram=covariates.T @ weighted,
             covariate_residual=covariates.T @ scores[:, None],
         )
-        if rows.groups is None or not self.model.estimate.group_sd:
+        if rows.groups is None or not self.model._core.estimate.group_sd:
             return problem
         return self._with_intercepts(problem, plan.place, rows.groups, by_site, covariates)
 
     def _working_values(self) -> tuple[Floats, Floats]:
         """Each row's weight, and its weighted residual, as in a step of Fisher scoring."""
         rows, fit = self._rows, self.model
-        eta, weights = fit.linear_predictor(rows), rows.weights_or_ones
-        residuals = less_intercepts(rows.y - fit.family.inverse(eta), rows, fit.estimate)
+        eta, weights = fit._core.linear_predictor(rows), rows.weights_or_ones
+        residuals = less_intercepts(rows.y - fit.family.inverse(eta), rows, fit._core.estimate)
         return weights * np.maximum(fit.family.variance(eta), 1e-10), weights * residuals
 
     def _other_margins(self, place: int) -> sparse.csr_array:
@@ -168,7 +169,7 @@ class KnottedFit(Knotted[Fit]):
         When the spline changes, the intercepts change by shrunken group means of that change.
         The group means of a fine spline basis therefore span nearly all that is needed.
         """
-        rows, estimate, (n, q, p) = self._rows, self.model.estimate, problem.covariates.shape
+        rows, estimate, (n, q, p) = self._rows, self.model._core.estimate, problem.covariates.shape
         members = sparse.csr_array((rows.weights_or_ones, (np.arange(len(rows)), groups)))
         precision = members.sum(axis=0) + (estimate.scale / (estimate.group_sd or 0)) ** 2
         members = members @ sparse.diags_array(precision**-0.5)
