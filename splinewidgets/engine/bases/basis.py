@@ -61,7 +61,20 @@ class Basis(Summarised, ABC):
         return (self.n_basis,)
 
     def __call__(self, x: Any, derivative: int = 0) -> Floats:
-        """The (points, functions) array of values or derivatives. A missing x gives NaN."""
+        """The functions' values or derivatives.
+
+        Parameters
+        ----------
+        x : array_like
+            Points in the domain. A missing one gives a row of NaN.
+        derivative : int
+            The order of the derivative. Along dates or durations it is per day.
+
+        Returns
+        -------
+        ndarray
+            (points, functions).
+        """
         numbers = read_points(x, [self.axis])[0][:, 0]
         derivative = whole_number(derivative, "derivative")
         self.check_inside(numbers)
@@ -90,6 +103,12 @@ class Basis(Summarised, ABC):
     def domain_text(self) -> str:
         """The domain as it appears in messages."""
         return f"[{self.axis.format(self.bounds[0])}, {self.axis.format(self.bounds[1])}]"
+
+
+def set_fields(value: object, **fields: object) -> None:
+    """Fill a frozen dataclass from its own `__init__`, in the way that a generated one does."""
+    for name, content in fields.items():
+        object.__setattr__(value, name, content)
 
 
 def read_domain(domain: Any, axis: Axis | None = None) -> tuple[tuple[float, float], Axis]:

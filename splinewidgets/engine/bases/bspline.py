@@ -1,8 +1,9 @@
 """B-splines of one variable, with free, zero or periodic ends."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -10,14 +11,12 @@ from scipy.interpolate import BSpline
 
 from splinewidgets.engine.arrays import Floats, Ints, frozen
 from splinewidgets.engine.bases import insertion, recurrence
-from splinewidgets.engine.bases.basis import Basis, numbers_on, read_domain
+from splinewidgets.engine.bases.basis import Basis, numbers_on, read_domain, set_fields
+from splinewidgets.engine.bases.ends import BOUNDARIES, ENDS, Boundary, Ends, Ties
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DEGREE, MAX_DENSE_CELLS, MAX_KNOTS, within_limit
 from splinewidgets.engine.summary import counted
-
-Boundary = Literal["free", "zero", "periodic"]
-BOUNDARIES: tuple[Boundary, ...] = ("free", "zero", "periodic")
 
 
 def even_knots(bounds: tuple[float, float], count: int) -> Floats:
@@ -31,13 +30,31 @@ def _design(numbers: Floats, knot_vector: Floats, degree: int) -> sparse.csr_arr
     return BSpline.design_matrix(numbers, knot_vector, degree, extrapolate=bool(inside))
 
 
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class BSplineBasis(Basis):
-    """The B-splines of a degree on interior `knots` within `domain`.
+    """The B-splines of a degree on some knots. Call it for the (points, functions) array.
 
-    A knot may repeat up to degree + 1 times. With `boundary="free"` the ends are unconstrained;
-    "zero" makes the value and the first degree − 1 derivatives vanish there; "periodic" joins
-    them smoothly. With `axis`, plain numbers are taken as lying on that axis.
+    Parameters
+    ----------
+    knots : array_like
+        The interior knots: numbers, dates or durations. One may repeat up to degree + 1 times.
+    degree : int
+        The degree of the polynomial pieces; 3 is cubic.
+    domain : pair
+        The lower and the upper end.
+    boundary : str
+        "free" leaves the ends alone. "zero" makes the value and the first degree − 1 derivatives
+        vanish there. "periodic" joins them smoothly.
+    axis : Axis, optional
+        The name and kind of x. Plain numbers are then taken as lying on that axis.
 
+    Attributes
+    ----------
+    n_basis : int
+        The number of functions.
+
+    Examples
+    --------
     >>> basis = BSplineBasis([4, 7], domain=(2, 9))
     >>> basis(9, derivative=1)
     array([[ 0. ,  0. ,  0. ,  0. , -1.5,  1.5]])
@@ -58,29 +75,15 @@ class BSplineBasis(Basis):
     ) -> None:
         bounds, found = read_domain(domain, axis)
         values = numbers_on(axis, knots, "knots") if axis else found.to_numbers(knots, "knots")
-        self._define(values, degree, bounds, one_of(boundary, "boundary", BOUNDARIES), found)
-
-    def _define(
-        self,
-        knots: Floats,
-        degree: int,
-        bounds: tuple[float, float],
-        boundary: Boundary,
-        axis: Axis,
-    ) -> None:
-        if knots.ndim > 1:
-            raise ValueError(f"knots must be one list of values, not of shape {knots.shape}")
-        within_limit(knots.size, MAX_KNOTS, "knots", "use fewer")
+        boundary = one_of(boundary, "boundary", BOUNDARIES)
+        if values.ndim > 1:
+            raise ValueError(f"knots must be one list of values, not of shape {values.shape}")
+        within_limit(values.size, MAX_KNOTS, "knots", "use fewer")
         degree = whole_number(degree, "degree", most=MAX_DEGREE)
-        spare = {"free": degree, "zero": -degree, "periodic": 0}[boundary]
-        vars(self).update(
-            axis=axis,
-            bounds=bounds,
-            degree=degree,
-            boundary=boundary,
-            knot_values=frozen(np.sort(axis.snap(knots.ravel()))),
-            n_basis=knots.size + 1 + spare,
-        )
+        values = frozen(np.sort(found.snap(values.ravel())))
+        set_fields(self, axis=found, bounds=bounds, degree=degree, boundary=boundary)
+        n_basis = len(values) + degree + 1 - sum(self.ends.lost(degree))
+        set_fields(self, knot_values=values, n_basis=n_basis)
         self._check_knots()
 
     def _check_knots(self) -> None:
@@ -101,11 +104,9 @@ class BSplineBasis(Basis):
             )
         if len(knots) < self.min_knots:
             raise ValueError(
-                f"Zero ends at degree {self.degree} need at least {counted(self.min_knots, 'knot')}"
+                f"{self.boundary.capitalize()} ends at degree {self.degree} need at least "
+                f"{counted(self.min_knots, 'knot')}"
             )
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError("A basis cannot change; make a new one with with_knots or with_degree")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, BSplineBasis) and self._identity == other._identity
@@ -127,24 +128,57 @@ class BSplineBasis(Basis):
         }
 
     def with_knots(self, numbers: Any) -> "BSplineBasis":
-        """The same kind of basis on other knots, given as numbers."""
+        """The same kind of basis on other knots, given as numbers.
+
+        Parameters
+        ----------
+        numbers : array_like
+            The interior knots. Times are in days.
+
+        Returns
+        -------
+        BSplineBasis
+
+        Examples
+        --------
+        >>> BSplineBasis([4], domain=(0, 9)).with_knots([3, 6]).knots
+        array([3., 6.])
+        """
         knots = np.asarray(numbers, dtype=float)
         # The margins of a net that an edit leaves alone keep what they have worked out.
         return self if np.array_equal(knots, self.knot_values) else self._derive(knots, self.degree)
 
     def with_degree(self, degree: int) -> "BSplineBasis":
-        """The same knots at another degree."""
+        """The same knots at another degree.
+
+        Parameters
+        ----------
+        degree : int
+            The new degree.
+
+        Returns
+        -------
+        BSplineBasis
+
+        Examples
+        --------
+        >>> BSplineBasis([4], domain=(0, 9)).with_degree(1).n_basis
+        3
+        """
         return self._derive(self.knot_values, degree)
 
     def _derive(self, knots: Floats, degree: int) -> "BSplineBasis":
-        # Drags and searches make many bases, and need not read the domain again.
-        basis = object.__new__(BSplineBasis)
-        basis._define(knots, degree, self.bounds, self.boundary, self.axis)
-        return basis
+        ends = self.boundary
+        return BSplineBasis(knots, degree=degree, domain=self.bounds, boundary=ends, axis=self.axis)
+
+    @property
+    def ends(self) -> Ends:
+        """The conditions that `boundary` names."""
+        return ENDS[self.boundary]
 
     @property
     def periodic(self) -> bool:
-        return self.boundary == "periodic"
+        return self.ends.periodic
 
     @property
     def knots(self) -> Any:
@@ -154,12 +188,12 @@ class BSplineBasis(Basis):
     @property
     def min_knots(self) -> int:
         """The fewest knots that leave a function."""
-        return self.degree if self.boundary == "zero" else 0
+        return self.ends.min_knots(self.degree)
 
     @property
     def has_constants(self) -> bool:
         """Whether the functions sum to one."""
-        return self.boundary != "zero" or self.degree == 0
+        return self.ends.has_constants(self.degree)
 
     @cached_property
     def breakpoints(self) -> Floats:
@@ -172,7 +206,7 @@ class BSplineBasis(Basis):
 
     @cached_property
     def knot_vector(self) -> Floats:
-        """The full knot sequence, as scipy takes it. `folding` maps its B-splines to ours."""
+        """The full knot sequence, as scipy takes it. `ties` maps its B-splines to ours."""
         return frozen(recurrence.extended_knots(self._knots_with_ends, self.degree, self.periodic))
 
     @cached_property
@@ -182,37 +216,15 @@ class BSplineBasis(Basis):
         return recurrence.extended_knots(self._knots_with_ends - shift, self.degree, self.periodic)
 
     @cached_property
-    def _folds(self) -> tuple[Ints, Floats]:
-        """For each B-spline of the knot vector, the function it joins and 1, or 0 if dropped."""
-        places = np.arange(len(self.knot_values) + self.degree + 1)
-        if self.boundary != "free":
-            places = places - self.degree
-        kept = self.periodic | ((places >= 0) & (places < self.n_basis))
-        return places % self.n_basis, kept.astype(float)
-
-    @cached_property
-    def folding(self) -> sparse.csr_array:
+    def ties(self) -> Ties:
         """The map from this basis's coefficients to those on `knot_vector`."""
-        columns, kept = self._folds
-        return recurrence.banded_rows(kept[:, None].copy(), columns[:, None].copy(), self.n_basis)
-
-    def unfold(self, coef: Floats) -> Floats:
-        """`folding` applied to the last axis of `coef`."""
-        if self.boundary == "free":
-            return coef
-        columns, kept = self._folds
-        return coef[..., columns] * kept
-
-    @property
-    def _first_knots(self) -> Ints:
-        """Where each function's knots start in the knot vector."""
-        return np.arange(self.n_basis) + (0 if self.boundary == "free" else self.degree)
+        return Ties(self.ends, self._local_knot_vector, self.degree)
 
     @cached_property
     def greville_values(self) -> Floats:
         """The Greville sites as numbers. Periodic ones are wrapped, so may not be sorted."""
         inner = np.arange(1, self.degree + 1) if self.degree else np.arange(2)
-        knots = self.knot_vector[self._first_knots[:, None] + inner]
+        knots = self.knot_vector[self.ties.own[:, None] + inner]
         return frozen(self.wrap(knots[:, 0] + (knots - knots[:, :1]).mean(axis=1)))
 
     @property
@@ -221,10 +233,41 @@ class BSplineBasis(Basis):
         return self.axis.to_user(self.greville_values)
 
     def supports(self) -> Floats:
-        """Each function's start and end, as numbers. A periodic one may end past the domain."""
-        return self.knot_vector[self._first_knots[:, None] + np.array([0, self.degree + 1])]
+        """Each function's start and end, as numbers. A periodic one may end past the domain.
+
+        Returns
+        -------
+        ndarray
+            (functions, 2).
+
+        Examples
+        --------
+        >>> BSplineBasis([4], degree=0, domain=(0, 9)).supports().tolist()
+        [[0.0, 4.0], [4.0, 9.0]]
+        """
+        firsts = np.arange(self.n_basis) + self.ends.lost(self.degree)[0]
+        return self.knot_vector[firsts[:, None] + np.array([0, self.degree + 1])]
 
     def design(self, numbers: Floats, derivative: int = 0) -> sparse.csr_array:
+        """The sparse form of calling the basis, for more points than a dense array could hold.
+
+        Parameters
+        ----------
+        numbers : ndarray
+            Points as plain numbers, none missing. Times are in days.
+        derivative : int
+            The order of the derivative.
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            (points, functions).
+
+        Examples
+        --------
+        >>> BSplineBasis([4, 7], domain=(2, 9)).design(np.linspace(2, 9, 1000)).shape
+        (1000, 6)
+        """
         numbers = self.wrap(np.asarray(numbers, dtype=float))
         if numbers.size == 0:
             return sparse.csr_array((0, self.n_basis))
@@ -235,11 +278,11 @@ class BSplineBasis(Basis):
                 self.knot_vector, self.degree, derivative
             )
             design = _design(numbers, vector, degree) @ slopes
-        return design if self.boundary == "free" else design @ self.folding
+        return self.ties.fold_sparse(design)
 
     def combine(self, coef: Floats, numbers: Floats, axis: int) -> Floats:
         """Turn one axis of `coef` into values at numbers in the domain, with no design matrix."""
-        unfolded = self.unfold(coef.swapaxes(axis, -1)).T
+        unfolded = self.ties.unfold(coef.swapaxes(axis, -1)).T
         spline = BSpline.construct_fast(self.knot_vector, unfolded, self.degree)
         return spline(self.wrap(numbers)).T.swapaxes(axis, -1)
 
@@ -253,41 +296,54 @@ class BSplineBasis(Basis):
         values = recurrence.piece_values(
             self._local_knot_vector, self.degree, spans, local, offsets
         )
-        return self._fold(values, spans[:, None] + np.arange(-self.degree, 1))
-
-    def _fold(self, values: Floats, places: Ints) -> tuple[Floats, Ints]:
-        if self.boundary == "free":
-            return values, places
-        columns, kept = self._folds
-        return values * kept[places][:, None, :], columns[places]
+        return self.ties.fold_pieces(values, spans[:, None] + np.arange(-self.degree, 1))
 
     def gram(self) -> Floats:
+        """The exact inner products of the functions over the domain.
+
+        Returns
+        -------
+        ndarray
+            The (functions, functions) Gram matrix.
+
+        Examples
+        --------
+        >>> BSplineBasis([4], degree=0, domain=(0, 9)).gram()
+        array([[4., 0.],
+               [0., 5.]])
+        """
         within_limit(self.n_basis**2, MAX_DENSE_CELLS, "values", "use sparse_gram()")
         return self.sparse_gram().toarray()
 
     def sparse_gram(self, derivative: int = 0) -> sparse.csr_array:
-        """The exact inner products of the functions, or of their derivatives between knots."""
-        rule = self._quadrature(derivative)
-        count = len(self.knot_values) + self.degree + 1 - len(rule.factors)
-        gram = recurrence.banded_gram(rule.values, rule.places[:, 0], count)
+        """The exact inner products of the functions, or of their derivatives between knots.
+
+        Parameters
+        ----------
+        derivative : int
+            With 2, this is the roughness matrix S: `coef @ S @ coef` is ∫ f″².
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            A (functions, functions) matrix.
+
+        Examples
+        --------
+        >>> BSplineBasis(degree=1, domain=(0, 1)).sparse_gram(1).diagonal().round(6)
+        array([1., 1.])
+        """
+        nodes = self.quadrature(derivative)
+        count = len(self.knot_values) + self.degree + 1 - len(nodes.factors)
+        gram = recurrence.banded_gram(nodes.values, nodes.places[:, 0], count)
         if derivative:
             slopes = recurrence.differentiate(self._local_knot_vector, self.degree, derivative)[2]
             gram = slopes.T @ gram @ slopes
-        return sparse.csr_array(
-            gram if self.boundary == "free" else self.folding.T @ gram @ self.folding
-        )
+        return sparse.csr_array(self.ties.fold_sparse(self.ties.fold_sparse(gram).T).T)
 
-    def weighted_values(self, coef: Floats, axis: int, derivative: int) -> Floats:
-        """Turn one axis of `coef` into a derivative's values whose squares sum to its ∫ f²."""
-        return self._quadrature(derivative)(self.unfold(coef.swapaxes(axis, -1))).swapaxes(axis, -1)
-
-    def _quadrature(self, derivative: int) -> recurrence.Quadrature:
-        # Along a net's reduction, all margins but one carry over from step to step.
-        rules: dict[int, recurrence.Quadrature] = vars(self).setdefault("_quadratures", {})
-        if derivative not in rules:
-            vector = self._local_knot_vector
-            rules[derivative] = recurrence.Quadrature.of(vector, self.degree, derivative)
-        return rules[derivative]
+    def quadrature(self, derivative: int) -> recurrence.Quadrature:
+        """The rule that integrates the square of a derivative, on `knot_vector`."""
+        return recurrence.Quadrature.of(self._local_knot_vector, self.degree, derivative)
 
     def integrals(self, start: float, stop: float) -> Floats:
         turns = np.zeros(2)
@@ -318,15 +374,24 @@ class BSplineBasis(Basis):
         """A unit row c per knot, with c @ coef = 0 exactly when the spline does not need it.
 
         It is the one direction orthogonal to what inserting the knot can produce.
+
+        Returns
+        -------
+        ndarray
+            (knots, functions). A knot's influence is the square of its entry in `jumps() @ coef`.
+
+        Examples
+        --------
+        >>> (BSplineBasis([1], degree=1, domain=(0, 2)).jumps() * 6**0.5).round(6)
+        array([[ 1., -2.,  1.]])
         """
-        count = len(self.knot_values)
         weights, places = insertion.jump_weights(self._local_knot_vector, self.degree)
-        values, columns = self._fold(weights[:, None, :], places)
-        jumps = np.zeros((count, self.n_basis))
-        np.add.at(jumps, (np.arange(count)[:, None], columns), values[:, 0])
+        jumps = np.zeros((len(places), len(places) + self.degree + 1))
+        np.put_along_axis(jumps, places, weights, axis=1)
+        jumps = self.ties.fold(jumps)
         return jumps / np.linalg.norm(jumps, axis=1, keepdims=True)
 
     def refinement(self, finer: "BSplineBasis") -> sparse.csr_array:
         """The map from coefficients here to the same spline's on `finer`, which has more knots."""
         vectors = self._local_knot_vector, finer._local_knot_vector
-        return insertion.refinement(*vectors, self.degree, finer._first_knots) @ self.folding
+        return self.ties.fold_sparse(insertion.refinement(*vectors, self.degree, finer.ties.own))

@@ -19,18 +19,18 @@ def extended_design(
     margins: Sequence[Basis], points: Floats, derivative: Any, extrapolate: str
 ) -> tuple[sparse.csr_array, Bools]:
     """The design at `points`, and which of its rows stand for a defined value."""
-    rule = one_of(extrapolate, "extrapolate", EXTRAPOLATIONS)
+    how = one_of(extrapolate, "extrapolate", EXTRAPOLATIONS)
     defined = ~np.isnan(points.sum(axis=1))
     designs = []
     for margin, numbers, order in zip(
         margins, points.T, derivative_orders(derivative, len(margins)), strict=True
     ):
-        if rule == "raise":
+        if how == "raise":
             margin.check_inside(numbers, _ADVICE)
         numbers = margin.wrap(np.nan_to_num(numbers, nan=margin.bounds[0]))
         nearest = np.clip(numbers, *margin.bounds)
-        designs.append(_continued(margin, nearest, numbers - nearest, order, rule == "linear"))
-        if rule == "nan":
+        designs.append(_continued(margin, nearest, numbers - nearest, order, how == "linear"))
+        if how == "nan":
             defined &= numbers == nearest
     return row_products(designs), defined
 

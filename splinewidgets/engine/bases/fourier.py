@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from splinewidgets.engine.arrays import Floats, Ints
-from splinewidgets.engine.bases.basis import Basis, read_domain
+from splinewidgets.engine.bases.basis import Basis, read_domain, set_fields
 from splinewidgets.engine.bases.recurrence import banded_rows
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.inputs.axis import Axis
@@ -21,6 +21,17 @@ class FourierBasis(Basis):
 
     u runs from 0 to 2π over the domain, and the functions repeat outside it.
 
+    Parameters
+    ----------
+    n_basis : int
+        The number of functions, the constant included.
+    domain : pair
+        The start and the end of one period.
+    axis : Axis, optional
+        The name and kind of x. Plain numbers are then taken as lying on that axis.
+
+    Examples
+    --------
     >>> FourierBasis(3, domain=(0, 2))(0.5).round(3)
     array([[0.707, 1.   , 0.   ]])
     """
@@ -32,7 +43,7 @@ class FourierBasis(Basis):
     def __init__(self, n_basis: int, *, domain: Any, axis: Axis | None = None) -> None:
         n_basis = whole_number(n_basis, "n_basis", least=1, most=MAX_FOURIER_FUNCTIONS)
         bounds, axis = read_domain(domain, axis)
-        vars(self).update(n_basis=n_basis, bounds=bounds, axis=axis)
+        set_fields(self, n_basis=n_basis, bounds=bounds, axis=axis)
 
     def facts(self) -> Mapping[str, str]:
         return {"domain": self.domain_text, "functions": f"{self.n_basis:,}"}
@@ -53,6 +64,19 @@ class FourierBasis(Basis):
         return banded_rows(values * self._rates**derivative, np.arange(self.n_basis), self.n_basis)
 
     def gram(self) -> Floats:
+        """The exact inner products of the functions over the domain.
+
+        Returns
+        -------
+        ndarray
+            The (functions, functions) Gram matrix.
+
+        Examples
+        --------
+        >>> FourierBasis(2, domain=(0, 9)).gram()
+        array([[1., 0.],
+               [0., 1.]])
+        """
         return np.eye(self.n_basis)
 
     def integrals(self, start: float, stop: float) -> Floats:

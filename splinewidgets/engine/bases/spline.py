@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.interpolate import BSpline, NdBSpline
 
 from splinewidgets.engine.arrays import Floats, frozen
-from splinewidgets.engine.bases.basis import Basis
+from splinewidgets.engine.bases.basis import Basis, set_fields
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.extrapolation import extended_design
 from splinewidgets.engine.bases.tensor import (
@@ -28,14 +28,25 @@ from splinewidgets.engine.inputs.points import margin_index, read_points
 from splinewidgets.engine.summary import Summarised
 
 _POINTS_PER_CHUNK = 65_536
+# Along a net's reduction, all margins but one carry over from step to step.
+_quadrature = lru_cache(maxsize=16)(BSplineBasis.quadrature)
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Spline(Summarised):
-    """The sum of a basis's functions weighted by `coef`, which has an axis per margin.
+    """A function: the sum of a basis's functions, each weighted by a coefficient.
 
-    >>> spline = Spline(BSplineBasis([1], degree=1, domain=(0, 2)), [0, 1, 0])
-    >>> spline([0.5, 1.0]), spline.integral()
+    Parameters
+    ----------
+    basis : BSplineBasis, TensorBasis, Splinet or FourierBasis
+        The functions.
+    coef : array_like
+        The weights, with an axis per margin.
+
+    Examples
+    --------
+    >>> tent = Spline(BSplineBasis([1], degree=1, domain=(0, 2)), [0, 1, 0])
+    >>> tent([0.5, 1.0]), tent.integral()
     (array([0.5, 1. ]), 1.0)
     """
 
@@ -52,7 +63,7 @@ class Spline(Summarised):
             raise ValueError(f"coef has shape {values.shape}, but the basis needs {basis.shape}")
         if np.isnan(values).any():
             raise ValueError("coef has a missing value")
-        vars(self).update(basis=basis, coef=frozen(values))
+        set_fields(self, basis=basis, coef=frozen(values))
 
     def facts(self) -> Mapping[str, str]:
         return {"basis": type(self.basis).__name__, **self.basis.facts()}
@@ -68,9 +79,27 @@ class Spline(Summarised):
         return self._on_bsplines[0].knots
 
     def __call__(self, x: Any, derivative: Any = 0, *, extrapolate: str = "raise") -> Any:
-        """Values or derivatives at x. Derivatives along dates or durations are per day.
+        """Values or derivatives.
 
-        Outside the domain, `extrapolate` is "raise", "constant", "linear" or "nan".
+        Parameters
+        ----------
+        x : array_like
+            The points; for a net, a column per margin. A missing one gives NaN.
+        derivative : int or sequence of int
+            The order, for a net one per margin. Along dates or durations it is per day.
+        extrapolate : str
+            Outside the domain: "raise", "constant", "linear" or "nan".
+
+        Returns
+        -------
+        float or ndarray
+            A value per point.
+
+        Examples
+        --------
+        >>> tent = Spline(BSplineBasis([1], degree=1, domain=(0, 2)), [0, 1, 0])
+        >>> tent([0.5, 3], extrapolate="linear")
+        array([ 0.5, -1. ])
         """
         points, shape = read_points(x, self.axes)
         chunks = []
@@ -95,7 +124,23 @@ class Spline(Summarised):
         return values
 
     def slice(self, at: Mapping[int | str, Any]) -> "Spline":
-        """The spline in the other margins when some, by position or name, are held at values."""
+        """The spline in the other margins when some, by position or name, are held at values.
+
+        Parameters
+        ----------
+        at : dict
+            A value for each margin that is held.
+
+        Returns
+        -------
+        Spline
+
+        Examples
+        --------
+        >>> line = BSplineBasis(degree=1, domain=(0, 1))
+        >>> Spline(TensorBasis(line, line), [[0, 2], [4, 8]]).slice({1: 0.5}).coef
+        array([1., 6.])
+        """
         basis, coef = self._on_bsplines
         if not isinstance(at, Mapping):
             raise TypeError("slice takes a dict from margin to value, such as {1: 0.5}")
@@ -109,7 +154,23 @@ class Spline(Summarised):
         return Spline(join_margins(free), coef.squeeze(tuple(held)))
 
     def integral(self, limits: Any = None) -> float:
-        """The integral over the domain, or between `limits`: a pair, or a pair per margin."""
+        """The exact integral. Along dates or durations, x counts in days.
+
+        Parameters
+        ----------
+        limits : pair, optional
+            From and to; for a net, a pair per margin. The domain by default.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> tent = Spline(BSplineBasis([1], degree=1, domain=(0, 2)), [0, 1, 0])
+        >>> round(tent.integral((0, 1)), 9)
+        0.5
+        """
         margins = self.basis.margins
         if limits is None:
             limits = [margin.domain for margin in margins]
@@ -136,7 +197,8 @@ class Spline(Summarised):
         for pair in combinations_with_replacement(range(coef.ndim), 2):
             values = coef
             for place, margin in enumerate(basis.margins):
-                values = margin.weighted_values(values, place, pair.count(place))
+                unfolded = margin.ties.unfold(values.swapaxes(place, -1))
+                values = _quadrature(margin, pair.count(place))(unfolded).swapaxes(place, -1)
             total += len(set(pair)) * float(np.sum(values**2))
         return total
 
@@ -152,7 +214,25 @@ class Spline(Summarised):
         return pd.concat([*columns, pd.Series(coef.ravel(), name="coef")], axis=1)
 
     def insert_knot(self, x: Any, margin: int | str = 0) -> "Spline":
-        """The same function with one more knot."""
+        """The same function with one more knot.
+
+        Parameters
+        ----------
+        x : number, date or duration
+            Where the knot goes.
+        margin : int or str
+            For a net, the margin's position or name.
+
+        Returns
+        -------
+        Spline
+
+        Examples
+        --------
+        >>> tent = Spline(BSplineBasis([1], degree=1, domain=(0, 2)), [0, 1, 0])
+        >>> tent.insert_knot(0.5).coef
+        array([0. , 0.5, 1. , 0. ])
+        """
         basis, coef = self._on_bsplines
         place = margin_index(margin, self.axes)
         coarse = basis.margins[place]
@@ -162,7 +242,25 @@ class Spline(Summarised):
         )
 
     def remove_knot(self, x: Any, margin: int | str = 0) -> "Spline":
-        """The spline without a knot whose control points, once it is put back, are the nearest."""
+        """The spline without a knot whose control points, once it is put back, are the nearest.
+
+        Parameters
+        ----------
+        x : number, date or duration
+            The knot.
+        margin : int or str
+            For a net, the margin's position or name.
+
+        Returns
+        -------
+        Spline
+
+        Examples
+        --------
+        >>> tent = Spline(BSplineBasis([1], degree=1, domain=(0, 2)), [0, 1, 0])
+        >>> tent.remove_knot(1).coef.round(3)
+        array([0.333, 0.333])
+        """
         basis, coef = self._on_bsplines
         place = margin_index(margin, self.axes)
         fine = basis.margins[place]
@@ -173,10 +271,21 @@ class Spline(Summarised):
         return Spline(replace_margin(basis, place, coarse), along(inverse, coef, place))
 
     def to_scipy(self) -> BSpline | NdBSpline:
-        """The same function as scipy's `BSpline` or `NdBSpline`. Times are days since 1970."""
+        """The same function for scipy. Dates become days since 1970.
+
+        Returns
+        -------
+        scipy.interpolate.BSpline or NdBSpline
+
+        Examples
+        --------
+        >>> tent = Spline(BSplineBasis([1], degree=1, domain=(0, 2)), [0, 1, 0])
+        >>> tent.to_scipy().t
+        array([0., 0., 1., 2., 2.])
+        """
         basis, coef = self._on_bsplines
         for place, margin in enumerate(basis.margins):
-            coef = along(margin.folding, coef, place)
+            coef = along(margin.ties.matrix, coef, place)
         vectors = tuple(margin.knot_vector.copy() for margin in basis.margins)
         if isinstance(basis, TensorBasis):
             return NdBSpline(vectors, coef, basis.degree, extrapolate=False)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from splinewidgets.engine.arrays import Floats, Ints, runs
-from splinewidgets.engine.bases.basis import dense_rows
+from splinewidgets.engine.bases.basis import dense_rows, set_fields
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.inputs.axis import Axis
@@ -26,6 +26,13 @@ class TensorBasis(Summarised):
     Columns follow the C order of a spline's coefficients: the last margin varies fastest.
     Margins that share a name are numbered x1, x2, ...
 
+    Parameters
+    ----------
+    *margins : BSplineBasis
+        One basis per variable.
+
+    Examples
+    --------
     >>> line = BSplineBasis(degree=1, domain=(0, 1))
     >>> TensorBasis(line, line)([[0.0, 0.25]])
     array([[0.75, 0.25, 0.  , 0.  ]])
@@ -41,7 +48,7 @@ class TensorBasis(Summarised):
                 on_axis(margin, replace(margin.axis, name=f"{margin.axis.name}{place}"))
                 for place, margin in enumerate(margins, start=1)
             )
-        object.__setattr__(self, "margins", margins)
+        set_fields(self, margins=margins)
         within_limit(self.n_basis, MAX_COEFFICIENTS, "coefficients", "use fewer knots or margins")
 
     def facts(self) -> Mapping[str, str]:
@@ -83,7 +90,20 @@ class TensorBasis(Summarised):
         return tuple(margin.greville for margin in self.margins)
 
     def __call__(self, x: Any, derivative: int | Sequence[int] = 0) -> Floats:
-        """The (points, functions) array. `derivative` has an order per margin."""
+        """The functions' values or partial derivatives.
+
+        Parameters
+        ----------
+        x : array_like or DataFrame
+            A row per point and a column per margin.
+        derivative : int or sequence of int
+            An order per margin.
+
+        Returns
+        -------
+        ndarray
+            (points, functions).
+        """
         points = read_points(x, [margin.axis for margin in self.margins])[0]
         for margin, numbers in zip(self.margins, points.T, strict=True):
             margin.check_inside(numbers)
@@ -95,7 +115,19 @@ class TensorBasis(Summarised):
         return tensor_design(self.margins, points, derivative)
 
     def gram(self) -> Floats:
-        """The exact inner products of the functions over the domain."""
+        """The exact inner products of the functions over the domain.
+
+        Returns
+        -------
+        ndarray
+            The (functions, functions) Gram matrix.
+
+        Examples
+        --------
+        >>> side = BSplineBasis(degree=0, domain=(0, 2))
+        >>> TensorBasis(side, side).gram()
+        array([[4.]])
+        """
         within_limit(self.n_basis**2, MAX_DENSE_CELLS, "values", "use each margin's gram()")
         gram: np.ndarray = np.ones((1, 1))
         for margin in self.margins:

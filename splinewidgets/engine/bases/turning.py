@@ -22,7 +22,7 @@ def slope_sign_changes(basis: BSplineBasis, coef: Floats) -> int:
 
 def _slopes_between_roots(basis: BSplineBasis, coef: Floats) -> Floats:
     low, high = basis.bounds
-    values = basis.unfold(coef)
+    values = basis.ties.unfold(coef)
     curve = BSpline.construct_fast(
         (basis.knot_vector - low) / (high - low), values - values[0], basis.degree
     )

@@ -23,7 +23,7 @@ class Triangle:
 
     def __init__(self, basis: BSplineBasis, function: int) -> None:
         self.basis, self.x = basis, grid(basis, 500)
-        first = function + (0 if basis.boundary == "free" else basis.degree)
+        first = function + basis.ends.lost(basis.degree)[0]
         self.knots = basis.knot_vector[first : first + basis.degree + 2]
         period = (basis.bounds[1] - basis.bounds[0]) * basis.periodic
         self._unwrapped = np.where(self.x < self.knots[0], self.x + period, self.x)

@@ -9,8 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints, frozen
-from splinewidgets.engine.bases.basis import Basis
-from splinewidgets.engine.bases.bspline import Boundary, BSplineBasis
+from splinewidgets.engine.bases.basis import Basis, set_fields
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.ends import Boundary
 from splinewidgets.engine.bases.splinet.methods import orthonormalise
 from splinewidgets.engine.bases.splinet.order import METHODS, Method, finishing_order
 from splinewidgets.engine.bases.splinet.supports import as_numbers, reaches
@@ -43,10 +44,34 @@ class Stage:
 class Splinet(Basis):
     """An orthonormal basis with the span of the B-splines that the same arguments give.
 
-    `method="dyadic"` keeps most functions short. "gram_schmidt" works from left to right, and
-    "two_sided" from both ends inwards. Function j comes from B-spline j of `bsplines`: it is
-    their sum weighted by column j of the sparse `transform`, and is finished at `levels[j]`.
+    Parameters
+    ----------
+    knots : array_like
+        The interior knots: numbers, dates or durations. One may repeat up to degree + 1 times.
+    degree : int
+        The degree of the polynomial pieces; 3 is cubic.
+    domain : pair
+        The lower and the upper end.
+    boundary : str
+        "free" leaves the ends alone. "zero" makes the value and the first degree − 1 derivatives
+        vanish there. "periodic" joins them smoothly.
+    method : str
+        "dyadic" keeps most functions short. "gram_schmidt" works from left to right, and
+        "two_sided" from both ends inwards.
+    axis : Axis, optional
+        The name and kind of x. Plain numbers are then taken as lying on that axis.
 
+    Attributes
+    ----------
+    bsplines : BSplineBasis
+        The B-splines. Function j comes from B-spline j.
+    transform : scipy.sparse.csc_array
+        Column j holds function j's coefficients on `bsplines`.
+    levels : ndarray
+        The level at which each function is finished.
+
+    Examples
+    --------
     >>> splinet = Splinet(range(1, 8), degree=1, domain=(0, 8), boundary="zero")
     >>> splinet.levels, splinet.total_support
     (array([1, 2, 1, 3, 1, 2, 1]), 24.0)
@@ -71,18 +96,6 @@ class Splinet(Basis):
         axis: Axis | None = None,
     ) -> None:
         bsplines = BSplineBasis(knots, degree=degree, domain=domain, boundary=boundary, axis=axis)
-        self._define(bsplines, method)
-
-    @classmethod
-    def from_bsplines(cls, bsplines: BSplineBasis, method: str = "dyadic") -> "Splinet":
-        """Orthonormalise a B-spline basis, such as that of a fit."""
-        if not isinstance(bsplines, BSplineBasis):
-            raise TypeError(f"bsplines must be a BSplineBasis, not {type(bsplines).__name__}")
-        splinet = object.__new__(cls)
-        splinet._define(bsplines, method)
-        return splinet
-
-    def _define(self, bsplines: BSplineBasis, method: str) -> None:
         method = one_of(method, "method", METHODS)
         if method != "dyadic" and bsplines.degree > 0:
             what = f"functions for method={method!r}"
@@ -92,9 +105,39 @@ class Splinet(Basis):
         transform.sum_duplicates()  # Otherwise scipy may try to sort the frozen arrays later.
         for array in (transform.data, transform.indices, transform.indptr, levels):
             frozen(array)
-        vars(self).update(bsplines=bsplines, method=method, transform=transform, levels=levels)
-        vars(self).update(
-            _ranks=ranks, axis=bsplines.axis, bounds=bsplines.bounds, n_basis=bsplines.n_basis
+        set_fields(self, bsplines=bsplines, method=method, transform=transform, levels=levels)
+        set_fields(self, axis=bsplines.axis, bounds=bsplines.bounds, n_basis=bsplines.n_basis)
+        set_fields(self, _ranks=ranks)
+
+    @classmethod
+    def from_bsplines(cls, bsplines: BSplineBasis, method: str = "dyadic") -> "Splinet":
+        """Orthonormalise a B-spline basis, such as that of a fit.
+
+        Parameters
+        ----------
+        bsplines : BSplineBasis
+            The basis whose span is kept.
+        method : str
+            As for `Splinet`.
+
+        Returns
+        -------
+        Splinet
+
+        Examples
+        --------
+        >>> Splinet.from_bsplines(BSplineBasis([4, 7], domain=(2, 9))).n_basis
+        6
+        """
+        if not isinstance(bsplines, BSplineBasis):
+            raise TypeError(f"bsplines must be a BSplineBasis, not {type(bsplines).__name__}")
+        return cls(
+            bsplines.knot_values,
+            degree=bsplines.degree,
+            domain=bsplines.bounds,
+            boundary=bsplines.boundary,
+            method=method,
+            axis=bsplines.axis,
         )
 
     def facts(self) -> Mapping[str, str]:
@@ -125,26 +168,80 @@ class Splinet(Basis):
         return self.bsplines.knot_values
 
     def with_knots(self, numbers: Any) -> "Splinet":
-        """The same kind of splinet on other knots, given as numbers."""
-        moved = self.from_bsplines(self.bsplines.with_knots(numbers), self.method)
-        # While knots only slide, as in a drag, each support keeps to the same breakpoints.
-        if "_reaches" in vars(self) and np.array_equal(_stacking(self), _stacking(moved)):
-            vars(moved)["_reaches"] = self._reaches
-        return moved
+        """The same kind of splinet on other knots, given as numbers.
+
+        Parameters
+        ----------
+        numbers : array_like
+            The interior knots. Times are in days.
+
+        Returns
+        -------
+        Splinet
+
+        Examples
+        --------
+        >>> Splinet([4], domain=(0, 9)).with_knots([3, 6]).knots
+        array([3., 6.])
+        """
+        return self.from_bsplines(self.bsplines.with_knots(numbers), self.method)
 
     def with_degree(self, degree: int) -> "Splinet":
-        """The same knots at another degree."""
+        """The same knots at another degree.
+
+        Parameters
+        ----------
+        degree : int
+            The new degree.
+
+        Returns
+        -------
+        Splinet
+
+        Examples
+        --------
+        >>> Splinet([4], domain=(0, 9)).with_degree(1).n_basis
+        3
+        """
         return self.from_bsplines(self.bsplines.with_degree(degree), self.method)
 
     def design(self, numbers: Floats, derivative: int = 0) -> sparse.csr_array:
         return sparse.csr_array(self.bsplines.design(numbers, derivative) @ self.transform)
 
     def gram(self) -> Floats:
+        """The exact inner products of the functions over the domain.
+
+        Returns
+        -------
+        ndarray
+            The (functions, functions) Gram matrix.
+
+        Examples
+        --------
+        >>> Splinet(degree=0, domain=(0, 4)).gram()
+        array([[1.]])
+        """
         within_limit(self.n_basis**2, MAX_DENSE_CELLS, "values", "use sparse_gram()")
         return self.sparse_gram().toarray()
 
     def sparse_gram(self, derivative: int = 0) -> sparse.csr_array:
-        """The exact inner products of the functions, or of their derivatives between knots."""
+        """The exact inner products of the functions, or of their derivatives between knots.
+
+        Parameters
+        ----------
+        derivative : int
+            With 2, this is the roughness matrix S: `coef @ S @ coef` is ∫ f″².
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            A (functions, functions) matrix.
+
+        Examples
+        --------
+        >>> Splinet(degree=1, domain=(0, 1)).sparse_gram(1).diagonal().round(6)
+        array([3., 9.])
+        """
         gram = self.bsplines.sparse_gram(derivative)
         return sparse.csr_array(self.transform.T @ (gram @ self.transform))
 
@@ -164,7 +261,18 @@ class Splinet(Basis):
         return int(self.levels.max())
 
     def supports(self) -> Floats:
-        """Each function's start and end, as numbers. A periodic one may end past the domain."""
+        """Each function's start and end, as numbers. A periodic one may end past the domain.
+
+        Returns
+        -------
+        ndarray
+            (functions, 2).
+
+        Examples
+        --------
+        >>> Splinet([4], degree=0, domain=(0, 9)).supports().tolist()
+        [[0.0, 4.0], [4.0, 9.0]]
+        """
         return frozen(as_numbers(self.bsplines, self._reaches))
 
     @cached_property
@@ -185,6 +293,21 @@ class Splinet(Basis):
         """The functions after `index` steps, from the B-splines at 0 to the splinet.
 
         Odd steps orthonormalise a level. Even steps subtract it from the unfinished functions.
+
+        Parameters
+        ----------
+        index : int
+            From 0 to `n_stages` − 1.
+
+        Returns
+        -------
+        Stage
+            With `step`, `level`, `finished`, `transform` and `supports`.
+
+        Examples
+        --------
+        >>> Splinet([1], degree=1, domain=(0, 2)).stage(1).finished
+        array([ True, False,  True])
         """
         index = whole_number(index, "stage", most=self.n_stages - 1)
         level, last_removed = (index + 1) // 2, index // 2
@@ -204,8 +327,3 @@ class Splinet(Basis):
         )
         supports = as_numbers(self.bsplines, reaches(self.bsplines, self._ranks, merged))
         return Stage(step, level, finished, transform[:, places], supports)
-
-
-def _stacking(splinet: Splinet) -> Ints:
-    """The breakpoint that each knot lies on."""
-    return splinet.bsplines.breakpoints.searchsorted(splinet.knot_values)

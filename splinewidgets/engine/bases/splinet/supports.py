@@ -57,7 +57,7 @@ def _support_breakpoints(bsplines: BSplineBasis) -> tuple[Ints, Ints]:
     breakpoints, degree = bsplines.breakpoints, bsplines.degree
     count = len(breakpoints) - 1
     of_knot = np.r_[0, np.searchsorted(breakpoints, bsplines.knot_values)]
-    first = np.arange(bsplines.n_basis) - (degree if bsplines.boundary == "free" else 0)
+    first = np.arange(bsplines.n_basis) - degree + bsplines.ends.lost(degree)[0]
     turns, last = np.divmod(first + degree + 1, len(of_knot))
     ends = turns * count + of_knot[last]
     return of_knot[np.maximum(first, 0)], ends if bsplines.periodic else np.minimum(ends, count)

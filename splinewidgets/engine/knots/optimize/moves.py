@@ -8,48 +8,48 @@ from splinewidgets.engine.knots.optimize.problem import Trial, explained, least_
 _PLACES_PER_INTERVAL, _FEWEST_PLACES = 5, 80
 
 
-def gains(solution: Trial, places: Floats) -> Floats:
+def gains(trial: Trial, places: Floats) -> Floats:
     """The fall in RSS from adding one knot, for each of `places`."""
-    powers, weight = solution.space.powers(places), solution.problem.weight
+    powers, weight = trial.space.powers(places), trial.problem.weight
     own = sums(powers**2, weight)
-    shared = solution.whiten(solution.against_model(powers)).transpose(1, 0, 2)
+    shared = trial.whiten(trial.against_model(powers)).transpose(1, 0, 2)
     # A power that the model nearly holds already has no digits left, and must not win.
     floor = 1e-10 * np.einsum("jqq->j", own)[:, None, None]
     gram = own - shared.transpose(0, 2, 1) @ shared + floor * np.eye(weight.shape[1])
-    return explained(gram, sums(powers, solution.residual))
+    return explained(gram, sums(powers, trial.residual))
 
 
-def promising_places(solution: Trial) -> Floats:
+def promising_places(trial: Trial) -> Floats:
     """The best place for a new knot in each interval that has room, best first."""
-    each = max(_PLACES_PER_INTERVAL, _FEWEST_PLACES // (len(solution.knots) + 1))
-    places = solution.problem.spacing.vacancies(solution.knots, each)
+    each = max(_PLACES_PER_INTERVAL, _FEWEST_PLACES // (len(trial.knots) + 1))
+    places = trial.problem.spacing.vacancies(trial.knots, each)
     if len(places) == 0:
         return places
-    places = places[np.argsort(-gains(solution, places), kind="stable")]
-    _, first = np.unique(np.searchsorted(solution.knots, places), return_index=True)
+    places = places[np.argsort(-gains(trial, places), kind="stable")]
+    _, first = np.unique(np.searchsorted(trial.knots, places), return_index=True)
     return places[np.sort(first)]
 
 
-def _jump_factor(solution: Trial) -> Floats:
+def _jump_factor(trial: Trial) -> Floats:
     """F of shape (knots, q, columns), with F Fᵀ the covariance of the jumps over the variance."""
-    count, q, _ = solution.jumps.shape
-    contrasts = np.kron(solution.space.jumps, np.eye(q))
-    padding = np.zeros((count * q, len(solution.problem.covariate_gram)))
-    return solution.whiten(np.hstack([contrasts, padding]).T).T.reshape(count, q, -1)
+    count, q, _ = trial.jumps.shape
+    contrasts = np.kron(trial.space.jumps, np.eye(q))
+    padding = np.zeros((count * q, len(trial.problem.covariate_gram)))
+    return trial.whiten(np.hstack([contrasts, padding]).T).T.reshape(count, q, -1)
 
 
-def losses(solution: Trial) -> Floats:
+def losses(trial: Trial) -> Floats:
     """The rise in RSS from dropping each knot; infinite for a protected one."""
-    factor = _jump_factor(solution)
-    rises = explained(factor @ factor.transpose(0, 2, 1), solution.jumps)
-    return np.where(solution.problem.spacing.movable(solution.knots), rises, np.inf)
+    factor = _jump_factor(trial)
+    rises = explained(factor @ factor.transpose(0, 2, 1), trial.jumps)
+    return np.where(trial.problem.spacing.movable(trial.knots), rises, np.inf)
 
 
-def shrink(solution: Trial, count: int) -> Trial:
+def shrink(trial: Trial, count: int) -> Trial:
     """Drop the least useful knot, again and again, until `count` are left."""
-    problem = solution.problem
-    while len(solution.knots) > count:
-        knots, jumps, factor = solution.knots, solution.jumps, _jump_factor(solution)
+    problem = trial.problem
+    while len(trial.knots) > count:
+        knots, jumps, factor = trial.knots, trial.jumps, _jump_factor(trial)
         movable = problem.spacing.movable(knots)
         # Updating loses digits, so the system is solved afresh after a quarter of the knots.
         for _ in range(min(len(knots) - count, 1 + len(knots) // 4)):
@@ -62,21 +62,21 @@ def shrink(solution: Trial, count: int) -> Trial:
                 (factor - share @ factor[least])[rest],
             )
             knots, movable = knots[rest], movable[rest]
-        solution = Trial(problem, knots)
-    return solution
+        trial = Trial(problem, knots)
+    return trial
 
 
-def grow(solution: Trial, count: int) -> Trial:
+def grow(trial: Trial, count: int) -> Trial:
     """Add the most useful knot, again and again, until there are `count`; they must fit."""
-    problem = solution.problem
-    while len(solution.knots) < count:
-        places = promising_places(solution)
+    problem = trial.problem
+    while len(trial.knots) < count:
+        places = promising_places(trial)
         if len(places) == 0:
             return Trial(problem, problem.spacing.even(count))
-        solution = Trial(problem, np.sort(np.append(solution.knots, places[0])))
-    return solution
+        trial = Trial(problem, np.sort(np.append(trial.knots, places[0])))
+    return trial
 
 
-def resize(solution: Trial, count: int) -> Trial:
+def resize(trial: Trial, count: int) -> Trial:
     """Add or drop knots until there are `count`."""
-    return shrink(grow(solution, count), count)
+    return shrink(grow(trial, count), count)

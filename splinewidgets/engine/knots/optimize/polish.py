@@ -9,25 +9,25 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.knots.optimize.problem import Trial, sums
 
 
-def derivatives(solution: Trial) -> tuple[Floats, Floats]:
+def derivatives(trial: Trial) -> tuple[Floats, Floats]:
     """The gradient and Hessian of half the RSS in the knots, the coefficients projected out."""
-    space, knots, jumps = solution.space, solution.knots, solution.jumps
+    space, knots, jumps = trial.space, trial.knots, trial.jumps
     slopes = space.powers(knots, 1)
-    pull = sums(slopes, solution.residual)
+    pull = sums(slopes, trial.residual)
     gradient = -np.einsum("jqr,jqr->j", jumps, pull)
 
     # The Hessian at fixed coefficients.
     hessian = np.einsum(
-        "jakb,jakb->jk", solution.problem.inner(slopes, slopes), np.tensordot(jumps, jumps, (2, 2))
+        "jakb,jakb->jk", trial.problem.inner(slopes, slopes), np.tensordot(jumps, jumps, (2, 2))
     )
-    bend = sums(space.powers(knots, 2), solution.residual)
+    bend = sums(space.powers(knots, 2), trial.residual)
     hessian -= np.diag(np.einsum("jqr,jqr->j", jumps, bend))
 
     # Less what the coefficients take up by following the knots.
-    mixed = (solution.against_model(slopes).transpose(1, 0, 2) @ jumps).transpose(1, 0, 2)
+    mixed = (trial.against_model(slopes).transpose(1, 0, 2) @ jumps).transpose(1, 0, 2)
     released = np.einsum("ji,jqr->iqjr", space.jumps, pull).reshape(-1, *mixed.shape[1:])
     mixed[: len(released)] -= released
-    followed = solution.whiten(mixed)
+    followed = trial.whiten(mixed)
     hessian -= np.tensordot(followed, followed, ([0, 2], [0, 2]))
 
     # The local slopes differ from the true ones by splines, whose jumps must not count.
@@ -35,13 +35,13 @@ def derivatives(solution: Trial) -> tuple[Floats, Floats]:
     return gradient, hessian - excess - excess.T
 
 
-class _Model:
-    """A quadratic model of the RSS. A step of length one changes an interval by its own width."""
+class _Quadratic:
+    """The RSS to second order. A step of length one changes an interval by its own width."""
 
-    def __init__(self, solution: Trial) -> None:
-        spacing, knots = solution.problem.spacing, solution.knots
+    def __init__(self, trial: Trial) -> None:
+        spacing, knots = trial.problem.spacing, trial.knots
         movable = spacing.movable(knots)
-        gradient, hessian = derivatives(solution)
+        gradient, hessian = derivatives(trial)
         matrix, slack = spacing.limits(knots)
         widths = np.maximum(np.diff(knots, prepend=0.0, append=1.0), 1e-12)
         stretch = np.diff(np.eye(len(knots) + 2)[:, 1:-1], axis=0) / widths[:, None]
@@ -50,7 +50,7 @@ class _Model:
         matrix = matrix @ units
         sizes = np.maximum(np.linalg.norm(matrix, axis=1), 1e-300)
         matrix, self._slack = matrix / sizes[:, None], np.minimum(slack, 1e6 * sizes) / sizes
-        hessian = units.T @ hessian @ units / solution.rss
+        hessian = units.T @ hessian @ units / trial.rss
         # Curvature across a limit that holds is of no use, and would spoil that along it.
         held = matrix[self._slack < 1e-6]
         if len(held):
@@ -59,7 +59,7 @@ class _Model:
             hessian = along @ hessian @ along + across @ hessian @ across
         curvature, axes = np.linalg.eigh(hessian)
         self._curvature, self._units = np.abs(curvature), units @ axes
-        self._gradient, self._matrix = gradient @ self._units / solution.rss, matrix @ axes
+        self._gradient, self._matrix = gradient @ self._units / trial.rss, matrix @ axes
 
     def step(self, damping: float) -> tuple[Floats, float]:
         """The best move within the spacing rule, and the share of the RSS it should remove."""
@@ -80,26 +80,26 @@ def _least_distance(matrix: Floats, bound: Floats) -> Floats:
     return miss[:-1] / max(-miss[-1], 1e-300)
 
 
-def descend(solution: Trial, tolerance: float, steps: int) -> Iterator[Trial]:
-    """Ever better solutions, until a step removes less than `tolerance` of the RSS."""
-    problem, damping = solution.problem, 1e-1 / (len(solution.knots) + 1)
-    if not problem.spacing.movable(solution.knots).any():
+def descend(trial: Trial, tolerance: float, steps: int) -> Iterator[Trial]:
+    """Ever better trials, until a step removes less than `tolerance` of the RSS."""
+    problem, damping = trial.problem, 1e-1 / (len(trial.knots) + 1)
+    if not problem.spacing.movable(trial.knots).any():
         return
     for _ in range(steps):
-        if solution.rss <= problem.precision:
+        if trial.rss <= problem.precision:
             return
-        model = _Model(solution)
+        quadratic = _Quadratic(trial)
         while True:
-            move, expected = model.step(damping)
+            move, expected = quadratic.step(damping)
             if not expected > tolerance / 10:
                 return
-            knots = problem.spacing.spread(solution.knots + move)
-            if len(knots) == len(move) and (trial := Trial(problem, knots)).beats(solution, 0):
+            knots = problem.spacing.spread(trial.knots + move)
+            if len(knots) == len(move) and (moved := Trial(problem, knots)).beats(trial, 0):
                 break
             damping *= 5
-        gain = 1 - trial.rss / solution.rss
+        gain = 1 - moved.rss / trial.rss
         damping *= 0.2 if gain > 0.7 * expected else 1 if gain > 0.25 * expected else 3
-        solution = trial
-        yield solution
+        trial = moved
+        yield trial
         if max(gain, expected) < tolerance:
             return

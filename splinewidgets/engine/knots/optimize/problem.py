@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.ends import Boundary
 from splinewidgets.engine.knots.optimize.space import Space
 from splinewidgets.engine.knots.optimize.spacing import Spacing
 
@@ -25,7 +26,7 @@ class Problem:
 
     spacing: Spacing
     degree: int
-    boundary: str
+    boundary: Boundary
     weight: Floats  # (n, q, q): the Gram matrix of the rows at a site
     reference: Floats  # (n, q, r)
     residual: Floats  # (n, q, r): weighted sums of residuals
@@ -133,7 +134,7 @@ class Trial:
 
     @cached_property
     def running_loss(self) -> Floats:
-        """The RSS from the first site up to each, less a part that all solutions share."""
+        """The RSS from the first site up to each, less a part that all trials share."""
         both = self.problem.residual + self.residual
         return -np.cumsum(np.einsum("sqr,sqr->s", self._change, both))
 

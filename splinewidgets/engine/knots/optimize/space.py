@@ -10,6 +10,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.ends import ENDS, Boundary, Ties
 from splinewidgets.engine.bases.recurrence import extended_knots
 
 
@@ -19,25 +20,14 @@ class Space:
     "Raw" arrays run over the B-splines before the boundary condition ties or drops any.
     """
 
-    def __init__(self, x: Floats, knots: Floats, degree: int, boundary: str) -> None:
+    def __init__(self, x: Floats, knots: Floats, degree: int, boundary: Boundary) -> None:
         self.x, self.knots, self.degree, self.boundary = x, knots, degree, boundary
         breaks = np.concatenate([[0.0], knots, [1.0]])
-        self._vector = extended_knots(breaks, degree, boundary == "periodic")
+        self._vector = extended_knots(breaks, degree, ENDS[boundary].periodic)
+        self._ties = Ties(ENDS[boundary], self._vector, degree)
         self._size = len(knots) + degree + 1
         self._raw = BSpline.construct_fast(self._vector, np.eye(self._size), degree)(x)
-        self.design = self._constrain(self._raw)
-
-    def _constrain(self, raw: Floats) -> Floats:
-        """Turn columns for raw B-splines into columns for the basis."""
-        degree, intervals = self.degree, len(self.knots) + 1
-        if self.boundary == "zero":
-            return raw[:, degree:intervals]
-        if self.boundary == "periodic":
-            wrapped = raw[:, :intervals].copy()
-            for spline in range(intervals, self._size):
-                wrapped[:, spline % intervals] += raw[:, spline]
-            return wrapped
-        return raw
+        self.design = self._ties.fold(self._raw)
 
     @cached_property
     def _raw_jumps(self) -> Floats:
@@ -56,7 +46,7 @@ class Space:
     @cached_property
     def jumps(self) -> Floats:
         """The (knots, basis) matrix that takes coefficients to jumps."""
-        return self._constrain(self._raw_jumps)
+        return self._ties.fold(self._raw_jumps)
 
     def powers(self, places: Floats, derivative: int = 0) -> Floats:
         """Truncated powers at `places`, or their derivatives in the place, as (sites, places).
@@ -74,7 +64,7 @@ class Space:
 
     def _sides(self, places: Floats, derivative: int) -> tuple[Floats, Floats]:
         """Raw coefficients of the local powers, left and right of their places."""
-        degree, intervals = self.degree, len(self.knots) + 1
+        degree = self.degree
         first = np.searchsorted(self.knots, places, side="right")
         splines = first + np.arange(degree + 1)[:, None]
         # Marsden's identity gives the coefficients of (x − t)ᵈ as products of knots less t.
@@ -89,10 +79,5 @@ class Space:
         columns, half = np.arange(len(places)), (degree + 1) // 2
         right[splines[:half], columns] = products[-1, :half]
         left[splines[half:], columns] = -products[-1, half:]
-        mend = np.zeros_like(left)
-        if self.boundary == "zero":
-            mend[:degree], mend[intervals:] = -left[:degree], -right[intervals:]
-        elif self.boundary == "periodic":
-            for spline in reversed(range(degree)):
-                mend[spline] = right[spline + intervals] + mend[spline + intervals] - left[spline]
+        mend = self._ties.correction(left, right)
         return left + mend, right + mend

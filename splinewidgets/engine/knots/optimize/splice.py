@@ -1,6 +1,6 @@
-"""Combine the best stretches of several solutions.
+"""Combine the best stretches of several trials.
 
-A spline is local, so where two solutions share a knot, one can continue as the other. The error of
+A spline is local, so where two trials share a knot, one can continue as the other. The error of
 such a splice is close to the sum of its parts' errors, which makes the best one a knapsack problem.
 """
 

@@ -7,6 +7,7 @@ from itertools import count as forever
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.bases.ends import ENDS
 from splinewidgets.engine.knots.optimize.moves import losses, promising_places, resize, shrink
 from splinewidgets.engine.knots.optimize.polish import descend
 from splinewidgets.engine.knots.optimize.problem import Problem, Trial
@@ -63,12 +64,11 @@ class _Search:
         self._spliced: set[bytes] = set()
         extra = _MOST_EXTRA_COEFFICIENTS // problem.weight.shape[1]
         self._most = min(problem.spacing.capacity, self._count + max(extra, 1))
-        # Zero ends need some knots to leave a spline at all.
-        needed = problem.degree if problem.boundary == "zero" else 0
+        needed = ENDS[problem.boundary].min_knots(problem.degree)
         self._fewest = max(len(problem.spacing.fixed), needed)
 
     def finish(self, tolerance: float, steps: int) -> Iterator[None]:
-        """Take the best solution to the bottom of its valley."""
+        """Take the best trial to the bottom of its valley."""
         start = self.best
         for better in descend(start, tolerance, steps):
             if not self._support.holds(better):
@@ -108,37 +108,37 @@ class _Search:
         for better in descend(start, 3e-3 / self._count, steps):
             path.append(better)
             yield
-        solution = next(filter(self._support.holds, reversed(path)), None)
-        if solution is None:
+        trial = next(filter(self._support.holds, reversed(path)), None)
+        if trial is None:
             return path[-1]
-        if len(solution.knots) == self._count and solution.beats(self.best, 1e-5):
-            self.best = solution
+        if len(trial.knots) == self._count and trial.beats(self.best, 1e-5):
+            self.best = trial
             yield from self.finish(1e-5, 30)
-            solution = self.best
-        self._donors.append(solution)
-        return solution
+            trial = self.best
+        self._donors.append(trial)
+        return trial
 
-    def _thin(self, solution: Trial, spare: int) -> Iterator[None]:
+    def _thin(self, trial: Trial, spare: int) -> Iterator[None]:
         """Drop knots to the count, letting the last `spare` ones move before they compete."""
-        solution = yield from self._settle(shrink(solution, self._count + spare), 6)
-        yield from self._settle(resize(solution, self._count))
+        trial = yield from self._settle(shrink(trial, self._count + spare), 6)
+        yield from self._settle(resize(trial, self._count))
 
     def _subdivided(self, factor: float, phase: float) -> Trial:
-        """More knots, dense where the best solution's are."""
+        """More knots, dense where the best trial's are."""
         breaks, count = np.concatenate([[0.0], self.best.knots, [1.0]]), self._dense_count(factor)
         places = (np.arange(count) + 0.05 + 0.9 * phase) / count * (len(breaks) - 1)
         return self._at(np.interp(places, np.arange(len(breaks)), breaks))
 
-    def _add(self, solution: Trial, many: int, skip: int) -> Trial:
-        places = np.roll(promising_places(solution), -skip)
-        chosen = _far_apart(np.searchsorted(solution.knots, places), many)
-        return self._at(np.append(solution.knots, places[chosen]))
+    def _add(self, trial: Trial, many: int, skip: int) -> Trial:
+        places = np.roll(promising_places(trial), -skip)
+        chosen = _far_apart(np.searchsorted(trial.knots, places), many)
+        return self._at(np.append(trial.knots, places[chosen]))
 
-    def _drop(self, solution: Trial, many: int, skip: int) -> Trial:
-        rises = losses(solution)
+    def _drop(self, trial: Trial, many: int, skip: int) -> Trial:
+        rises = losses(trial)
         order = np.roll(np.argsort(rises)[: np.isfinite(rises).sum()], -skip)
         chosen = _far_apart(order, min(many, len(rises) - self._fewest))
-        return self._at(np.delete(solution.knots, order[chosen]))
+        return self._at(np.delete(trial.knots, order[chosen]))
 
     def _splice(self) -> Iterator[None]:
         for closeness in (0.3, 0.1):

@@ -17,7 +17,7 @@ _HARMLESS = 1e-4
 
 
 class Support:
-    """Tells the solutions of a problem that the data support from those that they do not."""
+    """Tells the trials of a problem that the data support from those that they do not."""
 
     def __init__(self, problem: Problem, count: int) -> None:
         self._problem = problem
@@ -28,9 +28,9 @@ class Support:
         varying = problem.reference - problem.reference.mean(axis=0)
         self._signal = float(np.vdot(varying, problem.weigh(varying)))
 
-    def holds(self, solution: Trial) -> bool:
-        leverage = self._leverage(solution.space)
-        return leverage <= self._most or leverage * solution.rss <= _HARMLESS * self._signal
+    def holds(self, trial: Trial) -> bool:
+        leverage = self._leverage(trial.space)
+        return leverage <= self._most or leverage * trial.rss <= _HARMLESS * self._signal
 
     def _leverage(self, space: Space) -> float:
         """The greatest variance of the curve over the range of the data, in that of one site."""
