@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.splinet.basis import Splinet
@@ -114,8 +114,8 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """c1, c2 … for coefficients, or PC1, PC2 … for scores."""
-        check_is_fitted(self)
-        _check_feature_names_in(self, input_features, generate_names=False)
+        # This checks that the transformer is fitted, and on these names.
+        OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         names = coefficient_names(self.basis_) if self.fpca_ is None else self.fpca_.names
         return np.array(names, dtype=object)
 

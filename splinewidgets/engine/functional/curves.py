@@ -1,7 +1,7 @@
 """A sample of curves."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -24,20 +24,8 @@ from splinewidgets.engine.inputs.tables import as_array, as_frame, check_aligned
 from splinewidgets.engine.summary import Summarised, counted
 
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class Curves(Summarised):
-    """Curves sampled at `t`, a curve per row of `values`, with NaN for a missing sample.
-
-    `t` holds numbers, dates or durations in any order, or a list of them for each curve. `values`
-    is copied, unless it is a memory-mapped or Dask array, which is read in blocks when needed.
-    `ids` names the curves and `labels` is a table with a row for each. `t_name` and `name` label
-    the two axes of plots.
-
-    >>> curves = Curves([0, 1, 2], [[2, 4, 6], [4, None, 8], [6, 8, None]])
-    >>> curves.mean()
-    array([4., 6., 7.])
-    """
-
+@dataclass(frozen=True, repr=False, eq=False)
+class _Contents:
     store: Store
     axis: Axis
     #: The grid as numbers, in the user's order. With a grid per curve, their union.
@@ -45,7 +33,39 @@ class Curves(Summarised):
     roster: Roster
     name: str
     #: What reading the data left out.
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Curves(_Contents, Summarised):
+    """A sample of curves, on a shared grid or on a grid each.
+
+    Parameters
+    ----------
+    t : array-like, or a list of them
+        Where the samples lie: numbers, dates or durations, in any order. Give a list per curve
+        if the curves have grids of their own.
+    values : array-like
+        A curve per row, with NaN for a missing sample. It is copied, unless it is a
+        memory-mapped or Dask array, which is read in blocks when needed.
+    ids : array-like, optional
+        A name for each curve. By default a table's index, or 0, 1, 2 …
+    labels : table or array-like, optional
+        A row per curve, such as its group. Every result carries them along.
+    t_name, name : str, optional
+        What plots call `t` and the values.
+
+    Attributes
+    ----------
+    notes : tuple of str
+        What reading the data left out.
+
+    Examples
+    --------
+    >>> curves = Curves([0, 1, 2], [[2, 4, 6], [4, None, 8], [6, 8, None]])
+    >>> curves.mean()
+    array([4., 6., 7.])
+    """
 
     def __init__(
         self,
@@ -66,22 +86,21 @@ class Curves(Summarised):
         if reading.has_grid_per_curve(t):
             count, owners, coordinates, samples = reading.flatten_grids(t, values, t_name)
             roster = Roster.of(count, ids, labels)
-            self._gather(roster, owners, *read_coordinate(coordinates, t_name), samples, name)
-            return
-        sampled = reading.read_shared_grid(t, values, t_name)
-        if ids is None and isinstance(values, pd.DataFrame):
-            ids = layouts.row_ids(values)
-        roster = Roster.of(len(sampled.store.rows), ids, labels)
-        vars(self).update(sampled._asdict(), roster=roster, name=name, notes=())
+            numbers, axis = read_coordinate(coordinates, t_name)
+            sampled, notes = _gathered(roster, owners, numbers, axis, samples)
+        else:
+            sampled, notes = reading.read_shared_grid(t, values, t_name), ()
+            if ids is None and isinstance(values, pd.DataFrame):
+                ids = layouts.row_ids(values)
+            roster = Roster.of(len(sampled.store.rows), ids, labels)
+        super().__init__(*sampled, roster, name, notes)
 
-    def _gather(
-        self, roster: Roster, owners: Ints, numbers: Floats, axis: Axis, values: Floats, name: str
-    ) -> None:
-        kept = (owners >= 0) & ~np.isnan(numbers) & ~np.isnan(values)
-        sampled = reading.gather_samples(roster, owners[kept], numbers[kept], values[kept], axis)
-        dropped = int((~kept).sum())
-        notes = (f"Left out {counted(dropped, 'row')} with a missing value.",) if dropped else ()
-        vars(self).update(sampled._asdict(), roster=roster, name=name, notes=notes)
+    @classmethod
+    def _of(cls, *contents: Any, **named: Any) -> "Curves":
+        """Curves from contents that have been read already."""
+        curves = cls.__new__(cls)
+        _Contents.__init__(curves, *contents, **named)
+        return curves
 
     @classmethod
     def from_wide(
@@ -96,10 +115,26 @@ class Curves(Summarised):
     ) -> "Curves":
         """Curves from a table with one in each row.
 
-        Headers that are numbers or dates become `t`; every other column stays as a label. With
-        other headers, give `t`, and `columns` if not every column of numbers holds samples. Ids
-        come from the column `id`, or else one called "id", or else the index.
+        Headers that are numbers or dates become `t`; every other column stays as a label.
 
+        Parameters
+        ----------
+        frame : table
+        t : array-like, optional
+            Where the samples lie, if the headers do not say.
+        id : column name, optional
+            The curves' ids. By default a column called "id", or else the index.
+        columns : list of column names, optional
+            The columns of samples, if not every column of numbers is one.
+        t_name, name : str, optional
+            What plots call `t` and the values.
+
+        Returns
+        -------
+        Curves
+
+        Examples
+        --------
         >>> table = pd.DataFrame({"id": ["007"], "fat": [12.5], "950.5": [1], "1000.5": [2]})
         >>> curves = Curves.from_wide(table)
         >>> curves.t, list(curves.labels)
@@ -116,10 +151,26 @@ class Curves(Summarised):
 
     @classmethod
     def from_long(cls, frame: Any, id: Hashable, t: Hashable, value: Hashable) -> "Curves":
-        """Curves from a table with a sample in each row, given the names of three columns.
+        """Curves from a table with a sample in each row.
 
-        Curves come in the order in which their ids first appear. Columns that are constant within
-        every curve stay as labels. Rows with a missing id, `t` or value are counted in `notes`.
+        Parameters
+        ----------
+        frame : table
+        id, t, value : column names
+            Whose sample it is, where it lies, and its value. Rows that lack one are counted
+            in `notes`.
+
+        Returns
+        -------
+        Curves
+            In the order in which their ids first appear. Columns that are constant within every
+            curve stay as labels.
+
+        Examples
+        --------
+        >>> visits = {"who": ["a", "a", "b"], "week": [0, 2, 1], "level": [5, 6, 7]}
+        >>> Curves.from_long(visits, "who", "week", "level").n_samples
+        array([2, 1])
         """
         frame = as_frame(frame)
         owner, coordinate, sample = (column(frame, name) for name in (id, t, value))
@@ -134,17 +185,34 @@ class Curves(Summarised):
         ids = pd.Index(levels[order].tolist(), name=id, tupleize_cols=False)
         labels = layouts.constant_columns(frame[named], owners[named], [id, t, value])
         labels.insert(0, id, ids)
-        curves = object.__new__(cls)
-        curves._gather(Roster.of(len(ids), ids, labels), owners, numbers, axis, values, str(value))
-        return curves
+        roster = Roster.of(len(ids), ids, labels)
+        sampled, notes = _gathered(roster, owners, numbers, axis, values)
+        return cls._of(*sampled, roster, str(value), notes)
 
     @classmethod
     def from_columns(
         cls, frame: Any, t: Hashable, *, columns: Any = None, name: str = "value"
     ) -> "Curves":
-        """Curves from a table with one in each column, beside the column named `t`.
+        """Curves from a table with one in each column.
 
-        `columns` picks some of them. Their headers become the ids.
+        Parameters
+        ----------
+        frame : table
+        t : column name
+            Where the samples lie.
+        columns : list of column names, optional
+            The curves, by default all the other columns. Their headers become the ids.
+        name : str
+            What plots call the values.
+
+        Returns
+        -------
+        Curves
+
+        Examples
+        --------
+        >>> Curves.from_columns({"nm": [1, 2], "a": [5, 6], "b": [7, 8]}, "nm").ids.tolist()
+        ['a', 'b']
         """
         frame = as_frame(frame)
         coordinates = column(frame, t)
@@ -211,18 +279,53 @@ class Curves(Summarised):
         return frozen(counts)
 
     def mean(self) -> Floats:
-        """At each `t`, the mean of the curves that have a sample there."""
+        """At each `t`, the mean of the curves that have a sample there.
+
+        Returns
+        -------
+        ndarray
+
+        Examples
+        --------
+        >>> Curves([0, 1], [[1, 2], [3, None]]).mean()
+        array([2., 2.])
+        """
         sums, counts = self.blocks().total(partial(_column_sums, len(self.grid)))
         return self._in_user_order(sums / np.where(counts, counts, np.nan))
 
     def centered(self) -> "Curves":
-        """The curves less their mean."""
+        """The curves less their mean.
+
+        Returns
+        -------
+        Curves
+
+        Examples
+        --------
+        >>> Curves([0, 1], [[1, 2], [3, 6]]).centered().values.tolist()
+        [[-1.0, -2.0], [1.0, 2.0]]
+        """
         mean = np.empty(len(self.grid))
         mean[self._places] = self.mean()
         return self._with(store=replace(self.store, shift=self.store.shift + np.nan_to_num(mean)))
 
     def take(self, rows: Any) -> "Curves":
-        """Some of the curves, by positions (which may repeat), a slice or a mask."""
+        """Some of the curves, with their ids and labels.
+
+        Parameters
+        ----------
+        rows : positions, slice or mask
+            Positions may repeat.
+
+        Returns
+        -------
+        Curves
+
+        Examples
+        --------
+        >>> Curves([0, 1], [[1, 2], [3, 6]]).take([1]).values
+        array([[3., 6.]])
+        """
         index: Any = rows if isinstance(rows, slice) else as_array(rows, "rows")
         if isinstance(rows, pd.Series) and rows.dtype.kind == "b":
             self.roster.check_order(rows, "rows")
@@ -237,11 +340,33 @@ class Curves(Summarised):
         return self._with(store=self.store.take(chosen), roster=self.roster.take(chosen))
 
     def to_wide(self) -> pd.DataFrame:
-        """A row per curve: its labels, then a column for each `t`."""
+        """The curves as a wide table.
+
+        Returns
+        -------
+        DataFrame
+            A row per curve: its labels, then a column for each `t`.
+
+        Examples
+        --------
+        >>> Curves([0, 1, 2], [[1, 2, 3], [4, 5, 6]]).to_wide().shape
+        (2, 3)
+        """
         return self.roster.frame(self.values, pd.Index(self.t, name=self.axis.name))
 
     def to_long(self) -> pd.DataFrame:
-        """A row per sample: its curve's id and labels, its `t` and its value."""
+        """The curves as a long table.
+
+        Returns
+        -------
+        DataFrame
+            A row per sample: its curve's id and labels, its `t` and its value.
+
+        Examples
+        --------
+        >>> list(Curves([0, 1], [[1, 2], [3, 6]]).to_long())
+        ['curve', 't', 'value']
+        """
         rows, numbers, values = self.samples()
         name = f"{self.name} (value)" if self.name == self.axis.name else self.name
         return self.roster.long_frame(
@@ -268,10 +393,7 @@ class Curves(Summarised):
         return np.take(values, self._places, axis=-1)
 
     def _with(self, **changes: Any) -> "Curves":
-        curves = object.__new__(Curves)
-        vars(curves).update({name: getattr(self, name) for name in self.__dataclass_fields__})
-        vars(curves).update(changes)
-        return curves
+        return self._of(**{each.name: getattr(self, each.name) for each in fields(self)} | changes)
 
 
 def as_curves(value: object, name: str = "curves") -> Curves:
@@ -282,6 +404,15 @@ def as_curves(value: object, name: str = "curves") -> Curves:
             "Curves(t, values), Curves.from_wide, Curves.from_long or Curves.from_columns"
         )
     return value
+
+
+def _gathered(
+    roster: Roster, owners: Ints, numbers: Floats, axis: Axis, values: Floats
+) -> tuple[reading.Sampled, tuple[str, ...]]:
+    kept = (owners >= 0) & ~np.isnan(numbers) & ~np.isnan(values)
+    dropped = int((~kept).sum())
+    notes = (f"Left out {counted(dropped, 'row')} with a missing value.",) if dropped else ()
+    return reading.gather_samples(roster, owners[kept], numbers[kept], values[kept], axis), notes
 
 
 def _sizes(block: Block) -> tuple[Ints, Ints]:

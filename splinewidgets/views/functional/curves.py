@@ -33,7 +33,7 @@ class Overlay(NamedTuple):
     """Another projection of the same curves, to draw dashed."""
 
     name: str
-    model: Projection
+    projection: Projection
     role: Role
 
 
@@ -103,8 +103,8 @@ class CurvePictures:
         if self._curves is not None:
             x, y = self.samples_of(row)
             layers["data"] = samples_layer(x, y - _along(basis, removed, x[None])[0])
-        for index, (_, model, role) in enumerate(pinned):
-            x, y = function_line(model.basis, model.coef[row])
+        for index, (_, other, role) in enumerate(pinned):
+            x, y = function_line(other.basis, other.coef[row])
             y = y - evaluate(basis, removed[0], x)
             layers[f"pinned {index}"] = Lines(x, y, role=role, width=1.6, dash="dashed")
         layers["fitted"] = Lines(

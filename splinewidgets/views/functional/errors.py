@@ -11,7 +11,7 @@ from splinewidgets.scenes.scale import Kind, Scale
 from splinewidgets.scenes.scene import Bars, Chart, Dash, Labels, Layer, Lines, Points, Rules
 
 #: A rival must be better by this share to count as winning.
-_MARGIN = 1e-6
+_LEAD = 1e-6
 
 
 def knot_path_scenes(path: KnotPath) -> dict[str, Chart]:
@@ -73,7 +73,7 @@ def amse_chart(
 def winning_rivals(projection: Projection, rivals: Mapping[str, float]) -> list[str]:
     """The rivals whose error is less than the projection's by more than rounding."""
     rounding = (1e-13 * np.abs(projection.coef).max()) ** 2 + 1e-24 * max(rivals.values())
-    limit = projection.amse * (1 - _MARGIN) - rounding
+    limit = projection.amse * (1 - _LEAD) - rounding
     return [name for name, amse in rivals.items() if amse < limit]
 
 

@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dgemm
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 
@@ -85,28 +84,24 @@ class FullBlock:
         n_curves, n_points = self.values.shape
         squares, sums = np.empty(n_points), np.empty((n_points + 1, n_curves))
         sums[0] = 0
-        # numpy adds up one column at a time, so two columns go twice as fast as complex numbers.
-        columns = sums if n_curves % 2 else sums.view(complex)
         for part in _cache_sized(n_points, n_curves):
             deviations = sums[1:][part]
             deviations[:] = self.values.T[part]
             deviations -= self.levels
             np.vecdot(deviations, deviations, out=squares[part])
             deviations *= self.weights[part, None]
-            running = columns[part.start : part.stop + 1]
+            running = sums[part.start : part.stop + 1]
             running.cumsum(axis=0, out=running)
         return squares * self.weights, sums
 
     def gains(self, start: int, stop: int) -> Floats:
         """The drop in squared error from a split before each of positions start+1 … stop−1."""
-        weight = np.add.accumulate(self.weights[start:stop])
-        before, shares = weight[:-1], np.empty((2, stop - start - 1))
-        left = np.divide(before, weight.item(-1), out=shares[1])
-        right = np.subtract(1.0, left, out=shares[0])
+        weight = self.weights[start:stop].cumsum()
+        before, left = weight[:-1], weight[:-1] / weight[-1]
         sums = self._totals[1]
         # How far the running sums stray from the straight line that a constant would give.
-        ends, inner = sums[start : stop + 1 : stop - start], sums[start + 1 : stop]
-        return _squared_distances(shares.T, ends, inner) / (before * right)
+        shares, ends = np.column_stack([1 - left, left]), sums[[start, stop]]
+        return _squared_distances(shares, ends, sums[start + 1 : stop]) / (before * (1 - left))
 
     def moments(self, edges: Ints) -> Moments:
         """Moments on the intervals of grid positions between consecutive edges."""
@@ -244,11 +239,8 @@ def _cache_sized(n_rows: int, n_columns: int) -> list[slice]:
 
 def _squared_distances(shares: Floats, ends: Floats, points: Floats) -> Floats:
     """From each row of `points` to that of `shares @ ends`, in pieces that fit the cache."""
-    if points.size > CACHE_CELLS and len(parts := _cache_sized(*points.shape)) > 1:
-        return np.concatenate([_squared_distances(shares[p], ends, points[p]) for p in parts])
-    # BLAS subtracts as it multiplies, which saves a pass. It takes its arrays by columns.
-    misses = dgemm(-1.0, ends.T, shares, 1.0, points.T, trans_b=True).T
-    return np.vecdot(misses, misses)
+    misses = (points[part] - shares[part] @ ends for part in _cache_sized(*points.shape))
+    return np.concatenate([np.vecdot(each, each) for each in misses])
 
 
 def _sums(bins: Ints, values: Floats, length: int = 0) -> Floats:

@@ -20,6 +20,8 @@ from splinewidgets.engine.functional.storage.blocks import (
 from splinewidgets.engine.functional.storage.streams import DaskStream, LocalStream, Stream, delay
 
 _RAGGED_BLOCK_CURVES = 2**16
+#: In a search, at least so many curves share the work on the grid.
+_SEARCH_BLOCK_CURVES = 1000
 
 
 def is_dask_array(values: object) -> bool:
@@ -66,7 +68,7 @@ class Store:
         if len(self.rows) <= size or self._sparse or is_out_of_core(self.table):
             return self.blocks()
         gapped = np.isnan(self.table @ np.ones(len(self.grid)))[self.rows]
-        complete = _batches((~gapped).nonzero()[0], _search_block_curves(len(self.grid)))
+        complete = _batches((~gapped).nonzero()[0], max(8 * size, _SEARCH_BLOCK_CURVES))
         return self._local_blocks(complete + _batches(gapped.nonzero()[0], size))
 
     def dense(self) -> Floats:
@@ -111,13 +113,7 @@ class Store:
 
 def _block_curves(n_points: int) -> int:
     """Long curves overflow the cache anyway, and go by dozens to share the work on the grid."""
-    count = max(CACHE_CELLS // n_points, min(32, 32 * CACHE_CELLS // n_points))
-    return max(count - count % 2, 1)  # An even count is summed faster.
-
-
-def _search_block_curves(n_points: int) -> int:
-    """A thousand share the work on the grid. An odd count of eights avoids clashes in the cache."""
-    return 8 * (max(CACHE_CELLS // n_points, 128) | 1)
+    return max(CACHE_CELLS // n_points, min(32, 32 * CACHE_CELLS // n_points), 1)
 
 
 def _batches(places: Ints, size: int) -> list[Ints]:

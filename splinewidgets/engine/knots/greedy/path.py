@@ -35,7 +35,21 @@ class PathData:
 class KnotPath(Summarised):
     """Nested sets of knots: `path[k]` is the first k, sorted. Made by `select_knots`.
 
-    The arrays of errors and `p_values` are indexed by the number of knots, from 0.
+    Attributes
+    ----------
+    train_amse, validation_amse : ndarray
+        The error of piecewise-constant curves by number of knots, from 0. The second is None if
+        nothing was held out.
+    p_values : ndarray or None
+        The chance that white noise lowers the held-out error as much as the k-th knot does.
+
+    Examples
+    --------
+    >>> import splinewidgets as sw
+    >>> steps = np.repeat([0, 9, 3], 10) + np.random.default_rng(0).normal(size=(10, 30))
+    >>> path = sw.select_knots(sw.Curves(np.arange(30), steps), max_knots=6)
+    >>> path[2]
+    array([ 9.5, 19.5])
     """
 
     axis: Axis
@@ -45,7 +59,6 @@ class KnotPath(Summarised):
     added_values: Floats
     train_amse: Floats
     validation_amse: Floats | None
-    #: The chance that white noise lowers the held-out error as much as the k-th knot does.
     p_values: Floats | None
     #: A path loaded from a file has no data.
     data: PathData | None = None
@@ -116,7 +129,21 @@ class KnotPath(Summarised):
         return self.data.curves if self.data else None
 
     def summary(self) -> pd.DataFrame:
-        """A row per number of knots: the knot added, the errors and the noise test's p-value."""
+        """The path as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row per number of knots: the knot added, the errors and the noise test's p-value.
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> steps = np.repeat([0, 9, 3], 10) + np.random.default_rng(0).normal(size=(10, 30))
+        >>> path = sw.select_knots(sw.Curves(np.arange(30), steps), max_knots=6)
+        >>> list(path.summary())
+        ['knot', 'train_amse', 'validation_amse', 'p_value']
+        """
         columns = {
             "knot": self.axis.to_user(np.append(np.nan, self.added_values)),
             "train_amse": self.train_amse,
@@ -135,14 +162,33 @@ class KnotPath(Summarised):
     ) -> int:
         """How many knots to keep, never fewer than the starting ones.
 
-        The rules read the validation AMSE A, or the training AMSE if nothing was held out.
+        Parameters
+        ----------
+        rule : {"elbow", "noise", "relative", "absolute", "cv"}
+            A is the validation AMSE, or the training AMSE if nothing was held out.
 
-        - "absolute": stop before the first knot that changes A by less than `threshold`.
-        - "relative": the same for less than `threshold` × A. The default is 0.01.
-        - "elbow": the bend of the best two-piece line through A.
-        - "noise": the last knot that does more for the held-out data than white noise would.
-          `threshold`, 0.01 by default, bounds the chance of keeping any knot that fits only noise.
-        - "cv": the least error of `cross_validate()`.
+            - "elbow": the bend of the best two-piece line through A.
+            - "noise": the last knot that does more for the held-out data than white noise would.
+            - "relative": stop before the first knot that changes A by less than `threshold` × A.
+            - "absolute": the same for less than `threshold`.
+            - "cv": the least error of `cross_validate()`.
+        threshold : float, optional
+            Required for "absolute", and 0.01 by default for "relative" and "noise". For "noise" it
+            bounds the chance of keeping any knot that fits only noise.
+        progress : callable, optional
+            Called with (done, total).
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> steps = np.repeat([0, 9, 3], 10) + np.random.default_rng(0).normal(size=(10, 30))
+        >>> path = sw.select_knots(sw.Curves(np.arange(30), steps), max_knots=6)
+        >>> path.choose("noise")
+        2
         """
         rule, first = one_of(rule, "rule", RULES), len(self.search.start)
         errors = (self.train_amse if self.validation_amse is None else self.validation_amse)[first:]
@@ -165,10 +211,30 @@ class KnotPath(Summarised):
     def cross_validate(
         self, folds: int = 5, *, rng: Any = 0, progress: Progress | None = None
     ) -> pd.DataFrame:
-        """The error of predicting unseen samples, and its standard error, by number of knots.
+        """The error of predicting unseen samples, with the search repeated in each fold.
 
-        The search is repeated in each fold. Folds are groups of curves, or points if the path was
-        split by points or there is only one group.
+        Parameters
+        ----------
+        folds : int
+            Folds are groups of curves, or points if the path was split by points or there is
+            only one group.
+        rng : int or Generator
+            Seeds the folds.
+        progress : callable, optional
+            Called with (done, total).
+
+        Returns
+        -------
+        DataFrame
+            `amse` and its `standard_error`, by number of knots.
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> steps = np.repeat([0, 9, 3], 10) + np.random.default_rng(0).normal(size=(10, 30))
+        >>> path = sw.select_knots(sw.Curves(np.arange(30), steps), max_knots=6)
+        >>> int(path.cross_validate()["amse"].idxmin())
+        2
         """
         data = self.require_data()
         errors = fold_errors(

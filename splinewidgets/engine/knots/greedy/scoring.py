@@ -55,7 +55,7 @@ class Steps:
     def _own_errors(self, block: Block) -> Floats:
         moments = block.moments(self.edges)
         count, drops = moments.weights.any(axis=1).sum(), self._drops(moments).sum(axis=1)
-        # Adding up from the finest model keeps the digits of a nearly exact fit.
+        # Adding up from the finest steps keeps the digits of a nearly exact fit.
         errors = np.concatenate([[moments.errors.sum()], drops[::-1]]).cumsum()
         return np.concatenate([[count], errors[::-1]])
 

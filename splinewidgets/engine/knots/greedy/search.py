@@ -40,7 +40,7 @@ class Search:
     def run(self, blocks: Stream[Block], grid: Floats, progress: Progress | None = None) -> Floats:
         """The knots in the order they were added, starting knots first."""
         knots = list(self.start)
-        ends = [grid.item(0), *sorted(knots), grid.item(-1)]
+        ends = [grid[0], *sorted(knots), grid[-1]]
         edges = [0, *np.searchsorted(grid, ends[1:-1]).tolist(), len(grid)]
         intervals = [(*a, *b) for a, b in zip(pairwise(edges), pairwise(ends), strict=True)]
         known = self._options(blocks, grid, intervals)
@@ -65,9 +65,9 @@ class Search:
         self, blocks: Stream[Block], grid: Floats, intervals: Sequence[Interval]
     ) -> dict[Interval, _Options]:
         """Search several intervals in one pass over the data."""
-        margin, options, searched = self.min_samples, {}, []
+        least, options, searched = self.min_samples, {}, []
         for interval in intervals:
-            if interval[1] - interval[0] >= 2 * margin:
+            if interval[1] - interval[0] >= 2 * least:
                 searched.append(interval)
             else:
                 options[interval] = _Options(0.0, interval, np.empty(0))
@@ -76,10 +76,10 @@ class Search:
             for interval in searched:
                 start, end = end, end + interval[1] - interval[0] - 1
                 # A view would keep the gains of the whole pass alive.
-                allowed = gains[start + margin - 1 : end - margin + 1].copy()
+                allowed = gains[start + least - 1 : end - least + 1].copy()
                 if self.min_spacing:
                     allowed *= self._has_room(interval, grid)
-                options[interval] = _Options(allowed.item(allowed.argmax()), interval, allowed)
+                options[interval] = _Options(allowed.max(), interval, allowed)
         return options
 
     def _has_room(self, interval: Interval, grid: Floats) -> Bools:
@@ -94,7 +94,7 @@ class Search:
         start, stop, low, high = options.interval
         tied = options.gains >= options.best * _TIE
         split = start + self.min_samples + _middle_of_first_run(tied)
-        knot = (grid.item(split - 1) + grid.item(split)) / 2
+        knot = (grid[split - 1] + grid[split]) / 2
         return [(start, split, low, knot), (split, stop, knot, high)]
 
     def _likely(self, known: dict[Interval, _Options], grid: Floats, placed: int) -> list[Interval]:

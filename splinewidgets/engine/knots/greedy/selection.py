@@ -42,13 +42,36 @@ def select_knots(
     """Add knots one at a time, each where it most lowers the error of piecewise-constant curves.
 
     A knot lies midway between two samples. The path ends at `max_knots`, or sooner when no knot
-    helps. Every interval keeps `min_samples` grid points, and a length of `min_spacing` (a duration
-    for dates). Starting `knots` are the first steps of the path, and count towards `max_knots`.
+    helps.
 
-    `validation` is the share to hold out, other curves, or None. `split` holds out whole "curves"
-    or "points" of each; a single curve is always split by points. `groups`, a label column or a
-    value per curve, keeps replicates on the same side. `rng` seeds the split.
+    Parameters
+    ----------
+    curves : Curves
+    max_knots : int
+        The most knots, starting ones included.
+    min_samples : int
+        The fewest grid points in an interval.
+    min_spacing : float or duration, optional
+        The shortest interval.
+    knots : array-like
+        Starting knots, which are the first steps of the path.
+    validation : float, Curves or None
+        The share to hold out, other curves, or nothing.
+    split : {"curves", "points"}
+        Hold out whole curves, or points of each. A single curve is always split by points.
+    groups : label name or array-like, optional
+        Curves of one group stay on the same side. By default, curves with the same id do.
+    rng : int or Generator
+        Seeds the split.
+    progress : callable, optional
+        Called with (done, total).
 
+    Returns
+    -------
+    KnotPath
+
+    Examples
+    --------
     >>> import numpy as np
     >>> step = np.repeat([0.0, 1.0], [13, 17])
     >>> path = select_knots(Curves(np.arange(30), [step, -step, 2 * step]), max_knots=5)
@@ -102,6 +125,6 @@ def _read_start(curves: Curves, knots: Any, max_knots: int) -> tuple[float, ...]
     if numbers.size > max_knots:
         raise ValueError(f"There are {numbers.size:,} starting knots, but max_knots is {max_knots}")
     if numbers.size:
-        # The steps of the search are splines of degree 0, whose rules for knots apply.
+        # The steps of the search are splines of degree 0, which check their knots.
         BSplineBasis(numbers, degree=0, domain=curves.bounds, axis=curves.axis)
     return tuple(numbers.ravel().tolist())
