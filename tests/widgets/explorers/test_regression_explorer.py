@@ -1,5 +1,4 @@
 import json
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.interpolate import make_lsq_spline
 
 import splinewidgets as sw
-from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.widgets.plots import Pointer
 
 RNG = np.random.default_rng(0)
@@ -267,7 +266,7 @@ def test_a_drag_does_no_work_per_row(explore, monkeypatch):
     x = np.linspace(0, 10, 20_000)
     explorer = explore(x, np.sin(x), covariates=np.cos(7 * x), knots=[2, 5])
     data = explorer.model_panel.plot.scene.layers["data"]
-    monkeypatch.delattr(Fit, "linear_predictor")
+    monkeypatch.delattr(FitCore, "linear_predictor")
     explorer.model_panel.sliders[0].edit([2, 6], final=False)
     assert explorer.result.knots.tolist() == [2, 6]
     assert explorer.model_panel.plot.scene.layers["data"] is data
@@ -312,17 +311,38 @@ EDITS = st.one_of(
 )
 
 
+def is_valid(changes, fit, n_steps):
+    """Whether an edit must succeed, worked out without the explorer."""
+    knots, degree = changes.get("knots", fit.knots.tolist()), changes.get("degree", fit.degree)
+    return (
+        all(knot < 10 and knots.count(knot) <= degree + 1 for knot in knots)
+        and changes.get("step", 0) < n_steps
+        and set(changes.get("keep", ())) <= set(knots)
+    )
+
+
 @settings(max_examples=15)
 @given(st.lists(EDITS, max_size=6))
 def test_controls_match_the_model_after_any_edits_and_undoing_returns_to_the_start(edits):
     explorer = sw.explore(X, Y, knots=[1, 2, 3])
     first, panel = explorer.result, explorer.model_panel
     for changes in edits:
-        with suppress(ValueError):
-            explorer.update(**changes)
-        assert panel.sliders[0].value == tuple(explorer.result.knots)
-        assert set(panel.sliders[0].protected) <= set(explorer.result.knots)
-        assert panel.orders[0].value == explorer.result.degree
+        before = explorer.result
+        if not is_valid(changes, before, len(explorer.path)):
+            with pytest.raises(ValueError, match=r"[Kk]not"):
+                explorer.update(**changes)
+            assert explorer.result is before
+            continue
+        explorer.update(**changes)
+        fit, kept = explorer.result, panel.sliders[0].protected
+        shown = {"knots": fit.knots.tolist(), "degree": fit.degree, "keep": list(kept)}
+        shown |= {"step": explorer.step, "n_knots": panel.starts[0].value}
+        [(name, value)] = changes.items()
+        assert shown[name] == (sorted(value) if isinstance(value, list) else value)
+        assert_allclose(fit.coef, sw.fit(X, Y, knots=fit.knots, degree=fit.degree).coef)
+        assert panel.sliders[0].value == tuple(fit.knots)
+        assert set(kept) <= set(fit.knots)
+        assert panel.orders[0].value == fit.degree
     for _ in edits:
         explorer.undo()
     assert explorer.result is first

@@ -13,6 +13,7 @@ from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.functional.rivals import bsplines_of
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.greedy.selection import select_knots
+from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.scenes.scene import Chart
 from splinewidgets.views.functional.curves import VIEWS, CurvePictures, Overlay, unlabelled
 from splinewidgets.views.functional.errors import amse_chart, rivals_chart
@@ -33,7 +34,6 @@ from splinewidgets.widgets.explorers.curves.basis import Template, form_of, scri
 from splinewidgets.widgets.explorers.curves.state import Outcome, Parameters, Study
 from splinewidgets.widgets.explorers.fpca.explorer import FPCAExplorer, Leader
 from splinewidgets.widgets.explorers.search.explorer import KnotSearchExplorer
-from splinewidgets.widgets.explorers.search.placement import Placement
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
 _SEARCH_OPTIONS = (
@@ -66,6 +66,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     """
 
     kind = "curves"
+    _defining = ("knots", "degree", "boundary")
 
     def __init__(self, value: Curves | KnotPath | Projection, **options: Any) -> None:
         path = value if isinstance(value, KnotPath) else _searched(value, options)
@@ -204,19 +205,15 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         first, note = self._opening
         return [*self.result.notes, *([note] if note and self.parameters == first else [])]
 
-    def _refit(self, placement: Placement) -> Projection:
-        basis = self._study.template.basis(self._placed(self.parameters, placement))
-        return project(self._study.curves, basis)
+    def _model(self, parameters: Parameters) -> Projection:
+        return project(self._study.curves, self._study.template.basis(parameters))
 
-    def _placed(self, parameters: Parameters, placement: Placement) -> Parameters:
-        return replace(parameters, degree=placement.degrees[0], knots=placement.knots[0])
+    def _placed(self, parameters: Parameters, knots: Knots) -> Parameters:
+        return replace(parameters, knots=knots[0])
 
-    def _greedy(self, progress: Progress) -> Placement | None:
+    def _greedy(self, progress: Progress) -> Knots | None:
         knots = self._study.greedy_knots(len(self.parameters.knots), progress)
-        return None if knots is None else Placement((self.parameters.degree,), (knots,))
-
-    def _scores(self, model: Projection) -> Mapping[str, float]:
-        return {"AMSE": model.amse, "Worst curve": float(model.errors.max())}
+        return None if knots is None else (knots,)
 
     def _pick_curve(self, pointer: Pointer) -> None:
         curve = None if pointer.index is None else int(self._pictures.rows[pointer.index])

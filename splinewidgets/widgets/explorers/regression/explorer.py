@@ -9,18 +9,20 @@ from ipywidgets import Widget
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.tensor import knot_counts_text
+from splinewidgets.engine.knots.models import knotted
+from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.reduction.pruning import read_pruning
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.summary import short_number
 from splinewidgets.scenes.scene import Scene
-from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.regression import opening, scripts
 from splinewidgets.widgets.explorers.regression.keywords import revised
 from splinewidgets.widgets.explorers.regression.model_panels import CurvePanel, NetPanel
 from splinewidgets.widgets.explorers.regression.outcome import Outcome, Reduction, compute
 from splinewidgets.widgets.explorers.regression.parameters import (
+    Layout,
     Parameters,
     by_hand,
     protecting,
@@ -29,8 +31,7 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     swapped,
 )
 from splinewidgets.widgets.explorers.regression.path_panel import PathPanel
-from splinewidgets.widgets.explorers.search.explorer import KnotSearchExplorer
-from splinewidgets.widgets.explorers.search.placement import Knots, Placement
+from splinewidgets.widgets.explorers.search.explorer import Form, KnotSearchExplorer
 
 
 class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
@@ -50,6 +51,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     """
 
     kind = "regression"
+    _defining = ("degree", "knots")
 
     def __init__(self, x: Any, y: Any = None, **options: Any) -> None:
         self._given = Reduction(x) if isinstance(x, ReductionPath) else None
@@ -90,7 +92,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     @property
     def _knots(self) -> Knots:
-        return Placement.of(self.result).knots
+        return knotted(self.result).knots
 
     def _compute(
         self,
@@ -156,7 +158,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         facts = {
             "Knots": knot_counts_text(fit.margins),
             "Coefficients": f"{fit.basis.n_basis:,}",
-            **{label: short_number(value) for label, value in self._scores(fit).items()},
+            **{label: short_number(value) for label, value in knotted(fit).scores().items()},
             "Rows": f"{fit.n_rows:,}",
         }
         if self.outcome.weakest:
@@ -168,19 +170,19 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def _notes(self) -> Sequence[str]:
         return [*self.result.notes, *filter(None, [self.outcome.reduction.note])]
 
-    def _refit(self, placement: Placement) -> Fit:
-        return refitted(self._first, placement)
+    def _model(self, parameters: Parameters) -> Fit:
+        assert parameters.knots is not None
+        return refitted(self._first, Layout(parameters.degree, parameters.knots))
 
-    def _placed(self, parameters: Parameters, placement: Placement) -> Parameters:
-        return replace(by_hand(parameters, placement.knots), degree=placement.degrees)
+    def _placed(self, parameters: Parameters, knots: Knots) -> Parameters:
+        return by_hand(parameters, knots)
 
-    def _greedy(self, progress: Progress) -> Placement | None:
+    def _using(self, parameters: Parameters, form: Form) -> Parameters:
+        return by_hand(super()._using(parameters, form), dict(form)["knots"])
+
+    def _greedy(self, progress: Progress) -> Knots | None:
         count = self.path.rule.count(self.result)
-        return Placement.of(self.path[count]) if count in self.path.counts else None
-
-    def _scores(self, model: Fit) -> Mapping[str, float]:
-        name, label = next(iter(metrics(model).items()))
-        return {label: getattr(model, name), "BIC": model.bic}
+        return knotted(self.path[count]).knots if count in self.path.counts else None
 
     def _protected(self) -> Knots:
         return self.parameters.keep

@@ -7,6 +7,8 @@ from typing import Any
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
 from splinewidgets.engine.inputs.points import lists_per_margin, margin_index, per_margin
+from splinewidgets.engine.knots.models import knotted
+from splinewidgets.engine.knots.models.base import Knots, as_knots
 from splinewidgets.engine.knots.reduction.pruning import protected_knots, read_pruning
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explorers.regression.parameters import (
@@ -17,7 +19,6 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     restarted,
     suggesting,
 )
-from splinewidgets.widgets.explorers.search.placement import Knots, Placement, as_knots
 
 _PLAIN = ("criterion", "metric", "rule", "scale")
 _VIEW = ("show", "axes", "at")
@@ -42,12 +43,12 @@ def revised(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Par
             fit, changes.get("margins"), (), changes.get("probes", 1), "influence"
         )
         read = {name: getattr(pruning, name) for name in ("margins", "probes") if name in changes}
-        parameters = replace(by_hand(parameters, Placement.of(fit).knots), **read)
+        parameters = replace(by_hand(parameters, knotted(fit).knots), **read)
     return _model(parameters, fit, changes)
 
 
 def _model(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Parameters:
-    knots = Placement.of(fit).knots
+    knots = knotted(fit).knots
     if "degree" in changes:
         given = _by_margin(fit, changes, "degree", per_margin)
         degrees = [given.get(place, old) for place, old in enumerate(parameters.degree)]

@@ -16,8 +16,7 @@ from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
 from splinewidgets.engine.summary import counted
 from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.explorers.regression.keywords import revised
-from splinewidgets.widgets.explorers.regression.parameters import EXTRAS, Parameters, layers
-from splinewidgets.widgets.explorers.search.placement import Placement
+from splinewidgets.widgets.explorers.regression.parameters import EXTRAS, Layout, Parameters, layers
 
 FIT_KEYWORDS = tuple(inspect.signature(fitting.fit).parameters)
 
@@ -40,7 +39,7 @@ def first_parameters(
     fit: Fit, pruning: Pruning, at_suggestion: bool, options: Mapping[str, Any]
 ) -> Parameters:
     """A path from `fit`, showing its suggestion or its start, with `update`'s keywords applied."""
-    degree, knots = Placement.of(fit)
+    degree, knots = Layout.of(fit)
     hides_surface = len(degree) > 1 and fit.n_rows > _MOST_DOTS
     hidden = [*EXTRAS, *["data"] * hides_surface]
     parameters = Parameters(

@@ -6,12 +6,17 @@ from functools import cached_property
 import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Progress
+from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.reduction.pruning import Pruning, read_pruning
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.reduction import ErrorCurve
-from splinewidgets.widgets.explorers.regression.parameters import Parameters, check, refitted
-from splinewidgets.widgets.explorers.search.placement import Placement, in_user_units
+from splinewidgets.widgets.explorers.regression.parameters import (
+    Layout,
+    Parameters,
+    check,
+    refitted,
+)
 
 
 class Reduction:
@@ -19,7 +24,7 @@ class Reduction:
 
     def __init__(self, path: ReductionPath, note: str = "") -> None:
         self.path, self.note = path, note
-        self.source = Placement.of(path[-1]), path.rule
+        self.source = Layout.of(path[-1]), path.rule
         #: The table of `cross_validate`, once it has been asked for.
         self.held_out: pd.DataFrame | None = None
         self._suggestions: dict[str, int] = {}
@@ -40,11 +45,11 @@ class Reduction:
             self._suggestions[rule] = self.path.choose(rule)
         return self._suggestions[rule]
 
-    def step_of(self, placement: Placement) -> int | None:
+    def step_of(self, layout: Layout) -> int | None:
         """The count of the model on the path that has these knots, if one does."""
-        spare = sum(self.source[0].size[1]) - sum(placement.size[1])
+        spare = sum(map(len, self.source[0].knots)) - sum(map(len, layout.knots))
         count = self.path.counts[-1] - spare
-        on_path = count in self.path.counts and Placement.of(self.path[count]) == placement
+        on_path = count in self.path.counts and Layout.of(self.path[count]) == layout
         return count if on_path else None
 
 
@@ -81,11 +86,11 @@ def compute(
         reduction.cross_validate(progress)
     if parameters.knots is None:
         fit = reduction.path[suggested if parameters.step is None else parameters.step]
-        step = reduction.step_of(Placement.of(fit))
+        step = reduction.step_of(Layout.of(fit))
     else:
-        placement = Placement(parameters.degree, parameters.knots)
-        step = reduction.step_of(placement)
-        fit = refitted(shown, placement) if step is None else reduction.path[step]
+        layout = Layout(parameters.degree, parameters.knots)
+        step = reduction.step_of(layout)
+        fit = refitted(shown, layout) if step is None else reduction.path[step]
     return Outcome(
         fit, step, suggested, reduction, replace(reduction.path.rule, keep=parameters.keep)
     )
@@ -101,17 +106,17 @@ def _reduction(
         )
         for degree, knots in zip(parameters.degree, parameters.start, strict=True)
     )
-    placement = Placement(parameters.degree, start)
+    layout = Layout(parameters.degree, start)
     margins, probes, criterion = parameters.margins, parameters.probes, parameters.criterion
     if known and known.source == (
-        placement,
+        layout,
         Pruning(margins, parameters.start_keep, probes, criterion),
     ):
         return known
-    fit = refitted(first, placement)
-    points = probes if isinstance(probes, int) else in_user_units(fit, probes)
+    fit = refitted(first, layout)
+    points = probes if isinstance(probes, int) else knotted(fit).in_user_units(probes)
     pruning = read_pruning(
-        fit, margins, in_user_units(fit, parameters.start_keep), points, criterion
+        fit, margins, knotted(fit).in_user_units(parameters.start_keep), points, criterion
     )
     try:
         return Reduction(ReductionPath(pruning.reduce(fit, progress), pruning))

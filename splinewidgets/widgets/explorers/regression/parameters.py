@@ -1,7 +1,7 @@
 """What can be set in the regression explorer, and the edits that set it."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -9,13 +9,14 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import join_margins
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.points import margin_index
+from splinewidgets.engine.knots.models import knotted
+from splinewidgets.engine.knots.models.base import Knots, as_knots
 from splinewidgets.engine.knots.reduction.path import CHOICES
 from splinewidgets.engine.knots.reduction.pruning import CRITERIA
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.controls.knot_slider import check_thumbs
 from splinewidgets.widgets.explorers.search.explorer import Pins
-from splinewidgets.widgets.explorers.search.placement import Knots, Placement, as_knots
 
 _CURVE_LAYERS = {"data": "Data", "band": "Band", "polygon": "Polygon"}
 _NET_LAYERS = {"data": "Data", "spline": "Surface", "polygon": "Net"}
@@ -50,6 +51,17 @@ class Parameters:
     pins: Pins = ()
 
 
+class Layout(NamedTuple):
+    """What tells one fit to the same rows from another."""
+
+    degree: tuple[int, ...]
+    knots: Knots
+
+    @classmethod
+    def of(cls, fit: Fit) -> Self:
+        return cls(tuple(margin.degree for margin in fit.margins), knotted(fit).knots)
+
+
 def layers(fit: Fit) -> dict[str, str]:
     """The parts of the picture that can be switched on and off, with their labels."""
     return (_CURVE_LAYERS if len(fit.margins) == 1 else _NET_LAYERS) | EXTRAS
@@ -76,15 +88,15 @@ def check(parameters: Parameters, fit: Fit) -> None:
             raise ValueError(f"at must lie within {margin.domain_text} on {margin.axis.name}")
 
 
-def refitted(fit: Fit, placement: Placement) -> Fit:
+def refitted(fit: Fit, layout: Layout) -> Fit:
     """The same model with other degrees and knots."""
-    if placement == Placement.of(fit):
+    if layout == Layout.of(fit):
         return fit
     margins = [
         BSplineBasis(knots, degree=degree, domain=old.bounds, boundary=old.boundary, axis=old.axis)
         if degree != old.degree
         else old.with_knots(knots)
-        for old, degree, knots in zip(fit.margins, *placement, strict=True)
+        for old, degree, knots in zip(fit.margins, *layout, strict=True)
     ]
     return fit.refit(join_margins(margins))
 

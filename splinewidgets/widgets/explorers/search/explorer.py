@@ -5,13 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.inputs.arguments import one_of
+from splinewidgets.engine.knots.models import knotted
+from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.knots.optimize.optimize import improvements
 from splinewidgets.engine.knots.stability import knot_stability
 from splinewidgets.engine.summary import short_number
@@ -20,16 +22,12 @@ from splinewidgets.widgets.controls import Action, KnotSlider, ModelTable, Toolb
 from splinewidgets.widgets.explorers.core.explorer import Explorer, P, R
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.core.task import Stopped
-from splinewidgets.widgets.explorers.search.placement import (
-    Knots,
-    Placement,
-    equally_spaced,
-    glide,
-    in_user_units,
-)
+from splinewidgets.widgets.explorers.search.glide import glide
 
-#: The parameter `pins`: each model's name, degrees and knots.
-Pins = tuple[tuple[str, tuple[int, ...], Knots], ...]
+#: The parameters that define a model, as (name, value) pairs.
+Form = tuple[tuple[str, Any], ...]
+#: The parameter `pins`: each model's name and form.
+Pins = tuple[tuple[str, Form], ...]
 
 ON_SCREEN = "On screen"
 _PIN_ROLES: tuple[Role, ...] = ("reference", "extra", "highlight", 4, "warning", "muted")
@@ -47,12 +45,17 @@ class Pinned(NamedTuple):
 class KnotSearchExplorer(Explorer[P, R]):
     """An explorer whose `result` is a fit or a projection, and whose parameters include `pins`.
 
-    A subclass gives `_refit`, `_placed`, `_greedy` and `_scores`, puts what `_search_widgets`
-    returns in its layout, and overlays `pinned` on its plots.
+    A subclass gives `_defining`, `_model` and `_placed`, puts what `_search_widgets` returns in
+    its layout, and overlays `pinned` on its plots. All else goes through `knotted`.
     """
 
+    #: The parameters that `_model` reads. A pin holds these.
+    _defining: ClassVar[tuple[str, ...]]
+
     def __init__(self, parameters: P) -> None:
-        self._pinned_model = lru_cache(4 * len(_PIN_ROLES))(self._refit)
+        self._pinned_model = lru_cache(4 * len(_PIN_ROLES))(
+            lambda form: self._model(replace(parameters, **dict(form)))
+        )
         self._strips: dict[object, list[Any]] = {}
         super().__init__(parameters)
 
@@ -73,7 +76,7 @@ class KnotSearchExplorer(Explorer[P, R]):
     def unpin(self, name: str) -> None:
         """Forget a pinned model."""
         self._settle()
-        self._apply(_without(self.parameters, one_of(name, "name", _placements(self.parameters))))
+        self._apply(_without(self.parameters, one_of(name, "name", _forms(self.parameters))))
 
     def compare(self) -> pd.DataFrame:
         """Pin equally spaced, greedy and optimised knots of this count; return `comparison`."""
@@ -83,8 +86,8 @@ class KnotSearchExplorer(Explorer[P, R]):
     @property
     def pinned(self) -> list[Pinned]:
         """The pinned models, in the order of the table."""
-        pins = zip(_placements(self.parameters).items(), _PIN_ROLES, strict=False)
-        return [Pinned(name, self._pinned_model(where), role) for (name, where), role in pins]
+        pins = zip(_forms(self.parameters).items(), _PIN_ROLES, strict=False)
+        return [Pinned(name, self._pinned_model(form), role) for (name, form), role in pins]
 
     @property
     def comparison(self) -> pd.DataFrame:
@@ -92,23 +95,23 @@ class KnotSearchExplorer(Explorer[P, R]):
         rows = {each.name: self._row(each.model) for each in self._listed()}
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
 
-    # What a subclass gives. All but `_scores` may run on a thread, and must touch no widget.
+    # What a subclass gives. These may run on a thread, and must touch no widget.
 
-    def _refit(self, placement: Placement) -> Any:
-        """The same kind of model as `result`, with these degrees and knots."""
+    def _model(self, parameters: P) -> Any:
+        """The fit or projection that the `_defining` parameters describe."""
         raise NotImplementedError
 
-    def _placed(self, parameters: P, placement: Placement) -> P:
-        """The parameters that put these degrees and knots on screen."""
+    def _placed(self, parameters: P, knots: Knots) -> P:
+        """The parameters that put these knots on screen."""
         raise NotImplementedError
 
-    def _greedy(self, progress: Progress) -> Placement | None:
+    def _using(self, parameters: P, form: Form) -> P:
+        """The parameters that put a pinned model on screen."""
+        return replace(parameters, **dict(form))
+
+    def _greedy(self, progress: Progress) -> Knots | None:
         """The published method's knots, as many as are on screen, if it gives that many."""
-        raise NotImplementedError
-
-    def _scores(self, model: Any) -> Mapping[str, float]:
-        """The figures by which models compare, by label."""
-        raise NotImplementedError
+        return knotted(self.result).greedy(progress)
 
     def _protected(self) -> Knots:
         """The knots that optimising must not move."""
@@ -142,14 +145,14 @@ class KnotSearchExplorer(Explorer[P, R]):
         )
         self.table = ModelTable(
             {
-                "use": lambda name: self._edit(lambda p: self._placed(p, _placements(p)[name])),
+                "use": lambda name: self._edit(lambda p: self._using(p, _forms(p)[name])),
                 "unpin": lambda name: self._edit(lambda p: _without(p, name)),
             }
         )
         return self.search_bar, self.table
 
     def _keep(self) -> list[Any]:
-        return in_user_units(self.result, self._protected())
+        return knotted(self.result).in_user_units(self._protected())
 
     def _improvements(self, progress: Progress) -> Iterator[Any]:
         for model in improvements(self.result, keep=self._keep()):
@@ -160,22 +163,22 @@ class KnotSearchExplorer(Explorer[P, R]):
         self, progress: Progress, animated: bool = True
     ) -> Iterator[tuple[Snapshot[P, R], bool]]:
         """Snapshots on the way to the best knots, and whether more will follow."""
-        parameters, fixed, best = self.parameters, self._protected(), self.result
+        parameters, fixed, best = self.parameters, self._protected(), knotted(self.result)
 
-        def snapshot(placement: Placement) -> Snapshot[P, R]:
-            return self._computed(self._placed(parameters, placement), lambda done, total: None)
+        def snapshot(knots: Knots) -> Snapshot[P, R]:
+            return self._computed(self._placed(parameters, knots), lambda done, total: None)
 
         # Stopping ends on the best model found, never on a frame of the animation.
         with suppress(Stopped):
             for model in self._improvements(progress):
-                before, best = best, model
-                for placement in glide(before, best, fixed) if animated else ():
+                before, best = best, knotted(model)
+                for knots in glide(before, best, fixed) if animated else ():
                     progress(0, 0)
                     with suppress(ValueError):  # Knots in passing need not make a valid model.
-                        yield snapshot(placement), True
-                if Placement.of(best) != Placement.of(before):
-                    yield snapshot(Placement.of(best)), True
-        yield snapshot(Placement.of(best)), False
+                        yield snapshot(knots), True
+                if best.knots != before.knots:
+                    yield snapshot(best.knots), True
+        yield snapshot(best.knots), False
 
     def _show_frame(self, frame: tuple[Snapshot[P, R], bool]) -> None:
         self._show(*frame)
@@ -187,7 +190,13 @@ class KnotSearchExplorer(Explorer[P, R]):
         )
         pairs = zip(found.knot_values, model.basis.margins, strict=True)
         strips = [np.histogram(knots, _STRIP_BINS, margin.bounds)[0] for knots, margin in pairs]
-        yield (Placement.of(model).size, self._protected()), strips
+        yield self._strip_key, strips
+
+    @property
+    def _strip_key(self) -> object:
+        """What stability depends on: all that defines the model, but only its knots' count."""
+        form = self._form(self._placed(self.parameters, ((),) * len(self._protected())))
+        return form, knotted(self.result).counts, self._protected()
 
     def _keep_strips(self, found: tuple[object, list[Any]]) -> None:
         self._strips[found[0]] = found[1]
@@ -196,42 +205,49 @@ class KnotSearchExplorer(Explorer[P, R]):
     def _comparing(self, progress: Progress) -> Iterator[Snapshot[P, R]]:
         *_, best = self.result, *self._improvements(progress)
         rivals = {
-            "Equal spacing": equally_spaced(self.result),
+            "Equal spacing": knotted(self.result).even(),
             "Greedy": self._greedy(progress),
-            "Optimised": Placement.of(best),
+            "Optimised": knotted(best).knots,
         }
-        pins = _placements(self.parameters) | rivals
+        pins = _forms(self.parameters) | {
+            name: knots and self._form(self._placed(self.parameters, knots))
+            for name, knots in rivals.items()
+        }
         yield self._computed(_with_pins(self.parameters, pins), progress)
 
+    def _form(self, parameters: P) -> Form:
+        return tuple((name, getattr(parameters, name)) for name in self._defining)
+
     def _pinning(self, parameters: P, name: str | None = None) -> P:
-        pins = _placements(parameters)
+        pins = _forms(parameters)
         if name is None:
             name = next(f"Pin {number}" for number in count(1) if f"Pin {number}" not in pins)
         if not isinstance(name, str) or name == ON_SCREEN:
             raise ValueError(f"A pin's name must be text other than {ON_SCREEN!r}")
-        return _with_pins(parameters, pins | {name: Placement.of(self.result)})
+        return _with_pins(parameters, pins | {name: self._form(self._lasting())})
 
     def _computed(self, parameters: P, progress: Progress) -> Snapshot[P, R]:
-        pins = _placements(parameters)
+        pins = _forms(parameters)
         if len(pins) > len(_PIN_ROLES):
             raise ValueError(f"At most {len(_PIN_ROLES)} models can be pinned; unpin some first")
         snapshot = super()._computed(parameters, progress)
-        for placement in pins.values():
-            self._pinned_model(placement)  # One that cannot be fitted fails the edit.
+        for form in pins.values():
+            self._pinned_model(form)  # One that cannot be fitted fails the edit.
         return snapshot
 
     def _listed(self) -> list[Pinned]:
         return [Pinned(ON_SCREEN, self.result, "fit"), *self.pinned]
 
     def _row(self, model: Any) -> dict[str, float]:
-        return {"Knots": sum(Placement.of(model).size[1]), **self._scores(model)}
+        return {"Knots": sum(knotted(model).counts), **knotted(model).scores()}
 
     def _draw(self, dragging: bool) -> None:
-        size = Placement.of(self.result).size
-        strips = self._strips.get((size, self._protected()), [()] * len(self._sliders))
+        strips = self._strips.get(self._strip_key, [()] * len(self._sliders))
         for slider, strip in zip(self._sliders, strips, strict=True):
             slider.stability = strip
-        self.search_bar.disabled = [] if any(size[1]) else ["optimise", "stability", "compare"]
+        self.search_bar.disabled = ["optimise", "stability", "compare"] * (
+            not any(knotted(self.result).counts)
+        )
         rows = [
             {
                 "name": name,
@@ -245,13 +261,13 @@ class KnotSearchExplorer(Explorer[P, R]):
         super()._draw(dragging)
 
 
-def _placements(parameters: Any) -> dict[str, Placement]:
-    return {name: Placement(degrees, knots) for name, degrees, knots in parameters.pins}
+def _forms(parameters: Any) -> dict[str, Form]:
+    return dict(parameters.pins)
 
 
-def _with_pins(parameters: P, pins: Mapping[str, Placement | None]) -> P:
-    return replace(parameters, pins=tuple((name, *where) for name, where in pins.items() if where))
+def _with_pins(parameters: P, pins: Mapping[str, Form | None]) -> P:
+    return replace(parameters, pins=tuple((name, form) for name, form in pins.items() if form))
 
 
 def _without(parameters: P, name: str) -> P:
-    return _with_pins(parameters, {**_placements(parameters), name: None})
+    return _with_pins(parameters, {**_forms(parameters), name: None})
