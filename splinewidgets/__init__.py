@@ -3,7 +3,8 @@
 Names load on first use, so a script that only fits never imports the widget stack.
 """
 
-from importlib import import_module
+import ast
+from importlib import import_module, resources, util
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,58 +12,28 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
+#: The module of each public name, or None for a subpackage.
 _HOMES = {
-    "BSplineBasis": "engine.bases.bspline",
-    "FourierBasis": "engine.bases.fourier",
-    "Spline": "engine.bases.spline",
-    "Splinet": "engine.bases.splinet.basis",
-    "TensorBasis": "engine.bases.tensor",
-    "ConvergenceError": "engine.regression.solvers.estimate",
-    "Fit": "engine.regression.result",
-    "Fitter": "engine.regression.solvers.plugin",
-    "GapWarning": "engine.regression.gaps",
-    "ReductionPath": "engine.knots.reduction.path",
-    "fit": "engine.regression.fitting",
-    "knot_influence": "engine.knots.reduction.influence",
-    "reduce_knots": "engine.knots.reduction.reduce",
-    "Curves": "engine.functional.curves",
-    "FPCA": "engine.functional.fpca.analysis",
-    "KnotPath": "engine.knots.greedy.path",
-    "Projection": "engine.functional.projection",
-    "fpca": "engine.functional.fpca.analysis",
-    "project": "engine.functional.projection",
-    "select_knots": "engine.knots.greedy.selection",
-    "KnotStability": "engine.knots.stability",
-    "knot_stability": "engine.knots.stability",
-    "optimize_knots": "engine.knots.optimize.optimize",
-    "Settings": "engine.settings",
-    "load": "saving",
-    "save": "saving",
-    "plot": "figures",
-    "SplineRegressor": "sklearn",
-    "CurveTransformer": "sklearn",
-    "challenge": "widgets.explorers.challenge.explorer",
-    "explore": "widgets.explore",
-    "KnotSlider": "widgets.controls",
-    "OrderSelector": "widgets.controls",
-    "StepScrubber": "widgets.controls",
-    "ChartPlot": "widgets.plots",
-    "SurfacePlot": "widgets.plots",
+    alias.name: line.module
+    for line in ast.parse(resources.files(__name__).joinpath("__init__.pyi").read_bytes()).body
+    if isinstance(line, ast.ImportFrom)
+    for alias in line.names
 }
-_SUBPACKAGES = ("datasets", "simulate", "views")
+
+# `import *` must work without the optional scikit-learn.
+__all__ = [name for name, home in _HOMES.items() if home != "sklearn" or util.find_spec(home)]
 
 
 def __getattr__(name: str) -> Any:
-    if name in _SUBPACKAGES:
-        return import_module(f"{__name__}.{name}")
-    if name in _HOMES:
-        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-        return globals()[name]
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = import_module(f"{__name__}.{_HOMES[name] or name}")
+    globals()[name] = getattr(module, name) if _HOMES[name] else module
+    return globals()[name]
 
 
 def __dir__() -> list[str]:
-    return sorted([*_HOMES, *_SUBPACKAGES])
+    return sorted(_HOMES)
 
 
 def load_ipython_extension(shell: "InteractiveShell") -> None:

@@ -4,7 +4,8 @@ A JSON array stands for a tuple, or for a list within a dict; the other one is w
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ import pandas as pd
 from splinewidgets.engine.arrays import Floats, frozen
 from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.saving.labels import LABELS
-from splinewidgets.saving.records import RECORDS
+from splinewidgets.saving.records import MIGRATIONS, RECORDS
+from splinewidgets.saving.records.record import Stored
 
 _SEQUENCES = {"tuple": tuple, "list": list}
 
@@ -39,6 +41,8 @@ def encode(value: Any, sequence: type = tuple) -> Any:
             return items if isinstance(value, sequence) else {"type": name, "items": items}
         case np.ndarray() if value.dtype == float:
             return {"type": "array", "shape": list(value.shape), "values": _numbers(value)}
+        case Stored():
+            return {key: encode(part) for key, part in value.items()}
         case Mapping() if all(isinstance(key, str) for key in value):
             return {"type": "dict", "items": {k: encode(item, list) for k, item in value.items()}}
     name, parts = _parts(value)
@@ -55,7 +59,9 @@ def _numbers(array: Floats) -> list[Any]:
 def _parts(value: Any) -> tuple[str, dict[str, Any]]:
     for name, record in RECORDS.items():
         if isinstance(value, record.kind):
-            return name, {field: getattr(value, field) for field in record.fields.split()}
+            return name, {
+                field: attrgetter(held)(value) for field, held in record.attributes.items()
+            }
     for name, label in LABELS.items():
         if isinstance(value, label.kind):
             return name, label.parts(value)
@@ -65,22 +71,35 @@ def _parts(value: Any) -> tuple[str, dict[str, Any]]:
     )
 
 
-def decode(data: Any, sequence: type = tuple) -> Any:
+def decode(data: Any) -> Any:
     """The value that `encode` turned into `data`."""
+    return _read(data, lambda record: RECORDS[record.pop("type")].rebuilt(record))
+
+
+def migrated(data: Any, version: int) -> Any:
+    """The `data` of a file of this format as the next format has it. No class is involved."""
+
+    def step(record: Stored) -> Stored:
+        if change := MIGRATIONS[version].get(record["type"]):
+            change(record)
+        return record
+
+    return encode(_read(data, step))
+
+
+def _read(data: Any, make: Callable[[Stored], Any], sequence: type = tuple) -> Any:
     if isinstance(data, list):
-        return sequence(decode(item, sequence) for item in data)
+        return sequence(_read(item, make, sequence) for item in data)
     if not isinstance(data, dict):
         return data
     match name := data["type"]:
         case "float":
             return float(data["text"])
         case "tuple" | "list":
-            return _SEQUENCES[name](decode(item, sequence) for item in data["items"])
+            return _SEQUENCES[name](_read(item, make, sequence) for item in data["items"])
         case "array":
             return frozen(np.array(data["values"], dtype=float).reshape(data["shape"]))
         case "dict":
-            return {key: decode(item, list) for key, item in data["items"].items()}
-    parts = {key: decode(part) for key, part in data.items() if key != "type"}
-    if name in LABELS:
-        return LABELS[name].build(**parts)
-    return (RECORDS[name].build or RECORDS[name].kind)(**parts)
+            return {key: _read(item, make, list) for key, item in data["items"].items()}
+    parts = {key: _read(part, make) for key, part in data.items() if key != "type"}
+    return LABELS[name].build(**parts) if name in LABELS else make(Stored(parts, type=name))

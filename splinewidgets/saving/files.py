@@ -11,10 +11,10 @@ from typing import Any
 
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.settings import Settings
-from splinewidgets.saving.codec import decode, encode
+from splinewidgets.saving.codec import decode, encode, migrated
 from splinewidgets.saving.records import RESULTS
 
-FORMAT, VERSION = "splinewidgets", 1
+FORMAT, VERSION = "splinewidgets", 2
 _OPENING = f'{{\n"format": "{FORMAT}"'
 
 File = str | os.PathLike[str]
@@ -48,9 +48,11 @@ def load(file: File) -> Any:
             f"{path} has format version {version}, which is newer than the {VERSION} that this "
             "splinewidgets reads; upgrade splinewidgets"
         )
-    if version != VERSION or document.get("sha256") != _checksum(data):
+    if not isinstance(version, int) or document.get("sha256") != _checksum(data):
         raise ValueError(f"{path} is damaged or was edited: it does not match its checksum")
     try:
+        for old in range(version, VERSION):
+            data = migrated(data, old)
         return _savable(decode(data))
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise ValueError(f"{path} holds a value that cannot be rebuilt: {error!r}") from error

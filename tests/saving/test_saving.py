@@ -51,7 +51,7 @@ def assert_same(found, wanted):
         np.testing.assert_equal(found, wanted)
 
 
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", examples())
 def test_every_kind_survives_exactly_as_strict_json(name, file):
     value = examples()[name]
     loaded = round_trip(value, file)
@@ -67,16 +67,16 @@ def test_files_of_format_1_still_give_their_values(name):
     np.testing.assert_allclose(observed(loaded), EXPECTED[name], rtol=1e-9, atol=1e-12)
 
 
-def test_the_samples_cover_every_kind():
-    assert {type(sw.load(path)).__name__ for path in SAMPLES.glob("*.json")} == set(RESULTS)
+def test_the_examples_cover_every_kind():
+    kinds = {record.kind for record in RESULTS.values()}
+    assert {type(value) for value in examples().values()} == kinds
 
 
 def test_every_field_is_saved_or_known_to_be_data():
-    for kind, fields, build in RECORDS.values():
-        if build is None:
-            assert {field.name for field in dataclasses.fields(kind)} - DATA_FIELDS == set(
-                fields.split()
-            )
+    for record in RECORDS.values():
+        if record.build is None:
+            held = {field.name for field in dataclasses.fields(record.kind)}
+            assert held - DATA_FIELDS == set(record.attributes.values())
 
 
 def test_a_fit_holds_no_rows(file):
@@ -180,8 +180,8 @@ def test_a_file_cut_anywhere_is_refused(file):
     [
         ("0.6", "0.7", "damaged"),
         ('"degree": 2, ', "", "damaged"),
-        ('"version": 1', '"version": "one"', "damaged"),
-        ('"version": 1', '"version": 2', "version 2, which is newer"),
+        ('"version": 2', '"version": "two"', "damaged"),
+        ('"version": 2', '"version": 3', "version 3, which is newer"),
     ],
 )
 def test_a_changed_file_is_refused(old, new, message, file):

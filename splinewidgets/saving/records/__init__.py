@@ -1,0 +1,15 @@
+"""The package's values that a file can hold, by the name that each has there.
+
+Each area lists its `RESULTS`, which users save, their `PARTS`, and in `FROM_1` the steps that bring
+a record of format 1 up to date.
+"""
+
+from splinewidgets.saving.records import bases, functional, regression, settings
+
+_AREAS = bases, regression, functional, settings
+
+RESULTS = {name: record for area in _AREAS for name, record in area.RESULTS.items()}
+RECORDS = RESULTS | {name: record for area in _AREAS for name, record in area.PARTS.items()}
+
+#: The steps from each old format to the next, by the record's name in the old one.
+MIGRATIONS = {1: {name: step for area in _AREAS for name, step in area.FROM_1.items()}}

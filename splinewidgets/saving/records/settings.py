@@ -1,0 +1,22 @@
+"""Explorers' settings in files."""
+
+from collections.abc import Callable
+from typing import Any
+
+from splinewidgets.engine.settings import Settings
+from splinewidgets.saving.records.record import Migration, Record, Stored
+
+RESULTS = {"Settings": Record(Settings, "explorer values")}
+PARTS: dict[str, Record] = {}
+
+#: By kind of explorer, what changes the `values` of format 1 in place. An explorer keeps its own
+#: value of a setting that is not named, so one that alters the model must be added here.
+_VALUES_FROM_1: dict[str, Callable[[dict[str, Any]], None]] = {}
+
+
+def _settings_from_1(settings: Stored) -> None:
+    if step := _VALUES_FROM_1.get(settings["explorer"]):
+        step(settings["values"])
+
+
+FROM_1: dict[str, Migration] = {"Settings": _settings_from_1}
