@@ -5,13 +5,18 @@ from splinewidgets.engine.inputs.variables import Arguments
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.reduction.pruning import Pruning
 from splinewidgets.engine.knots.stability import KnotStability
+from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.data.description import Description
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.saving.records.record import Migration, Record, renaming
 
 RESULTS = {
-    "Fit": Record(Fit, "basis estimate description"),
+    "Fit": Record(
+        Fit,
+        "basis estimate=_core.estimate description=_core.description",
+        lambda **fields: Fit(FitCore(**fields)),
+    ),
     "ReductionPath": Record(ReductionPath, "fits rule"),
     "KnotStability": Record(KnotStability, "margins knots=knot_values unit n_failed"),
 }
