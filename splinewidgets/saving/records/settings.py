@@ -9,9 +9,26 @@ from splinewidgets.saving.records.record import Migration, Record, Stored
 RESULTS = {"Settings": Record(Settings, "explorer values")}
 PARTS: dict[str, Record] = {}
 
+
+def _regression_from_1(values: dict[str, Any]) -> None:
+    values["pins"] = [
+        [name, [["degree", degrees], ["knots", knots]]] for name, degrees, knots in values["pins"]
+    ]
+
+
+def _curves_from_1(values: dict[str, Any]) -> None:
+    values["pins"] = [
+        [name, [["knots", knots], ["degree", degree], ["boundary", values["boundary"]]]]
+        for name, (degree,), (knots,) in values["pins"]
+    ]
+
+
 #: By kind of explorer, what changes the `values` of format 1 in place. An explorer keeps its own
 #: value of a setting that is not named, so one that alters the model must be added here.
-_VALUES_FROM_1: dict[str, Callable[[dict[str, Any]], None]] = {}
+_VALUES_FROM_1: dict[str, Callable[[dict[str, Any]], None]] = {
+    "regression": _regression_from_1,
+    "curves": _curves_from_1,
+}
 
 
 def _settings_from_1(settings: Stored) -> None:
