@@ -39,5 +39,11 @@ def counted(count: int, noun: str) -> str:
 
 
 def short_number(value: float) -> str:
-    """A statistic as short text."""
-    return f"{value:.5g}" if math.isfinite(value) else "undefined"
+    """A statistic as short text. A large one keeps its units, in which criteria differ.
+
+    >>> short_number(0.0123456), short_number(125970.34)
+    ('0.012346', '125,970.3')
+    """
+    if not math.isfinite(value):
+        return "undefined"
+    return f"{value:,.1f}".removesuffix(".0") if 1e4 <= abs(value) < 1e10 else f"{value:.5g}"

@@ -88,6 +88,39 @@ class Axis:
         text = value.strftime("%Y-%m-%d %H:%M:%S")
         return str(text.removesuffix(":00").removesuffix(" 00:00"))
 
+    def brief(self, number: float, bounds: tuple[float, float]) -> str:
+        """One value with no more digits than a slider over `bounds` can set.
+
+        >>> Axis().brief(98627.2967251, (0, 2e5))
+        '98627'
+        """
+        step = (bounds[1] - bounds[0]) / 20_000
+        if self.kind == "number":
+            return self.format(round(number, -int(np.floor(np.log10(step * 0.999)))))
+        unit = next((unit for unit in (1, 1 / 24, 1 / 1440, 1 / 86_400) if unit <= 20 * step), 0)
+        is_local = self.timezone and unit == 1  # Local days do not start at whole numbers.
+        unit = 1 / 1440 if is_local else unit
+        return self.format(float(self.snap(round(number / unit) * unit)) if unit else number)
+
+    def on_whole_days(self, knots: Floats, samples: Floats, degree: int) -> Floats:
+        """Sorted knots moved to midnight if the sorted `samples` all fall there, and there is room.
+
+        A step at degree 0 goes up to the next day, which leaves each sample on its side.
+        """
+        if self.kind == "number" or not len(knots):
+            return knots
+        seen, times = (self.to_user(each) for each in (samples[:: len(samples) // 50 + 1], knots))
+        if self.timezone:
+            seen, times = seen.tz_localize(None), times.tz_localize(None)
+        if not (seen == seen.floor("D")).all():
+            return knots
+        times = times.round("D") if degree else times.ceil("D")
+        if self.timezone:
+            times = times.tz_localize(self.timezone, ambiguous="NaT", nonexistent="NaT")
+        days = _days(times)
+        has_room = len(np.unique(days)) == len(np.unique(knots))
+        return days if has_room and ((samples[0] < days) & (days < samples[-1])).all() else knots
+
     def stretch(self, low: float, high: float) -> str:
         """A stretch of the axis in words, as in "age from 20 to 35"."""
         return f"{self.name} from {self.format(low)} to {self.format(high)}"

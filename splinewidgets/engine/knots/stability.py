@@ -21,6 +21,8 @@ from splinewidgets.engine.summary import Summarised, counted
 
 # A resample starts from the best knots on all the data, so a short search serves.
 _RESAMPLE_EFFORT = 0.1
+# The start must lose ties. A step fits alike anywhere between two rows, and would seem pinned down.
+_TIE = 1e-10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -168,7 +170,7 @@ def knot_stability(
     generator, unit = read_rng(rng), given.unit
 
     def optimized(start: Knotted[Any], effort: float, done: int) -> Knotted[Any]:
-        run = Run(start, keep, min_samples, effort)
+        run = Run(start, keep, min_samples, effort, slack=_TIE)
         for _ in run:
             if progress:
                 progress(done, n_resamples)

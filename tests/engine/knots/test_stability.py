@@ -77,3 +77,15 @@ def test_knots_that_cannot_move_do_not_pass_for_stable():
         sw.knot_stability(kinked(0.1, n=12, n_knots=8), n_resamples=4)
     with pytest.raises(ValueError, match="no knots"):
         sw.knot_stability(kinked(0.1))
+
+
+def test_a_step_is_as_loose_as_in_a_plain_bootstrap():
+    year, rng = np.arange(1871.0, 1971), np.random.default_rng(0)
+    flow = np.where(year < 1899, 1100, 850) + rng.normal(0, 20, 100)
+    fit, plain = sw.fit(year, flow, knots=[1898.5], degree=0), []
+    for _ in range(2000):  # With so little noise, the step lies midway across the gap.
+        drawn = rng.choice(year, 100)
+        plain.append((drawn[drawn < 1899].max() + drawn[drawn >= 1899].min()) / 2)
+    found = sw.knot_stability(fit, n_resamples=100).summary()
+    limits = found.loc[0, ["lower", "upper"]].tolist()
+    assert limits == pytest.approx(np.quantile(plain, [0.05, 0.95]), abs=0.55)

@@ -30,6 +30,8 @@ class Knotted(ABC, Generic[Model]):
     ----------
     model : Fit or Projection
     margins : tuple of BSplineBasis
+    samples : tuple of ndarray
+        The sorted distinct values of each margin.
     loss : float
         What a search makes small.
     loss_name : str
@@ -45,6 +47,7 @@ class Knotted(ABC, Generic[Model]):
 
     model: Model
     margins: tuple[BSplineBasis, ...]
+    samples: tuple[Floats, ...]
     loss: float
     loss_name: str
     has_zero = True
@@ -64,8 +67,17 @@ class Knotted(ABC, Generic[Model]):
 
     def even(self) -> Knots:
         """As many knots, at equal steps along each margin."""
-        pairs = zip(self.margins, self.counts, strict=True)
-        return as_knots(each.axis.snap(even_knots(each.bounds, count)) for each, count in pairs)
+        return as_knots(
+            self.rounded(place, even_knots(margin.bounds, len(margin.knot_values)))
+            for place, margin in enumerate(self.margins)
+        )
+
+    def rounded(self, place: int, knots: Floats) -> Floats:
+        """Knots for one margin that its units can express: whole days, for daily data."""
+        margin = self.margins[place]
+        return margin.axis.snap(
+            margin.axis.on_whole_days(knots, self.samples[place], margin.degree)
+        )
 
     def in_user_units(self, knots: Knots) -> list[Any]:
         """Numbers for each margin, as the public functions take them."""

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
+from itertools import starmap
 from typing import Self
 
 import numpy as np
@@ -36,6 +37,7 @@ class KnottedFit(Knotted[Fit]):
     def __init__(self, model: Fit) -> None:
         self.model, self.margins = model, model.margins
         self._rows, about = model._core.require_model().rows, model._core.description
+        self.samples = self._rows.distinct
         has_likelihood = about.fitter and not math.isnan(model.loglik)
         self.loss = -2 * model.loglik if has_likelihood else model.deviance
         self.is_quadratic = about.is_least_squares
@@ -66,10 +68,22 @@ class KnottedFit(Knotted[Fit]):
             return None
 
     def greedy(self, progress: Progress | None = None) -> Knots:
-        count, distinct = self.counts[0], self._rows.distinct[0]
-        start = max(count, min(max(4 * count, _LEAST_REDUCTION_START), len(distinct) // 3))
-        dense = self.refit(as_knots([self.model._core.quantile_knots(0, start)]))
-        return KnottedFit(reduce_knots(dense.model, progress=progress)[count]).knots
+        wanted = sum(self.counts)
+        most = [
+            min(max(4 * count, _LEAST_REDUCTION_START) // len(self.margins), len(values) // 3)
+            for count, values in zip(self.counts, self.samples, strict=True)
+        ]
+        while True:
+            counts = np.maximum(most, self.counts).tolist()
+            try:
+                dense = self.refit(
+                    as_knots(starmap(self.model._core.quantile_knots, enumerate(counts)))
+                )
+                return KnottedFit(reduce_knots(dense.model, progress=progress)[wanted]).knots
+            except ValueError:  # The data cannot carry so fine a start.
+                if sum(counts) == wanted:
+                    raise
+                most = [2 * count // 3 for count in most]
 
     def scores(self) -> dict[str, float]:
         fit = self.model

@@ -33,6 +33,7 @@ class KnottedProjection(Knotted[Projection]):
         self.model, self._basis, self._curves = model, model.basis, model.require_curves()
         self._bsplines = self._basis.bsplines if isinstance(self._basis, Splinet) else self._basis
         self.margins, self.loss = (self._bsplines,), model.amse
+        self.samples = (self._curves.grid,)
         samples = int(self._curves.n_samples.sum())
         self.is_quadratic = samples == len(self._curves) * len(self._curves.grid)
         self.refit_cost = samples / 2e4 + (0 if self.is_quadratic else len(self._curves) / 2)
@@ -46,12 +47,23 @@ class KnottedProjection(Knotted[Projection]):
         return type(self)(project(self._curves.take(draw_units(codes, generator)[0]), self._basis))
 
     def greedy(self, progress: Progress | None = None) -> Knots:
-        # A polynomial piece needs more samples than the constants that the method places knots for.
-        count, samples = self.counts[0], max(self._basis.degree, 2)
-        path = select_knots(
-            self._curves, max_knots=count, min_samples=samples, validation=None, progress=progress
-        )
-        return as_knots([path.knot_values(len(path) - 1)])
+        # A polynomial piece needs more samples than the constants that the method places knots for,
+        # but on a short grid that leaves no room for them all.
+        best: Knots = ((),)
+        for least in range(max(self._basis.degree, 2), 0, -1):
+            path = select_knots(
+                self._curves,
+                max_knots=self.counts[0],
+                min_samples=least,
+                validation=None,
+                progress=progress,
+            )
+            knots = path.knot_values(len(path) - 1)
+            if len(knots) > len(best[0]) and (not best[0] or self.moved(0, knots)):
+                best = as_knots([knots])
+            if len(best[0]) == self.counts[0]:
+                break
+        return best
 
     def scores(self) -> dict[str, float]:
         return {"AMSE": self.loss, "Worst curve": float(self.model.errors.max())}

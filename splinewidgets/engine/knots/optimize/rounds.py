@@ -36,11 +36,14 @@ class Run:
     """Iterating runs the rounds, and yields the share that is done. `best` is the best so far.
 
     A round turns the present model into a small least-squares problem for each margin in turn,
-    and either searches it widely or polishes. Only a refit with less error replaces `best`.
+    and either searches it widely or polishes. Only a refit with less error replaces `best`,
+    or with `slack`, one whose error is at most that share more.
     """
 
-    def __init__(self, start: Knotted[Any], keep: Any, min_samples: int, effort: float) -> None:
-        self.best = start
+    def __init__(
+        self, start: Knotted[Any], keep: Any, min_samples: int, effort: float, slack: float = 0.0
+    ) -> None:
+        self.best, self._slack = start, slack
         self._effort = real_number(effort, "effort", above=0, below=1e4)
         self._min_samples = whole_number(min_samples, "min_samples", least=1)
         protected = protected_knots(start.margins, keep)
@@ -147,10 +150,12 @@ class Run:
         return to_unit(margin, margin.knot_values)
 
     def _accept(self, place: int, knots: Floats) -> bool:
-        numbers = from_unit(self.best.margins[place], knots, self._plans[place].protected)
-        trial = self.best.moved(place, numbers)
+        protected = self._plans[place].protected
+        numbers = from_unit(self.best.margins[place], knots, protected)
+        rounded = np.where(np.isin(numbers, protected), numbers, self.best.rounded(place, numbers))
+        trial = self.best.moved(place, np.sort(rounded))
         self._unsupported = trial is None
-        if trial is None or not trial.loss < self.best.loss:
+        if trial is None or not trial.loss < self.best.loss + self._slack * abs(self.best.loss):
             return False
         self.best = trial
         return True
