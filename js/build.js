@@ -1,10 +1,17 @@
-// Bundles each .js and .css file directly in src/ into the Python package.
+// Bundles each widget's script and style sheet into the Python package, in the folders of src/.
 import { readFile } from "node:fs/promises";
 import * as esbuild from "esbuild";
 
 /** @type {esbuild.BuildOptions} */
 const options = {
-  entryPoints: ["src/*.js", "src/*.css"],
+  entryPoints: [
+    "src/controls/*.js",
+    "src/frame/*.js",
+    "src/plots/*.js",
+    "src/session/session_bar.*",
+    "src/styles/*.css",
+  ],
+  outbase: "src",
   outdir: "../splinewidgets/widgets/static",
   bundle: true,
   format: "esm",

@@ -29,11 +29,24 @@ class _Figure(Figure):
 
 
 def plot(value: object, *, size: tuple[float, float] | None = None, **options: Any) -> Figure:
-    """A matplotlib figure of a basis, spline, fit, path, curves, projection or FPCA.
+    """A matplotlib figure of a result. It needs no browser.
 
-    `size` is the width and height in inches. Other options go to `views.scenes`. Scenes, or a
-    dict of them, are drawn as they are.
+    Parameters
+    ----------
+    value : object
+        A basis, spline, fit, path, curves, projection or FPCA; or a scene, or a dict of scenes.
+    size : pair of float, optional
+        The width and height in inches.
+    **options
+        What to draw, as in `views.scenes`.
 
+    Returns
+    -------
+    matplotlib.figure.Figure
+        With a panel per scene, labelled with its name. Pyplot does not know of it.
+
+    Examples
+    --------
     >>> import splinewidgets as sw
     >>> figure = sw.plot(sw.fit(range(12), [0, 1, 3, 4, 4, 3, 1, 0, 0, 1, 3, 6], n_knots=1))
     >>> [axes.get_label() for axes in figure.axes]

@@ -31,9 +31,7 @@ Filled = Band | Bars | Spans
 
 def aligned(*arrays: ArrayLike) -> list[Floats]:
     """The arrays as floats of one shape."""
-    floats = [np.array(each, dtype=float, copy=None, ndmin=1) for each in arrays]
-    shape = np.broadcast(*floats).shape
-    return [each if each.shape == shape else np.broadcast_to(each, shape) for each in floats]
+    return list(np.broadcast_arrays(*(np.array(each, dtype=float, ndmin=1) for each in arrays)))
 
 
 def colours(layer: Layer) -> list[str]:
@@ -97,9 +95,7 @@ def in_box(layer: Sheet | Net | Dots | Trace, surface: Surface) -> Floats:
     """Shares of the x, y and z scales along the last axis: a grid for sheets and nets."""
     x = np.reshape(layer.x, (-1, 1)) if isinstance(layer, Sheet | Net) else layer.x
     shares = surface.x.to_shares(x), surface.y.to_shares(layer.y), surface.z.to_shares(layer.z)
-    box = np.empty((*(np.broadcast(*shares).shape or (1,)), 3))
-    box[..., 0], box[..., 1], box[..., 2] = shares
-    return box
+    return np.stack(aligned(*shares), axis=-1)
 
 
 class Key(NamedTuple):

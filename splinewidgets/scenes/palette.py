@@ -75,7 +75,7 @@ _HEIGHT_TABLE = _ramp_table()
 
 def height_colours(shares: Floats) -> NDArray[np.uint8]:
     """RGB along a new last axis, for heights given as shares of their scale."""
-    return _HEIGHT_TABLE.take((np.fmin(np.fmax(shares, 0), 1) * 255).astype(np.intp), axis=0)
+    return _HEIGHT_TABLE[(np.nan_to_num(shares).clip(0, 1) * 255).astype(int)]
 
 
 def tints(values: Floats, role: Role) -> NDArray[np.uint8]:

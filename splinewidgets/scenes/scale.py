@@ -14,10 +14,25 @@ Kind = Literal["linear", "log", "integer"]
 
 @dataclass(frozen=True)
 class Scale:
-    """Fixed limits for one direction. `low` is at the left or bottom, and may exceed `high`.
+    """Fixed limits for one direction of a scene.
 
-    `axis` makes the ticks read as dates or durations. `names` replaces the ticks by (position,
-    text) pairs, for categories or levels; an empty tuple leaves no ticks.
+    Parameters
+    ----------
+    label : str
+        The axis's title.
+    low, high : float
+        `low` is at the left or bottom, and may exceed `high`.
+    kind : {"linear", "log", "integer"}
+        An integer scale is linear, with ticks at whole numbers only.
+    axis : Axis, optional
+        A basis's `axis`, which makes the ticks read as dates or durations.
+    names : tuple of (float, str), optional
+        Positions and texts that replace the ticks; an empty tuple leaves none.
+
+    Examples
+    --------
+    >>> Scale("dose", 1, 100, "log").to_shares([1, 10, 100]).tolist()
+    [0.0, 0.5, 1.0]
     """
 
     label: str
@@ -38,15 +53,44 @@ class Scale:
 
     @classmethod
     def along(cls, axis: Axis, bounds: tuple[float, float]) -> Self:
-        """Exactly the domain of a basis, so that a knot slider lines up with it."""
+        """Exactly the domain of a basis, so that a knot slider lines up with it.
+
+        Parameters
+        ----------
+        axis : Axis
+            The basis's `axis`.
+        bounds : pair of float
+            The basis's `bounds`.
+
+        Returns
+        -------
+        Scale
+        """
         return cls(axis.name, float(bounds[0]), float(bounds[1]), axis=axis)
 
     @classmethod
     def covering(
         cls, label: str, *values: ArrayLike, kind: Kind = "linear", pad: float = 0.05
     ) -> Self:
-        """Limits around all finite `values`, with the share `pad` to spare at each end.
+        """Limits round all finite values.
 
+        Parameters
+        ----------
+        label : str
+            The axis's title.
+        *values : array_like
+            What must be in sight.
+        kind : {"linear", "log", "integer"}
+            An integer scale is linear, with ticks at whole numbers only.
+        pad : float, default 0.05
+            The share of their range to spare at each end.
+
+        Returns
+        -------
+        Scale
+
+        Examples
+        --------
         >>> scale = Scale.covering("y", [0, 4], [10, float("nan")], pad=0.1)
         >>> scale.low, scale.high
         (-1.0, 11.0)
@@ -63,20 +107,58 @@ class Scale:
 
     @classmethod
     def categories(cls, label: str, names: list[str]) -> Self:
-        """The names at 0, 1, 2 and so on."""
+        """A scale of names.
+
+        Parameters
+        ----------
+        label : str
+            The axis's title.
+        names : list of str
+            Placed at 0, 1, 2 and so on.
+
+        Returns
+        -------
+        Scale
+        """
         return cls(label, -0.5, len(names) - 0.5, names=tuple(enumerate(names)))
 
     def flipped(self) -> Self:
-        """The same scale, running the other way."""
+        """The same scale, running the other way.
+
+        Returns
+        -------
+        Scale
+        """
         return replace(self, low=self.high, high=self.low)
 
     def to_shares(self, values: ArrayLike) -> Floats:
-        """Positions from 0 at `low` to 1 at `high`, which are safe to round to float32."""
+        """Positions along the scale.
+
+        Parameters
+        ----------
+        values : array_like
+            In the scale's numbers.
+
+        Returns
+        -------
+        ndarray
+            From 0 at `low` to 1 at `high`, which is safe to round to float32.
+        """
         low, high = _straighten([self.low, self.high], self.kind)
         return (_straighten(values, self.kind) - low) / (high - low)
 
     def from_shares(self, shares: ArrayLike) -> Floats:
-        """The inverse of `to_shares`."""
+        """The inverse of `to_shares`.
+
+        Parameters
+        ----------
+        shares : array_like
+            From 0 at `low` to 1 at `high`.
+
+        Returns
+        -------
+        ndarray
+        """
         low, high = _straighten([self.low, self.high], self.kind)
         return _bend(low + np.asarray(shares, dtype=float) * (high - low), self.kind)
 

@@ -42,17 +42,32 @@ class Layer:
 def _alike(first: ArrayLike, second: ArrayLike) -> bool:
     if first is second:
         return True
-    if isinstance(first, str | float) and isinstance(second, str | float):
-        return first == second
     one, two = np.asarray(first), np.asarray(second)
     return one.shape == two.shape and one.tobytes() == two.tobytes()
 
 
 @dataclass(frozen=True, eq=False)
 class Lines(Layer):
-    """One line, or a line per row of `y`. `x` is shared, or has a row per line too.
+    """One line, or a line per row of `y`.
 
-    `markers` puts a dot on each vertex. Pointer events name the nearest line if `pickable`.
+    Parameters
+    ----------
+    x, y : array_like
+        `x` is shared, or has a row per line too. NaN leaves a gap.
+    width : float
+        In pixels.
+    dash : {"solid", "dashed", "dotted"}
+        The stroke's pattern.
+    markers : bool, default False
+        Put a dot on each vertex.
+    pickable : bool, default False
+        Pointer events name the nearest line.
+    role, label, opacity
+        The colour's role, the text in the legend, and from 0 (clear) to 1.
+
+    Examples
+    --------
+    >>> layer = Lines([0, 1, 2], [[0, 1, 4], [0, 1, 8]], role=[0, 1])
     """
 
     x: ArrayLike
@@ -66,7 +81,19 @@ class Lines(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Band(Layer):
-    """The area between `low` and `high`."""
+    """The area between two lines.
+
+    Parameters
+    ----------
+    x, low, high : array_like
+        The positions, and the lower and upper edge at each.
+    role, label, opacity
+        The colour's role, the text in the legend, and from 0 (clear) to 1.
+
+    Examples
+    --------
+    >>> layer = Band([0, 1], [0, 1], [2, 3], label="95% band")
+    """
 
     x: ArrayLike
     low: ArrayLike
@@ -77,7 +104,27 @@ class Band(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Points(Layer):
-    """Markers `size` pixels wide. Pointer events name the nearest if `pickable` or `draggable`."""
+    """Markers.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Their centres.
+    size : float, default 7
+        Their width in pixels.
+    marker : {"circle", "square", "diamond", "cross"}
+        Their shape.
+    hollow : bool, default False
+        Draw outlines only.
+    pickable, draggable : bool, default False
+        Pointer events name the nearest; a draggable one also reports drags.
+    role, label, opacity
+        The colour's role, the text in the legend, and from 0 (clear) to 1.
+
+    Examples
+    --------
+    >>> layer = Points([0, 1], [2, 3], role="control", draggable=True)
+    """
 
     x: ArrayLike
     y: ArrayLike
@@ -91,7 +138,23 @@ class Points(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Bars(Layer):
-    """Bars centred on `x`, from `base` up to `top`. `width` is in the units of x."""
+    """Upright bars.
+
+    Parameters
+    ----------
+    x, top : array_like
+        The centre and the top of each.
+    width : array_like, default 0.8
+        In the units of x.
+    base : array_like, default 0
+        Where they start.
+    role, label, opacity
+        The colour's role, the text in the legend, and from 0 (clear) to 1.
+
+    Examples
+    --------
+    >>> layer = Bars([1, 2, 3], [0.7, 0.2, 0.1])
+    """
 
     x: ArrayLike
     top: ArrayLike
@@ -102,7 +165,25 @@ class Bars(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Rules(Layer):
-    """Lines across the whole chart: vertical at these x, or `horizontal` at these y."""
+    """Lines across the whole chart.
+
+    Parameters
+    ----------
+    at : array_like
+        Their x, or their y if they are horizontal.
+    horizontal : bool, default False
+        Level lines instead of upright ones.
+    width : float
+        In pixels.
+    dash : {"solid", "dashed", "dotted"}
+        The stroke's pattern.
+    role, label, opacity
+        The colour's role, the text in the legend, and from 0 (clear) to 1.
+
+    Examples
+    --------
+    >>> layer = Rules([0], horizontal=True, dash="solid")
+    """
 
     at: ArrayLike
     _: KW_ONLY
@@ -114,7 +195,19 @@ class Rules(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Spans(Layer):
-    """Shaded stretches of x, each from `start` to `stop`, at the chart's full height."""
+    """Shaded stretches of x, at the chart's full height.
+
+    Parameters
+    ----------
+    start, stop : array_like
+        The two ends of each.
+    role, label, opacity
+        The colour's role, the text in the legend, and from 0 (clear) to 1.
+
+    Examples
+    --------
+    >>> layer = Spans([2, 7], [3, 9], label="No data")
+    """
 
     start: ArrayLike
     stop: ArrayLike
@@ -125,9 +218,20 @@ class Spans(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Heatmap(Layer):
-    """Cells tinted by `values` in [-1, 1]: clear at zero, orange when negative.
+    """Tinted cells.
 
-    The first column starts at `x[0]` and the last ends at `x[1]`; rows span `y` likewise.
+    Parameters
+    ----------
+    values : array_like
+        A table in [-1, 1]: clear at zero, orange when negative.
+    x, y : pair of float
+        Where the first column or row starts, and where the last ends.
+    role, label, opacity
+        The colour's role, the text in the legend, and from 0 (clear) to 1.
+
+    Examples
+    --------
+    >>> layer = Heatmap([[1, 0], [0, -1]], x=(0, 2), y=(0, 2))
     """
 
     values: ArrayLike
@@ -137,7 +241,23 @@ class Heatmap(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Labels(Layer):
-    """Plain texts, which start, are centred or end at their positions."""
+    """Plain texts.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Their positions.
+    texts : sequence of str
+        One per position.
+    align : {"middle", "start", "end"}
+        The part of each text that lies at its position.
+    role, label, opacity
+        The colour's role, the text in the legend, and from 0 (clear) to 1.
+
+    Examples
+    --------
+    >>> layer = Labels([1], [2], ["peak"], align="start")
+    """
 
     x: ArrayLike
     y: ArrayLike
@@ -149,7 +269,27 @@ class Labels(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """A flat picture. In a static figure, `height` is its share of a full panel's height."""
+    """A flat picture.
+
+    Parameters
+    ----------
+    x, y : Scale
+        Across and up.
+    layers : mapping of str to layer
+        By name, in drawing order.
+    title : str, optional
+        The text above it.
+    grid : bool, default True
+        Draw lines at the ticks.
+    square : bool, default False
+        Keep the plot area square.
+    height : float, default 1
+        In a static figure, its share of a full panel's height.
+
+    Examples
+    --------
+    >>> chart = Chart(Scale("x", 0, 2), Scale("y", 0, 4), {"line": Lines([0, 1, 2], [0, 1, 4])})
+    """
 
     x: Scale
     y: Scale
@@ -163,7 +303,19 @@ class Chart:
 
 @dataclass(frozen=True, eq=False)
 class Sheet(Layer):
-    """A surface coloured by height: `z[i, j]` lies over `x[i]`, `y[j]`."""
+    """A surface, coloured by height.
+
+    Parameters
+    ----------
+    x, y, z : array_like
+        `z[i, j]` lies over `x[i]`, `y[j]`.
+    role, label, opacity
+        The colour's role, the text in the legend, and from 0 (clear) to 1.
+
+    Examples
+    --------
+    >>> layer = Sheet([0, 1], [0, 1], [[0, 1], [1, 0]])
+    """
 
     x: ArrayLike
     y: ArrayLike
@@ -172,7 +324,21 @@ class Sheet(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Net(Layer):
-    """A control net: `z[i, j]` lies over `x[i]`, `y[j]`. Events give indices into `z.ravel()`."""
+    """A control net, faint where a sheet hides it.
+
+    Parameters
+    ----------
+    x, y, z : array_like
+        `z[i, j]` lies over `x[i]`, `y[j]`.
+    draggable : bool, default False
+        Its vertices report drags, with indices into `z.ravel()`.
+    role, label, opacity
+        The colour's role, the text in the legend, and from 0 (clear) to 1.
+
+    Examples
+    --------
+    >>> layer = Net([0, 1], [0, 1], [[0, 1], [1, 0]], draggable=True)
+    """
 
     x: ArrayLike
     y: ArrayLike
@@ -184,7 +350,21 @@ class Net(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Dots(Layer):
-    """Points in space, `size` pixels across."""
+    """Points in space.
+
+    Parameters
+    ----------
+    x, y, z : array_like
+        Their centres.
+    size : float, default 3
+        Their width in pixels.
+    role, label, opacity
+        The colour's role, the text in the legend, and from 0 (clear) to 1.
+
+    Examples
+    --------
+    >>> layer = Dots([0, 1], [0, 1], [2, 3])
+    """
 
     x: ArrayLike
     y: ArrayLike
@@ -196,7 +376,21 @@ class Dots(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Trace(Layer):
-    """A line in space that nothing hides, such as a slice. Any coordinate may be one number."""
+    """A line in space that nothing hides, such as a slice.
+
+    Parameters
+    ----------
+    x, y, z : array_like
+        Its vertices. Any coordinate may be one number.
+    width : float
+        In pixels.
+    role, label, opacity
+        The colour's role, the text in the legend, and from 0 (clear) to 1.
+
+    Examples
+    --------
+    >>> layer = Trace([0, 1], 0.5, [2, 3])
+    """
 
     x: ArrayLike
     y: ArrayLike
@@ -210,8 +404,23 @@ class Trace(Layer):
 class Surface:
     """A picture in space, of `Sheet`, `Net`, `Dots` and `Trace` layers.
 
-    A sheet's colour follows its height, over the limits of `colours` or else those of `z`. `view`
-    is the elevation and azimuth, in degrees, that the picture is first seen from.
+    Parameters
+    ----------
+    x, y, z : Scale
+        The sides of its box; `z` is up.
+    layers : mapping of str to layer
+        By name, in drawing order.
+    title : str, optional
+        The text above it.
+    colours : Scale, optional
+        The heights that a sheet's colours span; by default those of `z`.
+    view : pair of float
+        The elevation and azimuth, in degrees, that it is first seen from.
+
+    Examples
+    --------
+    >>> unit = Scale("", 0, 1)
+    >>> surface = Surface(unit, unit, unit, {"dot": Dots([0.5], [0.5], [0.5])})
     """
 
     x: Scale

@@ -1,11 +1,25 @@
-"""The Python half of js/src/shared/batch.js."""
+"""All use of what the widget libraries keep private. The other half is shared/internals.js."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
+import anywidget
+import traitlets
 from ipywidgets import Widget
+
+
+class PatientWidget(anywidget.AnyWidget):
+    """An anywidget that still hears from Python if a busy page makes it start late."""
+
+    # anywidget shows a module only a proxy of its model, so the module finds the whole by id.
+    _id = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self, **traits: Any) -> None:
+        name = uuid4().hex
+        super().__init__(model_id=name, _id=name, **traits)
 
 
 @contextmanager

@@ -43,7 +43,8 @@ def plot():
 
 def send(plot, event, x, y):
     message = {"event": event, "x": x / 10, "y": y / 5, "width": 500, "height": 250}
-    plot.children[0]._handle_custom_msg(message, [])
+    final = event not in ("start", "move")
+    plot.children[0]._receive(message | {"token": event, "final": final})
 
 
 def test_only_a_changed_layer_is_sent_in_one_message(plot, sent):
@@ -138,8 +139,8 @@ def test_the_browser_is_answered_when_a_listener_fails(plot, sent):
     plot.show(chart())
     sent.clear()
     with pytest.raises(ZeroDivisionError):
-        plot._receive(None, {"event": "click", "x": 0, "y": 0, "width": 9, "height": 9}, [])
-    assert len(sent) == 1
+        send(plot, "click", 0, 0)
+    assert (len(sent), plot.children[0]._answered) == (1, "click")
 
 
 def test_a_surface_moves_its_vertices_without_new_widgets(sent):

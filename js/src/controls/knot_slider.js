@@ -3,8 +3,8 @@
 import { KnotEditor } from "./knots/editor.js";
 import { listenToKeys, listenToPointer } from "./knots/gestures.js";
 import { KnotPicture } from "./knots/picture.js";
-import { follow } from "./shared/dom.js";
-import { initialize } from "./shared/startup.js";
+import { follow } from "../shared/dom.js";
+import { initialize } from "../shared/internals.js";
 
 /** @param {RenderProps<KnotState>} props */
 function render({ model, el, signal }) {

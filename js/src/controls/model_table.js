@@ -1,8 +1,8 @@
 /** @import { RenderProps } from "@anywidget/types" */
-import { button } from "./shared/buttons.js";
-import { follow, make, mount } from "./shared/dom.js";
-import { post } from "./shared/edits.js";
-import { initialize } from "./shared/startup.js";
+import { button } from "../shared/buttons.js";
+import { follow, make, mount } from "../shared/dom.js";
+import { post } from "../shared/edits.js";
+import { initialize } from "../shared/internals.js";
 
 /**
  * @typedef {{name: string, colour: string, cells: string[], pinned: boolean}} Row

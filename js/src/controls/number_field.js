@@ -1,7 +1,7 @@
 /** @import { RenderProps } from "@anywidget/types" */
-import { follow, make, mount } from "./shared/dom.js";
-import { Edits } from "./shared/edits.js";
-import { initialize } from "./shared/startup.js";
+import { follow, make, mount } from "../shared/dom.js";
+import { Edits } from "../shared/edits.js";
+import { initialize } from "../shared/internals.js";
 
 /** @param {RenderProps<{value: number, label: string, least: number, whole: boolean}>} props */
 function render({ model, el }) {

@@ -1,9 +1,9 @@
 /** @import { RenderProps } from "@anywidget/types" */
-import { button, icon } from "./shared/buttons.js";
-import { follow, make, mount, percent, revise } from "./shared/dom.js";
-import { Edits } from "./shared/edits.js";
-import { range } from "./shared/range.js";
-import { initialize } from "./shared/startup.js";
+import { button, icon } from "../shared/buttons.js";
+import { follow, make, mount, percent, revise } from "../shared/dom.js";
+import { Edits } from "../shared/edits.js";
+import { range } from "../shared/range.js";
+import { initialize } from "../shared/internals.js";
 
 /**
  * @typedef {object} State

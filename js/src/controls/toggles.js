@@ -1,8 +1,8 @@
 /** @import { RenderProps } from "@anywidget/types" */
-import { button } from "./shared/buttons.js";
-import { follow, make, mount, whenChanged } from "./shared/dom.js";
-import { Edits } from "./shared/edits.js";
-import { initialize } from "./shared/startup.js";
+import { button } from "../shared/buttons.js";
+import { follow, make, mount, whenChanged } from "../shared/dom.js";
+import { Edits } from "../shared/edits.js";
+import { initialize } from "../shared/internals.js";
 
 /** @param {RenderProps<{value: string[], label: string, _options: [string, string][]}>} props */
 function render({ model, el }) {

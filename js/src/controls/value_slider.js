@@ -1,10 +1,10 @@
 /** @import { RenderProps } from "@anywidget/types" */
-/** @import { AxisState } from "./shared/axis.js" */
-import { Axis } from "./shared/axis.js";
-import { follow, make, mount } from "./shared/dom.js";
-import { Edits } from "./shared/edits.js";
-import { range } from "./shared/range.js";
-import { initialize } from "./shared/startup.js";
+/** @import { AxisState } from "../shared/axis.js" */
+import { Axis } from "../shared/axis.js";
+import { follow, make, mount } from "../shared/dom.js";
+import { Edits } from "../shared/edits.js";
+import { range } from "../shared/range.js";
+import { initialize } from "../shared/internals.js";
 
 const POSITIONS = 200;
 

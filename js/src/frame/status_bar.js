@@ -1,8 +1,8 @@
 /** @import { RenderProps } from "@anywidget/types" */
-import { button } from "./shared/buttons.js";
-import { follow, make, mount, revise, whenChanged } from "./shared/dom.js";
-import { post } from "./shared/edits.js";
-import { initialize } from "./shared/startup.js";
+import { button } from "../shared/buttons.js";
+import { follow, make, mount, revise, whenChanged } from "../shared/dom.js";
+import { post } from "../shared/edits.js";
+import { initialize } from "../shared/internals.js";
 
 const OFFLINE = "The kernel has restarted or stopped. Run the cell again.";
 

@@ -1,11 +1,13 @@
 /** The companion of a bqplot figure: a header above it, a canvas and the pointer over it. */
 
-import { easel } from "./plots/easel.js";
-import { channel, header, track } from "./plots/frame.js";
-import { make, mount } from "./shared/dom.js";
-import { initialize } from "./shared/startup.js";
+import { easel } from "./parts/easel.js";
+import { header } from "./parts/header.js";
+import { track } from "./parts/pointer.js";
+import { make, mount } from "../shared/dom.js";
+import { Edits } from "../shared/edits.js";
+import { initialize } from "../shared/internals.js";
 
-/** @typedef {import("./plots/frame.js").Model} Model */
+/** @typedef {import("./parts/header.js").Model} Model */
 
 /**
  * @param {Model} model
@@ -13,9 +15,8 @@ import { initialize } from "./shared/startup.js";
  * @returns {() => void} Tells Python the size of the plot area.
  */
 function pointer(model, over) {
-  const send = channel(model, ({ cursor }) => {
-    if (cursor !== undefined) over.style.cursor = cursor;
-  });
+  const edits = new Edits(model, over);
+  model.on("change:cursor", () => (over.style.cursor = model.get("cursor")));
   /**
    * @param {string} event
    * @param {{clientX: number, clientY: number}} at
@@ -23,7 +24,8 @@ function pointer(model, over) {
   const report = (event, { clientX, clientY }) => {
     const { left, bottom, width, height } = over.getBoundingClientRect();
     const [x, y] = [(clientX - left) / width, (bottom - clientY) / height];
-    if (width && height) send({ event, x, y, width, height });
+    const final = event !== "start" && event !== "move";
+    if (width && height) edits.send({ event, x, y, width, height }, final);
   };
   /** @param {string} kind */
   const wants = (kind) => model.get("listening").includes(kind);
@@ -52,15 +54,15 @@ function render({ model, el, signal }) {
   mount(el, "sw-companion", header(model), stage, over, holder);
   const repaint = easel(model, holder);
   const reportSize = pointer(model, over);
-  const margins = model.get("margins");
+  const insets = model.get("insets");
 
   const fit = () => {
     const box = /** @type {HTMLElement | null} */ (el.closest(".sw-plot"));
-    const width = stage.clientWidth - margins.left - margins.right;
-    const height = stage.clientHeight - margins.top - margins.bottom;
+    const width = stage.clientWidth - insets.left - insets.right;
+    const height = stage.clientHeight - insets.top - insets.bottom;
     const spare = model.get("manner").square ? width - height : 0;
-    const insets = { ...margins, "spare-x": Math.max(spare, 0), "spare-y": Math.max(-spare, 0) };
-    for (const name in insets) box?.style.setProperty(`--sw-plot-${name}`, `${insets[name]}px`);
+    const lengths = { ...insets, "spare-x": Math.max(spare, 0), "spare-y": Math.max(-spare, 0) };
+    for (const name in lengths) box?.style.setProperty(`--sw-plot-${name}`, `${lengths[name]}px`);
     // The canvas covers the grid, unless it would cover labels too.
     holder.style.zIndex = model.get("manner").labelled ? "" : "1";
     over.style.touchAction = model.get("manner").draggable ? "none" : "";

@@ -1,12 +1,15 @@
 /** The companion of a pythreejs renderer: fits it to its panel, and adds axes and handles. */
 
-import { channel, floats, header, track } from "./plots/frame.js";
-import { colourBar, labels, path, walls } from "./plots/guides.js";
-import { follow, make, mount, svg, whenChanged } from "./shared/dom.js";
-import { initialize } from "./shared/startup.js";
+import { header } from "./parts/header.js";
+import { floats } from "./parts/paint.js";
+import { track } from "./parts/pointer.js";
+import { colourBar, labels, path, walls } from "./parts/guides.js";
+import { follow, make, mount, svg, whenChanged } from "../shared/dom.js";
+import { Edits } from "../shared/edits.js";
+import { hookRenderer, initialize } from "../shared/internals.js";
 
-/** @typedef {import("./plots/frame.js").Model} Model */
-/** @typedef {import("./plots/guides.js").Project} Project */
+/** @typedef {import("./parts/header.js").Model} Model */
+/** @typedef {import("./parts/guides.js").Project} Project */
 /** @typedef {{project?: Project}} Sight */
 
 const REACH = 12; // Pixels.
@@ -43,32 +46,6 @@ function fit(renderer, camera, { width, height }) {
   // The box gives way to the labels: at the left, and at the bottom unless it is seen from below.
   const lift = (0.05 - 0.025 * steep) * Math.min(Math.max(4 * rise, -1), 1);
   camera.setViewOffset(width, height, -14, lift * height, width, height);
-}
-
-/**
- * When a buffer changes, pythreejs reports its version to Python, which nothing there reads, and
- * passes the news up each branch of the scene with a console message at every step. Both are slow.
- * @param {any} scene
- * @param {() => void} rerender
- */
-function shortenBufferNews(scene, rerender) {
-  scene.traverse((/** @type {any} */ { geometry }) => {
-    for (const buffer of [geometry?.index, ...Object.values(geometry?.attributes ?? {})]) {
-      const model = buffer?.ipymodel;
-      if (!model) continue;
-      geometry.ipymodel.stopListening(model);
-      if (Object.hasOwn(model, "save_changes")) continue;
-      model.save_changes = () => {};
-      model.on("change:array", rerender);
-    }
-  });
-}
-
-/** pythreejs writes to the console at every frame, which is slow too. @param {any} model */
-function hush(model) {
-  for (const view of Object.values(model.views)) {
-    view.then((/** @type {any} */ found) => (found.debug = () => {}));
-  }
 }
 
 /**
@@ -119,7 +96,7 @@ function handleAt(model, project, [x, y]) {
  * @param {AbortSignal} signal
  */
 function pointer(model, box, stage, sight, signal) {
-  const send = channel(model);
+  const edits = new Edits(model, stage);
   const options = { capture: true, signal };
   let gripping = false;
   /** @param {PointerEvent} event */
@@ -137,11 +114,8 @@ function pointer(model, box, stage, sight, signal) {
     const pixelsPerShare = Math.max(project([x, y, 0])[1] - project([x, y, 1])[1], 60);
     track(press, box, (event, { clientY }) => {
       const height = z + (press.clientY - clientY) / pixelsPerShare;
-      send({
-        ...handle,
-        event,
-        at: [x, y, Math.min(Math.max(height, Math.min(z, 0)), Math.max(z, 1))],
-      });
+      const at = [x, y, Math.min(Math.max(height, Math.min(z, 0)), Math.max(z, 1))];
+      edits.send({ ...handle, event, at }, event === "end" || event === "click");
     });
   };
   box.addEventListener("pointerdown", grip, options);
@@ -155,7 +129,7 @@ function pointer(model, box, stage, sight, signal) {
   );
   // A plain wheel goes on scrolling the notebook.
   box.addEventListener("wheel", (event) => event.ctrlKey || event.stopPropagation(), options);
-  box.addEventListener("dblclick", () => send({ event: "home" }), options);
+  box.addEventListener("dblclick", () => edits.send({ event: "home" }), options);
 }
 
 /**
@@ -192,27 +166,24 @@ function render({ model, el }) {
   /** @type {Sight} */
   const sight = {};
   let size = { width: 0, height: 0 };
-  /** @type {any} */
-  let rendererModel;
+  let requestFrame = () => {};
   /** @param {any} renderer */
   const isOurs = (renderer) =>
     size.width * size.height > 0 && el.closest(".sw-plot")?.contains(renderer.domElement);
-  /** @type {Record<string, (scene: any, renderer: any, camera: any) => void>} */
+  /** @type {Parameters<typeof hookRenderer>[1]} */
   const hooks = {
     beforeRender: (_, renderer, camera) => isOurs(renderer) && fit(renderer, camera, size),
     afterRender(scene, renderer, camera) {
       if (!isOurs(renderer)) return;
       const [{ project, key }, axes] = [projection(scene, camera, size), model.get("axes")];
       sight.project = project;
-      shortenBufferNews(scene, rerender);
       drawTraces(lines, model.get("traces"), project);
       ifNewView([key, axes], () => {
         behind.replaceChildren(walls(axes, project), ...labels(axes, project));
-        hush(rendererModel);
       });
     },
   };
-  const rerender = () => rendererModel?.trigger("rerender");
+  const rerender = () => requestFrame();
   model.on("change:axes change:traces", rerender);
 
   // The renderer's view may join the box before this one or after it.
@@ -231,9 +202,7 @@ function render({ model, el }) {
   resizes.observe(stage);
   model.widget_manager.get_model(model.get("renderer_id")).then((found) => {
     if (ended.signal.aborted) return;
-    rendererModel = found;
-    const scene = rendererModel.get("scene").on(hooks);
-    ended.signal.addEventListener("abort", () => scene.off(hooks));
+    requestFrame = hookRenderer(found, hooks, ended.signal);
     rerender();
   });
   return () => {

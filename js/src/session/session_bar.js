@@ -1,9 +1,9 @@
 /** @import { RenderProps } from "@anywidget/types" */
-import { CodePanel } from "./session/code.js";
-import { button } from "./shared/buttons.js";
-import { claim, follow, mount } from "./shared/dom.js";
-import { post } from "./shared/edits.js";
-import { initialize } from "./shared/startup.js";
+import { CodePanel } from "./code.js";
+import { button } from "../shared/buttons.js";
+import { claim, follow, mount } from "../shared/dom.js";
+import { post } from "../shared/edits.js";
+import { initialize } from "../shared/internals.js";
 
 // Drawing the static picture holds up the kernel, so it waits for a pause in the work.
 const REST_MS = { pointerInside: 2500, pointerOutside: 300 };

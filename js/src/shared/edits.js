@@ -19,12 +19,12 @@ export function post(model, el, message) {
 }
 
 /**
- * Sends a view's edits to the kernel one at a time. While one is unanswered only the newest
- * waits, so a slow kernel builds no backlog and the last value wins.
+ * Sends a view's edits to the kernel one at a time. While one is unanswered, a newer edit replaces
+ * a waiting one of the same `event`, so a slow kernel builds no backlog and the last value wins.
  */
 export class Edits {
-  /** @type {object | null} */
-  #waiting = null;
+  /** @type {Record<string, unknown>[]} */
+  #waiting = [];
   #token = "";
   #sentAt = 0;
   #overdue = 0;
@@ -56,25 +56,27 @@ export class Edits {
   }
 
   /**
-   * @param {object} edit
+   * @param {Record<string, unknown>} edit
    * @param {boolean} final False while a gesture goes on.
    */
   send(edit, final = true) {
-    this.#waiting = { ...edit, final };
+    // Every click counts.
+    if (this.#waiting.at(-1)?.event === edit.event && edit.event !== "click") this.#waiting.pop();
+    this.#waiting.push({ ...edit, final });
     this.#unfinished = !final;
     if (!this.pending || performance.now() - this.#sentAt > PATIENCE_MS) this.#flush();
   }
 
-  /** End the gesture, if one is going on. @param {object} edit */
+  /** End the gesture, if one is going on. @param {Record<string, unknown>} edit */
   finish(edit) {
     if (this.#unfinished) this.send(edit);
   }
 
   #flush() {
-    this.#token = this.#waiting ? Math.random().toString(36) : "";
+    const edit = this.#waiting.shift();
+    this.#token = edit ? Math.random().toString(36) : "";
     this.#sentAt = performance.now();
-    if (this.#waiting) post(this.#model, this.#el, { ...this.#waiting, token: this.#token });
-    this.#waiting = null;
+    if (edit) post(this.#model, this.#el, { ...edit, token: this.#token });
     const { classList } = this.#el;
     if (this.pending === classList.contains("sw-waiting")) return;
     classList.toggle("sw-waiting", this.pending);

@@ -1,6 +1,6 @@
-/** @import { InitializeProps } from "@anywidget/types" */
+/** All use of what ipywidgets, anywidget and pythreejs keep private. See widgets/internals.py. */
 
-import { unpackBatches } from "./batch.js";
+/** @import { AnyModel, InitializeProps } from "@anywidget/types" */
 
 /**
  * The `initialize` of every widget here.
@@ -22,4 +22,63 @@ export function initialize({ model }) {
       whole.comm?.send({ method: "request_state" }, {});
     }
   });
+}
+
+/**
+ * Hands each part of a batch from `one_message` to its own model, all before the next frame.
+ * @param {AnyModel<any>} carrier
+ * @param {(this: any, message: object) => unknown} handle A plain model's handler of messages.
+ */
+function unpackBatches(carrier, handle) {
+  carrier.on("msg:custom", (/** @type {any} */ { batch }, /** @type {DataView[]} */ buffers) => {
+    let used = 0;
+    for (const [id, data, count] of batch ?? []) {
+      const message = { content: { data }, buffers: buffers.slice(used, (used += count)) };
+      carrier.widget_manager.get_model(id).then((model) => handle.call(model, message));
+    }
+  });
+}
+
+/**
+ * Call hooks with the three.js scene, renderer and camera round each frame of a pythreejs renderer.
+ * @param {any} rendererModel
+ * @param {Record<"beforeRender" | "afterRender", (scene: any, renderer: any, camera: any) => void>} hooks
+ * @param {AbortSignal} signal
+ * @returns {() => void} Asks for another frame.
+ */
+export function hookRenderer(rendererModel, hooks, signal) {
+  const rerender = () => rendererModel.trigger("rerender");
+  const hasten = (/** @type {any} */ scene) => {
+    shortenBufferNews(scene, rerender);
+    hush(rendererModel);
+  };
+  const sceneModel = rendererModel.get("scene").on(hooks).on("afterRender", hasten);
+  signal.addEventListener("abort", () => sceneModel.off(hooks).off("afterRender", hasten));
+  return rerender;
+}
+
+/**
+ * When a buffer changes, pythreejs reports its version to Python, which nothing there reads, and
+ * passes the news up each branch of the scene with a console message at every step. Both are slow.
+ * @param {any} scene
+ * @param {() => void} rerender
+ */
+function shortenBufferNews(scene, rerender) {
+  scene.traverse((/** @type {any} */ { geometry }) => {
+    for (const buffer of [geometry?.index, ...Object.values(geometry?.attributes ?? {})]) {
+      const model = buffer?.ipymodel;
+      if (!model) continue;
+      geometry.ipymodel.stopListening(model);
+      if (Object.hasOwn(model, "save_changes")) continue;
+      model.save_changes = () => {};
+      model.on("change:array", rerender);
+    }
+  });
+}
+
+/** pythreejs writes to the console at every frame, which is slow too. @param {any} model */
+function hush(model) {
+  for (const view of Object.values(model.views)) {
+    view.then((/** @type {any} */ found) => (found.debug = () => {}));
+  }
 }

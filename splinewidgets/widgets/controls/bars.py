@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import traitlets
 
-from splinewidgets.widgets.controls.control import Part
 from splinewidgets.widgets.frontend import bundle
+from splinewidgets.widgets.part import Part
 
 
 class Buttons(Part):
@@ -38,8 +38,8 @@ class Action(NamedTuple):
 class Toolbar(Buttons):
     """A row of buttons, by name. `disabled` and `pressed` list the names of those that are."""
 
-    _esm = bundle("toolbar.js")
-    _css = bundle("toolbar.css")
+    _esm = bundle("controls/toolbar.js")
+    _css = bundle("styles/toolbar.css")
 
     disabled = traitlets.List(traitlets.Unicode()).tag(sync=True)
     pressed = traitlets.List(traitlets.Unicode()).tag(sync=True)
@@ -55,8 +55,8 @@ class Toolbar(Buttons):
 class SessionBar(Buttons):
     """Undo, redo, reset and copy code. It presses "rest" when the user pauses after a change."""
 
-    _esm = bundle("session_bar.js")
-    _css = bundle("session_bar.css")
+    _esm = bundle("session/session_bar.js")
+    _css = bundle("session/session_bar.css")
 
     can_undo = traitlets.Bool().tag(sync=True)
     can_redo = traitlets.Bool().tag(sync=True)
@@ -71,8 +71,8 @@ class SessionBar(Buttons):
 class StatusBar(Buttons):
     """Figures, notes, the last error, and the running task with its progress and Stop button."""
 
-    _esm = bundle("status_bar.js")
-    _css = bundle("status_bar.css")
+    _esm = bundle("frame/status_bar.js")
+    _css = bundle("styles/status_bar.css")
 
     facts = traitlets.Any(()).tag(sync=True)
     notes = traitlets.Any(()).tag(sync=True)
@@ -84,8 +84,8 @@ class StatusBar(Buttons):
 class ModelTable(Buttons):
     """Models side by side. A row has a name, a colour, cells, and buttons if it is pinned."""
 
-    _esm = bundle("model_table.js")
-    _css = bundle("model_table.css")
+    _esm = bundle("controls/model_table.js")
+    _css = bundle("styles/model_table.css")
 
     columns = traitlets.Any(()).tag(sync=True)
     rows = traitlets.Any(()).tag(sync=True)

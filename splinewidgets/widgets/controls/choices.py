@@ -16,7 +16,7 @@ _DEGREE_NAMES = ("Constant", "Linear", "Quadratic", "Cubic", "Quartic", "Quintic
 
 
 class _Listed(Control):
-    _css = bundle("labelled.css")
+    _css = bundle("styles/labelled.css")
     _options = traitlets.Any(()).tag(sync=True)
 
     @property
@@ -32,7 +32,7 @@ class _Listed(Control):
 class Choice(_Listed):
     """A menu. `options` maps each value, a string or a number, to its text, or lists texts."""
 
-    _esm = bundle("choice.js")
+    _esm = bundle("controls/choice.js")
     value = traitlets.Any().tag(sync=True)
 
     def __init__(self, label: str, options: Options, value: Any = None, **traits: Any) -> None:
@@ -48,6 +48,17 @@ class Choice(_Listed):
 class OrderSelector(Choice):
     """A menu whose `value` is the degree. It shows the order too, as authors differ on the word.
 
+    Parameters
+    ----------
+    degree : int, default 3
+        The first value.
+    label : str, default "Order"
+        The text beside the menu.
+    **traits
+        Other traits of the widget.
+
+    Examples
+    --------
     >>> OrderSelector().options[3]
     'Cubic: degree 3, order 4'
     """
@@ -61,7 +72,7 @@ class OrderSelector(Choice):
 class Toggles(_Listed):
     """Buttons that stay pressed. `value` is the tuple of those that are."""
 
-    _esm = bundle("toggles.js")
+    _esm = bundle("controls/toggles.js")
     value = traitlets.Any(()).tag(sync=True)
 
     def __init__(

@@ -13,7 +13,7 @@ from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DEGREE, within_limit
 from splinewidgets.widgets.controls.control import Control, axis_state
 from splinewidgets.widgets.frontend import bundle
-from splinewidgets.widgets.layout import MARGIN_LEFT, MARGIN_RIGHT
+from splinewidgets.widgets.layout import SIDE_INSETS
 
 MAX_THUMBS = 2_000
 # Dates stay text, which the axis reads only in the unambiguous ISO form.
@@ -44,23 +44,41 @@ class KnotSlider(Control):
     Drag a knot, click to add one, press Delete to remove it, nudge it with the arrow keys, or
     type its value. Shift makes a dragged knot stack on a neighbour.
 
-    `knots` and `domain` are numbers, dates or durations. The traits are in plain numbers (days,
-    for times), and `knots` is `value` in the units of the domain:
+    Parameters
+    ----------
+    knots : array_like, optional
+        Numbers, dates or durations, strictly inside the domain.
+    domain : pair
+        The two ends.
+    axis : Axis, optional
+        A basis's `axis`, which names the coordinate and says how its numbers read.
+    label : str, default "Knots"
+        The text beside the slider.
+    **traits
+        First values of the attributes.
 
-    - `value`: the sorted knots.
-    - `influence`: a bar over each knot, on a log scale; `highlighted` is the index of the next
-      to go.
-    - `protected`: knots drawn as fixed, which the user may toggle if `protectable`.
-    - `stability`: heights in equal bins over the domain, drawn as a strip below.
-    - `max_repeats`: how many knots may stack; `magnetic` makes them stack without Shift.
+    Attributes
+    ----------
+    value : tuple of float
+        The sorted knots in plain numbers (days, for times), like the attributes below.
+    influence : tuple of float
+        A bar over each knot, on a log scale. `highlighted` is the index of the next to go.
+    protected : tuple of float
+        Knots drawn as fixed, which the user may toggle if `protectable`.
+    stability : tuple of float
+        Heights in equal bins over the domain, drawn as a strip below.
+    max_repeats : int
+        How many knots may stack. `magnetic` makes them stack without Shift.
 
+    Examples
+    --------
     >>> slider = KnotSlider([7, 4], domain=(2, 9))
     >>> slider.value
     (4.0, 7.0)
     """
 
-    _esm = bundle("knot_slider.js")
-    _css = bundle("knot_slider.css")
+    _esm = bundle("controls/knot_slider.js")
+    _css = bundle("styles/knot_slider.css")
 
     value = _Numbers()
     protected = _Numbers()
@@ -72,7 +90,7 @@ class KnotSlider(Control):
     magnetic = traitlets.Bool(False).tag(sync=True)
     protectable = traitlets.Bool(False).tag(sync=True)
     _axis = traitlets.Dict().tag(sync=True)
-    _insets = traitlets.Any((MARGIN_LEFT, MARGIN_RIGHT)).tag(sync=True)
+    _insets = traitlets.Any(SIDE_INSETS).tag(sync=True)
     _problem = traitlets.Unicode().tag(sync=True)
 
     def __init__(
@@ -91,7 +109,25 @@ class KnotSlider(Control):
 
     @classmethod
     def for_basis(cls, basis: Any, **traits: Any) -> Self:
-        """A slider with the knots and the domain of a one-margin B-spline basis or splinet."""
+        """A slider with the knots and the domain of a one-margin B-spline basis or splinet.
+
+        Parameters
+        ----------
+        basis : BSplineBasis or Splinet
+            Its degree sets how many knots may stack.
+        **traits
+            As in `KnotSlider`.
+
+        Returns
+        -------
+        KnotSlider
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> KnotSlider.for_basis(sw.BSplineBasis([4], domain=(0, 9), degree=1)).max_repeats
+        2
+        """
         traits = {"max_repeats": basis.degree + 1} | traits
         return cls(basis.knot_values, domain=basis.bounds, axis=basis.axis, **traits)
 

@@ -12,8 +12,8 @@ from splinewidgets.widgets.frontend import bundle
 class NumberField(Control):
     """A typed number, from `least` up. It must be whole if the first `value` is an int."""
 
-    _esm = bundle("number_field.js")
-    _css = bundle("labelled.css")
+    _esm = bundle("controls/number_field.js")
+    _css = bundle("styles/labelled.css")
 
     value = traitlets.Union([traitlets.Int(), traitlets.CFloat()]).tag(sync=True)
     least = traitlets.CFloat(0).tag(sync=True)
@@ -26,8 +26,8 @@ class NumberField(Control):
 class ValueSlider(Control):
     """A number between `bounds`, which `axis` may make read as a date or a duration."""
 
-    _esm = bundle("value_slider.js")
-    _css = bundle("value_slider.css")
+    _esm = bundle("controls/value_slider.js")
+    _css = bundle("styles/value_slider.css")
 
     value = traitlets.CFloat().tag(sync=True)
     _axis = traitlets.Dict().tag(sync=True)

@@ -8,29 +8,50 @@ import traitlets
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.widgets.controls.control import Control
 from splinewidgets.widgets.frontend import bundle
-from splinewidgets.widgets.layout import MARGIN_LEFT, MARGIN_RIGHT
+from splinewidgets.widgets.layout import SIDE_INSETS
 
 
 class StepScrubber(Control):
-    """One of `steps`, whole numbers that are laid out from left to right.
-
-    - `captions`: a text per step; without them, the step is shown as a count of `unit`.
-    - `suggested`: a step to mark, with a button that goes there.
-    - `detached`: the picture beside it is of none of the steps.
-    - `backwards`: play from right to left.
-    - `aligned`: line the track up with the x axis of a `ChartPlot`, with the buttons below.
-      `extent` gives that axis's limits, if they reach beyond the steps.
+    """A slider through steps, with buttons to play and to step.
 
     Playing waits for each step to be drawn. To change `steps` and `value` together, use `show`.
 
+    Parameters
+    ----------
+    steps : iterable of int
+        Laid out from left to right.
+    value : int, optional
+        One of the steps; by default the first.
+    label : str, default "Step"
+        The slider's name for screen readers.
+    aligned : bool, default False
+        Line the track up with the x axis of a `ChartPlot`, with the buttons below.
+    **traits
+        First values of the attributes.
+
+    Attributes
+    ----------
+    captions : list of str
+        A text per step. Without them, the step is shown as a count of `unit`.
+    suggested : int or None
+        A step to mark, with a button that goes there.
+    detached : bool
+        Whether the picture beside it is of none of the steps.
+    backwards : bool
+        Play from right to left.
+    extent : pair or None
+        The limits of the chart's x axis, if they reach beyond the steps.
+
+    Examples
+    --------
     >>> scrubber = StepScrubber(range(5), suggested=2)
     >>> scrubber.show(steps=range(9), value=8)
     >>> scrubber.value
     8
     """
 
-    _esm = bundle("step_scrubber.js")
-    _css = bundle("step_scrubber.css")
+    _esm = bundle("controls/step_scrubber.js")
+    _css = bundle("styles/step_scrubber.css")
 
     value = traitlets.CInt().tag(sync=True)
     steps = traitlets.Any(()).tag(sync=True)
@@ -55,7 +76,7 @@ class StepScrubber(Control):
         value = steps[0] if value is None else value
         if value not in steps:
             raise ValueError(f"{value!r} is not one of the steps")
-        insets = (MARGIN_LEFT, MARGIN_RIGHT) if aligned else None
+        insets = SIDE_INSETS if aligned else None
         super().__init__(steps=steps, value=value, label=label, _insets=insets, **traits)
 
     @traitlets.validate("steps")

@@ -1,5 +1,6 @@
 """A live flat plot: bqplot's axes and texts, with a canvas for the shapes, which a drag moves."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,19 +9,14 @@ import numpy as np
 import traitlets
 
 from splinewidgets.scenes.scene import Chart, Labels, Layer
-from splinewidgets.widgets import layout
 from splinewidgets.widgets.frontend import bundle
+from splinewidgets.widgets.layout import INSETS
+from splinewidgets.widgets.part import assign
 from splinewidgets.widgets.plots.paintings import Painting, painting
 from splinewidgets.widgets.plots.picking import Pick, is_draggable, is_pickable, pick
 from splinewidgets.widgets.plots.plot import Companion, Phase, Plot, Pointer, held
-from splinewidgets.widgets.plots.texts import assign, graduate, label_state
+from splinewidgets.widgets.plots.texts import graduate, label_state
 
-_MARGINS = {
-    "left": layout.MARGIN_LEFT,
-    "right": layout.MARGIN_RIGHT,
-    "top": layout.MARGIN_TOP,
-    "bottom": layout.MARGIN_BOTTOM,
-}
 _LABEL_STYLE = {
     "preserve_domain": {"x": True, "y": True},
     "apply_clip": False,
@@ -30,8 +26,9 @@ _LABEL_STYLE = {
 
 
 class _ChartCompanion(Companion):
-    _esm = bundle("chart_plot.js")
-    margins = traitlets.Dict(default_value=_MARGINS).tag(sync=True)
+    _esm = bundle("plots/chart.js")
+    cursor = traitlets.Unicode().tag(sync=True)
+    insets = traitlets.Dict(default_value=INSETS).tag(sync=True)
     # Whether the chart is "square", "labelled", "pickable" and "draggable".
     manner = traitlets.Dict().tag(sync=True)
     # The names of further traits, bottom first. A trait each lets one painting travel alone.
@@ -39,8 +36,22 @@ class _ChartCompanion(Companion):
 
 
 class ChartPlot(Plot):
-    """Shows a `views.Chart`, `height` pixels tall and as wide as its container.
+    """A live flat plot, as wide as its container.
 
+    Parameters
+    ----------
+    chart : views.Chart, optional
+        The first scene to show.
+    height : int, default 300
+        In pixels.
+
+    Attributes
+    ----------
+    scene : views.Chart or None
+        The scene on screen.
+
+    Examples
+    --------
     >>> from splinewidgets.views import Chart, Lines, Scale
     >>> plot = ChartPlot()
     >>> plot.show(Chart(Scale("x", 0, 2), Scale("y", 0, 4), {"line": Lines([0, 1, 2], [0, 1, 4])}))
@@ -62,7 +73,7 @@ class ChartPlot(Plot):
             axes=self._axes,
             scale_x=self._scales["x"],
             scale_y=self._scales["y"],
-            fig_margin=_MARGINS,
+            fig_margin=INSETS,
             padding_y=0,
             display_toolbar=False,
         )
@@ -77,7 +88,15 @@ class ChartPlot(Plot):
             self.show(chart)
 
     def show(self, chart: Chart, *, hold: bool = False) -> None:
-        """Draw `chart`, sending only the layers that changed. `hold` keeps the y limits."""
+        """Draw a scene, sending only the layers that changed.
+
+        Parameters
+        ----------
+        chart : views.Chart
+            Give it new arrays: one that was changed in place counts as unchanged.
+        hold : bool, default False
+            Keep the y limits on screen, as during a drag.
+        """
         if not isinstance(chart, Chart):
             raise TypeError(f"A ChartPlot shows a Chart, not a {type(chart).__name__}.")
         shown = self.scene
@@ -130,10 +149,10 @@ class ChartPlot(Plot):
                 axis.grid_lines = "solid" if chart.grid else "none"
             self._ticked = wanted
 
-    def _handle(self, message: dict[str, Any]) -> dict[str, Any] | None:
+    def _handle(self, message: Mapping[str, Any]) -> None:
         self._size = message["width"], message["height"]
         if self.scene is None:
-            return None
+            return
         event, at = message["event"], (message["x"], message["y"])
         if event == "resize":
             self._show_ticks(self.scene)
@@ -143,8 +162,7 @@ class ChartPlot(Plot):
             found = None if event == "leave" else pick(self.scene, at, self._size)
             grab = found and is_draggable(self.scene.layers[found.layer])
             self._emit(_pointer(self.scene, event, at, found))
-            return {"cursor": "grab" if grab else "pointer" if found else ""}
-        return None
+            self._companion.cursor = "grab" if grab else "pointer" if found else ""
 
     def _drag(self, chart: Chart, phase: Phase, at: tuple[float, float]) -> None:
         if phase == "start":

@@ -20,7 +20,7 @@ _VISIBLE_DIGITS_ACROSS, _VISIBLE_DIGITS_UP = 4, 3
 
 
 def painting(layer: Layer, chart: Chart) -> Painting:
-    """What js/src/plots/paint.js needs to draw a layer. It keeps a heavy one as pixels."""
+    """What js/src/plots/parts/paint.js needs to draw a layer. It keeps a heavy one as pixels."""
     look: Painting
     if isinstance(layer, Heatmap):
         return _image(layer, chart)

@@ -1,6 +1,6 @@
 """What flat and 3-D plots share: a header, pointer callbacks and a clean end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -12,7 +12,7 @@ from splinewidgets.scenes.geometry import legend
 from splinewidgets.scenes.palette import INK
 from splinewidgets.scenes.scene import Scene
 from splinewidgets.widgets.frontend import bundle, close_tree
-from splinewidgets.widgets.startup import PatientWidget
+from splinewidgets.widgets.part import Part
 
 Phase = Literal["click", "hover", "leave", "start", "move", "end"]
 
@@ -45,13 +45,17 @@ def packed(shares: Floats) -> bytes:
     return shares.clip(-1e3, 1e3).astype("<f4").tobytes()
 
 
-class Companion(PatientWidget):
+class Companion(Part):
     """The part of a plot that its drawing library lacks. It shares the plot's CSS grid."""
 
-    _css = bundle("plots.css")
+    _css = bundle("styles/plots.css")
     header = traitlets.Dict().tag(sync=True)
     # Which pointer events are worth a message: any of "click", "hover" and "drag".
     listening = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    handler: Callable[[Mapping[str, Any]], None]
+
+    def _take(self, message: Mapping[str, Any]) -> None:
+        self.handler(message)
 
 
 class Plot(ipywidgets.Box):
@@ -61,19 +65,41 @@ class Plot(ipywidgets.Box):
         self._companion = companion
         self._listeners: dict[str, list[Listener]] = {"click": [], "hover": [], "drag": []}
         layout = {"width": "100%", "height": f"{height}px"}
-        super().__init__([companion, drawing], layout=layout, _dom_classes=["sw-plot"])
-        companion.on_msg(self._receive)
+        super().__init__([companion, drawing], layout=layout)
+        self.add_class("sw-plot")
+        companion.handler = self._handle
 
     def on_click(self, listener: Listener) -> None:
-        """Call `listener` with a `Pointer` after each click or tap."""
+        """Call a function after each click or tap. On a surface, only a draggable net has them.
+
+        Parameters
+        ----------
+        listener : callable
+            Called with a pointer, which has `phase`, `x`, `y` and, on a surface, `z`. Its `layer`
+            and `index` name the nearest item of a pickable or draggable layer, or are None.
+        """
         self._listen("click", listener)
 
     def on_hover(self, listener: Listener) -> None:
-        """Call `listener` as the pointer moves ("hover") and when it goes ("leave")."""
+        """Call a function as the pointer moves over a chart ("hover") and when it goes ("leave").
+
+        Parameters
+        ----------
+        listener : callable
+            Called with a pointer, as in `on_click`.
+        """
         self._listen("hover", listener)
 
     def on_drag(self, listener: Listener) -> None:
-        """Call `listener` as a draggable point is moved: "start", any "move", then "end"."""
+        """Call a function as a draggable item is moved: "start", any "move", then "end".
+
+        The item moves when the function shows a new scene.
+
+        Parameters
+        ----------
+        listener : callable
+            Called with a pointer, as in `on_click`.
+        """
         self._listen("drag", listener)
 
     def close(self) -> None:
@@ -96,15 +122,7 @@ class Plot(ipywidgets.Box):
         for listener in self._listeners[kind]:
             listener(pointer)
 
-    def _receive(self, _: object, message: dict[str, Any], __: object) -> None:
-        reply: dict[str, Any] = {}
-        try:
-            reply = self._handle(message) or {}
-        finally:
-            # The browser holds its next event until it hears back, even after a failure.
-            self._companion.send(reply)
-
-    def _handle(self, message: dict[str, Any]) -> dict[str, Any] | None:
+    def _handle(self, message: Mapping[str, Any]) -> None:
         raise NotImplementedError
 
     def _show_header(self, scene: Scene) -> None:

@@ -1,5 +1,6 @@
 """A live 3-D plot. WebGL draws the bodies, and SVG the axes and traces, in the theme's colours."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import traitlets
@@ -15,7 +16,7 @@ from splinewidgets.widgets.plots.three import Solid, Stage
 
 
 class _SurfaceCompanion(Companion):
-    _esm = bundle("surface_plot.js")
+    _esm = bundle("plots/surface.js")
     renderer_id = traitlets.Unicode().tag(sync=True)
     axes = traitlets.List(traitlets.Dict()).tag(sync=True)
     colour_bar = traitlets.Dict(None, allow_none=True).tag(sync=True)
@@ -25,10 +26,31 @@ class _SurfaceCompanion(Companion):
 
 
 class SurfacePlot(Plot):
-    """Shows a `views.Surface`, `height` pixels tall and as wide as its container.
+    """A live 3-D plot, as wide as its container.
 
     Drag to orbit, Ctrl + wheel to zoom, double-click to go back. Pointer events come from the
     vertices of draggable nets.
+
+    Parameters
+    ----------
+    surface : views.Surface, optional
+        The first scene to show.
+    height : int, default 380
+        In pixels.
+
+    Attributes
+    ----------
+    scene : views.Surface or None
+        The scene on screen.
+
+    Examples
+    --------
+    >>> from splinewidgets.views import Scale, Sheet, Surface
+    >>> unit, saddle = Scale("", 0, 1), Sheet([0, 1], [0, 1], [[0, 1], [1, 0]])
+    >>> plot = SurfacePlot(Surface(unit, unit, unit, {"saddle": saddle}, view=(30, 45)))
+    >>> [round(angle) for angle in plot.view]
+    [30, 45]
+    >>> plot.close()
     """
 
     def __init__(self, surface: Surface | None = None, *, height: int = 380) -> None:
@@ -48,7 +70,15 @@ class SurfacePlot(Plot):
         return self._stage.view
 
     def show(self, surface: Surface, *, hold: bool = False) -> None:
-        """Draw `surface`, sending only the layers that changed. `hold` keeps the z limits."""
+        """Draw a scene, sending only the layers that changed.
+
+        Parameters
+        ----------
+        surface : views.Surface
+            Give it new arrays: one that was changed in place counts as unchanged.
+        hold : bool, default False
+            Keep the z limits on screen, as during a drag.
+        """
         if not isinstance(surface, Surface):
             raise TypeError(f"A SurfacePlot shows a Surface, not a {type(surface).__name__}.")
         shown = self.scene
@@ -75,7 +105,7 @@ class SurfacePlot(Plot):
             ]
         self.scene = surface
 
-    def _handle(self, message: dict[str, Any]) -> None:
+    def _handle(self, message: Mapping[str, Any]) -> None:
         if self.scene is None:
             return
         if message["event"] == "home":

@@ -10,6 +10,7 @@ from splinewidgets.scenes.geometry import aligned, colours
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Chart, Labels
 from splinewidgets.scenes.ticks import ticks
+from splinewidgets.widgets.part import assign
 from splinewidgets.widgets.plots.plot import themed
 
 
@@ -45,10 +46,3 @@ def graduate(axis: bqplot.Axis, scale: Scale, count: int) -> None:
     axis.tick_labels = {key: axis.tick_labels[key] for key in on_screen} | texts
     values = np.array(list(texts), dtype=float)
     assign(axis, {"label": marks.label, "tick_values": values, "num_ticks": None if texts else 0})
-
-
-def assign(widget: Any, state: dict[str, Any]) -> None:
-    """Set several traits in one message."""
-    with widget.hold_sync():
-        for name, value in state.items():
-            setattr(widget, name, value)

@@ -78,7 +78,7 @@ class Body:
 
 
 class Stage:
-    """A renderer with an orbiting camera. js/src/surface_plot.js fits it to its panel."""
+    """A renderer with an orbiting camera. js/src/plots/surface.js fits it to its panel."""
 
     def __init__(self) -> None:
         self._bodies: dict[str, Body] = {}
@@ -141,7 +141,7 @@ def _capacity(count: int) -> int:
 
 def _arrays(layer: Solid, surface: Surface) -> Arrays:
     points = in_box(layer, surface)
-    known = np.isfinite(points[..., 0] + points[..., 1] + points[..., 2])
+    known = np.isfinite(points).all(axis=-1)
     room = _capacity(known.size)
     # Unused and unknown vertices wait behind the camera's far plane.
     position = np.full((room, 3), 1e6, dtype=np.float32)

@@ -1,5 +1,5 @@
 /** @import { KnotEditor } from "./editor.js" */
-import { svg } from "../shared/dom.js";
+import { svg } from "../../shared/dom.js";
 
 const BAR_PIXELS = 20;
 const DECADES = 6; // The range of influence that the bars tell apart.

@@ -1,7 +1,7 @@
 /** @import { AnyModel } from "@anywidget/types" */
-/** @import { AxisState } from "../shared/axis.js" */
-import { Axis } from "../shared/axis.js";
-import { Edits } from "../shared/edits.js";
+/** @import { AxisState } from "../../shared/axis.js" */
+import { Axis } from "../../shared/axis.js";
+import { Edits } from "../../shared/edits.js";
 
 /**
  * @typedef {object} KnotState

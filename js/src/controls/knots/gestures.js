@@ -1,6 +1,6 @@
 /** @import { KnotEditor } from "./editor.js" */
 /** @import { KnotPicture } from "./picture.js" */
-import { claim } from "../shared/dom.js";
+import { claim } from "../../shared/dom.js";
 
 const REACH = { mouse: 3, touch: 12 }; // Pixels beyond a thumb's edge that still grab it.
 const SLACK = 2; // Pixels that a click may wander without moving the knot.

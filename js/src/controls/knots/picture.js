@@ -1,7 +1,7 @@
 /** @import { AnyModel } from "@anywidget/types" */
 /** @import { KnotEditor, KnotState } from "./editor.js" */
-import { button } from "../shared/buttons.js";
-import { claim, make, mount, percent, revise, whenChanged } from "../shared/dom.js";
+import { button } from "../../shared/buttons.js";
+import { claim, make, mount, percent, revise, whenChanged } from "../../shared/dom.js";
 import { Bars } from "./bars.js";
 import { Thumbs } from "./thumbs.js";
 

@@ -1,5 +1,5 @@
 /** @import { Knot, KnotEditor } from "./editor.js" */
-import { make, percent, revise } from "../shared/dom.js";
+import { make, percent, revise } from "../../shared/dom.js";
 
 /**
  * @typedef {object} Look All that a thumb shows.

@@ -1,11 +1,11 @@
 /** The canvas of a chart. There is only one, as each costs the browser time in every frame. */
 
-import { make } from "../shared/dom.js";
+import { make } from "../../shared/dom.js";
 import { BLEED, blank, paint } from "./paint.js";
 
 /**
  * Keeps a canvas in `holder` up to date.
- * @param {import("./frame.js").Model} model
+ * @param {import("./header.js").Model} model
  * @param {HTMLElement} holder
  * @returns {() => void} Paints afresh, for a new size, theme or screen.
  */

@@ -1,6 +1,6 @@
 /** The axes of a 3-D box in SVG. The box runs from 0 to 1 in each direction. */
 
-import { make, svg } from "../shared/dom.js";
+import { make, svg } from "../../shared/dom.js";
 
 /** @typedef {{label: string, shares: number[], texts: string[]}} Axis */
 /** @typedef {(point: number[]) => number[]} Project To pixels right and down, and depth. */

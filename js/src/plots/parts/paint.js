@@ -1,7 +1,6 @@
 /** Draws the paintings that widgets/plots/paintings.py describes. Positions are shares. */
 
-import { revise } from "../shared/dom.js";
-import { floats } from "./frame.js";
+import { revise } from "../../shared/dom.js";
 
 /** @typedef {Record<string, any>} Painting */
 /** @typedef {{width: number, height: number, ink: string}} Setting The size is in CSS pixels. */
@@ -21,6 +20,14 @@ const CORNERS = {
 };
 /** @type {Record<string, (area: Area, painting: Painting) => void>} */
 const PAINTERS = { image: paintImage, areas: paintAreas, lines: paintLines, points: paintPoints };
+
+/** @param {DataView} bytes */
+export function floats(bytes) {
+  // A copy, because a message's buffers need not be aligned.
+  return new Float32Array(
+    bytes.buffer.slice(bytes.byteOffset, bytes.byteOffset + bytes.byteLength),
+  );
+}
 
 /**
  * Empty a canvas and fit it to the plot area.
