@@ -46,6 +46,11 @@ class Basis(Summarised, ABC):
         return False
 
     @property
+    def endless(self) -> bool:
+        """Whether the functions go on outside the domain: round and round, or straight."""
+        return self.periodic
+
+    @property
     def domain(self) -> tuple[Any, Any]:
         """The two ends, in the user's units."""
         return self.axis.domain(self.bounds)
@@ -66,7 +71,7 @@ class Basis(Summarised, ABC):
         Parameters
         ----------
         x : array_like
-            Points in the domain. A missing one gives a row of NaN.
+            Points in the domain, or anywhere for natural or periodic ends. A missing one gives NaN.
         derivative : int
             The order of the derivative. Along dates or durations it is per day.
 
@@ -82,22 +87,22 @@ class Basis(Summarised, ABC):
         return dense_rows(self.design(numbers[present], derivative), present)
 
     def check_inside(self, numbers: Floats, advice: str = "give the basis a wider domain") -> None:
-        """Refuse points outside the domain, unless the basis is periodic."""
+        """Refuse points outside the domain, unless the functions go on there."""
         low, high = self.bounds
         outside = (numbers < low) | (numbers > high)
-        if not self.periodic and outside.any():
+        if not self.endless and outside.any():
             raise ValueError(
                 f"{self.axis.name} = {self.axis.format(numbers[outside][0])} is outside the "
                 f"domain {self.domain_text}; {advice}"
             )
 
     def wrap(self, numbers: Floats) -> Floats:
-        """Bring points into the domain by whole periods, if the basis is periodic."""
+        """Bring points into the domain by whole periods, if periodic. The end is the start."""
         if not self.periodic:
             return numbers
         low, high = self.bounds
-        wrapped = np.minimum(low + np.mod(numbers - low, high - low), high)
-        return np.where((numbers < low) | (numbers > high), wrapped, numbers)
+        wrapped = np.minimum(low + np.mod(numbers - low, high - low), np.nextafter(high, low))
+        return np.where((numbers < low) | (numbers >= high), wrapped, numbers)
 
     @property
     def domain_text(self) -> str:

@@ -1,4 +1,4 @@
-"""B-splines of one variable, with free, zero or periodic ends."""
+"""B-splines of one variable, with free, natural, zero or periodic ends."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -43,8 +43,9 @@ class BSplineBasis(Basis):
     domain : pair
         The lower and the upper end.
     boundary : str
-        "free" leaves the ends alone. "zero" makes the value and the first degree − 1 derivatives
-        vanish there. "periodic" joins them smoothly.
+        "free" leaves the ends alone. "natural" has no curvature there and goes on straight: the
+        restricted cubic spline, whose outer knots are the domain. "zero" makes the value and the
+        first degree − 1 derivatives vanish. "periodic" joins the ends smoothly.
     axis : Axis, optional
         The name and kind of x. Plain numbers are then taken as lying on that axis.
 
@@ -181,6 +182,10 @@ class BSplineBasis(Basis):
         return self.ends.periodic
 
     @property
+    def endless(self) -> bool:
+        return self.ends.periodic or self.ends.straight
+
+    @property
     def knots(self) -> Any:
         """The sorted interior knots, in the user's units."""
         return self.axis.to_user(self.knot_values)
@@ -199,6 +204,11 @@ class BSplineBasis(Basis):
     def breakpoints(self) -> Floats:
         """The distinct knots and both ends."""
         return frozen(np.unique(self._knots_with_ends))
+
+    @property
+    def seams(self) -> Floats:
+        """Where one polynomial gives way to the next: the distinct knots, and natural ends."""
+        return self.breakpoints if self.ends.straight else self.breakpoints[1:-1]
 
     @property
     def _knots_with_ends(self) -> Floats:
@@ -225,7 +235,8 @@ class BSplineBasis(Basis):
         """The Greville sites as numbers. Periodic ones are wrapped, so may not be sorted."""
         inner = np.arange(1, self.degree + 1) if self.degree else np.arange(2)
         knots = self.knot_vector[self.ties.own[:, None] + inner]
-        return frozen(self.wrap(knots[:, 0] + (knots - knots[:, :1]).mean(axis=1)))
+        sites = knots[:, 0] + (knots - knots[:, :1]).mean(axis=1)
+        return frozen(np.where(sites == self.bounds[1], sites, self.wrap(sites)))
 
     @property
     def greville(self) -> Any:
@@ -268,7 +279,7 @@ class BSplineBasis(Basis):
         >>> BSplineBasis([4, 7], domain=(2, 9)).design(np.linspace(2, 9, 1000)).shape
         (1000, 6)
         """
-        numbers = self.wrap(np.asarray(numbers, dtype=float))
+        numbers, beyond = self._nearest(np.asarray(numbers, dtype=float))
         if numbers.size == 0:
             return sparse.csr_array((0, self.n_basis))
         if derivative == 0:
@@ -278,16 +289,31 @@ class BSplineBasis(Basis):
                 self.knot_vector, self.degree, derivative
             )
             design = _design(numbers, vector, degree) @ slopes
+        if beyond is not None and derivative == 0:
+            design = design + recurrence.tangent_design(self.knot_vector, self.degree, beyond)
+        elif beyond is not None and derivative > 1:
+            design = sparse.diags_array((beyond == 0).astype(float)).tocsr() @ design
         return self.ties.fold_sparse(design)
 
+    def _nearest(self, numbers: Floats) -> tuple[Floats, Floats | None]:
+        """Points brought into the domain, and how far any lie beyond natural ends."""
+        if not self.ends.straight:
+            return self.wrap(numbers), None
+        nearest = numbers.clip(*self.bounds)
+        return nearest, None if np.array_equal(nearest, numbers) else numbers - nearest
+
     def combine(self, coef: Floats, numbers: Floats, axis: int) -> Floats:
-        """Turn one axis of `coef` into values at numbers in the domain, with no design matrix."""
+        """Turn one axis of `coef` into values at unchecked numbers, with no design matrix."""
         unfolded = self.ties.unfold(coef.swapaxes(axis, -1)).T
-        spline = BSpline.construct_fast(self.knot_vector, unfolded, self.degree)
-        return spline(self.wrap(numbers)).T.swapaxes(axis, -1)
+        nearest, beyond = self._nearest(numbers)
+        values = BSpline.construct_fast(self.knot_vector, unfolded, self.degree)(nearest)
+        if beyond is not None:
+            rises = recurrence.tangent_design(self.knot_vector, self.degree, beyond)
+            values += (rises @ unfolded.reshape(len(unfolded), -1)).reshape(values.shape)
+        return values.T.swapaxes(axis, -1)
 
     def pieces(self, origins: Floats, offsets: Floats) -> tuple[Floats, Ints]:
-        """The functions that live on the interval of each origin, at `offsets` from it.
+        """The functions that live on the piece of each origin, at `offsets` from it.
 
         Returns values (origins, offsets, degree + 1) and their functions (origins, degree + 1).
         """
@@ -296,6 +322,12 @@ class BSplineBasis(Basis):
         values = recurrence.piece_values(
             self._local_knot_vector, self.degree, spans, local, offsets
         )
+        if self.ends.straight:
+            low, high = self.bounds
+            for side, end, own in ((origins < low, low, 0), (origins >= high, high, -1)):
+                beyond = (origins[side] - end)[:, None] + offsets[side]
+                values[side] = recurrence.tangents(self.knot_vector, self.degree, beyond)
+                values[side, :, own] += 1
         return self.ties.fold_pieces(values, spans[:, None] + np.arange(-self.degree, 1))
 
     def gram(self) -> Floats:
@@ -359,7 +391,10 @@ class BSplineBasis(Basis):
         nodes, weights = recurrence.gauss_legendre(self.degree + 1)
         values, columns = self.pieces(origins, half_widths * (nodes + 1))
         areas = half_widths * (weights @ values)
-        return np.bincount(columns.ravel(), areas.ravel(), self.n_basis).astype(float)
+        inside = np.bincount(columns.ravel(), areas.ravel(), self.n_basis).astype(float)
+        # Beyond natural ends, a line's mean is its value in the middle.
+        beyond = end - np.clip(end, *self.bounds)
+        return inside + beyond * self.design(np.array([end - beyond / 2])).toarray()[0]
 
     def find_knot(self, number: float) -> int:
         """The position of the knot at `number`, allowing for the rounding of a printed value."""
@@ -389,6 +424,8 @@ class BSplineBasis(Basis):
         jumps = np.zeros((len(places), len(places) + self.degree + 1))
         np.put_along_axis(jumps, places, weights, axis=1)
         jumps = self.ties.fold(jumps)
+        if self.ends.straight and self.degree and self.n_basis == 2:
+            return np.zeros_like(jumps)  # The one knot of an even degree leaves a line.
         return jumps / np.linalg.norm(jumps, axis=1, keepdims=True)
 
     def refinement(self, finer: "BSplineBasis") -> sparse.csr_array:

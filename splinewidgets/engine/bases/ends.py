@@ -18,6 +18,8 @@ class Ends:
 
     #: Whether the knots go round, and the functions repeat outside the domain.
     periodic = False
+    #: Whether the functions go on along their tangents outside the domain.
+    straight = False
 
     def lost(self, degree: int) -> tuple[int, int]:
         """How many B-splines the conditions use up at the lower end, and at the upper."""
@@ -66,13 +68,54 @@ class _Periodic(Ends):
         return np.eye(degree, degree + 1), -np.eye(degree, degree + 1, 1)
 
 
+class _Natural(Ends):
+    """Derivatives 2 to degree // 2 + 1 vanish: for a cubic, the second.
+
+    That holds when the outer control points lie on one line. The first and the last of them keep
+    their coefficients, so the functions are still positive, and the fewest knots leave a line.
+    """
+
+    straight = True
+
+    def lost(self, degree: int) -> tuple[int, int]:
+        return degree // 2, degree // 2
+
+    def own(self, count: int, degree: int) -> Ints:
+        own = super().own(count, degree)
+        own[0], own[-1] = 0, count - 1
+        return own
+
+    def conditions(self, vector: Floats, degree: int) -> tuple[Floats, Floats]:
+        return _apart(_in_line(vector, degree), _in_line(vector[::-1], degree)[:, ::-1])
+
+    def min_knots(self, degree: int) -> int:
+        return int(degree > 0 and degree % 2 == 0)
+
+
+def _in_line(vector: Floats, degree: int) -> Floats:
+    """The conditions that put the first degree // 2 + 2 control points on one line."""
+    tied = degree // 2
+    rows = np.eye(tied, degree + 1, 1)
+    if tied:
+        # Each Greville site takes in one more knot than the one before.
+        sites = np.cumsum(vector[degree + 1 : degree + tied + 2] - vector[0])
+        shares = sites[:-1] / sites[-1]
+        rows[:, 0], rows[:, tied + 1] = shares - 1, -shares
+    return rows
+
+
 def _apart(lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
     """Conditions of which each concerns one end alone."""
     return np.vstack([lower, 0 * upper]), np.vstack([0 * lower, upper])
 
 
-Boundary = Literal["free", "zero", "periodic"]
-ENDS: dict[Boundary, Ends] = {"free": Ends(), "zero": _Zero(), "periodic": _Periodic()}
+Boundary = Literal["free", "natural", "zero", "periodic"]
+ENDS: dict[Boundary, Ends] = {
+    "free": Ends(),
+    "natural": _Natural(),
+    "zero": _Zero(),
+    "periodic": _Periodic(),
+}
 BOUNDARIES = tuple(ENDS)
 
 
@@ -119,9 +162,9 @@ class Ties:
         folded[:, self._near] += columns[:, self._tied] @ self._shares
         return folded
 
-    def fold_sparse(self, columns: sparse.csr_array) -> sparse.csr_array:
+    def fold_sparse(self, columns: sparse.csr_array | sparse.csc_array) -> sparse.csr_array:
         """The same as `fold`, for sparse columns."""
-        return sparse.csr_array(columns @ self.matrix) if self._tied.size else columns
+        return sparse.csr_array(columns @ self.matrix if self._tied.size else columns)
 
     def fold_pieces(self, values: Floats, splines: Ints) -> tuple[Floats, Ints]:
         """Turn (intervals, points, k) values of each interval's k B-splines into k functions'.

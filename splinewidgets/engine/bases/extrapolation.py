@@ -28,7 +28,7 @@ def extended_design(
         if how == "raise":
             margin.check_inside(numbers, _ADVICE)
         numbers = margin.wrap(np.nan_to_num(numbers, nan=margin.bounds[0]))
-        nearest = np.clip(numbers, *margin.bounds)
+        nearest = numbers if margin.endless else np.clip(numbers, *margin.bounds)
         designs.append(_continued(margin, nearest, numbers - nearest, order, how == "linear"))
         if how == "nan":
             defined &= numbers == nearest

@@ -60,6 +60,25 @@ def piece_values(
     )
 
 
+def tangents(knot_vector: Floats, degree: int, beyond: Floats) -> Floats:
+    """What the outer degree + 1 B-splines gain along their tangents, so far beyond repeated ends.
+
+    Negative distances lie below the domain. The result has one more axis, for the B-splines.
+    """
+    slopes = np.zeros((2, degree + 1))
+    if degree:
+        slopes[0, :2] = np.array([-degree, degree]) / (knot_vector[degree + 1] - knot_vector[0])
+        slopes[1, -2:] = np.array([-degree, degree]) / (knot_vector[-1] - knot_vector[-degree - 2])
+    return beyond[..., None] * slopes[(beyond > 0).astype(np.intp)]
+
+
+def tangent_design(knot_vector: Floats, degree: int, beyond: Floats) -> sparse.csr_array:
+    """`tangents` as a (points, B-splines) matrix."""
+    count = len(knot_vector) - degree - 1
+    columns = np.where(beyond > 0, count - degree - 1, 0)[:, None] + np.arange(degree + 1)
+    return banded_rows(tangents(knot_vector, degree, beyond), columns, count)
+
+
 def banded_rows(values: Floats, columns: Ints, width: int) -> sparse.csr_array:
     """A sparse matrix with the same number of entries in every row."""
     per_row = values.shape[-1]

@@ -14,6 +14,7 @@ from splinewidgets.engine.arrays import Floats, frozen
 from splinewidgets.engine.bases.basis import Basis, set_fields
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.extrapolation import extended_design
+from splinewidgets.engine.bases.for_scipy import to_scipy
 from splinewidgets.engine.bases.tensor import (
     TensorBasis,
     along,
@@ -88,7 +89,8 @@ class Spline(Summarised):
         derivative : int or sequence of int
             The order, for a net one per margin. Along dates or durations it is per day.
         extrapolate : str
-            Outside the domain: "raise", "constant", "linear" or "nan".
+            Outside the domain: "raise", "constant", "linear" or "nan". Natural and periodic ends
+            go on by themselves, and ignore it.
 
         Returns
         -------
@@ -283,13 +285,7 @@ class Spline(Summarised):
         >>> tent.to_scipy().t
         array([0., 0., 1., 2., 2.])
         """
-        basis, coef = self._on_bsplines
-        for place, margin in enumerate(basis.margins):
-            coef = along(margin.ties.matrix, coef, place)
-        vectors = tuple(margin.knot_vector.copy() for margin in basis.margins)
-        if isinstance(basis, TensorBasis):
-            return NdBSpline(vectors, coef, basis.degree, extrapolate=False)
-        return BSpline(vectors[0], coef, basis.degree, "periodic" if basis.periodic else False)
+        return to_scipy(*self._on_bsplines)
 
     @cached_property
     def _on_bsplines(self) -> tuple[BSplineBasis | TensorBasis, Floats]:

@@ -28,12 +28,12 @@ def test_values_and_derivatives_match_scipy(basis, order):
     assert_allclose(basis(GRID, order), expected, atol=1e-10 * max(1, np.abs(expected).max()))
 
 
-@given(bases(boundaries=["free", "periodic"]))
+@given(bases(boundaries=["free", "natural", "periodic"]))
 def test_functions_sum_to_one(basis):
     assert_allclose(basis(GRID).sum(axis=1), 1)
 
 
-@given(bases(boundaries=["free"]).filter(lambda basis: basis.degree > 0))
+@given(bases(boundaries=["free", "natural"]).filter(lambda basis: basis.degree > 0))
 def test_greville_sites_reproduce_the_identity(basis):
     assert_allclose(basis(GRID) @ basis.greville, GRID, atol=1e-12)
 
@@ -132,7 +132,8 @@ def test_a_nets_wiggle_is_its_thin_plate_energy():
         ({"knots": [np.nan]}, "missing"),
         ({"degree": -1}, "at least 0"),
         ({"degree": 2.5}, "whole number"),
-        ({"boundary": "natural"}, "one of"),
+        ({"boundary": "clamped"}, "one of"),
+        ({"boundary": "natural", "degree": 2}, "at least 1 knot"),
         ({"boundary": "zero"}, "at least 3 knots"),
         ({"domain": (1, 1)}, "lower end first"),
     ],

@@ -15,7 +15,7 @@ from splinewidgets.engine.knots.optimize.splice import splice
 
 KNOTS = np.array([0.113, 0.252, 0.417, 0.504, 0.661, 0.853])
 PLAN = Plan(0, (), 1, fine=True)
-SPACES = list(itertools.product([1, 2, 3, 4], ["free", "zero", "periodic"]))
+SPACES = list(itertools.product([1, 2, 3, 4], ["free", "natural", "zero", "periodic"]))
 
 
 def net_target(degree, boundary):

@@ -53,8 +53,9 @@ class Splinet(Basis):
     domain : pair
         The lower and the upper end.
     boundary : str
-        "free" leaves the ends alone. "zero" makes the value and the first degree − 1 derivatives
-        vanish there. "periodic" joins them smoothly.
+        "free" leaves the ends alone. "natural" has no curvature there and goes on straight: the
+        restricted cubic spline, whose outer knots are the domain. "zero" makes the value and the
+        first degree − 1 derivatives vanish. "periodic" joins the ends smoothly.
     method : str
         "dyadic" keeps most functions short. "gram_schmidt" works from left to right, and
         "two_sided" from both ends inwards.
@@ -150,12 +151,16 @@ class Splinet(Basis):
 
     @property
     def boundary(self) -> Boundary:
-        """The kind of ends: "free", "zero" or "periodic"."""
+        """The kind of ends: "free", "natural", "zero" or "periodic"."""
         return self.bsplines.boundary
 
     @property
     def periodic(self) -> bool:
         return self.bsplines.periodic
+
+    @property
+    def endless(self) -> bool:
+        return self.bsplines.endless
 
     @property
     def knots(self) -> Any:

@@ -53,7 +53,9 @@ def bin_starts(distinct: Floats, knots: Floats, wanted: int) -> Ints:
 def spacing_for(margin: BSplineBasis, plan: Plan, x: Floats, samples: Floats) -> Spacing:
     """The spacing rule at sites `x` on [0, 1], each of which holds so many samples."""
     rises = np.minimum((samples[1:] + samples[:-1]) / (2 * plan.min_samples), 1)
+    if margin.ends.straight:  # Rows may lie beyond natural ends, but knots may not.
+        rises[(x[:-1] < 0) | (x[1:] > 1)] = 0
     # As in not-a-knot interpolation, a free end needs more data than an interval between knots.
-    ends = max((margin.degree + 1) / 2 / plan.min_samples, 1) if margin.boundary == "free" else 1
+    inset = max((margin.degree + 1) / 2 / plan.min_samples, 1) if margin.boundary == "free" else 1
     fixed = margin.knot_values[np.isin(margin.knot_values, plan.protected)]
-    return Spacing(x, np.append(0.0, np.cumsum(rises)), ends, to_unit(margin, fixed))
+    return Spacing(x, np.append(0.0, np.cumsum(rises)), inset, to_unit(margin, fixed))

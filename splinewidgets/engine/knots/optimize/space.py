@@ -11,7 +11,7 @@ from scipy.interpolate import BSpline
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.ends import ENDS, Boundary, Ties
-from splinewidgets.engine.bases.recurrence import extended_knots
+from splinewidgets.engine.bases.recurrence import extended_knots, tangent_design
 
 
 class Space:
@@ -26,7 +26,10 @@ class Space:
         self._vector = extended_knots(breaks, degree, ENDS[boundary].periodic)
         self._ties = Ties(ENDS[boundary], self._vector, degree)
         self._size = len(knots) + degree + 1
-        self._raw = BSpline.construct_fast(self._vector, np.eye(self._size), degree)(x)
+        nearest = x.clip(0, 1)
+        self._raw = BSpline.construct_fast(self._vector, np.eye(self._size), degree)(nearest)
+        if ENDS[boundary].straight:
+            self._raw += tangent_design(self._vector, degree, x - nearest).toarray()
         self.design = self._ties.fold(self._raw)
 
     @cached_property

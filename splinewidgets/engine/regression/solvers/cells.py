@@ -1,6 +1,6 @@
 """Rows compressed cell by cell, which is the only step of least squares that reads them.
 
-Between neighbouring knots a spline is one polynomial, so the rows of such a cell can be replaced
+Between neighbouring seams a spline is one polynomial, so the rows of such a cell can be replaced
 by the small triangle of their QR factorisation on Chebyshev polynomials. The triangle does not
 depend on any other knot. It therefore survives a drag elsewhere, and serves every model whose
 knots are a subset.
@@ -117,10 +117,10 @@ def _occupied_cells(x: Floats, margins: Sequence[BSplineBasis]) -> Iterator[tupl
     A curve's rows are a slice, and a net's are listed.
     """
     if len(margins) == 1:
-        starts = np.searchsorted(x[:, 0], margins[0].knot_values).tolist()
+        starts = np.searchsorted(x[:, 0], margins[0].seams).tolist()
         yield from (((a, b), slice(a, b)) for a, b in pairwise([0, *starts, len(x)]) if a < b)
         return
-    breaks = [margin.breakpoints for margin in margins]
+    breaks = [np.concatenate([[-np.inf], margin.seams, [np.inf]]) for margin in margins]
     shape = [len(each) - 1 for each in breaks]
     places = [_intervals(each[1:-1], x[:, i]) for i, each in enumerate(breaks)]
     # The narrowest type lets numpy sort by radix.
@@ -129,9 +129,8 @@ def _occupied_cells(x: Floats, margins: Sequence[BSplineBasis]) -> Iterator[tupl
     stops = np.flatnonzero(np.diff(cells[order], append=-1)) + 1
     sides = []
     for each, place in zip(breaks, places, strict=True):
-        # The last cell also holds any rows at the end of the domain.
-        edges, occupied = np.append(each[:-1], np.inf), place[order[stops - 1]]
-        sides += [edges[occupied], edges[occupied + 1]]
+        occupied = place[order[stops - 1]]
+        sides += [each[occupied], each[occupied + 1]]
     boxes = np.transpose(sides).tolist()
     for box, (start, stop) in zip(boxes, pairwise([0, *stops.tolist()]), strict=True):
         yield tuple(box), order[start:stop]
