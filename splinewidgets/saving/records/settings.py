@@ -12,7 +12,8 @@ PARTS: dict[str, Record] = {}
 
 def _regression_from_1(values: dict[str, Any]) -> None:
     values["pins"] = [
-        [name, [["degree", degrees], ["knots", knots]]] for name, degrees, knots in values["pins"]
+        [name, [["degree", degrees], ["knots", knots], ["keep", [[] for _ in knots]]]]
+        for name, degrees, knots in values["pins"]
     ]
 
 

@@ -1,6 +1,5 @@
 """The error curve of a reduction path, with other models as points against it."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,11 +25,21 @@ def metrics(fit: Fit) -> dict[str, str]:
     return errors | {"loglik": "Log-likelihood", "aic": "AIC", "bic": "BIC", "cv": "CV error"}
 
 
+def count_knots(fit: Fit) -> int:
+    """The knots of all margins, protected ones included."""
+    return sum(len(margin.knot_values) for margin in fit.margins)
+
+
 class ErrorCurve:
-    """Draws one path's statistics against its knot counts."""
+    """Draws one path's statistics against its `counts` of knots.
+
+    These include the `n_fixed` knots that the path cannot drop, which its steps leave out.
+    """
 
     def __init__(self, path: ReductionPath) -> None:
         self._path = path
+        self.counts = range(count_knots(path.fits[0]), count_knots(path.fits[-1]) + 1)
+        self.n_fixed = self.counts.start - path.counts.start
         self._curves: dict[str, Floats] = {}
 
     def chart(
@@ -50,7 +59,7 @@ class ErrorCurve:
         """
         labels = metrics(self._path.fits[0])
         metric = one_of(metric or next(iter(labels)), "metric", tuple(labels))
-        counts, curve = self._counts, self._curve(metric)
+        counts, curve = np.array(self.counts, dtype=float), self._curve(metric)
         others = {
             f"pinned {number}": self._point(fit, metric, role=role, marker="square")
             for number, (_, fit, role) in enumerate(pinned)
@@ -62,6 +71,7 @@ class ErrorCurve:
             others["edited"] = self._point(edited, metric, size=10, **look)
         layers: dict[str, Layer] = {}
         if suggested is not None:
+            suggested += self.n_fixed
             label = f"Suggested: {suggested}"
             layers["suggested"] = Rules([suggested], role="reference", width=1.5, label=label)
         width = 1.8 if len(counts) < 30 else 1.0
@@ -78,7 +88,9 @@ class ErrorCurve:
         layers["path"] = Lines(counts, curve, width=width, markers=True, pickable=True, label=label)
         if current is not None:
             height = curve[current - self._path.counts.start]
-            layers["current"] = Points([current], [height], role="ink", size=13, hollow=True)
+            layers["current"] = Points(
+                [current + self.n_fixed], [height], role="ink", size=13, hollow=True
+            )
         every = np.concatenate([counts, *(np.ravel(point.x) for point in others.values())])
         across = Scale("Knots", every.min(), max(every.max(), every.min() + 1), "integer")
         heights = [point.y for point in others.values()]
@@ -87,17 +99,13 @@ class ErrorCurve:
             up = Scale(up.label, -0.05, 1)  # Exact fits. No error is negative.
         return Chart(across, up, layers | others)
 
-    @cached_property
-    def _counts(self) -> Floats:
-        return np.array(self._path.counts, dtype=float)
-
     def _curve(self, metric: str) -> Floats:
         if metric not in self._curves:
             self._curves[metric] = np.array([_statistic(fit, metric) for fit in self._path])
         return self._curves[metric]
 
     def _point(self, fit: Fit, metric: str, size: float = 8, **look: Any) -> Points:
-        return Points([self._path.rule.count(fit)], [_statistic(fit, metric)], size=size, **look)
+        return Points([count_knots(fit)], [_statistic(fit, metric)], size=size, **look)
 
 
 def _statistic(fit: Fit, metric: str) -> float:

@@ -18,17 +18,26 @@ from splinewidgets.engine.summary import short_number
 from splinewidgets.scenes.scene import Scene
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.regression import opening, scripts
-from splinewidgets.widgets.explorers.regression.keywords import revised
-from splinewidgets.widgets.explorers.regression.model_panels import CurvePanel, NetPanel
-from splinewidgets.widgets.explorers.regression.outcome import Outcome, Reduction, compute
-from splinewidgets.widgets.explorers.regression.parameters import (
-    Layout,
-    Parameters,
+from splinewidgets.widgets.explorers.regression.edits import (
     by_hand,
     protecting,
     reduced_from,
-    refitted,
     swapped,
+)
+from splinewidgets.widgets.explorers.regression.keywords import revised
+from splinewidgets.widgets.explorers.regression.model_panels import CurvePanel, NetPanel
+from splinewidgets.widgets.explorers.regression.outcome import (
+    Outcome,
+    Reduction,
+    compute,
+    greedy_knots,
+    lost_protection,
+)
+from splinewidgets.widgets.explorers.regression.parameters import (
+    Layout,
+    Parameters,
+    including,
+    refitted,
 )
 from splinewidgets.widgets.explorers.regression.path_panel import PathPanel
 from splinewidgets.widgets.explorers.search.explorer import Form, KnotSearchExplorer
@@ -51,7 +60,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     """
 
     kind = "regression"
-    _defining = ("degree", "knots")
+    _defining = ("degree", "knots", "keep")
 
     def __init__(self, x: Any, y: Any = None, **options: Any) -> None:
         self._given = Reduction(x) if isinstance(x, ReductionPath) else None
@@ -103,7 +112,8 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         if previous is None:
             return compute(self._first, self._first, parameters, self._given, progress)
         shown = previous.outcome
-        return compute(self._first, shown.fit, parameters, shown.reduction, progress)
+        outcome = compute(self._first, shown.fit, parameters, shown.reduction, progress)
+        return replace(outcome, note=lost_protection(shown, outcome))
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         return revised(parameters, self.result, changes)
@@ -124,13 +134,15 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         for place, slider in enumerate(self.model_panel.sliders):
             slider.on_edit(partial(self._take_knots, place))
         for place, order in enumerate(self.model_panel.orders):
-            self._bind(order, partial(self._with_degree, place))
+            self._bind(order, partial(self._on_margin, "degree", place))
+        for place, start in enumerate(self.model_panel.starts):
+            self._bind(start, partial(self._on_margin, "n_knots", place))
         search_bar, table = self._search_widgets(self.model_panel.sliders)
         rows = self.model_panel.build(self.path_panel.build(), table)
         return [self.model_panel.toggles, search_bar], rows
 
-    def _with_degree(self, place: int, parameters: Parameters, degree: int) -> Parameters:
-        return self._revise(parameters, degree={place: degree})
+    def _on_margin(self, keyword: str, place: int, old: Parameters, value: int) -> Parameters:
+        return self._revise(old, **{keyword: {place: value}})
 
     def _take_knots(self, place: int, knots: tuple[float, ...], final: bool) -> None:
         kept = self.model_panel.sliders[place].protected
@@ -163,12 +175,13 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         }
         if self.outcome.weakest:
             place, position = self.outcome.weakest
-            axis, knot = fit.margins[place].axis, fit.margins[place].knot_values[position]
-            facts["Next to go"] = f"{axis.name} " * (len(fit.margins) > 1) + axis.format(knot)
+            margin = fit.margins[place]
+            knot = margin.axis.brief(margin.knot_values[position], margin.bounds)
+            facts["Next to go"] = f"{margin.axis.name} " * (len(fit.margins) > 1) + knot
         return facts
 
     def _notes(self) -> Sequence[str]:
-        return [*self.result.notes, *filter(None, [self.outcome.reduction.note])]
+        return [*self.result.notes, *filter(None, [self.outcome.reduction.note, self.outcome.note])]
 
     def _model(self, parameters: Parameters) -> Fit:
         assert parameters.knots is not None
@@ -178,11 +191,12 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return by_hand(parameters, knots)
 
     def _using(self, parameters: Parameters, form: Form) -> Parameters:
-        return by_hand(super()._using(parameters, form), dict(form)["knots"])
+        pinned = dict(form)
+        keep = tuple(map(including, parameters.keep, pinned["keep"]))
+        return by_hand(super()._using(parameters, form), pinned["knots"], keep)
 
     def _greedy(self, progress: Progress) -> Knots | None:
-        count = self.path.rule.count(self.result)
-        return knotted(self.path[count]).knots if count in self.path.counts else None
+        return greedy_knots(self._first, self.parameters, self.outcome, progress)
 
     def _protected(self) -> Knots:
         return self.parameters.keep

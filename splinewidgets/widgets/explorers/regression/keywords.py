@@ -11,13 +11,15 @@ from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots, as_knots
 from splinewidgets.engine.knots.reduction.pruning import protected_knots, read_pruning
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.widgets.explorers.regression.parameters import (
-    Parameters,
+from splinewidgets.widgets.explorers.regression.edits import (
     at_step,
     by_hand,
     protecting,
     restarted,
     suggesting,
+)
+from splinewidgets.widgets.explorers.regression.parameters import (
+    Parameters,
 )
 
 _PLAIN = ("criterion", "metric", "rule", "scale")
@@ -57,7 +59,7 @@ def _model(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Para
     if "n_knots" in changes:
         counts = _by_margin(fit, changes, "n_knots", per_margin)
         parameters = restarted(parameters, fit, counts)
-        knots = parameters.start
+        knots = parameters.knots or knots
     if "knots" in changes:
         knots = _knots(fit, knots, _by_margin(fit, changes, "knots", lists_per_margin))
         parameters = by_hand(parameters, knots)

@@ -19,13 +19,14 @@ from splinewidgets.widgets.controls import (
     ValueSlider,
 )
 from splinewidgets.widgets.explorers.core.frame import column, row, set_visible, stretchy
+from splinewidgets.widgets.explorers.regression.edits import (
+    swapped,
+)
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
 from splinewidgets.widgets.explorers.regression.parameters import (
     SCALES,
     Parameters,
     layers,
-    restarted,
-    swapped,
 )
 from splinewidgets.widgets.explorers.regression.path_panel import Bind
 from splinewidgets.widgets.explorers.search.explorer import Pinned
@@ -51,8 +52,6 @@ class CurvePanel:
             for margin, name in zip(fit.margins, names, strict=True)
         ]
         self.starts = [NumberField("Start knots", 0) for _ in names]
-        for place, start in enumerate(self.starts):
-            bind(start, partial(_restarted, fit, place))
         self.toggles = Toggles("Show", layers(fit), parameters.show)
         bind(self.toggles, "show")
         has_link = fit.family.link_name != "identity"
@@ -189,10 +188,6 @@ class NetPanel(CurvePanel):
 
     def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
         return ("spline", "knots", "band", "polygon", "data")
-
-
-def _restarted(fit: Fit, place: int, parameters: Parameters, count: int) -> Parameters:
-    return restarted(parameters, fit, {place: count})
 
 
 def _with_axis(position: int, parameters: Parameters, place: Any) -> Parameters:

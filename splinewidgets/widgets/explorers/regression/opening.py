@@ -49,6 +49,7 @@ def first_parameters(
         keep=pruning.keep,
         start=knots,
         start_keep=pruning.keep,
+        grid=knots,
         margins=pruning.margins,
         probes=pruning.probes,
         criterion=pruning.criterion,

@@ -7,6 +7,7 @@ import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Progress
 from splinewidgets.engine.knots.models import knotted
+from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.reduction.pruning import Pruning, read_pruning
 from splinewidgets.engine.regression.result import Fit
@@ -15,6 +16,7 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     Layout,
     Parameters,
     check,
+    path_start,
     refitted,
 )
 
@@ -63,6 +65,8 @@ class Outcome:
     reduction: Reduction
     #: The path's pruning with the knots that are protected on screen.
     pruning: Pruning
+    #: What the last edit gave up.
+    note: str = ""
 
     @cached_property
     def scores(self) -> list[Floats]:
@@ -99,14 +103,7 @@ def compute(
 def _reduction(
     first: Fit, parameters: Parameters, known: Reduction | None, progress: Progress
 ) -> Reduction:
-    # A lower degree allows fewer knots in one place.
-    start = tuple(
-        tuple(
-            knot for at, knot in enumerate(knots) if at <= degree or knot != knots[at - degree - 1]
-        )
-        for degree, knots in zip(parameters.degree, parameters.start, strict=True)
-    )
-    layout = Layout(parameters.degree, start)
+    layout = Layout(parameters.degree, path_start(parameters))
     margins, probes, criterion = parameters.margins, parameters.probes, parameters.criterion
     if known and known.source == (
         layout,
@@ -122,3 +119,30 @@ def _reduction(
         return Reduction(ReductionPath(pruning.reduce(fit, progress), pruning))
     except ValueError as error:
         return Reduction(ReductionPath((fit,), pruning), f"These knots cannot be reduced: {error}.")
+
+
+def greedy_knots(
+    first: Fit, parameters: Parameters, shown: Outcome, progress: Progress
+) -> Knots | None:
+    """As many knots as are on screen, by a reduction that owes nothing to them."""
+    count = sum(knotted(shown.fit).counts)
+    if sum(map(len, parameters.grid)) <= count:
+        return knotted(shown.fit).greedy(progress)
+    bare = replace(parameters, start=parameters.grid, start_keep=((),) * len(first.margins))
+    path = _reduction(first, bare, shown.reduction, progress).path
+    return next((knotted(fit).knots for fit in path if sum(knotted(fit).counts) == count), None)
+
+
+def lost_protection(old: Outcome, new: Outcome) -> str:
+    """A note on protected knots that went when another model was put on screen."""
+    before, after = knotted(old.fit).knots, knotted(new.fit).knots
+    lost = [
+        margin.axis.brief(knot, margin.bounds)
+        for place, margin in enumerate(old.fit.margins)
+        # Neither a drag nor the removal of the knot itself needs a word.
+        if len(new.pruning.keep[place]) < len(old.pruning.keep[place])
+        and not set(after[place]) <= set(before[place])
+        for knot in old.pruning.keep[place]
+        if knot not in after[place]
+    ]
+    return f"This model lacks the protected knot at {', '.join(lost)}; Undo goes back." * bool(lost)

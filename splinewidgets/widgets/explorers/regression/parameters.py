@@ -1,16 +1,15 @@
-"""What can be set in the regression explorer, and the edits that set it."""
+"""What can be set in the regression explorer."""
 
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
-
-import numpy as np
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import join_margins
-from splinewidgets.engine.inputs.arguments import one_of, whole_number
+from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.inputs.points import margin_index
 from splinewidgets.engine.knots.models import knotted
-from splinewidgets.engine.knots.models.base import Knots, as_knots
+from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.knots.reduction.path import CHOICES
 from splinewidgets.engine.knots.reduction.pruning import CRITERIA
 from splinewidgets.engine.regression.result import Fit
@@ -34,9 +33,11 @@ class Parameters:
     step: int | None
     keep: Knots
 
-    # The path.
+    # The path, which begins with the knots of `start` and of `start_keep`, and keeps the latter.
+    # `grid` is the last start that was not taken from the screen, for Compare's greedy rival.
     start: Knots
     start_keep: Knots
+    grid: Knots
     margins: tuple[int, ...]
     probes: int | Knots
     criterion: str
@@ -70,7 +71,7 @@ def layers(fit: Fit) -> dict[str, str]:
 def check(parameters: Parameters, fit: Fit) -> None:
     """Refuse what a basis or a reduction would not refuse by itself."""
     count = len(fit.margins)
-    for name in ("degree", "knots", "keep", "start", "start_keep", "at"):
+    for name in ("degree", "knots", "keep", "start", "start_keep", "grid", "at"):
         if (value := getattr(parameters, name)) is not None and len(value) != count:
             raise ValueError(f"{name} is for {len(value)} margin(s), but the model has {count}")
     for knots in (*parameters.start, *(parameters.knots or ())):
@@ -101,53 +102,18 @@ def refitted(fit: Fit, layout: Layout) -> Fit:
     return fit.refit(join_margins(margins))
 
 
-def swapped(values: tuple[Any, ...], place: int, value: Any) -> tuple[Any, ...]:
-    """A tuple with one entry replaced."""
-    return (*values[:place], value, *values[place + 1 :])
+def path_start(parameters: Parameters) -> Knots:
+    """The knots of the path's largest model."""
+    starts = map(including, parameters.start, parameters.start_keep)
+    # A lower degree allows fewer knots in one place.
+    return tuple(
+        tuple(
+            knot for at, knot in enumerate(knots) if at <= degree or knot != knots[at - degree - 1]
+        )
+        for degree, knots in zip(parameters.degree, starts, strict=True)
+    )
 
 
-def by_hand(parameters: Parameters, knots: Knots, keep: Knots | None = None) -> Parameters:
-    """Hand-placed knots. Protection lapses with its knot."""
-    pairs = zip(knots, parameters.keep if keep is None else keep, strict=True)
-    keep = tuple(tuple(sorted(set(present) & set(kept))) for present, kept in pairs)
-    return replace(parameters, knots=knots, step=None, keep=keep)
-
-
-def at_step(parameters: Parameters, step: int) -> Parameters:
-    """The model on the path that has so many reducible knots."""
-    step = whole_number(step, "step", least=-(2**31))
-    return replace(parameters, knots=None, step=step, keep=parameters.start_keep)
-
-
-def suggesting(parameters: Parameters, fit: Fit, rule: str) -> Parameters:
-    """Suggest by another rule. The held-out error comes and goes with cross-validation."""
-    if rule == "cv":
-        return replace(parameters, rule=rule, metric="cv")
-    is_left_over = parameters.rule == parameters.metric == "cv"
-    metric = next(iter(metrics(fit))) if is_left_over else parameters.metric
-    return replace(parameters, rule=rule, metric=metric)
-
-
-def protecting(parameters: Parameters, knots: Knots, keep: Knots) -> Parameters:
-    """Protect other knots. The path must then keep them, so it starts here if it lacks any."""
-    held = by_hand(parameters, knots, keep)
-    has_all = all(set(kept) <= set(each) for kept, each in zip(held.keep, held.start, strict=True))
-    return replace(held, start=held.start if has_all else knots, start_keep=held.keep)
-
-
-def reduced_from(parameters: Parameters, knots: Knots) -> Parameters:
-    """Start the path at these knots."""
-    return replace(by_hand(parameters, knots), start=knots, start_keep=parameters.keep)
-
-
-def restarted(parameters: Parameters, fit: Fit, counts: dict[int, int]) -> Parameters:
-    """Start some margins from so many quantile knots beside the protected ones, and show that."""
-    start = list(parameters.start)
-    for place, count in counts.items():
-        quantiles = fit.margins[place].axis.snap(fit._core.quantile_knots(place, count))
-        start[place] = tuple(quantiles)
-    return reduced_from(parameters, as_knots(map(_including, start, parameters.keep)))
-
-
-def _including(knots: tuple[float, ...], kept: tuple[float, ...]) -> Any:
-    return np.append(knots, np.setdiff1d(kept, knots))
+def including(knots: tuple[float, ...], others: tuple[float, ...]) -> tuple[float, ...]:
+    """The knots of both, each as often as in the one that repeats it more."""
+    return tuple(sorted((Counter(knots) | Counter(others)).elements()))

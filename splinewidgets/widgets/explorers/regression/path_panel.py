@@ -6,11 +6,17 @@ from typing import Any
 from ipywidgets import Widget
 
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.views.regression.reduction import metrics
+from splinewidgets.views.regression.reduction import count_knots, metrics
 from splinewidgets.widgets.controls import Action, Choice, StepScrubber, Toolbar
 from splinewidgets.widgets.explorers.core.frame import row, stretchy
+from splinewidgets.widgets.explorers.regression.edits import (
+    at_count,
+    suggesting,
+)
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
-from splinewidgets.widgets.explorers.regression.parameters import Parameters, at_step, suggesting
+from splinewidgets.widgets.explorers.regression.parameters import (
+    Parameters,
+)
 from splinewidgets.widgets.explorers.search.explorer import Pinned
 from splinewidgets.widgets.plots import ChartPlot
 
@@ -37,7 +43,7 @@ class PathPanel:
         for name in ("criterion", "metric"):
             bind(getattr(self, name), name)
         bind(self.rule, lambda old, rule: suggesting(old, fit, rule))
-        bind(self.scrubber, at_step)
+        bind(self.scrubber, lambda old, count: at_count(old, fit, count))
 
     def build(self) -> Sequence[Widget]:
         """Make the plot, and list the panel's widgets."""
@@ -49,8 +55,8 @@ class PathPanel:
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
     ) -> None:
-        counts, step = outcome.reduction.path.counts, outcome.step
-        chart = outcome.reduction.errors.chart(
+        errors, step = outcome.reduction.errors, outcome.step
+        chart = errors.chart(
             parameters.metric,
             current=step,
             suggested=outcome.suggested,
@@ -60,15 +66,15 @@ class PathPanel:
         )
         self.rule.value = parameters.rule
         self.plot.show(chart, hold=dragging)
-        nearest = min(max(outcome.reduction.path.rule.count(outcome.fit), counts[0]), counts[-1])
+        counts = errors.counts
         self.scrubber.show(
             steps=tuple(counts),
-            value=nearest,
-            suggested=outcome.suggested,
+            value=min(max(count_knots(outcome.fit), counts[0]), counts[-1]),
+            suggested=outcome.suggested + errors.n_fixed,
             detached=step is None,
             extent=(chart.x.low, chart.x.high),
         )
-        self.bar.disabled = ["reduce"] if step == counts[-1] else []
+        self.bar.disabled = ["reduce"] if step == outcome.reduction.path.counts[-1] else []
 
     def _go_near(self, count: float) -> None:
         steps = self.scrubber.steps
