@@ -8,18 +8,10 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 
 from splinewidgets import figures, views
-from splinewidgets.engine.bases.basis import Basis
-from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.bases.tensor import TensorBasis
-from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.fpca.analysis import FPCA
-from splinewidgets.engine.functional.projection import Projection
-from splinewidgets.engine.knots.greedy.path import KnotPath
-from splinewidgets.engine.knots.reduction.path import ReductionPath
-from splinewidgets.engine.regression.result import Fit
+from splinewidgets.views.dispatch import KINDS
 from splinewidgets.widgets.explore import explore
 
-_EXPLORABLE = (Basis, TensorBasis, Spline, Fit, ReductionPath, Curves, KnotPath, Projection, FPCA)
+_EXPLORABLE = {kind.type for kind in KINDS if kind.explorer}
 
 
 def load(shell: InteractiveShell) -> None:

@@ -2,37 +2,59 @@
 
 numpy and scipy each bring a pool of BLAS threads. On thousands of small products the pools wait
 on each other, and the work takes several times as long as it does with none.
+
+The limit is the whole process's. So it holds only while some thread asks for it and none is running
+a user's code, and on each thread the innermost request counts.
 """
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache
-from threading import Lock
+from threading import Lock, get_ident
 
 from threadpoolctl import ThreadpoolController
 
 _lock = Lock()
 _limit = ExitStack()
-_holders = 0
+_is_limited = False
+#: The thread of each request, oldest first, and whether it asks for the limit.
+_requests: dict[object, tuple[int, bool]] = {}
+
+
+def one_blas_thread(wanted: bool = True) -> AbstractContextManager[None]:
+    """Hold BLAS to one thread, if that is `wanted`."""
+    return _request(limited=True) if wanted else nullcontext()
+
+
+def users_blas_threads() -> AbstractContextManager[None]:
+    """Give BLAS the user's own setting, for a fitter or a cell of theirs."""
+    return _request(limited=False)
+
+
+@contextmanager
+def _request(limited: bool) -> Iterator[None]:
+    key = object()
+    try:
+        with _lock:
+            _requests[key] = get_ident(), limited
+            _settle()
+        yield
+    finally:
+        with _lock:
+            _requests.pop(key, None)
+            _settle()
+
+
+def _settle() -> None:
+    global _is_limited
+    wanted = set(dict(_requests.values()).values()) == {True}
+    if wanted and not _is_limited:
+        _limit.enter_context(_pools().limit(limits=1, user_api="blas"))
+    elif not wanted:
+        _limit.close()
+    _is_limited = wanted
 
 
 @cache
 def _pools() -> ThreadpoolController:
     return ThreadpoolController()
-
-
-@contextmanager
-def one_blas_thread(wanted: bool = True) -> Iterator[None]:
-    """Hold BLAS to one thread. The setting is the process's, so the last to leave restores it."""
-    global _holders
-    with _lock:
-        if wanted and not _holders:
-            _limit.enter_context(_pools().limit(limits=1, user_api="blas"))
-        _holders += wanted
-    try:
-        yield
-    finally:
-        with _lock:
-            _holders -= wanted
-            if not _holders:
-                _limit.close()

@@ -1,7 +1,7 @@
-"""The default pictures of each kind of value."""
+"""The one list of the kinds of value that can be drawn and explored."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.fourier import FourierBasis
@@ -24,37 +24,72 @@ from splinewidgets.views.functional.errors import knot_path_scenes
 from splinewidgets.views.functional.fpca import fpca_scenes
 from splinewidgets.views.regression.pictures import fit_scenes, path_scenes, stability_scenes
 
-_PICTURES: dict[type, Callable[..., Mapping[str, Scene]]] = {
-    Fit: fit_scenes,
-    ReductionPath: path_scenes,
-    KnotStability: stability_scenes,
-    Curves: curves_scenes,
-    KnotPath: knot_path_scenes,
-    Projection: projection_scenes,
-    FPCA: fpca_scenes,
-    Spline: spline_scenes,
-    Splinet: splinet_scenes,
-    BSplineBasis: basis_scenes,
-    TensorBasis: basis_scenes,
-    FourierBasis: basis_scenes,
-}
+
+class Kind(NamedTuple):
+    """A type of value, its default pictures, and its explorer if it has one.
+
+    The explorer is named by its path under `widgets.explorers`, so that it loads only when wanted.
+    """
+
+    type: type
+    pictures: Callable[..., Mapping[str, Scene]]
+    explorer: str | None = None
+    only_if: Callable[[Any], bool] = lambda value: True
+
+
+_REGRESSION = "regression.explorer.RegressionExplorer"
+_CURVES = "curves.explorer.CurvesExplorer"
+_PLAYGROUND = "playground.explorer.Playground"
+_FOURIER = "bases.fourier.FourierPlayground"
+
+#: All that `sw.plot`, `sw.explore` and `%load_ext splinewidgets` take. The first match counts.
+KINDS = (
+    Kind(Fit, fit_scenes, _REGRESSION),
+    Kind(ReductionPath, path_scenes, _REGRESSION),
+    Kind(KnotStability, stability_scenes),
+    Kind(Curves, curves_scenes, _CURVES),
+    Kind(KnotPath, knot_path_scenes, _CURVES),
+    Kind(Projection, projection_scenes, _CURVES),
+    Kind(FPCA, fpca_scenes, "fpca.explorer.FPCAExplorer"),
+    Kind(Spline, spline_scenes, _FOURIER, lambda spline: isinstance(spline.basis, FourierBasis)),
+    Kind(Spline, spline_scenes, _PLAYGROUND),
+    Kind(Splinet, splinet_scenes, "bases.splinet.SplinetExplorer"),
+    Kind(BSplineBasis, basis_scenes, _PLAYGROUND),
+    Kind(TensorBasis, basis_scenes, _PLAYGROUND),
+    Kind(FourierBasis, basis_scenes, _FOURIER),
+)
+
+
+def kind_of(value: object) -> Kind | None:
+    """The entry of `KINDS` that a value belongs to."""
+    return next((k for k in KINDS if isinstance(value, k.type) and k.only_if(value)), None)
 
 
 def scenes(value: object, **options: Any) -> dict[str, Scene]:
     """The pictures of a value by name, for `sw.plot`, a `ChartPlot` or a `SurfacePlot`.
 
-    Fits take the options `show`, `scale`, `margins` and `at`. Reduction paths also take `n_knots`
-    and `metric`. A scene, or a dict of scenes, is passed through.
+    Parameters
+    ----------
+    value : object
+        A basis, a spline or any result. A scene, or a dict of scenes, is passed through.
+    **options
+        Fits take `show`, `scale`, `margins` and `at`. Reduction paths also take `n_knots` and
+        `metric`.
 
+    Returns
+    -------
+    dict of str to Chart or Surface
+
+    Examples
+    --------
     >>> list(scenes(Spline(BSplineBasis([1], degree=1, domain=(0, 2)), [0, 1, 0])))
     ['spline']
     """
-    for kind, pictures in _PICTURES.items():
-        if isinstance(value, kind):
-            return dict(pictures(value, **options))
+    if kind := kind_of(value):
+        return dict(kind.pictures(value, **options))
     named: dict[str, Any] = dict(value) if isinstance(value, Mapping) else {"scene": value}
     if not all(isinstance(scene, Scene) for scene in named.values()):
-        kinds = ", ".join(kind.__name__ for kind in _PICTURES)
+        kinds = ", ".join(dict.fromkeys(kind.type.__name__ for kind in KINDS))
         raise TypeError(
             f"Cannot draw a {type(value).__name__}; pass one of {kinds}, or scenes. "
             "An explorer has its own figure()"

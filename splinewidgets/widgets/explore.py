@@ -1,32 +1,55 @@
 """One call that opens the right explorer."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
-from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.bases.fourier import FourierBasis
-from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.bases.splinet.basis import Splinet
-from splinewidgets.engine.bases.tensor import TensorBasis
-from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.fpca.analysis import FPCA
-from splinewidgets.engine.functional.projection import Projection
-from splinewidgets.engine.knots.greedy.path import KnotPath
-from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.settings import Settings
+from splinewidgets.views.dispatch import KINDS, kind_of
 
 
 def explore(x: Any, y: Any = None, *, settings: Settings | None = None, **options: Any) -> Any:
     """Open an explorer. Leave it as a cell's last value, or `display` it, to see it.
 
-    With `x` and `y`, this explores a regression: `options` are those of `fit` and of
-    `RegressionExplorer.update`. With no knots given, it reduces from a generous start and shows
-    the suggested model. Otherwise `x` is a fit, a reduction path, curves, a knot path, a
-    projection, an FPCA, a basis or a spline.
+    Parameters
+    ----------
+    x : str, array, list of them, or a value of this package
+        With `y`, the variable or variables of a regression, as in `fit`. Alone, a fit, a reduction
+        path, curves, a knot path, a projection, an FPCA, a basis or a spline.
+    y : str or array, optional
+        The response of a regression.
+    settings : Settings, optional
+        Those of an earlier explorer of the same data.
+    **options
+        What to show first, in the data's own units. The explorer's `update` takes them too.
 
-    `settings` are those of an earlier explorer of the same data.
+        A regression takes `knots`, `n_knots`, `degree` and `step` for the model on screen; `keep`,
+        `margins`, `probes`, `criterion`, `rule` and `metric` for its reduction; and `show`,
+        `scale`, `axes` and `at` for the picture. With `x` and `y` it also opens with any option of
+        `fit`, such as `data`, `family`, `covariates` and `groups`.
 
+        Curves, a knot path or a projection take `knots`, `n_knots` or `step`, `degree`,
+        `boundary`, `rule`, `threshold`, `start`, `view` and `curve`. Curves and a projection also
+        open with the options of `select_knots`.
+
+        An FPCA takes `knots` or `n_knots`, `degree`, `boundary`, `rank`, `component`, `pair`,
+        `colour_by`, `curve` and `scores`.
+
+        A splinet takes `knots` or `n_knots`, `degree`, `boundary`, `method` and `stage`.
+
+        B-splines, a tensor basis or a spline take `lesson`, `knots` or `n_knots`, `degree`,
+        `boundary`, `coef`, `function`, `knot`, `derivative`, `step`, `show`, `margin` and `at`.
+
+        A Fourier basis takes `n_basis`, `coef` and `derivative`.
+
+    Returns
+    -------
+    Explorer
+        Its `result` is the value on screen, `code()` a script that rebuilds that, and `figure()`
+        a static picture. `help(explorer)` explains each option.
+
+    Examples
+    --------
     >>> import splinewidgets as sw
     >>> explorer = explore("longitude", "elevation", data=sw.datasets.andes())
     >>> explorer.update(knots=[-72, -70, -66], degree=2)
@@ -34,11 +57,14 @@ def explore(x: Any, y: Any = None, *, settings: Settings | None = None, **option
     array([-72., -70., -66.])
     >>> explorer.close()
     """
+    kind = kind_of(x) if y is None else next(each for each in KINDS if each.type is Fit)
+    if kind is None or kind.explorer is None:
+        raise TypeError(
+            f"Cannot explore a {type(x).__name__} alone. For a regression pass x and y, as in "
+            'sw.explore("day", "level", data=table); for a sample of curves, make sw.Curves first'
+        )
     values = (x,) if y is None else (x, y)
-    module, name = _home(*values)
-    explorer = getattr(import_module(f"splinewidgets.widgets.explorers.{module}"), name)(
-        *values, **options
-    )
+    explorer = resolve_name(f"splinewidgets.widgets.explorers.{kind.explorer}")(*values, **options)
     if settings is not None:
         try:
             explorer.restore(settings)
@@ -46,24 +72,3 @@ def explore(x: Any, y: Any = None, *, settings: Settings | None = None, **option
             explorer.close()
             raise
     return explorer
-
-
-def _home(value: Any, y: Any = None) -> tuple[str, str]:
-    """The module and the class of the explorer. Only that one is loaded."""
-    match value:
-        case _ if y is not None or isinstance(value, Fit | ReductionPath):
-            return "regression.explorer", "RegressionExplorer"
-        case Curves() | KnotPath() | Projection():
-            return "curves.explorer", "CurvesExplorer"
-        case FPCA():
-            return "fpca.explorer", "FPCAExplorer"
-        case Splinet():
-            return "bases.splinet", "SplinetExplorer"
-        case FourierBasis() | Spline(basis=FourierBasis()):
-            return "bases.fourier", "FourierPlayground"
-        case BSplineBasis() | TensorBasis() | Spline():
-            return "playground.explorer", "Playground"
-    raise TypeError(
-        f"Cannot explore a {type(value).__name__} alone. For a regression pass x and y, as in "
-        'sw.explore("day", "level", data=table); for a sample of curves, make sw.Curves first'
-    )

@@ -1,21 +1,29 @@
 """What every explorer can do, built once on its snapshot."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, fields, replace
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from IPython.display import display
 from ipywidgets import VBox, Widget
 
 from splinewidgets import figures
+from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.settings import Settings
 from splinewidgets.scenes.scene import Scene
-from splinewidgets.widgets.controls import Control
+from splinewidgets.widgets.controls import Control, StatusBar
 from splinewidgets.widgets.controls.bars import SessionBar
 from splinewidgets.widgets.explorers.core.frame import row
-from splinewidgets.widgets.explorers.core.state import State
-from splinewidgets.widgets.explorers.core.still import Still
+from splinewidgets.widgets.explorers.core.history import History, Snapshot
+from splinewidgets.widgets.explorers.core.kernel import uninterrupted
+from splinewidgets.widgets.explorers.core.runner import Runner, Stopped, Work
+from splinewidgets.widgets.explorers.core.settings import settings_of, values_in
+from splinewidgets.widgets.explorers.core.still import Still, opening_progress
 from splinewidgets.widgets.frontend import close_tree, tree
+from splinewidgets.widgets.turns import TURN
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -25,21 +33,53 @@ P = TypeVar("P", bound="DataclassInstance")
 R = TypeVar("R")
 
 
-class Explorer(State[P, R]):
+@dataclass
+class _Underway(Generic[P, R]):
+    """What an explorer keeps in mind while work for the browser goes on."""
+
+    name: str = ""
+    #: The parameters of an edit that has yet to be shown, and whether it ends its gesture.
+    awaited: P | None = None
+    final: bool = True
+    #: Edits that came during one move of a drag, to be computed next: `awaited` and `final`.
+    queued: tuple[P, bool] | None = None
+    #: Where an animation comes to rest if it is stopped.
+    rest: Snapshot[P, R] | None = None
+    #: Display parameters that have been set since the work began.
+    looks: dict[str, Any] = field(default_factory=dict)
+
+
+class Explorer(Generic[P, R]):
     """Frozen parameters, a pure function from them to an outcome, and the wiring to show both.
+
+    The pair is the snapshot, which is replaced only once the next has been computed and drawn.
+    Calls from Python wait for their work and raise its errors. Edits in the browser have no cell
+    to do either in, so they run in the background and errors go to the status line.
 
     The parameters are a frozen dataclass of what JSON can hold, with tuples for lists. A subclass
     sets `kind` and gives `_compute`, `_build`, `_render`, `_scenes` and `_scripts`.
 
-    `widget` is the whole explorer as an ipywidgets box, for use inside other layouts.
+    Attributes
+    ----------
+    widget : ipywidgets.VBox
+        The whole explorer, for use inside other layouts.
     """
 
     kind: ClassVar[str]
 
     def __init__(self, parameters: P) -> None:
-        super().__init__(parameters)
+        with opening_progress() as progress:
+            self._shown = Snapshot(parameters, self._compute(parameters, None, progress))
+        self._history = History(self._shown)
+        self._worker = threading.local()
+        self._runner = Runner(lambda name, share: self.status.show(task=name, progress=share))
+        self._underway: _Underway[P, R] = _Underway()
+        self._closed = self._drawing = False
+        self._notice = ""
+        self._observers: list[Callable[[Any], object]] = []
         self._bound: list[tuple[Control, str]] = []
         self._still = Still(lambda: figures.png(self._scenes()))
+        self.status = StatusBar({"stop": self.stop})
         self.session = SessionBar(
             {
                 "undo": self.undo,
@@ -62,57 +102,118 @@ class Explorer(State[P, R]):
             raise
         self._mark_step()
 
+    @property
+    def parameters(self) -> P:
+        """What is set on screen, in plain numbers."""
+        return self._snapshot.parameters
+
+    @property
+    def outcome(self) -> R:
+        """All that was computed from `parameters`."""
+        return self._snapshot.outcome
+
+    @property
+    def result(self) -> Any:
+        """The engine value on screen."""
+        return self.outcome
+
+    @property
+    def busy(self) -> bool:
+        """Whether work that was started in the browser is still going on."""
+        return self._runner.busy
+
+    @property
+    def settings(self) -> Settings:
+        """What was tuned, without the data, for `sw.save` and `restore`."""
+        with TURN:
+            return settings_of(self.kind, self._lasting(), self._given_options())
+
     def update(self, **changes: Any) -> None:
-        """Change parameters from Python, as one step. A failure raises and changes nothing."""
-        self._settle()
-        self._apply(self._revise(self.parameters, **changes))
+        """Change parameters from Python, as one step. A failure raises and changes nothing.
+
+        Parameters
+        ----------
+        **changes
+            New values, in the data's own units. The explorer's class lists the keywords.
+        """
+        self._change(lambda old: self._revise(old, **changes))
+
+    def restore(self, settings: Settings) -> None:
+        """Take on the settings of an explorer of the same kind, as one step.
+
+        Parameters
+        ----------
+        settings : Settings
+            From `explorer.settings` or `sw.load`.
+        """
+        values = values_in(settings, self.kind, self._given_options())
+        self._change(lambda old: self._replaced(old, values))
 
     def code(self, language: str = "python") -> str:
-        """A script with no widget that leaves what is on screen in `result`."""
-        scripts = {name.lower(): text for name, text in self._scripts().items()}
+        """A script with no widget that leaves what is on screen in `result`.
+
+        Parameters
+        ----------
+        language : {"python", "r"}
+            A regression also has its spline as a term for an R formula.
+
+        Returns
+        -------
+        str
+        """
+        with TURN:
+            scripts = {name.lower(): text for name, text in self._scripts().items()}
         if str(language).lower() not in scripts:
             raise ValueError(f"language must be one of {list(scripts)}, not {language!r}")
         return scripts[language.lower()]
 
     def figure(self) -> "Figure":
-        """What is on screen as a matplotlib figure. It needs no browser."""
-        return figures.draw(self._scenes())
+        """What is on screen as a static figure. It needs no browser.
 
-    @property
-    def settings(self) -> Settings:
-        """What was tuned, without the data, for `sw.save` and `restore`."""
-        values = _nested(asdict(self._lasting()), list)
-        return Settings(
-            self.kind, values | ({"model": given} if (given := self._given_options()) else {})
-        )
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        with TURN:
+            return figures.draw(self._scenes())
 
-    def restore(self, settings: Settings) -> None:
-        """Take on the `settings` of an explorer of the same kind, as one step."""
-        if not isinstance(settings, Settings):
-            raise TypeError(
-                f"settings must come from explorer.settings or sw.load, "
-                f"not be a {type(settings).__name__}"
-            )
-        if settings.explorer != self.kind:
-            raise ValueError(
-                f"These settings are of a {settings.explorer} explorer, not a {self.kind} explorer"
-            )
-        values, given = dict(settings.values), self._given_options()
-        for option, text in dict(values.pop("model", {})).items():
-            if text != given.get(option):
-                raise ValueError(
-                    f"These settings are for a model with {option}: {text}, but this one has "
-                    f"{given.get(option)}. Open the explorer with the same {option}="
-                )
-        self._settle()
-        self._apply(self._replaced(self.parameters, _nested(values, tuple)))
+    def on_change(self, observer: Callable[[Any], object]) -> None:
+        """Call a function whenever the picture changes, during drags too.
+
+        Parameters
+        ----------
+        observer : callable
+            It is given `result`.
+        """
+        self._observers.append(observer)
+
+    def undo(self) -> None:
+        """Go back one step. A whole drag is one step."""
+        self._travel(self._history.undo)
+
+    def redo(self) -> None:
+        """Take the step that was last undone."""
+        self._travel(self._history.redo)
+
+    def reset(self) -> None:
+        """Go back to the start, as a step that can be undone."""
+        self._travel(lambda: self._history.record(self._history.first))
+
+    def stop(self) -> None:
+        """Stop work that was started in the browser. This never waits."""
+        self._runner.stop()
+
+    def wait(self) -> None:
+        """Wait for work that was started in the browser."""
+        self._runner.wait()
 
     def close(self) -> None:
         """Stop any work and free every widget. `result`, `code` and `figure` go on working."""
-        self.stop()
-        self._still.close()
-        self._closed = True
-        close_tree(self.widget)
+        with TURN:
+            self.stop()
+            self._still.close()
+            self._closed = True
+            close_tree(self.widget)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.result!r}>"
@@ -126,6 +227,10 @@ class Explorer(State[P, R]):
         self._still.display()
 
     # What a subclass gives.
+
+    def _compute(self, parameters: P, previous: Snapshot[P, R] | None, progress: Progress) -> R:
+        """The outcome, or a ValueError. `previous` is for reuse; no widget may be touched."""
+        raise NotImplementedError
 
     def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
         """Make and bind the widgets: those for the top line, and the rows below it."""
@@ -149,6 +254,10 @@ class Explorer(State[P, R]):
 
     def _notes(self) -> Sequence[str]:
         """What the user should know about the outcome."""
+        return ()
+
+    def _display_only(self, parameters: P) -> Collection[str]:
+        """Those of `parameters` that need no new outcome. Setting them lets work go on."""
         return ()
 
     def _given_options(self) -> dict[str, str]:
@@ -183,12 +292,207 @@ class Explorer(State[P, R]):
         control.on_edit(on_edit)
 
     def _replaced(self, parameters: P, changes: Mapping[str, Any]) -> P:
-        names = [field.name for field in fields(parameters)]
+        names = [each.name for each in fields(parameters)]
         if unknown := [name for name in changes if name not in names]:
             raise TypeError(
                 f"The {self.kind} explorer has no setting {unknown[0]!r}; it has {', '.join(names)}"
             )
         return replace(parameters, **changes)
+
+    def _edit(self, change: Callable[[P], P], *, final: bool = True) -> None:
+        """Take an edit from the browser. `change` makes the new parameters from the old."""
+        with TURN:
+            if self._drawing or self._closed:  # A control that is being set has not been edited.
+                return
+            self._forget_notice()
+            underway, old = self._underway, self._latest()
+            try:
+                parameters = change(old)
+            except Exception as error:
+                self._report(error)
+                if final and not self.busy:
+                    self._commit()
+                return
+            if not underway.final:
+                underway.queued = parameters, final
+            elif self.busy and (looks := self._new_looks(old, parameters)) is not None:
+                self._restyle(looks, final)
+            else:
+                self._start_edit(parameters, final)
+
+    def _change(self, change: Callable[[P], P]) -> None:
+        """Take a change from Python, as `_edit` takes one from the browser."""
+        with TURN:
+            self._forget_notice()
+            if self.busy and self._new_looks(old := self._latest(), change(old)) is not None:
+                self.wait()
+            self._settle()
+            self._apply(change(self.parameters))
+
+    def _apply(self, parameters: P) -> None:
+        with TURN:
+            self._settle()
+            self._run_in_line("Computing", partial(self._computing, parameters), self._show)
+
+    def _start(self, name: str, work: Work[Any], deliver: Callable[[Any], None]) -> None:
+        """Do work for the browser, as one step. Stop, an interrupt or another edit stops it."""
+        with TURN:
+            self._forget_notice()
+            self._launch(_Underway(name), work, deliver)
+
+    def _run(self, name: str, work: Work[Any], deliver: Callable[[Any], None]) -> None:
+        """Do work for a call from Python, as one step. Interrupting the kernel stops it."""
+        with TURN:
+            self._forget_notice()
+            self._settle()
+            self._run_in_line(name, work, deliver)
+
+    def _computed(self, parameters: P, progress: Progress) -> Snapshot[P, R]:
+        shown = self._snapshot
+        if parameters == shown.parameters:  # As at the end of a drag.
+            return shown
+        return Snapshot(parameters, self._compute(parameters, shown, progress))
+
+    def _show(
+        self, snapshot: Snapshot[P, R], dragging: bool = False, rest: Snapshot[P, R] | None = None
+    ) -> None:
+        """Put a snapshot on screen. A frame of an animation says where that will come to `rest`."""
+        if looks := self._underway.looks:
+            snapshot = Snapshot(replace(snapshot.parameters, **looks), snapshot.outcome)
+        with uninterrupted():
+            before, self._shown = self._shown, snapshot
+            try:
+                self._draw(dragging)
+            except BaseException:
+                self._shown = before
+                self._draw(dragging)
+                raise
+            self._underway.rest = rest
+        for observer in self._observers:
+            observer(self.result)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """Show a failure inside the widget. Raised in a handler, nobody would see it."""
+        try:
+            yield
+        except Exception as error:
+            self._report(error)
+
+    # How the snapshot changes.
+
+    @property
+    def _snapshot(self) -> Snapshot[P, R]:
+        """What is on screen or, for work on a thread, what was when it began."""
+        return getattr(self._worker, "snapshot", self._shown)
+
+    def _latest(self) -> P:
+        """What the next edit builds on, so that one that overtakes slow work loses nothing."""
+        underway = self._underway
+        if underway.queued:
+            return underway.queued[0]
+        heading = underway.awaited or (underway.rest or self._shown).parameters
+        return replace(heading, **underway.looks) if underway.looks else heading
+
+    def _new_looks(self, old: P, new: P) -> dict[str, Any] | None:
+        """The display parameters that differ, or None if others do too."""
+        looks = {name: getattr(new, name) for name in self._display_only(new)}
+        if replace(old, **looks) != new:
+            return None
+        return {name: value for name, value in looks.items() if value != getattr(old, name)}
+
+    def _restyle(self, looks: Mapping[str, Any], final: bool) -> None:
+        """Change the display, as a step of its own, while work goes on."""
+        underway, present = self._underway, self._history.present
+        before, underway.looks = underway.looks, {**underway.looks, **looks}
+        try:
+            self._show(self._shown, not final or bool(underway.rest), underway.rest)
+        except Exception as error:
+            underway.looks = before
+            self._report(error)
+        if final:
+            restyled = replace(present.parameters, **underway.looks)
+            self._history.record(Snapshot(restyled, present.outcome))
+            self._mark_step()
+
+    def _computing(self, parameters: P, progress: Progress) -> Iterator[Snapshot[P, R]]:
+        yield self._computed(parameters, progress)
+
+    def _run_in_line(self, name: str, work: Work[Any], deliver: Callable[[Any], None]) -> None:
+        try:
+            self._runner.run(name, work, deliver)
+        finally:
+            self._come_to_rest()
+            self._commit()
+
+    def _start_edit(self, parameters: P, final: bool) -> None:
+        self._launch(
+            _Underway("Computing", parameters, final),
+            partial(self._computing, parameters),
+            partial(self._show, dragging=not final),
+        )
+
+    def _launch(
+        self, underway: _Underway[P, R], work: Work[Any], deliver: Callable[[Any], None]
+    ) -> None:
+        self.stop()
+        self._underway, start, caller = underway, self._shown, threading.current_thread()
+
+        def from_start(progress: Progress) -> Any:
+            if threading.current_thread() is not caller:
+                self._worker.snapshot = start
+            return work(progress)
+
+        def deliver_or_report(item: Any) -> None:
+            with self._reporting():
+                deliver(item)
+
+        self._runner.start(underway.name, from_start, deliver_or_report, self._finish)
+
+    def _finish(self, failure: Exception | None) -> None:
+        underway, is_stopped = self._underway, isinstance(failure, Stopped)
+        if is_stopped and underway.awaited is None:
+            self._notice = f"{underway.name} was stopped before it finished."
+        with self._reporting():
+            self._come_to_rest()
+        if failure:
+            self._report(failure)
+        if underway.final or is_stopped:
+            self._commit()
+        elif underway.queued:
+            self._start_edit(*underway.queued)
+
+    def _come_to_rest(self) -> None:
+        try:
+            if self._underway.rest:
+                self._show(self._underway.rest)
+        finally:
+            self._underway = _Underway()
+
+    def _forget_notice(self) -> None:
+        if self._shown is self._history.present:  # It outlasts the drag that caused it.
+            self._notice = ""
+
+    def _settle(self) -> None:
+        """End whatever the browser has in hand."""
+        if self._closed:
+            raise ValueError("This explorer is closed; open another with sw.explore")
+        self.stop()
+        self._commit()
+
+    def _commit(self) -> None:
+        if self._shown is not self._history.present:
+            with uninterrupted():
+                self._history.record(self._shown)
+                self._mark_step()
+
+    def _travel(self, move: Callable[[], None]) -> None:
+        with TURN, uninterrupted():
+            self._forget_notice()
+            self._settle()
+            move()
+            self._show(self._history.present)
+            self._mark_step()
 
     def _draw(self, dragging: bool) -> None:
         self._drawing = True
@@ -198,8 +502,15 @@ class Explorer(State[P, R]):
                 control.value = getattr(self.parameters, name)
         finally:
             self._drawing = False
-        self.status.show(facts=tuple(self._facts().items()), notes=tuple(self._notes()), error="")
+        notes = (*self._notes(), *filter(None, [self._notice]))
+        self.status.show(facts=tuple(self._facts().items()), notes=notes, error="")
         self._still.stale = True
+
+    def _report(self, error: Exception) -> None:
+        self._draw(dragging=True)  # The controls go back to the last good state.
+        if not isinstance(error, Stopped):
+            expected = isinstance(error, ValueError | TypeError)
+            self.status.error = str(error) if expected else f"{type(error).__name__}: {error}"
 
     def _mark_step(self) -> None:
         self.session.show(
@@ -212,12 +523,3 @@ class Explorer(State[P, R]):
     def _offer_code(self) -> None:
         with self._reporting():
             self.session.offer(self._scripts())
-
-
-def _nested(value: Any, sequence: type) -> Any:
-    """`value` with each list or tuple in it made a `sequence`."""
-    if isinstance(value, dict):
-        return {key: _nested(item, sequence) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return sequence(_nested(item, sequence) for item in value)
-    return value

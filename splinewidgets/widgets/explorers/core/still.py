@@ -8,7 +8,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import HTML, DisplayHandle, display, update_display
 
 from splinewidgets.engine.arrays import Progress
-from splinewidgets.widgets.explorers.core.task import paced
+from splinewidgets.widgets.explorers.core.runner import paced
 
 
 class Still:
