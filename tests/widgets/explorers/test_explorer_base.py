@@ -1,58 +1,11 @@
-"""What all explorers share, on the smallest explorer that has it all."""
-
-import asyncio
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+"""What all explorers share."""
 
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 import splinewidgets as sw
-from splinewidgets.views import Chart, Lines, Scale
-from splinewidgets.widgets.controls import NumberField
-from splinewidgets.widgets.explorers.core.explorer import Explorer
-
-
-@dataclass(frozen=True)
-class Terms:
-    a: int = 1
-    b: int = 0
-
-
-class Sum(Explorer):
-    """Adds two numbers. It waits for `gate` when a is 99, and cannot draw a sum of 13."""
-
-    kind = "sum"
-
-    def __init__(self):
-        self.gate = threading.Event()
-        super().__init__(Terms())
-
-    def _compute(self, parameters, previous, progress):
-        while parameters.a == 99 and not self.gate.wait(0.01):
-            progress(1, 4)
-        if parameters.a < 0:
-            raise ValueError("a is negative")
-        return parameters.a + parameters.b
-
-    def _build(self):
-        self.a, self.b = NumberField("a", 1), NumberField("b", 0)
-        self._bind(self.a, "a")
-        self._bind(self.b, "b")
-        return [self.a, self.b], []
-
-    def _render(self, dragging):
-        if self.outcome == 13:
-            raise KeyError("unlucky")
-
-    def _scenes(self):
-        line = Lines([0, 1], [0, self.outcome])
-        return {"sum": Chart(Scale("x", 0, 1), Scale("y", 0, 9), {"line": line})}
-
-    def _scripts(self):
-        return {"Python": f"result = {self.outcome}"}
+from tests.widgets.explorers.sums import Sum, Terms
 
 
 @pytest.fixture
@@ -60,17 +13,6 @@ def explorer():
     made = Sum()
     yield made
     made.close()
-
-
-def in_kernel(test):
-    """Run a coroutine on an event loop, as a kernel runs the handlers of widgets."""
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(asyncio.run, asyncio.wait_for(test(), 60)).result()
-
-
-async def until(condition):
-    while not condition():
-        await asyncio.sleep(0.01)
 
 
 def test_one_drag_is_one_step(explorer):
@@ -127,40 +69,6 @@ def test_observers_hear_of_a_batched_update_once(explorer):
     explorer.on_change(heard.append)
     explorer.update(a=2, b=3)
     assert heard == [5]
-
-
-def test_slow_work_shows_progress_and_then_its_result(explorer):
-    async def test():
-        explorer.a.edit(99)
-        await until(lambda: explorer.status.progress == 0.25)
-        assert (explorer.busy, explorer.result) == (True, 1)
-        explorer.gate.set()
-        await until(lambda: not explorer.busy)
-
-    in_kernel(test)
-    assert (explorer.result, explorer.status.task, explorer.session.can_undo) == (99, "", True)
-
-
-def test_stopping_slow_work_puts_the_control_back(explorer):
-    async def test():
-        explorer.a.edit(99)
-        explorer.status.press("stop")
-
-    in_kernel(test)
-    assert (explorer.busy, explorer.result, explorer.a.value) == (False, 1, 1)
-    assert (explorer.status.error, explorer.session.can_undo) == ("", False)
-
-
-@pytest.mark.parametrize(("control", "expected"), [("a", Terms(5, 0)), ("b", Terms(99, 5))])
-def test_an_edit_that_overtakes_slow_work_wins_and_loses_nothing(explorer, control, expected):
-    async def test():
-        explorer.a.edit(99)
-        getattr(explorer, control).edit(5)
-        explorer.gate.set()
-        await until(lambda: not explorer.busy)
-
-    in_kernel(test)
-    assert explorer.parameters == expected
 
 
 def test_settings_of_another_kind_are_refused(explorer):

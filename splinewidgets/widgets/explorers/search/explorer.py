@@ -21,7 +21,6 @@ from splinewidgets.scenes.palette import Role, colour
 from splinewidgets.widgets.controls import Action, KnotSlider, ModelTable, Toolbar
 from splinewidgets.widgets.explorers.core.explorer import Explorer, P, R
 from splinewidgets.widgets.explorers.core.history import Snapshot
-from splinewidgets.widgets.explorers.core.task import Stopped
 from splinewidgets.widgets.explorers.search.glide import glide
 
 #: The parameters that define a model, as (name, value) pairs.
@@ -70,13 +69,11 @@ class KnotSearchExplorer(Explorer[P, R]):
 
     def pin(self, name: str | None = None) -> None:
         """Keep the model on screen, drawn under later ones and listed in the table."""
-        self._settle()
-        self._apply(self._pinning(self.parameters, name))
+        self._change(lambda old: self._pinning(old, name))
 
     def unpin(self, name: str) -> None:
         """Forget a pinned model."""
-        self._settle()
-        self._apply(_without(self.parameters, one_of(name, "name", _forms(self.parameters))))
+        self._change(lambda old: _without(old, one_of(name, "name", _forms(old))))
 
     def compare(self) -> pd.DataFrame:
         """Pin equally spaced, greedy and optimised knots of this count; return `comparison`."""
@@ -161,27 +158,27 @@ class KnotSearchExplorer(Explorer[P, R]):
 
     def _optimising(
         self, progress: Progress, animated: bool = True
-    ) -> Iterator[tuple[Snapshot[P, R], bool]]:
-        """Snapshots on the way to the best knots, and whether more will follow."""
+    ) -> Iterator[tuple[Snapshot[P, R], Snapshot[P, R] | None]]:
+        """Snapshots on the way to the best knots, each with the best so far if more follow."""
         parameters, fixed, best = self.parameters, self._protected(), knotted(self.result)
 
         def snapshot(knots: Knots) -> Snapshot[P, R]:
             return self._computed(self._placed(parameters, knots), lambda done, total: None)
 
-        # Stopping ends on the best model found, never on a frame of the animation.
-        with suppress(Stopped):
-            for model in self._improvements(progress):
-                before, best = best, knotted(model)
-                for knots in glide(before, best, fixed) if animated else ():
-                    progress(0, 0)
-                    with suppress(ValueError):  # Knots in passing need not make a valid model.
-                        yield snapshot(knots), True
-                if best.knots != before.knots:
-                    yield snapshot(best.knots), True
-        yield snapshot(best.knots), False
+        goal = snapshot(best.knots)
+        for model in self._improvements(progress):
+            before, best = best, knotted(model)
+            goal = goal if best.knots == before.knots else snapshot(best.knots)
+            for knots in glide(before, best, fixed) if animated else ():
+                with suppress(ValueError):  # Knots in passing need not make a valid model.
+                    yield snapshot(knots), goal
+            if best.knots != before.knots:
+                yield goal, goal
+        yield goal, None
 
-    def _show_frame(self, frame: tuple[Snapshot[P, R], bool]) -> None:
-        self._show(*frame)
+    def _show_frame(self, frame: tuple[Snapshot[P, R], Snapshot[P, R] | None]) -> None:
+        snapshot, goal = frame
+        self._show(snapshot, dragging=goal is not None, rest=goal)
 
     def _resampling(self, progress: Progress, n_resamples: int = 40, rng: Any = 0) -> Iterator[Any]:
         model, keep = self.result, self._keep()
