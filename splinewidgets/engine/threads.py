@@ -3,8 +3,9 @@
 numpy and scipy each bring a pool of BLAS threads. On thousands of small products the pools wait
 on each other, and the work takes several times as long as it does with none.
 
-The limit is the whole process's. So it holds only while some thread asks for it and none is running
-a user's code, and on each thread the innermost request counts.
+The limit may be the whole process's, and only the thread that set it can lift it. So one thread
+holds it at a time, and gives it up at its next request if any thread is running a user's code. On
+each thread the innermost request counts.
 """
 
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 _lock = Lock()
 _limit = ExitStack()
-_is_limited = False
+_holder: int | None = None
 #: The thread of each request, oldest first, and whether it asks for the limit.
 _requests: dict[object, tuple[int, bool]] = {}
 
@@ -46,13 +47,15 @@ def _request(limited: bool) -> Iterator[None]:
 
 
 def _settle() -> None:
-    global _is_limited
-    wanted = set(dict(_requests.values()).values()) == {True}
-    if wanted and not _is_limited:
+    global _holder
+    here, innermost = get_ident(), dict(_requests.values())
+    wanted = here in innermost and all(innermost.values())
+    if wanted and _holder is None:
+        _holder = here
         _limit.enter_context(_pools().limit(limits=1, user_api="blas"))
-    elif not wanted:
+    elif not wanted and _holder == here:
+        _holder = None
         _limit.close()
-    _is_limited = wanted
 
 
 @cache

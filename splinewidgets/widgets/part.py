@@ -8,6 +8,7 @@ from ipywidgets import Widget
 
 from splinewidgets.widgets.frontend import close_tree, tree
 from splinewidgets.widgets.internals import PatientWidget, one_message
+from splinewidgets.widgets.turns import TURN
 
 
 class Part(PatientWidget):
@@ -22,7 +23,7 @@ class Part(PatientWidget):
             raise TypeError(f"{type(self).__name__} has no option {unknown[0]!r}")
         self._dragged: list[Widget] = []
         super().__init__(**traits)
-        self.on_msg(lambda _widget, message, _buffers: self._receive(message))
+        self.on_msg(self._in_turn)
 
     def show(self, **traits: Any) -> None:
         """Set several traits in one message to the browser.
@@ -39,6 +40,10 @@ class Part(PatientWidget):
         if self.comm is not None:
             super().close()
             close_tree(self.layout)
+
+    def _in_turn(self, _widget: Widget, message: Mapping[str, Any], _buffers: object) -> None:
+        with TURN:
+            self._receive(message)
 
     def _receive(self, message: Mapping[str, Any]) -> None:
         if message["final"]:

@@ -23,19 +23,28 @@ def test_overlapping_work_restores_the_users_setting():
         assert counts() == {2}
 
 
-def test_a_users_code_lifts_the_limit_inside_work_and_beside_it():
+def test_a_users_fitter_has_the_users_setting():
     sw.fit(np.arange(9), np.arange(9))
-    with threadpool_limits(2), ThreadPoolExecutor(1) as worker:
-        with one_blas_thread():
-            with users_blas_threads():
-                assert counts() == {2}
-            assert 1 in counts()
-        work = one_blas_thread()
+    with threadpool_limits(2), one_blas_thread():
         with users_blas_threads():
-            worker.submit(work.__enter__).result()
             assert counts() == {2}
-            with one_blas_thread():
-                assert 1 in counts()
         assert 1 in counts()
+
+
+def test_work_on_a_thread_gives_way_to_a_cell():
+    def step():
+        with one_blas_thread():
+            return counts()
+
+    sw.fit(np.arange(9), np.arange(9))
+    with ThreadPoolExecutor(1) as worker:
+        users = worker.submit(threadpool_limits, 2).result()
+        work = one_blas_thread()
+        worker.submit(work.__enter__).result()
+        with users_blas_threads():
+            during = worker.submit(step).result()
+        after = worker.submit(step).result()
         worker.submit(work.__exit__, None, None, None).result()
-        assert counts() == {2}
+        worker.submit(users.__exit__, None, None, None).result()
+    assert during == {2}
+    assert 1 in after
