@@ -7,19 +7,23 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.extrapolation import EXTRAPOLATIONS
 from splinewidgets.engine.bases.tensor import tensor_design
 from splinewidgets.engine.inputs.arguments import one_of, shown, whole_number
-from splinewidgets.engine.inputs.limits import MAX_DEGREE
+from splinewidgets.engine.inputs.axis import Axis
+from splinewidgets.engine.inputs.limits import MAX_DEGREE, within_limit
+from splinewidgets.engine.inputs.numbers import read_numbers
+from splinewidgets.engine.inputs.tables import name_of
 from splinewidgets.engine.knots.optimize.optimize import optimize_knots
 from splinewidgets.engine.knots.reduction.path import CHOICES, ReductionPath
 from splinewidgets.engine.knots.reduction.reduce import reduce_knots
 from splinewidgets.engine.regression.fitting import fit
 from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.sklearn.reading import as_coordinates, as_numbers
 
 # A path holds every model on it, so a net starts from no more coefficients than this.
 _MOST_COEFFICIENTS = 400
@@ -71,13 +75,10 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Select the knots and fit. Weights multiply the squared residuals."""
-        response = str(getattr(y, "name", None) or "y")
-        X, y = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=2)
-        weights = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
-        X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        X, y, weights = self._read(X, y, sample_weight)
         one_of(self.extrapolate, "extrapolate", EXTRAPOLATIONS)
         self.features_ = self._positions()
-        x, y = self._columns(X, self.features_), pd.Series(y, name=response)
+        x = self._columns(X, self.features_)
         with warnings.catch_warnings():
             # The dense start may leave gaps. Only those of the chosen fit concern the user.
             warnings.simplefilter("ignore", GapWarning)
@@ -98,13 +99,26 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> Floats:
         """The mean at each row."""
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=float, reset=False)
+        X = validate_data(self, as_coordinates(X, self._axes)[0], dtype=float, reset=False)
         # Scorers cannot take the NaN that Fit.predict gives in a gap, so the spline bridges it.
-        spline = self.fit_.spline(X[:, self.features_], extrapolate=self.extrapolate)
+        spline = self.fit_.spline(self._columns(X, self.features_), extrapolate=self.extrapolate)
         return (
             spline
             + X[:, self.covariates_] @ self.fit_._core.estimate.coef[self.fit_.basis.n_basis :]
         )
+
+    def _read(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, pd.Series, Floats]:
+        """The rows of positive weight as numbers. `_columns` gives them their units back."""
+        response, (X, axes) = name_of(y, "y"), as_coordinates(X)
+        y = as_numbers(y, "y")
+        X, y = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=2)
+        self._axes = axes or [Axis()] * X.shape[1]
+        # A feature may share the response's name. One that is the response is refused later.
+        while response in self._names and (X[:, self._names.index(response)] != y).any():
+            response += " (response)"
+        weights = _read_weights(sample_weight, len(y))
+        kept = weights > 0
+        return X[kept], pd.Series(y[kept], name=response), weights[kept]
 
     @property
     def _names(self) -> list[str]:
@@ -112,7 +126,9 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
         return list(getattr(self, "feature_names_in_", numbered))
 
     def _columns(self, X: Floats, positions: list[int]) -> pd.DataFrame:
-        return pd.DataFrame(X[:, positions], columns=[self._names[place] for place in positions])
+        return pd.DataFrame(
+            {self._names[place]: self._axes[place].to_user(X[:, place]) for place in positions}
+        )
 
     def _positions(self) -> list[int]:
         positions = [
@@ -132,6 +148,10 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
         if not isinstance(self.n_knots, str):
             wanted = max(wanted, whole_number(self.n_knots, "n_knots"))
         margins, linear = len(self.features_), X.shape[1] - len(self.features_)
+        if margins > 1:
+            advice = f"use fewer than {margins} spline features"
+            within_limit(2**margins, _MOST_COEFFICIENTS, "coefficients at degree 1", advice)
+            degree = min(degree, int(_MOST_COEFFICIENTS ** (1 / margins)) - 1)
         spare = max(len(np.unique(X, axis=0)) - linear, 0) / 2
         most = int(spare if margins == 1 else min(spare, _MOST_COEFFICIENTS) ** (1 / margins))
         distinct = [len(np.unique(X[:, place])) for place in self.features_]
@@ -149,6 +169,15 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
             return min(self.n_knots, path.counts[-1])
         rule = one_of(self.n_knots, "n_knots", CHOICES)
         return path.choose(rule, **({"rng": self.rng} if rule == "cv" else {}))
+
+
+def _read_weights(sample_weight: Any, n_rows: int) -> Floats:
+    weights = read_numbers(1 if sample_weight is None else sample_weight, "sample_weight")
+    if weights.shape not in ((), (n_rows,)):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows:,} rows")
+    if not (weights >= 0).all() or not weights.any():
+        raise ValueError("sample_weight must hold no negative or missing weight, nor be all zero")
+    return np.broadcast_to(weights, n_rows)
 
 
 def _independent(basis: Any, X: Floats, features: list[int]) -> list[int]:

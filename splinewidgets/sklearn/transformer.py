@@ -21,9 +21,11 @@ from splinewidgets.engine.functional.projection import (
     project,
 )
 from splinewidgets.engine.inputs.arguments import one_of, shown, whole_number
+from splinewidgets.engine.inputs.numbers import read_numbers
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.greedy.selection import select_knots
 from splinewidgets.engine.knots.optimize.optimize import optimize_knots
+from splinewidgets.sklearn.reading import as_numbers
 
 
 class CurveTransformer(TransformerMixin, BaseEstimator):
@@ -106,7 +108,7 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
 
     def inverse_transform(self, X: Any) -> Floats:
         """The curves that rows of coefficients or scores stand for, at `t_`."""
-        rows, width = np.asarray(X, dtype=float), len(self.get_feature_names_out())
+        rows, width = read_numbers(X, "X"), len(self.get_feature_names_out())
         if rows.ndim != 2 or rows.shape[1] != width:
             raise ValueError(f"X must have shape (curves, {width}), not {rows.shape}")
         coef = rows if self.fpca_ is None else self.fpca_.coef_of(rows)
@@ -120,6 +122,7 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
         return np.array(names, dtype=object)
 
     def _values(self, X: Any, **checks: Any) -> Floats:
+        X = as_numbers(X, "X")
         return validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", **checks)
 
     def _grid(self, X: Any, count: int) -> Any:
