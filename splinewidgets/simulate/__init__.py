@@ -1,6 +1,7 @@
 """Seeded simulators. Each returns the sample together with the truth behind it."""
 
 from splinewidgets.simulate.bridge import BridgeSample, bridge_functionals
+from splinewidgets.simulate.cohort import Cohort, dose_cohort
 from splinewidgets.simulate.journeys import Journeys, drive, slepian
 from splinewidgets.simulate.sparse import SparseSample, sparse_curves
 from splinewidgets.simulate.vehicle import QuarterVehicle
@@ -8,11 +9,13 @@ from splinewidgets.simulate.visits import Study, repeated_visits
 
 __all__ = [
     "BridgeSample",
+    "Cohort",
     "Journeys",
     "QuarterVehicle",
     "SparseSample",
     "Study",
     "bridge_functionals",
+    "dose_cohort",
     "drive",
     "repeated_visits",
     "slepian",

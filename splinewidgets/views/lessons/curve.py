@@ -126,6 +126,8 @@ def _recursion(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
     triangle = Triangle(basis, focus.function)
     knots = ", ".join(map(basis.axis.format, basis.wrap(triangle.knots)))
     facts = {"Its knots": knots}
+    if basis.ends.straight and basis.degree > 1 and not 1 < focus.function < basis.n_basis - 2:
+        facts["Natural ends"] = "mix this B-spline with its neighbours"
     return Panels(triangle.step_chart(focus.step), triangle.overview_chart(focus.step), facts)
 
 

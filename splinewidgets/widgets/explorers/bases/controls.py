@@ -6,6 +6,7 @@ from typing import Any
 
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
+from splinewidgets.engine.bases.ends import BOUNDARIES
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.views.bases.lines import MAX_DRAWN_FUNCTIONS
@@ -14,7 +15,7 @@ from splinewidgets.widgets.controls import Choice
 
 def ends_choice() -> Choice:
     """A menu of the boundaries."""
-    return Choice("Ends", {"free": "Free", "zero": "Zero", "periodic": "Periodic"})
+    return Choice("Ends", {name: name.capitalize() for name in BOUNDARIES})
 
 
 def rebuilt(like: Basis, knots: Any, degree: int, boundary: str) -> BSplineBasis:

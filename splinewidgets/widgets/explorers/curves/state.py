@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from splinewidgets.engine.arrays import Progress
+from splinewidgets.engine.bases.ends import BOUNDARIES, ENDS
 from splinewidgets.engine.functional.coverage import UndeterminedError
 from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.functional.rivals import rival_errors
@@ -110,8 +111,8 @@ class Study:
             return self.revise(start, options), ""
         form = {name: options.pop(name) for name in ("degree", "boundary") if name in options}
         step = self._stop(start, None) if rule else self._first_step()
-        if form.get("boundary") == "zero":
-            step = max(step, whole_number(form.get("degree", start.degree), "degree"))
+        ends = ENDS[one_of(form.get("boundary", start.boundary), "boundary", BOUNDARIES)]
+        step = max(step, ends.min_knots(whole_number(form.get("degree", start.degree), "degree")))
         wanted = self.revise(start, form | {"step": step})
         try:
             project(self.curves, self.template.bsplines(wanted)).check_tame()
