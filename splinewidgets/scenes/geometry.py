@@ -57,7 +57,7 @@ def outlines(layer: Stroked | Filled, chart: Chart) -> tuple[Floats, Floats]:
     """x and y with a row per line, or per polygon of a filled layer."""
     across, up = (chart.x.low, chart.x.high), (chart.y.low, chart.y.high)
     if isinstance(layer, Lines):
-        x, y = aligned(layer.x, np.atleast_2d(np.asarray(layer.y, dtype=float)))
+        x, y = _broken(*aligned(layer.x, np.atleast_2d(np.asarray(layer.y, dtype=float))), chart)
     elif isinstance(layer, Rules):
         at = np.reshape(layer.at, (-1, 1))
         x, y = aligned(across, at) if layer.horizontal else aligned(at, up)
@@ -70,6 +70,19 @@ def outlines(layer: Stroked | Filled, chart: Chart) -> tuple[Floats, Floats]:
     else:
         x, y = _ribbon(*aligned(layer.x, layer.low, layer.high))
     return x, y
+
+
+def _broken(x: Floats, y: Floats, chart: Chart) -> tuple[Floats, Floats]:
+    """Lines with a gap at each jump: a visible change of y from one float to the next."""
+    adjacent = x[:, :-1] == np.nextafter(x[:, 1:], -np.inf)
+    before = np.flatnonzero(adjacent.any(axis=0))
+    rises = chart.y.to_shares(y[:, before + 1]) - chart.y.to_shares(y[:, before])
+    jumps = adjacent[:, before] & (np.abs(rises) > 1e-3)
+    before, jumps = before[jumps.any(axis=0)], jumps[:, jumps.any(axis=0)]
+    if not before.size:
+        return x, y
+    between = np.where(jumps, np.nan, y[:, before])
+    return np.insert(x, before + 1, x[:, before], axis=1), np.insert(y, before + 1, between, axis=1)
 
 
 def _rectangles(*sides: ArrayLike) -> tuple[Floats, Floats]:
