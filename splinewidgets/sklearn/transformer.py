@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.ends import BOUNDARIES, ENDS
 from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.coverage import UndeterminedError
 from splinewidgets.engine.functional.curves import Curves
@@ -147,7 +148,8 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
     def _project(self, curves: Curves, path: KnotPath, count: int) -> Projection:
         """Project on the most knots, up to `count`, that every curve can support."""
         degree = min(whole_number(self.degree, "degree"), max(curves.n_samples.min() - 1, 0))
-        fewest = min(degree if self.boundary == "zero" else 0, len(path) - 1)
+        ends = ENDS[one_of(self.boundary, "boundary", BOUNDARIES)]
+        fewest = min(ends.min_knots(degree), len(path) - 1)
 
         def on(count: int) -> Projection:
             basis = Splinet(
