@@ -65,6 +65,15 @@ class Knotted(ABC, Generic[Model]):
         """The number of knots on each margin."""
         return tuple(len(margin.knot_values) for margin in self.margins)
 
+    def traits(self) -> dict[str, str]:
+        """What defines the model beside its knots, as text by label."""
+        ends = (
+            each.boundary + f" {each.domain_text}" * (each.boundary in ("periodic", "natural"))
+            for each in self.margins
+        )
+        degrees = (str(each.degree) for each in self.margins)
+        return {"Degree": " × ".join(degrees), "Ends": " × ".join(ends)}
+
     def even(self) -> Knots:
         """As many knots, at equal steps along each margin."""
         return as_knots(

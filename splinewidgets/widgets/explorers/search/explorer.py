@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import count
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -17,28 +16,32 @@ from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.knots.optimize.optimize import improvements
 from splinewidgets.engine.knots.stability import knot_stability
 from splinewidgets.engine.summary import short_number
-from splinewidgets.scenes.palette import Role, colour
+from splinewidgets.scenes.palette import colour
 from splinewidgets.widgets.controls import Action, KnotSlider, ModelTable, Toolbar
 from splinewidgets.widgets.explorers.core.explorer import Explorer, P, R
-from splinewidgets.widgets.explorers.core.history import Snapshot
+from splinewidgets.widgets.explorers.core.history import History, Snapshot
 from splinewidgets.widgets.explorers.search.glide import glide
+from splinewidgets.widgets.explorers.search.pins import (
+    EVEN,
+    GREEDY,
+    ON_SCREEN,
+    OPTIMISED,
+    PIN_ROLES,
+    RIVALS,
+    Form,
+    Pinned,
+    Pins,
+    check_room,
+    differing,
+    forms,
+    pinning,
+    unpinning,
+    with_pins,
+)
 
-#: The parameters that define a model, as (name, value) pairs.
-Form = tuple[tuple[str, Any], ...]
-#: The parameter `pins`: each model's name and form.
-Pins = tuple[tuple[str, Form], ...]
+__all__ = ["Form", "KnotSearchExplorer", "Pinned", "Pins"]
 
-ON_SCREEN = "On screen"
-_PIN_ROLES: tuple[Role, ...] = ("reference", "extra", "highlight", 4, "warning", "muted")
 _STRIP_BINS = 160
-
-
-class Pinned(NamedTuple):
-    """A pinned model, with the colour role in which to draw it."""
-
-    name: str
-    model: Any
-    role: Role
 
 
 class KnotSearchExplorer(Explorer[P, R]):
@@ -51,46 +54,92 @@ class KnotSearchExplorer(Explorer[P, R]):
     #: The parameters that `_model` reads. A pin holds these.
     _defining: ClassVar[tuple[str, ...]]
 
-    def __init__(self, parameters: P) -> None:
-        self._pinned_model = lru_cache(4 * len(_PIN_ROLES))(
+    def __init__(self, parameters: P, pins: Mapping[str, Any] | None = None) -> None:
+        self._pinned_model = lru_cache(4 * len(PIN_ROLES))(
             lambda form: self._model(replace(parameters, **dict(form)))
         )
         self._strips: dict[object, list[Any]] = {}
         super().__init__(parameters)
+        if pins is not None:
+            try:
+                self.update(pins=pins)
+            except BaseException:
+                self.close()
+                raise
+            self._history = History(self._shown)
+            self._mark_step()
+
+    def update(self, **changes: Any) -> None:
+        """Change parameters from Python, as one step. A failure raises and changes nothing.
+
+        Parameters
+        ----------
+        **changes
+            New values, in the data's own units. The explorer's class lists the keywords. `pins`
+            replaces the pinned models by a dict from name to keywords, such as
+            `{"Mine": {"knots": [1, 2]}}`; what these leave out is as on screen.
+        """
+        pins = changes.pop("pins", None)
+        self._change(lambda old: self._with_given(self._revise(old, **changes), pins))
 
     def optimize(self) -> None:
-        """Move the knots to the best places that can be found for their number."""
+        """Move the knots to the best places that can be found for their number.
+
+        Protected knots stay where they are. The result is that of `optimize_knots`.
+        """
         self._run("Optimising", partial(self._optimising, animated=False), self._show_frame)
 
     def show_stability(self, *, n_resamples: int = 40, rng: Any = 0) -> None:
-        """Draw where this many knots fall in resamples of the data, under the knot slider."""
+        """Draw where this many knots fall in resamples of the data, under the knot slider.
+
+        Parameters
+        ----------
+        n_resamples, rng
+            As in `knot_stability`.
+        """
         work = partial(self._resampling, n_resamples=n_resamples, rng=rng)
         self._run("Resampling", work, self._keep_strips)
 
     def pin(self, name: str | None = None) -> None:
-        """Keep the model on screen, drawn under later ones and listed in the table."""
+        """Keep the model on screen, drawn under later ones and listed in the table.
+
+        Parameters
+        ----------
+        name : str, optional
+            By default "Pin 1" and so on. A pin of the same name is replaced.
+        """
         self._change(lambda old: self._pinning(old, name))
 
     def unpin(self, name: str) -> None:
-        """Forget a pinned model."""
-        self._change(lambda old: _without(old, one_of(name, "name", _forms(old))))
+        """Forget a pinned model.
+
+        Parameters
+        ----------
+        name : str
+        """
+        self._change(lambda old: unpinning(old, one_of(name, "name", forms(old))))
 
     def compare(self) -> pd.DataFrame:
-        """Pin equally spaced, greedy and optimised knots of this count; return `comparison`."""
+        """Pin equally spaced, greedy and optimised knots, as many as are on screen.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The new `comparison`.
+        """
         self._run("Comparing", self._comparing, self._show)
         return self.comparison
 
     @property
     def pinned(self) -> list[Pinned]:
         """The pinned models, in the order of the table."""
-        pins = zip(_forms(self.parameters).items(), _PIN_ROLES, strict=False)
+        pins = zip(forms(self.parameters).items(), PIN_ROLES, strict=False)
         return [Pinned(name, self._pinned_model(form), role) for (name, form), role in pins]
 
     @property
     def comparison(self) -> pd.DataFrame:
         """The table of the model on screen and the pinned ones."""
-        rows = {each.name: self._row(each.model) for each in self._listed()}
-        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+        return pd.DataFrame.from_dict(self._rows(), orient="index").rename_axis("model")
 
     # What a subclass gives. These may run on a thread, and must touch no widget.
 
@@ -109,6 +158,26 @@ class KnotSearchExplorer(Explorer[P, R]):
     def _greedy(self, progress: Progress) -> Knots | None:
         """The published method's knots, as many as are on screen, if it gives that many."""
         return knotted(self.result).greedy(progress)
+
+    def _compared(self, parameters: P) -> P:
+        """The parameters with whatever else Compare shows beside its pins."""
+        return parameters
+
+    def _listed(self) -> list[Pinned]:
+        """The models in the table."""
+        return [Pinned(ON_SCREEN, self.result, "fit"), *self.pinned]
+
+    def _rows(self) -> dict[str, dict[str, Any]]:
+        """The table's cells by label, for each of `_listed` by name."""
+        models = {ON_SCREEN: knotted(self.result)} | {p.name: knotted(p.model) for p in self.pinned}
+        traits = {name: model.traits() for name, model in models.items()}
+        labels = differing(list(traits.values()))
+        return {
+            name: {"Knots": sum(model.counts)}
+            | {label: traits[name].get(label, "") for label in labels}
+            | model.scores()
+            for name, model in models.items()
+        }
 
     def _protected(self) -> Knots:
         """The knots that optimising must not move."""
@@ -142,8 +211,8 @@ class KnotSearchExplorer(Explorer[P, R]):
         )
         self.table = ModelTable(
             {
-                "use": lambda name: self._edit(lambda p: self._using(p, _forms(p)[name])),
-                "unpin": lambda name: self._edit(lambda p: _without(p, name)),
+                "use": lambda name: self._edit(lambda p: self._using(p, forms(p)[name])),
+                "unpin": lambda name: self._edit(lambda p: unpinning(p, name)),
             }
         )
         return self.search_bar, self.table
@@ -200,43 +269,43 @@ class KnotSearchExplorer(Explorer[P, R]):
         self._draw(dragging=False)
 
     def _comparing(self, progress: Progress) -> Iterator[Snapshot[P, R]]:
+        check_room(self.parameters, RIVALS)
         *_, best = self.result, *self._improvements(progress)
         rivals = {
-            "Equal spacing": knotted(self.result).even(),
-            "Greedy": self._greedy(progress),
-            "Optimised": knotted(best).knots,
+            EVEN: knotted(self.result).even(),
+            GREEDY: self._greedy(progress),
+            OPTIMISED: knotted(best).knots,
         }
-        pins = _forms(self.parameters) | {
+        pins = forms(self.parameters) | {
             name: knots and self._form(self._placed(self.parameters, knots))
             for name, knots in rivals.items()
         }
-        yield self._computed(_with_pins(self.parameters, pins), progress)
+        yield self._computed(self._compared(with_pins(self.parameters, pins)), progress)
 
     def _form(self, parameters: P) -> Form:
         return tuple((name, getattr(parameters, name)) for name in self._defining)
 
     def _pinning(self, parameters: P, name: str | None = None) -> P:
-        pins = _forms(parameters)
-        if name is None:
-            name = next(f"Pin {number}" for number in count(1) if f"Pin {number}" not in pins)
-        if not isinstance(name, str) or name == ON_SCREEN:
-            raise ValueError(f"A pin's name must be text other than {ON_SCREEN!r}")
-        return _with_pins(parameters, pins | {name: self._form(self._lasting())})
+        return pinning(parameters, self._form(self._lasting()), name)
+
+    def _with_given(self, parameters: P, pins: Mapping[str, Mapping[str, Any]] | None) -> P:
+        """The parameters with the keyword `pins`, whose models are changes to that on screen."""
+        if pins is None:
+            return parameters
+        if not isinstance(pins, Mapping) or not all(isinstance(x, Mapping) for x in pins.values()):
+            raise TypeError('pins takes keywords by name, as {"Mine": {"knots": [1, 2]}}')
+        for keyword in (keyword for changes in pins.values() for keyword in changes):
+            one_of(keyword, "Each keyword of a pin", self._defining)
+        shown = self._lasting()
+        given = {name: self._form(self._revise(shown, **each)) for name, each in pins.items()}
+        return with_pins(parameters, given)
 
     def _computed(self, parameters: P, progress: Progress) -> Snapshot[P, R]:
-        pins = _forms(parameters)
-        if len(pins) > len(_PIN_ROLES):
-            raise ValueError(f"At most {len(_PIN_ROLES)} models can be pinned; unpin some first")
+        check_room(parameters)
         snapshot = super()._computed(parameters, progress)
-        for form in pins.values():
+        for form in forms(parameters).values():
             self._pinned_model(form)  # One that cannot be fitted fails the edit.
         return snapshot
-
-    def _listed(self) -> list[Pinned]:
-        return [Pinned(ON_SCREEN, self.result, "fit"), *self.pinned]
-
-    def _row(self, model: Any) -> dict[str, float]:
-        return {"Knots": sum(knotted(model).counts), **knotted(model).scores()}
 
     def _draw(self, dragging: bool) -> None:
         strips = self._strips.get(self._strip_key, [()] * len(self._sliders))
@@ -245,26 +314,20 @@ class KnotSearchExplorer(Explorer[P, R]):
         self.search_bar.disabled = ["optimise", "stability", "compare"] * (
             not any(knotted(self.result).counts)
         )
+        cells, pins = self._rows() if self.pinned else {}, forms(self.parameters)
+        columns = tuple(cells.get(ON_SCREEN, ()))
         rows = [
             {
                 "name": name,
                 "colour": colour(role),
-                "cells": list(map(short_number, self._row(model).values())),
-                "pinned": name != ON_SCREEN,
+                "cells": [_text(cells[name].get(label, "")) for label in columns],
+                "pinned": name in pins,
             }
-            for name, model, role in (self._listed() if self.pinned else ())
+            for name, _, role in (self._listed() if pins else ())
         ]
-        self.table.show(columns=tuple(self._row(self.result)), rows=rows)
+        self.table.show(columns=columns, rows=rows)
         super()._draw(dragging)
 
 
-def _forms(parameters: Any) -> dict[str, Form]:
-    return dict(parameters.pins)
-
-
-def _with_pins(parameters: P, pins: Mapping[str, Form | None]) -> P:
-    return replace(parameters, pins=tuple((name, form) for name, form in pins.items() if form))
-
-
-def _without(parameters: P, name: str) -> P:
-    return _with_pins(parameters, {**_forms(parameters), name: None})
+def _text(cell: str | float) -> str:
+    return cell if isinstance(cell, str) else short_number(cell)
