@@ -92,6 +92,31 @@ class Tab:
         if release:
             self.page.mouse.up()
 
+    @contextmanager
+    def control(self, output, name):
+        """The field or button of this name, with its menu open if it is in one."""
+        named = f":is(select, input, button)[aria-label={json.dumps(name, ensure_ascii=False)}]"
+        # An explorer on a page that is turned away does not count.
+        found = output.locator(".sw-explorer:visible").locator(named).first
+        found.wait_for(state="attached")
+        menu = found.locator("xpath=ancestor::*[contains(@class, 'sw-menu-body')]/..")
+        opener = menu.locator("[aria-expanded]")
+        if menu.count() and not found.is_visible():
+            opener.click()
+        yield found
+        if menu.count() and found.is_visible():
+            opener.click()
+
+    def press(self, output, name):
+        """Press a button of an explorer, in its top row or in a menu."""
+        with self.control(output, name) as button:
+            button.click()
+
+    def choose(self, output, name, *value, **label):
+        """Pick an option by its value or `label`, in an explorer's top row or in a menu."""
+        with self.control(output, name) as select:
+            select.select_option(*value, **label)
+
     def resize(self, width, height=768):
         self.page.set_viewport_size({"width": width, "height": height})
 

@@ -32,9 +32,10 @@ def test_scrubbing_dragging_and_changing_the_rule(lab):
     expect(title(out, "No rival fits better with 15 functions")).to_be_visible()
     assert lab.value("explorer.result.knots") == lab.value("explorer.path[11]")
 
-    out.get_by_label("Stop by").select_option(label="Absolute change")
-    out.get_by_label("Threshold").fill("0.0001")
-    out.get_by_label("Threshold").press("Enter")
+    lab.choose(out, "Stop by", label="Absolute change")
+    with lab.control(out, "Threshold") as threshold:
+        threshold.fill("0.0001")
+        threshold.press("Enter")
     stop = lab.value("explorer.path.choose('absolute', 1e-4)")
     expect(errors).to_contain_text(f"Stop at {stop}")
 
@@ -46,7 +47,7 @@ def test_scrubbing_dragging_and_changing_the_rule(lab):
     expect(out).to_contain_text("Off the path")
     lab.wait("explorer.result.knots[0] < explorer.path[11][0] - 5")
 
-    out.get_by_label("Order").select_option(label="Constant: degree 0, order 1")
+    lab.choose(out, "Order", label="Constant: degree 0, order 1")
     expect(plot(out, "12 of 215 curves")).to_contain_text("Piecewise constant")
 
 
@@ -102,10 +103,11 @@ def test_from_a_table_to_fpca_and_back(lab, request, file):
     expect(title(out, "Scree plot")).to_be_visible()
     expect(title(out, "Worst fitted")).to_have_count(0)
 
-    out.get_by_role("combobox", name="Order").select_option(label="Linear: degree 1, order 2")
+    lab.choose(out, "Order", label="Linear: degree 1, order 2")
     lab.wait("explorer.result.basis.degree == 1")
     out.get_by_role("button", name="Knots").click()
     expect(title(out, "Worst fitted")).to_be_visible()
-    expect(out.get_by_role("combobox", name="Order")).to_contain_text("Linear")
+    with lab.control(out, "Order") as order:
+        expect(order).to_have_value("1")
     out.get_by_role("button", name="Undo").click()
     lab.wait("explorer.fpca().result.basis.degree == 3")

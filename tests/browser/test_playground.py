@@ -77,7 +77,7 @@ def test_a_net_is_dragged_in_space_and_sliced_along_either_margin(lab):
     change = np.array(lab.value("explorer.spline.coef")) - before
     assert (np.count_nonzero(change), change.sum() > 0) == (1, True)
 
-    out.get_by_label("Along").select_option(label="x2")
+    out.get_by_label("Along", exact=True).select_option(label="x2")
     expect(out.locator(".sw-plot-title").first).to_have_text("Slice at x1 = 5")
     lab.drag(out.get_by_role("slider", name="Knot 1 of x2"), 60)
     lab.wait("explorer.result.knots[1][0] > 0.55")

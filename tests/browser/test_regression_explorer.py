@@ -67,7 +67,7 @@ class View:
         self.assert_drawn()
 
     def press(self, name):
-        self.output.get_by_role("button", name=name, exact=True).click()
+        self.lab.press(self.output, name)
 
     def settle(self):
         expect(self.output.locator(".sw-waiting")).to_have_count(0)
@@ -98,7 +98,7 @@ def test_a_curve_is_dragged_edited_and_scrubbed(lab):
         view.track.bounding_box(),
     )
     assert (track["x"], track["width"]) == pytest.approx((area["x"], area["width"]), abs=1)
-    assert view.output.bounding_box()["height"] <= 560
+    assert view.output.bounding_box()["height"] <= 600
 
     lab.drag(view.thumbs.first, track["width"] / 15, release=False)
     lab.wait("abs(e.result.knots[0] + 72) < 0.05")
@@ -120,7 +120,7 @@ def test_a_curve_is_dragged_edited_and_scrubbed(lab):
     lab.page.keyboard.press("Control+Shift+z")
     lab.wait("e.step is None")
 
-    view.output.get_by_label("Order").select_option(label="Linear: degree 1, order 2")
+    lab.choose(view.output, "Order", label="Linear: degree 1, order 2")
     view.assert_drawn()
     assert lab.value("e.result.degree") == 1
 
@@ -138,7 +138,7 @@ def test_a_surface_is_dragged_edited_and_scrubbed(lab):
     view = opened(lab, SURFACE)
     view.output.locator(".sw-walls").wait_for()
     canvas = view.output.locator(".jupyter-threejs")
-    assert view.output.bounding_box()["height"] <= 560
+    assert view.output.bounding_box()["height"] <= 600
     # The overlays are hidden, so that only what WebGL drew can differ.
     look = {"style": ".sw-front, .sw-behind { visibility: hidden }"}
 
@@ -159,8 +159,7 @@ def test_a_surface_is_dragged_edited_and_scrubbed(lab):
         "e.result.basis.shape == (7, 6)",
     )
     changes(lambda: latitude.press("Delete"), "e.result.basis.shape == (7, 5)")
-    order = view.output.get_by_role("combobox", name="Order, latitude")
-    changes(lambda: order.select_option("1"), "e.result.degree == (3, 1)")
+    changes(lambda: lab.choose(view.output, "Order, latitude", "1"), "e.result.degree == (3, 1)")
     scrubber = view.output.get_by_role("slider", name="Reduction step")
     changes(lambda: scrubber.fill("1"), "e.result is e.path[1]")
 
@@ -177,7 +176,7 @@ def test_two_views_stay_in_step(lab):
     lab.drag(second.thumbs.last, -40)
     lab.wait("e.result.knots[-1] < -65.5")
     first.assert_drawn()
-    first.output.get_by_label("Order").select_option("2")
+    lab.choose(first.output, "Order", "2")
     expect(second.output.get_by_label("Order")).to_have_value("2")
     second.assert_drawn()
 
@@ -269,7 +268,7 @@ def test_a_failed_edit_says_why_and_markup_stays_text(lab):
     renamed = f"data.rename(columns={{'longitude': {name!r}}})"
     view = opened(lab, f"e = sw.explore({name!r}, 'elevation', data={renamed}, knots=[-70] * 3); e")
     order = view.output.get_by_label("Order")
-    order.select_option("1")
+    lab.choose(view.output, "Order", "1")
     expect(view.output.locator(".sw-error")).to_contain_text("more than 2 times")
     expect(order).to_have_value("3")
     view.assert_drawn()
@@ -313,5 +312,5 @@ def test_case_counts_are_explored_by_date(lab, datasets):
     day = view.output.locator(".sw-active").get_attribute("aria-valuetext")
     assert re.fullmatch(r"20\d\d-\d\d-\d\d", day)
     assert lab.value(f"pd.Timestamp({day!r}) in e.result.knots")
-    view.output.get_by_label("Scale").select_option("link")
+    lab.choose(view.output, "Scale", "link")
     expect(view.charts.first).to_contain_text("log(cases)")

@@ -25,7 +25,7 @@ def test_pointing_scrubbing_and_changing_the_method(lab):
 
     out.get_by_label("Method").select_option(label="Gram–Schmidt")
     expect(title).to_contain_text("Gram–Schmidt basis")
-    out.get_by_label("Order").select_option(label="Linear: degree 1, order 2")
+    lab.choose(out, "Order", label="Linear: degree 1, order 2")
     lab.wait("(explorer.result.method, explorer.result.degree) == ('gram_schmidt', 1)")
     expect(out.locator(".sw-facts")).to_contain_text("Functions 23")
 

@@ -5,7 +5,7 @@ import { initialize } from "../shared/internals.js";
 
 /** @typedef {string | number} Value */
 
-/** @param {RenderProps<{value: Value, label: string, _options: [Value, string][]}>} props */
+/** @param {RenderProps<{value: Value, label: string, hint: string, _options: [Value, string][]}>} props */
 function render({ model, el }) {
   const edits = new Edits(model, el);
   const whenOptionsChanged = whenChanged();
@@ -13,15 +13,13 @@ function render({ model, el }) {
   const select = make("select", {
     className: "sw-field",
     onchange: () => edits.send({ value: model.get("_options")[select.selectedIndex][0] }),
-    onkeydown: (event) => {
-      if (!event.ctrlKey && !event.metaKey) event.stopPropagation();
-    },
   });
   mount(el, "sw-labelled", label, select);
 
   follow(model, () => {
     const options = model.get("_options");
-    label.textContent = label.title = select.ariaLabel = model.get("label");
+    label.textContent = select.ariaLabel = model.get("label");
+    el.title = model.get("hint");
     whenOptionsChanged(options, () =>
       select.replaceChildren(...options.map(([value, text]) => new Option(text, String(value)))),
     );

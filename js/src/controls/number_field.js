@@ -3,7 +3,7 @@ import { follow, make, mount } from "../shared/dom.js";
 import { Edits } from "../shared/edits.js";
 import { initialize } from "../shared/internals.js";
 
-/** @param {RenderProps<{value: number, label: string, least: number, whole: boolean}>} props */
+/** @param {RenderProps<{value: number, label: string, hint: string, least: number, whole: boolean}>} props */
 function render({ model, el }) {
   const edits = new Edits(model, el);
   const label = make("span", { className: "sw-label" });
@@ -18,12 +18,12 @@ function render({ model, el }) {
     onblur: () => {
       if (!edits.ahead) show();
     },
-    onkeydown: (event) => event.stopPropagation(),
   });
   mount(el, "sw-labelled", label, input);
 
   follow(model, () => {
-    label.textContent = label.title = input.ariaLabel = model.get("label");
+    label.textContent = input.ariaLabel = model.get("label");
+    el.title = model.get("hint");
     input.min = String(model.get("least"));
     input.step = model.get("whole") ? "1" : "any";
     input.style.width = model.get("whole") ? "4.6em" : "6.5em";

@@ -1,5 +1,5 @@
 /** @import { RenderProps } from "@anywidget/types" */
-import { button, icon } from "../shared/buttons.js";
+import { button, enable, icon } from "../shared/buttons.js";
 import { follow, make, mount, percent, revise } from "../shared/dom.js";
 import { Edits } from "../shared/edits.js";
 import { range } from "../shared/range.js";
@@ -14,6 +14,7 @@ import { initialize } from "../shared/internals.js";
  * @property {boolean} detached
  * @property {boolean} backwards
  * @property {string} label
+ * @property {string} hint
  * @property {string} unit
  * @property {[number, number] | null} extent
  * @property {[number, number] | null} _insets
@@ -90,7 +91,7 @@ function render({ model, el, signal }) {
     const detached = model.get("detached") && !edits.ahead;
     const insets = model.get("_insets");
     revise(input, { max: String(last()), valueAsNumber: position });
-    revise(input, { ariaValueText: text, ariaLabel: model.get("label") });
+    revise(input, { ariaValueText: text, ariaLabel: model.get("label"), title: model.get("hint") });
     const title = detached ? "Off the path" : text;
     revise(caption, { title, textContent: title });
     el.classList.toggle("sw-detached", detached);
@@ -100,9 +101,9 @@ function render({ model, el, signal }) {
       : "0 8px";
     for (const part of [mark, tick]) revise(part, { hidden: suggestion() < 0 });
     tick.style.left = percent(suggestion() / (last() || 1));
-    left.disabled = position === 0;
-    right.disabled = position === last();
-    play.disabled = last() === 0;
+    enable(left, position > 0);
+    enable(right, position < last());
+    enable(play, last() > 0);
     const action = timer ? "Pause" : "Play";
     if (play.ariaLabel !== action) play.replaceChildren(icon(action.toLowerCase()));
     revise(play, { ariaLabel: action, title: action });

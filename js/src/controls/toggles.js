@@ -4,7 +4,16 @@ import { follow, make, mount, whenChanged } from "../shared/dom.js";
 import { Edits } from "../shared/edits.js";
 import { initialize } from "../shared/internals.js";
 
-/** @param {RenderProps<{value: string[], label: string, _options: [string, string][]}>} props */
+/**
+ * @typedef {object} State
+ * @property {string[]} value
+ * @property {string} label
+ * @property {string} hint
+ * @property {Record<string, string>} hints
+ * @property {[string, string][]} _options
+ */
+
+/** @param {RenderProps<State>} props */
 function render({ model, el }) {
   const edits = new Edits(model, el);
   const whenOptionsChanged = whenChanged();
@@ -24,9 +33,12 @@ function render({ model, el }) {
     const options = model.get("_options");
     if (!edits.ahead) value = model.get("value");
     label.textContent = group.ariaLabel = model.get("label");
-    whenOptionsChanged(options, () =>
+    const hints = model.get("hints");
+    whenOptionsChanged([options, hints], () =>
       group.replaceChildren(
-        ...options.map(([name, text]) => button({ label: text }, () => toggle(name))),
+        ...options.map(([name, text]) =>
+          button({ label: text, hint: hints[name] ?? model.get("hint") }, () => toggle(name)),
+        ),
       ),
     );
     options.forEach(([name], at) => (group.children[at].ariaPressed = `${value.includes(name)}`));

@@ -1,5 +1,5 @@
 /** @import { RenderProps } from "@anywidget/types" */
-import { button } from "../shared/buttons.js";
+import { button, enable } from "../shared/buttons.js";
 import { follow, mount, whenChanged } from "../shared/dom.js";
 import { post } from "../shared/edits.js";
 import { initialize } from "../shared/internals.js";
@@ -19,7 +19,7 @@ function render({ model, el }) {
       ),
     );
     el.querySelectorAll("button").forEach((element, index) => {
-      element.disabled = model.get("disabled").includes(actions[index].name);
+      enable(element, !model.get("disabled").includes(actions[index].name));
       element.ariaPressed = model.get("pressed").includes(actions[index].name) ? "true" : null;
     });
   });

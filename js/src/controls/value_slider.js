@@ -8,7 +8,7 @@ import { initialize } from "../shared/internals.js";
 
 const POSITIONS = 200;
 
-/** @param {RenderProps<{value: number, label: string, _axis: AxisState}>} props */
+/** @param {RenderProps<{value: number, label: string, hint: string, _axis: AxisState}>} props */
 function render({ model, el }) {
   const edits = new Edits(model, el);
   let axis = new Axis(model.get("_axis"));
@@ -31,7 +31,8 @@ function render({ model, el }) {
       value = model.get("value");
       input.valueAsNumber = Math.round(axis.share(value) * POSITIONS);
     }
-    label.textContent = label.title = input.ariaLabel = model.get("label");
+    label.textContent = input.ariaLabel = model.get("label");
+    el.title = model.get("hint");
     readout.textContent = input.ariaValueText = axis.format(
       axis.round(value, axis.step(POSITIONS)),
     );

@@ -1,4 +1,4 @@
-import { make } from "./dom.js";
+import { make, revise } from "./dom.js";
 
 /** Outlines on a 16 × 16 grid. @type {Record<string, string>} */
 const ICONS = {
@@ -20,6 +20,14 @@ const ICONS = {
   stability: "M2.5 13v-2M5.25 13V6M8 13V3M10.75 13V7M13.5 13v-2",
   reduce: "M2 3.5h12M4.5 8h7M7 12.5h2",
   suggested: "M8 2.5 13.5 8 8 13.5 2.5 8z",
+  down: "m4.5 6.5 3.5 3.5 3.5-3.5",
+  expand: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
+  contract: "M6 2.5V6H2.5M13.5 6H10V2.5M10 13.5V10h3.5M2.5 10H6v3.5",
+  enlarge: "M9.5 2.5h4v4M13.5 2.5 9 7M6.5 13.5h-4v-4M2.5 13.5 7 9",
+  help: "M5.5 5.5A2.5 2.5 0 1 1 9 7.8C8.3 8.2 8 8.7 8 9.8M8 12.8v.1",
+  download: "M8 2v8M4.5 7 8 10.5 11.5 7M2.5 13.5h11",
+  zoom_in: "M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9M10.3 10.3 14 14M5 7h4M7 5v4",
+  zoom_out: "M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9M10.3 10.3 14 14M5 7h4",
 };
 
 /** @param {string} name */
@@ -40,8 +48,18 @@ export function icon(name) {
 export function button(looks, onclick) {
   const { label, hint = label, compact } = looks;
   const className = compact ? "sw-button sw-compact" : "sw-button";
-  const element = make("button", { className, title: hint || label, ariaLabel: label, onclick });
+  const element = make("button", { className, title: hint || label, ariaLabel: label });
+  element.onclick = () => element.ariaDisabled === "true" || onclick();
   if (looks.icon) element.append(icon(looks.icon));
   if (!compact) element.append(make("span", {}, label));
   return element;
+}
+
+/**
+ * A button that is really disabled drops the focus, and the next key would go to the notebook.
+ * @param {HTMLElement} element
+ * @param {boolean} isEnabled
+ */
+export function enable(element, isEnabled) {
+  revise(element, { ariaDisabled: String(!isEnabled) });
 }

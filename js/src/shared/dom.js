@@ -36,6 +36,37 @@ export function svg(tag, attributes, text = "") {
 export function mount(el, kind, ...children) {
   el.classList.add("sw-control", kind, "tex2jax_ignore", "mathjax_ignore");
   el.append(...children);
+  el.addEventListener("keydown", keepKey);
+}
+
+/**
+ * Keep a key from the notebook, whose shortcuts cut and switch cells, unless it saves or runs.
+ * @param {KeyboardEvent} event
+ */
+export function keepKey(event) {
+  if (!isForNotebook(event)) event.stopPropagation();
+}
+
+/** Whether a key saves the notebook or runs a cell. @param {KeyboardEvent} event */
+export function isForNotebook({ key, ctrlKey, metaKey, shiftKey, altKey }) {
+  const command = ctrlKey || metaKey;
+  return key === "Enter" ? command || shiftKey || altKey : command && /^s$/i.test(key);
+}
+
+/**
+ * Call a function once with the nearest such ancestor. A view has none yet when it renders.
+ * @param {HTMLElement} el
+ * @param {string} selector
+ * @param {(ancestor: HTMLElement) => void} action
+ */
+export function whenInside(el, selector, action) {
+  const sizes = new ResizeObserver(() => {
+    const ancestor = el.closest(selector);
+    if (!(ancestor instanceof HTMLElement)) return;
+    sizes.disconnect();
+    action(ancestor);
+  });
+  sizes.observe(el);
 }
 
 /**

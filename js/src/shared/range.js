@@ -13,9 +13,6 @@ export function range(onMove, onEnd) {
     // No change event comes when a drag ends where it began.
     onpointerup: onEnd,
     onpointercancel: onEnd,
-    onkeydown: (event) => {
-      if (/^(Arrow|Page|Home|End)/.test(event.key)) event.stopPropagation();
-    },
   });
   return { input, track: make("div", { className: "sw-range" }, input) };
 }

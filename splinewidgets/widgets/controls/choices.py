@@ -66,7 +66,8 @@ class OrderSelector(Choice):
     def __init__(self, degree: int = 3, *, label: str = "Order", **traits: Any) -> None:
         degree = whole_number(degree, "degree", most=MAX_DEGREE)
         options = {option: _degree_text(option) for option in range(MAX_DEGREE + 1)}
-        super().__init__(label, options, degree, **traits)
+        hint = "The polynomial between knots. A higher one joins more smoothly and reaches further"
+        super().__init__(label, options, degree, **{"hint": hint} | traits)
 
 
 class Toggles(_Listed):
@@ -74,6 +75,8 @@ class Toggles(_Listed):
 
     _esm = bundle("controls/toggles.js")
     value = traitlets.Any(()).tag(sync=True)
+    #: What each option does, in plain words, shown on hover.
+    hints = traitlets.Dict().tag(sync=True)
 
     def __init__(
         self, label: str, options: Options, value: Iterable[str] = (), **traits: Any

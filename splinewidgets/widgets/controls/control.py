@@ -18,6 +18,8 @@ class Control(Part):
 
     value: Any
     label = traitlets.Unicode().tag(sync=True)
+    #: What the control does, in plain words, shown on hover.
+    hint = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, **traits: Any) -> None:
         self._listeners: list[Callable[[Any, bool], None]] = []

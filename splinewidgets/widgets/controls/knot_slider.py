@@ -11,6 +11,8 @@ from splinewidgets.engine.bases.basis import numbers_on, read_domain
 from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DEGREE, within_limit
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.ticks import ticks
 from splinewidgets.widgets.controls.control import Control, axis_state
 from splinewidgets.widgets.frontend import bundle
 from splinewidgets.widgets.layout import SIDE_INSETS
@@ -69,6 +71,8 @@ class KnotSlider(Control):
         Heights in equal bins over the domain, drawn as a strip below.
     max_repeats : int
         How many knots may stack. `magnetic` makes them stack without Shift.
+    ruler : bool
+        Draw a scale under the rail, for a slider that has no chart above it.
 
     Examples
     --------
@@ -89,6 +93,8 @@ class KnotSlider(Control):
     max_repeats = traitlets.CInt(MAX_DEGREE + 1).tag(sync=True)
     magnetic = traitlets.Bool(False).tag(sync=True)
     protectable = traitlets.Bool(False).tag(sync=True)
+    ruler = traitlets.Bool(False)
+    _ticks = traitlets.Any(()).tag(sync=True)
     _axis = traitlets.Dict().tag(sync=True)
     _insets = traitlets.Any(SIDE_INSETS).tag(sync=True)
     _problem = traitlets.Unicode().tag(sync=True)
@@ -139,6 +145,16 @@ class KnotSlider(Control):
     @knots.setter
     def knots(self, knots: Any) -> None:
         self.value = self.axis.to_numbers(knots, "knots")
+
+    @traitlets.observe("ruler")
+    def _graduate(self, _change: object) -> None:
+        scale = Scale.along(self.axis, self.bounds)
+        marks = ticks(scale, 6)
+        # A text that leaves an offset or a unit to the axis's title would mislead here.
+        is_whole = marks.label == scale.label or self.axis.kind == "datetime"
+        texts = marks.texts if is_whole else map(self.axis.format, marks.positions)
+        shares = scale.to_shares(marks.positions).tolist()
+        self._ticks = tuple(zip(shares, texts, strict=True)) if self.ruler else ()
 
     @traitlets.validate("value")
     def _validate_value(self, proposal: Mapping[str, Any]) -> tuple[float, ...]:

@@ -77,6 +77,7 @@ class StepScrubber(Control):
         if value not in steps:
             raise ValueError(f"{value!r} is not one of the steps")
         insets = SIDE_INSETS if aligned else None
+        traits.setdefault("hint", "Drag through the steps, or use the arrow keys")
         super().__init__(steps=steps, value=value, label=label, _insets=insets, **traits)
 
     @traitlets.validate("steps")

@@ -62,9 +62,10 @@ class Plot(ipywidgets.Box):
     """A box of fixed height and flexible width, holding a drawing and its companion."""
 
     def __init__(self, companion: Companion, drawing: ipywidgets.Widget, height: int) -> None:
-        self._companion = companion
+        self._companion, self.height = companion, height
         self._listeners: dict[str, list[Listener]] = {"click": [], "hover": [], "drag": []}
-        layout = {"width": "100%", "height": f"{height}px"}
+        # In an explorer, plots share out the height that there is in proportion to their own.
+        layout = {"width": "100%", "height": f"{height}px", "flex": f"{height} 1 auto"}
         super().__init__([companion, drawing], layout=layout)
         self.add_class("sw-plot")
         companion.handler = self._handle

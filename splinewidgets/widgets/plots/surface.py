@@ -58,9 +58,7 @@ class SurfacePlot(Plot):
         self._stage = Stage()
         companion = _SurfaceCompanion(renderer_id=self._stage.renderer.model_id)
         super().__init__(companion, self._stage.renderer, height)
-        # In a wide panel the colour bar stays beside the box, and no empty pixels are rendered.
-        self.layout.grid_template_columns = f"minmax(0, {round(1.7 * height)}px) auto"
-        self.layout.justify_content = "center"
+        self.add_class("sw-spatial")
         if surface is not None:
             self.show(surface)
 

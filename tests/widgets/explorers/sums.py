@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from splinewidgets.views import Chart, Lines, Scale
 from splinewidgets.widgets.controls import NumberField
 from splinewidgets.widgets.explorers.core.explorer import Explorer
+from splinewidgets.widgets.explorers.core.frame import Frame, panel
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Sum(Explorer):
         self._bind(self.b, "b")
         self.top = NumberField("top", 9)
         self._bind(self.top, "top")
-        return [self.a, self.b, self.top], []
+        return Frame(tools=[self.a, self.b], main=panel(self.top))
 
     def _display_only(self, parameters):
         return ["top"]

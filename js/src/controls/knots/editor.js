@@ -17,6 +17,7 @@ import { Edits } from "../../shared/edits.js";
  * @property {number} max_repeats
  * @property {AxisState} _axis
  * @property {[number, number]} _insets
+ * @property {[number, string][]} _ticks
  * @property {string} _problem
  *
  * @typedef {{value: number, kept: boolean}} Knot

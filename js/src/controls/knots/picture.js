@@ -16,6 +16,8 @@ export class KnotPicture {
   #label = make("div", { className: "sw-label" });
   #ghost = make("div", { className: "sw-ghost" });
   #strip = make("div", { className: "sw-strip", role: "img", ariaLabel: "Knot stability" });
+  #ruler = make("div", { className: "sw-ruler", ariaHidden: "true" });
+  #whenRulerChanged = whenChanged();
   #problem = make("div", { className: "sw-problem", role: "alert" });
   #input = make("input", { className: "sw-field", ariaLabel: "Exact position", tabIndex: -1 });
   #whenFrameChanged = whenChanged();
@@ -56,7 +58,14 @@ export class KnotPicture {
       tool(["add", "Add", "Add a knot to the right (+)"], () => editor.split()),
       tool(["close", "Remove", "Remove this knot (Delete)"], () => editor.remove()),
     );
-    const lane = make("div", { className: "sw-lane" }, this.track, this.#strip, this.#bubble);
+    const lane = make(
+      "div",
+      { className: "sw-lane" },
+      this.track,
+      this.#ruler,
+      this.#strip,
+      this.#bubble,
+    );
     mount(el, "sw-knots", this.#label, lane, this.#problem);
     this.#listen();
   }
@@ -128,7 +137,10 @@ export class KnotPicture {
       this.#el.style.setProperty("--sw-left", `${left}px`);
       this.#el.style.setProperty("--sw-right", `${right}px`);
       this.#el.style.setProperty("--sw-thumb-width", `${this.thumbWidth}px`);
-      this.#label.textContent = this.#label.title = label;
+      // A long name wraps after an underscore if it can, so that no part of it is lost.
+      this.#label.replaceChildren(
+        ...label.split(/(?<=[_.])/).flatMap((part) => [part, make("wbr")]),
+      );
       this.track.title = hint;
       this.track.classList.toggle("sw-barred", barred);
       this.track.ariaLabel = `Positions on ${axis.name}`;
@@ -141,6 +153,16 @@ export class KnotPicture {
     this.#drawBubble();
     const stability = this.#model.get("stability");
     this.#whenStripChanged(stability, () => this.#drawStrip(stability));
+    const ticks = this.#model.get("_ticks");
+    this.#whenRulerChanged(ticks, () =>
+      this.#ruler.replaceChildren(
+        ...ticks.map(([share, text]) => {
+          const tick = make("span", {}, text);
+          tick.style.left = percent(share);
+          return tick;
+        }),
+      ),
+    );
   }
 
   #drawThumbs() {

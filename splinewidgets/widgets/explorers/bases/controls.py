@@ -10,12 +10,21 @@ from splinewidgets.engine.bases.ends import BOUNDARIES
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.views.bases.lines import MAX_DRAWN_FUNCTIONS
-from splinewidgets.widgets.controls import Choice
+from splinewidgets.widgets.controls import Choice, NumberField
 
 
 def ends_choice() -> Choice:
     """A menu of the boundaries."""
-    return Choice("Ends", {name: name.capitalize() for name in BOUNDARIES})
+    return Choice(
+        "Ends",
+        {name: name.capitalize() for name in BOUNDARIES},
+        hint="What the functions must do at the two ends",
+    )
+
+
+def knot_count_field() -> NumberField:
+    """A field for a number of equally spaced knots."""
+    return NumberField("Knot count", 0, hint="Replace the knots by so many equally spaced ones")
 
 
 def rebuilt(like: Basis, knots: Any, degree: int, boundary: str) -> BSplineBasis:

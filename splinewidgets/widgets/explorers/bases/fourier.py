@@ -1,11 +1,10 @@
 """The playground of a Fourier basis, which has weights to drag but no knots."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from ipywidgets import Widget
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.fourier import FourierBasis
@@ -20,7 +19,7 @@ from splinewidgets.widgets.controls import Choice, NumberField
 from splinewidgets.widgets.explorers.bases.controls import dragged_to, revising
 from splinewidgets.widgets.explorers.bases.script import spline_script
 from splinewidgets.widgets.explorers.core.explorer import Explorer
-from splinewidgets.widgets.explorers.core.frame import column, row
+from splinewidgets.widgets.explorers.core.frame import Frame, panel
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
@@ -83,16 +82,24 @@ class FourierPlayground(Explorer[Parameters, Spline]):
         basis = FourierBasis(parameters.n_basis, domain=self._like.bounds, axis=self._like.axis)
         return Spline(basis, parameters.coef[: basis.n_basis])
 
-    def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
-        self.size = NumberField("Functions", self.parameters.n_basis, least=1)
-        self.derivative = Choice("Derivative", _DERIVATIVES)
+    def _build(self) -> Frame:
+        self.size = NumberField(
+            "Functions",
+            self.parameters.n_basis,
+            least=1,
+            hint="How many sines and cosines are summed",
+        )
+        self.derivative = Choice("Derivative", _DERIVATIVES, hint="Draw a derivative of the sum")
         self._bind(self.size, revising(self._revise, "n_basis"))
         self._bind(self.derivative, "derivative")
         heights = {"sum": 280, "coefficients": 200, "functions": 482}
         self.plots = {name: ChartPlot(height=height) for name, height in heights.items()}
         self.plots["coefficients"].on_drag(self._drag)
-        main = column(self.plots["sum"], self.plots["coefficients"], width=480, grow=2)
-        return [self.size, self.derivative], [row(main, column(self.plots["functions"], width=320))]
+        return Frame(
+            tools=[self.size, self.derivative],
+            main=panel(self.plots["sum"], self.plots["coefficients"]),
+            sides=[panel(self.plots["functions"])],
+        )
 
     def _drag(self, pointer: Pointer) -> None:
         scene, index = self.plots["coefficients"].scene, pointer.index

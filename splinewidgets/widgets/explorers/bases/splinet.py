@@ -1,10 +1,8 @@
 """The explorer of a splinet."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import Any
-
-from ipywidgets import Widget
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis
@@ -16,14 +14,19 @@ from splinewidgets.views.bases.splinet import METHOD_NAMES, SplinetPicture
 from splinewidgets.widgets.controls import (
     Choice,
     KnotSlider,
-    NumberField,
     OrderSelector,
     StepScrubber,
 )
-from splinewidgets.widgets.explorers.bases.controls import ends_choice, rebuilt, revised, revising
+from splinewidgets.widgets.explorers.bases.controls import (
+    ends_choice,
+    knot_count_field,
+    rebuilt,
+    revised,
+    revising,
+)
 from splinewidgets.widgets.explorers.bases.script import basis_script
 from splinewidgets.widgets.explorers.core.explorer import Explorer
-from splinewidgets.widgets.explorers.core.frame import column, row
+from splinewidgets.widgets.explorers.core.frame import Frame, panel, stack
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
@@ -113,14 +116,16 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
             whole_number(parameters.stage, "stage", most=splinet.n_stages - 1)
         return splinet
 
-    def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
+    def _build(self) -> Frame:
         self.knot_slider = KnotSlider.for_basis(self.outcome)
-        self.scrubber = StepScrubber(label="Stage")
+        self.scrubber = StepScrubber(label="Stage", hint="Step through the making of the splinet")
         self.menus = {
-            "method": Choice("Method", METHOD_NAMES),
+            "method": Choice(
+                "Method", METHOD_NAMES, hint="The order in which B-splines are made orthogonal"
+            ),
             "degree": OrderSelector(),
             "boundary": ends_choice(),
-            "n_knots": NumberField("Knot count", 0),
+            "n_knots": knot_count_field(),
         }
         for name, menu in self.menus.items():
             self._bind(menu, revising(self._revise, name))
@@ -130,9 +135,13 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
         self.plots = {name: ChartPlot(height=height) for name, height in heights.items()}
         self.plots["levels"].on_hover(self._follow)
         self.plots["levels"].on_click(self._follow)
-        main = column(self.plots["levels"], self.knot_slider, self.scrubber, width=440, grow=4)
-        side = column(self.plots["gram"], self.plots["support"], width=390)
-        return list(self.menus.values()), [row(main, side)]
+        method, *form = self.menus.values()
+        return Frame(
+            tools=[method],
+            menus={"Model": form},
+            main=panel(self.plots["levels"], self.knot_slider, self.scrubber, width=1.7),
+            sides=[stack(panel(self.plots["gram"]), panel(self.plots["support"]))],
+        )
 
     def _at_stage(self, parameters: Parameters, stage: int) -> Parameters:
         return replace(parameters, stage=None if stage == self.outcome.n_stages - 1 else stage)
@@ -156,7 +165,7 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
         stages = tuple(range(splinet.n_stages))
         captions = [f"Stage {number} of {stages[-1]}" for number in stages]
         self.scrubber.show(steps=stages, captions=captions, value=stage)
-        values = vars(self.parameters) | {"n_knots": len(splinet.knot_values)}
+        values = asdict(self.parameters) | {"n_knots": len(splinet.knot_values)}
         for name, menu in self.menus.items():
             menu.show(value=values[name])
 

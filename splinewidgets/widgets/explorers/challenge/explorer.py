@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from ipywidgets import Widget
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
@@ -22,7 +21,7 @@ from splinewidgets.views.challenge import CurveSample, RowSample, scores_chart, 
 from splinewidgets.widgets.controls import Action, Choice, KnotSlider, Toolbar
 from splinewidgets.widgets.explorers.bases.script import basis_source, imports
 from splinewidgets.widgets.explorers.core.explorer import Explorer
-from splinewidgets.widgets.explorers.core.frame import column, row
+from splinewidgets.widgets.explorers.core.frame import Frame, panel
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.regression.scripts import fit_script
 from splinewidgets.widgets.plots import ChartPlot
@@ -168,9 +167,9 @@ class Challenge(Explorer[Parameters, Any]):
             )
         return self._rivals[algorithm]
 
-    def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
+    def _build(self) -> Frame:
         self.knot_slider = KnotSlider.for_basis(self._basis, label="Yours")
-        self.opponent = Choice("Against", ALGORITHMS)
+        self.opponent = Choice("Against", ALGORITHMS, hint="The method whose knots you try to beat")
         reveal = Action(
             "Reveal",
             lambda: self._edit(lambda old: replace(old, revealed=not old.revealed)),
@@ -181,9 +180,11 @@ class Challenge(Explorer[Parameters, Any]):
         self._bind(self.opponent, "algorithm")
         heights = {"fit": 295, "residuals": 135, "scores": 432}
         self.plots = {name: ChartPlot(height=height) for name, height in heights.items()}
-        fits = self.plots["fit"], self.knot_slider, self.plots["residuals"]
-        body = row(column(*fits, width=480, grow=8), column(self.plots["scores"], width=340))
-        return [self.opponent, self.toolbar], [body]
+        return Frame(
+            tools=[self.opponent, self.toolbar],
+            main=panel(self.plots["fit"], self.knot_slider, self.plots["residuals"]),
+            sides=[panel(self.plots["scores"])],
+        )
 
     def _render(self, dragging: bool) -> None:
         rival = self.algorithm_result if self.parameters.revealed else None

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from IPython.display import display
-from ipywidgets import VBox, Widget
+from ipywidgets import VBox
 
 from splinewidgets import figures
 from splinewidgets.engine.arrays import Progress
@@ -16,13 +16,13 @@ from splinewidgets.engine.settings import Settings
 from splinewidgets.scenes.scene import Scene
 from splinewidgets.widgets.controls import Control, StatusBar
 from splinewidgets.widgets.controls.bars import SessionBar
-from splinewidgets.widgets.explorers.core.frame import row
+from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import History, Snapshot
 from splinewidgets.widgets.explorers.core.kernel import uninterrupted
 from splinewidgets.widgets.explorers.core.runner import Runner, Stopped, Work
 from splinewidgets.widgets.explorers.core.settings import settings_of, values_in
 from splinewidgets.widgets.explorers.core.still import Still, opening_progress
-from splinewidgets.widgets.frontend import close_tree, tree
+from splinewidgets.widgets.frontend import close_tree
 from splinewidgets.widgets.turns import TURN
 
 if TYPE_CHECKING:
@@ -89,12 +89,8 @@ class Explorer(Generic[P, R]):
                 "rest": self._still.refresh,
             }
         )
-        self.widget = VBox(_dom_classes=["sw-explorer"])
-        tools, body = self._build()
-        self.widget.children = [row(*tools, self.session), *body, self.status]
-        for widget in tree(self.widget):
-            if isinstance(widget, Control):
-                widget.redraws = self.widget
+        self.widget = VBox()
+        self._build().fill(self.widget, self.session, self.status)
         try:
             self._draw(dragging=False)
         except BaseException:
@@ -232,8 +228,8 @@ class Explorer(Generic[P, R]):
         """The outcome, or a ValueError. `previous` is for reuse; no widget may be touched."""
         raise NotImplementedError
 
-    def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
-        """Make and bind the widgets: those for the top line, and the rows below it."""
+    def _build(self) -> Frame:
+        """Make and bind the widgets, and say where they go."""
         raise NotImplementedError
 
     def _render(self, dragging: bool) -> None:

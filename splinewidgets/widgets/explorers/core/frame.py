@@ -1,29 +1,102 @@
-"""Boxes that lay an explorer out, and wrap when the panel is narrow."""
+"""The frame that all explorers share: one calm row, menus, and panels that fit the window."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TypeVar
 
-from ipywidgets import HBox, VBox, Widget
+from ipywidgets import Box, HBox, VBox, Widget
 
-Plot = TypeVar("Plot", bound=Widget)
+from splinewidgets.widgets.controls.frame_parts import FrameBar, MenuButton
+from splinewidgets.widgets.frontend import tree
+from splinewidgets.widgets.part import Part
+from splinewidgets.widgets.plots.plot import Plot
+
+AnyBox = TypeVar("AnyBox", bound=Box)
+
+_MENU_HINTS = {
+    "Model": "The form of the model",
+    "Search": "How knots are searched for, and how many are suggested",
+    "Layers": "What is drawn",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frame:
+    """Where an explorer's widgets go.
+
+    Attributes
+    ----------
+    tools
+        The few controls that most people need. With the menus they must fit in 500 pixels.
+    menus
+        The other controls, under "Model", "Search" and "Layers". A menu is absent while all of its
+        controls are.
+    main
+        The `panel` with the picture and what is dragged to change it.
+    sides
+        A narrower column for each `panel` or `stack`.
+    below
+        What spans the whole width under the panels, such as a table.
+    """
+
+    main: Widget
+    tools: Sequence[Widget] = ()
+    menus: Mapping[str, Sequence[Widget]] = field(default_factory=dict)
+    sides: Sequence[Widget] = ()
+    below: Sequence[Widget] = ()
+
+    def fill(self, box: Box, session: Widget, status: Widget) -> None:
+        """Make `box` the explorer, with the two bars that every explorer has."""
+        menus = row(*(_menu(label, controls) for label, controls in self.menus.items() if controls))
+        ends = row(session, FrameBar({}))
+        box.add_class("sw-explorer")
+        box.children = [
+            _styled(row(*self.tools, _styled(menus, "menus"), _styled(ends, "ends")), "top"),
+            _styled(HBox([self.main, *self.sides]), "body"),
+            *self.below,
+            status,
+        ]
+        for widget in tree(box):
+            if isinstance(widget, Part):
+                widget.redraws = box
+
+
+def panel(*children: Widget, width: float | None = None) -> VBox:
+    """Plots with their controls, one above another. The user can enlarge it.
+
+    As a column it gets `width` shares of the room; by default 2.2 if it is the main one, else 1.
+    """
+    return _styled(VBox(children, layout={"flex": width and f"{width} 1 0"}), "panel")
+
+
+def stack(*panels: VBox) -> VBox:
+    """Panels in one column, which they share in proportion to the heights of their plots."""
+    for each in panels:
+        height = sum(plot.height for plot in tree(each) if isinstance(plot, Plot))
+        each.layout.flex = f"{height} 0 auto"
+    return _styled(VBox(panels), "stack")
 
 
 def row(*children: Widget) -> HBox:
-    """Side by side, wrapping on to more lines as needed."""
-    return HBox(children, _dom_classes=["sw-row"])
+    """Controls side by side, wrapping on to more lines as needed."""
+    return _styled(HBox(children), "row")
 
 
-def column(*children: Widget, width: int | None = None, grow: float = 1) -> VBox:
-    """One above another. In a row it asks for `width` pixels and `grow` shares of the rest."""
-    flex = "0 0 auto" if width is None else f"{grow} 1 {width}px"
-    return VBox(children, layout={"flex": flex}, _dom_classes=["sw-column"])
-
-
-def stretchy(plot: Plot) -> Plot:
-    """Let a plot grow from its own height to fill its column, which is as tall as its row."""
-    plot.layout.flex = "1 0 auto"
-    return plot
+def column(*children: Widget) -> VBox:
+    """A group within a panel, for widgets that come later or are hidden together."""
+    return _styled(VBox(children), "column")
 
 
 def set_visible(widget: Widget, visible: bool) -> None:
     """Show or hide a widget, which keeps its place in the layout."""
     widget.layout.display = None if visible else "none"
+
+
+def _menu(label: str, controls: Sequence[Widget]) -> Box:
+    opener = MenuButton(label=label, hint=_MENU_HINTS.get(label, ""))
+    return _styled(Box([opener, _styled(VBox(controls), "menu-body")]), "menu")
+
+
+def _styled(box: AnyBox, name: str) -> AnyBox:
+    box.add_class(f"sw-{name}")
+    return box

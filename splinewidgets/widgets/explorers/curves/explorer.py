@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ipywidgets import VBox, Widget
+from ipywidgets import VBox
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.functional.curves import Curves
@@ -27,7 +27,7 @@ from splinewidgets.widgets.controls import (
     Toolbar,
 )
 from splinewidgets.widgets.explorers.bases.controls import ends_choice, revising
-from splinewidgets.widgets.explorers.core.frame import column, row, set_visible, stretchy
+from splinewidgets.widgets.explorers.core.frame import Frame, panel, set_visible, stack
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.core.still import opening_progress
 from splinewidgets.widgets.explorers.curves.basis import Template, form_of, script_start
@@ -81,6 +81,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         # The FPCA goes beside this explorer, not inside it, where both would take the undo keys.
         self._own_page = self.widget
         self.widget = VBox([self._own_page])
+        self.widget.add_class("sw-pages")
 
     @property
     def result(self) -> Projection:
@@ -122,16 +123,20 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     ) -> Outcome:
         return self._study.compute(parameters, previous, progress)
 
-    def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
+    def _build(self) -> Frame:
         self._pictures = CurvePictures(self.result)
         self.knot_slider = KnotSlider.for_basis(self._study.template.bsplines(self.parameters))
         self.scrubber = StepScrubber(aligned=True, unit="knot")
         self.menus = {
             "degree": OrderSelector(),
             "boundary": ends_choice(),
-            "view": Choice("Show", VIEWS),
-            "rule": Choice("Stop by", _RULE_NAMES),
-            "threshold": NumberField("Threshold", 0.01),
+            "view": Choice("Show", VIEWS, hint="What the charts of the curves draw"),
+            "rule": Choice(
+                "Stop by", _RULE_NAMES, hint="How the suggested number of knots is chosen"
+            ),
+            "threshold": NumberField(
+                "Threshold", 0.01, hint="Stop when a knot gains less than this"
+            ),
         }
         for name, menu in self.menus.items():
             self._bind(menu, revising(self._revise, name))
@@ -150,11 +155,13 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         self.plots["amse"].on_click(self._pick_step)
         degree, boundary, view, *rule = self.menus.values()
         curves, curve, amse, rivals = self.plots.values()
-        main = column(
-            curves, curve, self.knot_slider, row(search_bar, self.buttons), width=520, grow=2
+        return Frame(
+            tools=[search_bar, self.buttons],
+            menus={"Model": [degree, boundary], "Search": rule, "Layers": [view]},
+            main=panel(curves, curve, self.knot_slider),
+            sides=[stack(panel(amse, self.scrubber), panel(rivals))],
+            below=[table],
         )
-        side = column(row(*rule), amse, self.scrubber, stretchy(rivals), width=335)
-        return [degree, boundary, view], [row(main, side), table]
 
     def _render(self, dragging: bool) -> None:
         parameters, outcome = self.parameters, self.outcome

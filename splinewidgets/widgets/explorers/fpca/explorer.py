@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from ipywidgets import Widget
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.spline import Spline
@@ -27,7 +26,7 @@ from splinewidgets.widgets.controls import (
 )
 from splinewidgets.widgets.explorers.bases.controls import ends_choice, revising
 from splinewidgets.widgets.explorers.core.explorer import Explorer
-from splinewidgets.widgets.explorers.core.frame import column, row, set_visible, stretchy
+from splinewidgets.widgets.explorers.core.frame import Frame, panel, row, set_visible, stack
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.curves.basis import form_of, script_start
 from splinewidgets.widgets.explorers.fpca.state import (
@@ -117,7 +116,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         if self._leader and not self._following:
             self._leader.adopt(form_of(self.parameters))
 
-    def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
+    def _build(self) -> Frame:
         self._pictures = CurvePictures(self.result.projection)
         self._build_controls()
         heights = {
@@ -132,20 +131,18 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         self.plots["scree"].on_click(self._pick_component)
         eigenfunctions, variation, scree, scores, curve = self.plots.values()
         menus = self.menus
-        shapes = column(
-            eigenfunctions,
-            row(menus["component"]),
-            variation,
-            self.knot_slider,
-            width=270,
-            grow=1.3,
+        return Frame(
+            tools=[self.back, menus["component"]],
+            menus={
+                "Model": [menus["degree"], menus["boundary"]],
+                "Layers": [*self.pair_menus, menus["colour_by"]],
+            },
+            main=panel(eigenfunctions, variation, self.knot_slider),
+            sides=[
+                stack(panel(scree), panel(scores)),
+                panel(curve, row(menus["rank"], self.buttons), *self.score_sliders),
+            ],
         )
-        scatter = column(scree, row(*self.pair_menus), scores, width=250)
-        synthesis = column(
-            stretchy(curve), row(menus["rank"], self.buttons), *self.score_sliders, width=300
-        )
-        tools = [self.back, menus["degree"], menus["boundary"], menus["colour_by"]]
-        return tools, [row(shapes, scatter, synthesis)]
 
     def _build_controls(self) -> None:
         analyses = self._analyses
@@ -154,19 +151,27 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         self.menus: dict[str, Any] = {
             "degree": OrderSelector(),
             "boundary": ends_choice(),
-            "component": Choice("Mean ±", {0: "PC1"}),
-            "rank": NumberField("Components", 1, least=1),
+            "component": Choice(
+                "Mean ±", {0: "PC1"}, hint="The component that is drawn about the mean"
+            ),
+            "rank": NumberField(
+                "Components", 1, least=1, hint="How many components rebuild a curve"
+            ),
         }
         for name, menu in self.menus.items():
             self._bind(menu, revising(self._revise, name))
         colours = {"": "Nothing"} | {name: name for name in analyses.colours}
-        self.menus["colour_by"] = Choice("Colour scores by", colours)
+        self.menus["colour_by"] = Choice("Colour scores by", colours, hint="A label of the curves")
         self._bind(self.menus["colour_by"], lambda old, name: replace(old, colour_by=name or None))
-        self.pair_menus = [Choice(label, {0: "PC1"}) for label in ("x", "y")]
+        self.pair_menus = [
+            Choice(f"Scores {way}", {0: "PC1"}, hint="A component of the scatter of scores")
+            for way in ("across", "up")
+        ]
         self._bind(self.pair_menus[0], lambda old, x: replace(old, pair=(x, old.pair[1])))
         self._bind(self.pair_menus[1], lambda old, y: replace(old, pair=(old.pair[0], y)))
         self.score_sliders = [
-            ValueSlider(f"PC{index + 1}", 0, (-1, 1)) for index in range(views.MAX_DRAWN_COMPONENTS)
+            ValueSlider(f"PC{index + 1}", 0, (-1, 1), hint="Make a curve with another score")
+            for index in range(views.MAX_DRAWN_COMPONENTS)
         ]
         for index, slider in enumerate(self.score_sliders):
             self._bind(slider, partial(self._with_score, index))

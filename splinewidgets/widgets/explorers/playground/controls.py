@@ -14,27 +14,45 @@ from splinewidgets.widgets.controls import (
     Choice,
     Control,
     KnotSlider,
-    NumberField,
     OrderSelector,
     StepScrubber,
     Toggles,
     Toolbar,
     ValueSlider,
 )
-from splinewidgets.widgets.explorers.bases.controls import ends_choice
+from splinewidgets.widgets.explorers.bases.controls import ends_choice, knot_count_field
 from splinewidgets.widgets.explorers.core.frame import set_visible
 from splinewidgets.widgets.explorers.playground.state import SHOWN, Parameters
+
+_MENU_HINTS = {
+    "function": "The B-spline that the lesson is about",
+    "knot": "The knot that the lesson is about",
+    "derivative": "Draw a derivative of each function",
+}
+_LAYER_HINTS = {
+    "spline": "The curve itself",
+    "polygon": "The control points, whose heights are the weights",
+    "terms": "Each B-spline times its weight",
+}
 
 
 class PlaygroundControls:
     """`view` sets the parameters of the same names; `form` and the sliders set one margin's."""
 
     def __init__(self, margins: Sequence[BSplineBasis], stack: Action, halve: Action) -> None:
-        self.lesson = Choice("Lesson", {key: lesson.name for key, lesson in LESSONS.items()})
-        self.margin = Choice("Along", {place: m.axis.name for place, m in enumerate(margins)})
+        self.lesson = Choice(
+            "Lesson",
+            {key: lesson.name for key, lesson in LESSONS.items()},
+            hint="What to learn about this spline",
+        )
+        self.margin = Choice(
+            "Along",
+            {place: m.axis.name for place, m in enumerate(margins)},
+            hint="The margin that the lesson runs along",
+        )
         self.step = StepScrubber()
         self.menus = {
-            name: Choice(name.title(), ["–"]) for name in ("function", "knot", "derivative")
+            name: Choice(name.title(), ["–"], hint=hint) for name, hint in _MENU_HINTS.items()
         }
         self.view: dict[str, Control] = {
             **self.menus,
@@ -42,26 +60,31 @@ class PlaygroundControls:
             "lesson": self.lesson,
             "margin": self.margin,
         }
-        self.toggles = Toggles("Show", SHOWN)
+        self.toggles = Toggles("Show", SHOWN, hints=_LAYER_HINTS)
         self.form: dict[str, Control] = {
             "degree": OrderSelector(),
             "boundary": ends_choice(),
-            "n_knots": NumberField("Knot count", 0),
+            "n_knots": knot_count_field(),
         }
         self.buttons = {"stack": Toolbar(stack=stack), "halve": Toolbar(halve=halve)}
         self.knot_sliders = [KnotSlider.for_basis(margin, magnetic=True) for margin in margins]
-        self.slices = [ValueSlider(m.axis.name, m.bounds[0], m.bounds, m.axis) for m in margins]
-        self.step.layout.flex = "1 1 360px"
+        self.slices = [
+            ValueSlider(
+                m.axis.name, m.bounds[0], m.bounds, m.axis, hint="Where the slice cuts this margin"
+            )
+            for m in margins
+        ]
+        self.step.layout.flex = "1 1 280px"
 
     @property
-    def top(self) -> list[Widget]:
-        """The controls of every lesson."""
-        return [self.lesson, *self.form.values()]
-
-    @property
-    def bottom(self) -> list[Widget]:
+    def of_lesson(self) -> list[Widget]:
         """The controls that come and go with the lesson."""
-        return [*self.menus.values(), *self.buttons.values(), self.step, self.toggles]
+        return [self.menus["function"], self.menus["knot"], *self.buttons.values(), self.step]
+
+    @property
+    def looks(self) -> list[Widget]:
+        """The controls of what is drawn."""
+        return [self.toggles, self.menus["derivative"]]
 
     def show(self, parameters: Parameters, basis: BSplineBasis) -> None:
         """Reflect the parameters, where `basis` is the margin that the lesson runs along."""

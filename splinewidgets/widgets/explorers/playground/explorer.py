@@ -1,12 +1,11 @@
 """The playground: lessons on a basis or a spline, with no data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from ipywidgets import Widget
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.basis import Basis
@@ -29,7 +28,7 @@ from splinewidgets.widgets.controls import Action
 from splinewidgets.widgets.explorers.bases.controls import dragged_to, revising, rounded
 from splinewidgets.widgets.explorers.bases.script import spline_script
 from splinewidgets.widgets.explorers.core.explorer import Explorer
-from splinewidgets.widgets.explorers.core.frame import column, row, set_visible
+from splinewidgets.widgets.explorers.core.frame import Frame, panel, row, set_visible
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.playground.controls import PlaygroundControls
 from splinewidgets.widgets.explorers.playground.state import (
@@ -93,11 +92,19 @@ class Playground(Explorer[Parameters, Spline]):
         parameters.checked(spline)
         return spline
 
-    def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
+    def _build(self) -> Frame:
         controls = self.controls = PlaygroundControls(
             self._like,
-            stack=Action("Stack another knot there", lambda: self._edit(self._stacked)),
-            halve=Action("Halve every interval", lambda: self._edit(self._halved)),
+            stack=Action(
+                "Stack another knot there",
+                lambda: self._edit(self._stacked),
+                hint="Each knot in a stack takes away one continuous derivative",
+            ),
+            halve=Action(
+                "Halve every interval",
+                lambda: self._edit(self._halved),
+                hint="Insert a knot in the middle of each interval",
+            ),
         )
         for name, control in controls.view.items():
             self._bind(control, revising(self._revise, name))
@@ -116,19 +123,19 @@ class Playground(Explorer[Parameters, Spline]):
         self.aside.on_click(partial(self._click, "aside"))
         if self.surface:
             self.surface.on_drag(self._drag_net)
-        return controls.top, [row(*self._columns()), row(*controls.bottom)]
-
-    def _columns(self) -> tuple[Widget, Widget]:
-        sliders, slicing = (
-            self.controls.knot_sliders,
-            row(self.controls.margin, *self.controls.slices),
-        )
+        knots = *controls.knot_sliders, row(*controls.of_lesson)
+        slicing = row(controls.margin, *controls.slices)
+        set_visible(slicing, is_net)
         if self.surface:
-            charts = column(self.main, self.aside, *sliders, width=400)
-            return column(self.surface, slicing, width=420), charts
-        set_visible(slicing, False)
-        return column(self.main, *sliders, slicing, width=480, grow=2), column(
-            self.aside, width=340
+            main = panel(self.surface, slicing, width=1.15)
+            side = panel(self.main, self.aside, *knots)
+        else:
+            main, side = panel(self.main, *knots, slicing, width=1.7), panel(self.aside)
+        return Frame(
+            tools=[controls.lesson],
+            menus={"Model": list(controls.form.values()), "Layers": controls.looks},
+            main=main,
+            sides=[side],
         )
 
     def _render(self, dragging: bool) -> None:

@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ipywidgets import Widget
-
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.tensor import knot_counts_text
 from splinewidgets.engine.knots.models import knotted
@@ -16,6 +14,7 @@ from splinewidgets.engine.knots.reduction.pruning import read_pruning
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.summary import short_number
 from splinewidgets.scenes.scene import Scene
+from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.regression import opening, scripts
 from splinewidgets.widgets.explorers.regression.edits import (
@@ -124,7 +123,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def _lasting(self) -> Parameters:
         return by_hand(self.parameters, self._knots)
 
-    def _build(self) -> tuple[Sequence[Widget], Sequence[Widget]]:
+    def _build(self) -> Frame:
         is_curve = len(self._first.margins) == 1
         given = self._first, self.parameters, self._bind
         self.model_panel = (CurvePanel if is_curve else NetPanel)(*given)
@@ -138,8 +137,19 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         for place, start in enumerate(self.model_panel.starts):
             self._bind(start, partial(self._on_margin, "n_knots", place))
         search_bar, table = self._search_widgets(self.model_panel.sliders)
-        rows = self.model_panel.build(self.path_panel.build(), table)
-        return [self.model_panel.toggles, search_bar], rows
+        model, path = self.model_panel, self.path_panel
+        main, sides = model.build(path.build())
+        return Frame(
+            tools=[search_bar],
+            menus={
+                "Model": model.orders,
+                "Search": [*model.starts, path.criterion, path.rule, path.metric, path.bar],
+                "Layers": model.looks,
+            },
+            main=main,
+            sides=sides,
+            below=[table],
+        )
 
     def _on_margin(self, keyword: str, place: int, old: Parameters, value: int) -> Parameters:
         return self._revise(old, **{keyword: {place: value}})
@@ -155,8 +165,8 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         self._edit(change, final=final)
 
     def _render(self, dragging: bool) -> None:
-        for panel in (self.model_panel, self.path_panel):
-            panel.show(self.parameters, self.outcome, self.pinned, dragging)
+        for side in (self.model_panel, self.path_panel):
+            side.show(self.parameters, self.outcome, self.pinned, dragging)
 
     def _scenes(self) -> Mapping[str, Scene]:
         assert self.path_panel.plot.scene is not None

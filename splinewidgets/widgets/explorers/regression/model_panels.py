@@ -18,7 +18,7 @@ from splinewidgets.widgets.controls import (
     Toggles,
     ValueSlider,
 )
-from splinewidgets.widgets.explorers.core.frame import column, row, set_visible, stretchy
+from splinewidgets.widgets.explorers.core.frame import column, panel, set_visible, stack
 from splinewidgets.widgets.explorers.regression.edits import (
     swapped,
 )
@@ -34,6 +34,14 @@ from splinewidgets.widgets.plots import ChartPlot, SurfacePlot
 
 _SCORE_NAMES = {"influence": "influence", "rss": "rise in RSS"}
 _EXTRA_HEIGHT = 130
+_LAYER_HINTS = {
+    "data": "The rows that were fitted",
+    "band": "The 95% interval of the curve at each point",
+    "polygon": "The control points, whose heights are the coefficients",
+    "spline": "The fitted surface",
+    "residuals": "A chart of what the fit leaves over",
+    "derivative": "A chart of the curve's slope",
+}
 
 
 class CurvePanel:
@@ -44,29 +52,36 @@ class CurvePanel:
         names = [margin.axis.name for margin in fit.margins]
         is_net = len(names) > 1
         self.sliders = [
-            KnotSlider.for_basis(margin, protectable=True, label=name if is_net else "Knots")
+            KnotSlider.for_basis(
+                margin, protectable=True, label=name if is_net else "Knots", ruler=is_net
+            )
             for margin, name in zip(fit.margins, names, strict=True)
         ]
         self.orders = [
             OrderSelector(margin.degree, label=f"Order, {name}" if is_net else "Order")
             for margin, name in zip(fit.margins, names, strict=True)
         ]
-        self.starts = [NumberField("Start knots", 0) for _ in names]
-        self.toggles = Toggles("Show", layers(fit), parameters.show)
+        self.starts = [
+            NumberField(
+                "Start knots" + f", {name}" * is_net,
+                0,
+                hint="How many knots the reduction starts from",
+            )
+            for name in names
+        ]
+        self.toggles = Toggles("Show", layers(fit), parameters.show, hints=_LAYER_HINTS)
         bind(self.toggles, "show")
-        has_link = fit.family.link_name != "identity"
-        self._scale = [Choice("Scale", SCALES, parameters.scale)] if has_link else []
-        for choice in self._scale:
-            bind(choice, "scale")
+        self.looks: list[Widget] = [self.toggles]
+        if fit.family.link_name != "identity":
+            hint = "Draw in the response's own units, or on the scale of the link"
+            self.looks.append(scale := Choice("Scale", SCALES, parameters.scale, hint=hint))
+            bind(scale, "scale")
         self._extras: dict[str, ChartPlot] = {}
 
-    def build(self, beside: Sequence[Widget], table: Widget) -> Sequence[Widget]:
-        """Make the plots and the rows, with a column `beside` them and the pinned models' table."""
-        self.plot, self._below = stretchy(ChartPlot(height=210)), column()
-        parts = row(*self.orders, *self.starts, *self._scale), self.plot, *self.sliders, self._below
-        model = column(*parts, width=440, grow=6)
-        model.layout.min_height = "444px"
-        return [row(model, column(*beside, table, width=340))]
+    def build(self, path: Widget) -> tuple[Widget, list[Widget]]:
+        """Make the plots: the main panel, and the side columns, which hold the `path` too."""
+        self.plot, self._below = ChartPlot(height=360), column()
+        return panel(self.plot, *self.sliders, self._below), [path]
 
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
@@ -133,33 +148,28 @@ class NetPanel(CurvePanel):
         super().__init__(fit, parameters, bind)
         names = dict(enumerate(margin.axis.name for margin in fit.margins))
         labels = ("Slice along", "Across")[: len(names) - 1]
-        self.axes = [Choice(label, names) for label in labels]
+        self.axes = [Choice(label, names, hint="The margins that are drawn") for label in labels]
+        self.looks += self.axes
         for position, choice in enumerate(self.axes):
             bind(choice, partial(_with_axis, position))
         self.positions = [
-            ValueSlider(f"{margin.axis.name} at", value, margin.bounds, margin.axis)
+            ValueSlider(
+                f"{margin.axis.name} at",
+                value,
+                margin.bounds,
+                margin.axis,
+                hint="Where the slice cuts this margin",
+            )
             for margin, value in zip(fit.margins, parameters.at, strict=True)
         ]
         for place, slider in enumerate(self.positions):
             bind(slider, partial(_held_at, place))
 
-    def build(self, beside: Sequence[Widget], table: Widget) -> Sequence[Widget]:
-        self.plot, self._below = stretchy(ChartPlot(height=210)), column()
-        self.surface = stretchy(SurfacePlot(height=340))
-        slices = (
-            row(*self.axes, *self._scale),
-            *self.positions,
-            self.plot,
-            column(*self.sliders),
-            self._below,
-        )
-        columns = (
-            column(self.surface, table, width=350, grow=6),
-            column(*slices, width=260, grow=2),
-            column(*beside, width=236, grow=1),
-        )
-        columns[0].layout.min_height = "420px"
-        return [row(*map(row, self.orders, self.starts)), row(*columns)]
+    def build(self, path: Widget) -> tuple[Widget, list[Widget]]:
+        self.plot, self._below = ChartPlot(height=260), column()
+        self.surface = SurfacePlot(height=380)
+        section = panel(self.plot, *self.positions, self._below)
+        return panel(self.surface, *self.sliders), [stack(section, path)]
 
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
@@ -177,10 +187,9 @@ class NetPanel(CurvePanel):
         super().show(parameters, outcome, pinned, dragging)
         for choice, place in zip(self.axes, parameters.axes, strict=False):
             choice.value = place
-        for place, (position, slider) in enumerate(zip(self.positions, self.sliders, strict=True)):
+        for place, position in enumerate(self.positions):
             position.value = parameters.at[place]
             set_visible(position, place != along)
-            slider.layout.order = "-1" if place == along else None  # Next to the axis it shares.
 
     def scenes(self) -> dict[str, Scene]:
         assert self.surface.scene is not None

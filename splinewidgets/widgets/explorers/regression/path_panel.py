@@ -8,7 +8,7 @@ from ipywidgets import Widget
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.reduction import count_knots, metrics
 from splinewidgets.widgets.controls import Action, Choice, StepScrubber, Toolbar
-from splinewidgets.widgets.explorers.core.frame import row, stretchy
+from splinewidgets.widgets.explorers.core.frame import panel
 from splinewidgets.widgets.explorers.regression.edits import (
     at_count,
     suggesting,
@@ -32,9 +32,21 @@ class PathPanel:
     def __init__(
         self, fit: Fit, parameters: Parameters, bind: Bind, reduce: Callable[[], None]
     ) -> None:
-        self.criterion = Choice("Remove by", _CRITERIA, parameters.criterion)
-        self.metric = Choice("Plot", metrics(fit), parameters.metric)
-        self.rule = Choice("Suggest by", _RULES, parameters.rule)
+        self.criterion = Choice(
+            "Remove by",
+            _CRITERIA,
+            parameters.criterion,
+            hint="Which knot each step of the reduction removes",
+        )
+        self.metric = Choice(
+            "Plot", metrics(fit), parameters.metric, hint="The figure on the error curve"
+        )
+        self.rule = Choice(
+            "Suggest by",
+            _RULES,
+            parameters.rule,
+            hint="How the suggested number of knots is chosen",
+        )
         self.scrubber = StepScrubber(
             label="Reduction step", aligned=True, backwards=True, unit="knot"
         )
@@ -45,12 +57,11 @@ class PathPanel:
         bind(self.rule, lambda old, rule: suggesting(old, fit, rule))
         bind(self.scrubber, lambda old, count: at_count(old, fit, count))
 
-    def build(self) -> Sequence[Widget]:
-        """Make the plot, and list the panel's widgets."""
-        self.plot = stretchy(ChartPlot(height=200))
+    def build(self) -> Widget:
+        """Make the plot, and its panel."""
+        self.plot = ChartPlot(height=200)
         self.plot.on_click(lambda pointer: self._go_near(pointer.x))
-        options = row(self.criterion, self.bar), row(self.metric, self.rule)
-        return *options, self.plot, self.scrubber
+        return panel(self.plot, self.scrubber)
 
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
