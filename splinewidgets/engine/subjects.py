@@ -23,3 +23,13 @@ def assign_folds(codes: Ints, folds: int, rng: np.random.Generator) -> Ints:
 def renumbered(codes: np.ndarray) -> Ints:
     """Codes from 0 with none skipped, in the same order."""
     return np.unique(codes, return_inverse=True)[1]
+
+
+def spread_rows(count: int, most: int) -> Ints:
+    """At most `most` of `count` rows, evenly spread from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def some_rows(count: int, most: int) -> Ints:
+    """At most `most` of `count` rows, in order: a fixed draw, which follows no pattern in them."""
+    return np.sort(np.random.default_rng(0).choice(count, min(count, most), replace=False))
