@@ -1,7 +1,5 @@
 """Coordinates that may be numbers, dates or durations. The engine counts times in days."""
 
-import datetime as dt
-import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,8 +8,9 @@ import pandas as pd
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.inputs.arguments import shown
-from splinewidgets.engine.inputs.numbers import read_numbers
+from splinewidgets.engine.inputs.numbers import extremes, read_numbers
 from splinewidgets.engine.inputs.tables import as_array, as_series, is_column
+from splinewidgets.engine.inputs.times import UNKNOWN_ZONE, as_times, zone_name
 
 Kind = Literal["number", "datetime", "timedelta"]
 
@@ -20,10 +19,8 @@ _NOUNS = {"number": "numbers", "datetime": "dates", "timedelta": "durations"}
 _MICROSECONDS_PER_DAY = 86_400e6
 _NANOSECONDS_PER_DAY = 86_400e9
 _LONGEST_NANOSECOND_DURATION = 50.0
-_ISO_DATE = re.compile(r"\s*\d{4}-\d\d(-\d\d|\s*$)")
-# As pandas writes them to a file.
-_DURATION = re.compile(r"-?\d{1,5} days?( \+?\d\d:\d\d:\d\d(\.\d+)?)?")
-_UTC_OFFSET = r"\d:\d\d[\d:.]*\s*(?:Z|[+-]\d\d(?::?\d\d)?)$"
+# The years 1 to 9999, beyond which Python has no dates, and a duration of as many.
+_DAYS_ALLOWED = {"datetime": (-719_162, 2_932_897), "timedelta": (-3_652_059, 3_652_059)}
 
 
 @dataclass(frozen=True)
@@ -85,8 +82,14 @@ class Axis:
         value = self.to_user(number)
         if self.kind == "timedelta":
             return str(value).removesuffix(" 00:00:00")
-        text = value.strftime("%Y-%m-%d %H:%M:%S")
-        return str(text.removesuffix(":00").removesuffix(" 00:00"))
+        return str(value)[:19].removesuffix(":00").removesuffix(" 00:00")
+
+    def format_apart(self, *numbers: float) -> list[str]:
+        """Values as text, in full if those that differ would otherwise look the same."""
+        texts = [self.format(number) for number in numbers]
+        if len(set(texts)) == len(set(numbers)):
+            return texts
+        return [str(self.to_user(number)) for number in numbers]
 
     def brief(self, number: float, bounds: tuple[float, float]) -> str:
         """One value with no more digits than a slider over `bounds` can set.
@@ -133,14 +136,16 @@ class Axis:
         if self.kind == "timedelta":
             return f"pd.Timedelta({str(value)!r})"
         zone = f", tz={self.timezone!r}" if self.timezone else ""
+        if zone and value.utcoffset().seconds % 60:  # pandas reads no such offset from text.
+            value = value.tz_localize(None)
         return f"pd.Timestamp({str(value).removesuffix(' 00:00:00')!r}{zone})"
 
 
 def read_coordinate(values: Any, name: str, timezone: str | None = None) -> tuple[Floats, Axis]:
     """A coordinate as numbers of the same shape, with the axis that they lie on.
 
-    Text is read as dates only in the unambiguous ISO 8601 form. Dates without a zone are placed
-    in `timezone`, if one is given.
+    Text is read as dates only if the year comes first or the month is a word. Dates without a
+    zone are placed in `timezone`, if one is given.
     """
     if is_column(values):
         series, shape = as_series(values, name), (len(values),)
@@ -149,78 +154,45 @@ def read_coordinate(values: Any, name: str, timezone: str | None = None) -> tupl
         if values.dtype.kind not in "mMOUT":
             return read_numbers(values, name), Axis(name)
         series, shape = as_series(values.ravel(), name), values.shape
-    times = _as_times(series, name)
+    times = as_times(series, name)
     if times is None:
         return read_numbers(series, name).reshape(shape), Axis(name)
     if isinstance(times, pd.TimedeltaIndex):
-        return _days(times).reshape(shape), Axis(name, "timedelta")
+        return _checked_days(times, name, "timedelta").reshape(shape), Axis(name, "timedelta")
+    days = _checked_days(times, name, "datetime")
     if times.tz is None and timezone:
-        local = times.tz_localize(timezone, ambiguous="NaT", nonexistent="NaT")
-        if (unclear := times[np.logical_and(local.isna(), times.notna())]).size:
-            raise ValueError(
-                f"{name} holds {unclear[0]}, which a clock change in {timezone} skips or repeats; "
-                "give it a UTC offset"
-            )
-        times = local
-    return _days(times).reshape(shape), Axis(name, "datetime", _zone_name(times.tz))
+        times = _placed(times, name, timezone)
+        days = _days(times)
+    return days.reshape(shape), Axis(name, "datetime", zone_name(times))
 
 
-def _as_times(series: pd.Series, name: str) -> pd.DatetimeIndex | pd.TimedeltaIndex | None:
-    if series.dtype.kind == "M":
-        return pd.DatetimeIndex(series)
-    if series.dtype.kind == "m":
-        return pd.TimedeltaIndex(series)
-    if series.dtype.kind in "biufc":
-        return None
-    cells = series.astype(object).map(_trimmed).astype(object)
-    present = cells.dropna()
-    first = present.iloc[0] if len(present) else None
-    if _is_duration(first):
-        _refuse_first(present[~present.map(_is_duration).astype(bool)], name, "a duration")
-        return pd.TimedeltaIndex(pd.to_timedelta(cells))
-    if isinstance(first, dt.date | np.datetime64) or _ISO_DATE.match(str(first)):
-        return _as_dates(cells, present, name)
-    return None
-
-
-def _is_duration(cell: Any) -> bool:
-    if isinstance(cell, str):
-        return bool(_DURATION.fullmatch(cell))
-    return isinstance(cell, dt.timedelta | np.timedelta64)
-
-
-def _trimmed(cell: Any) -> Any:
-    if isinstance(cell, str):
-        return cell.strip() or None
-    return cell.start_time if isinstance(cell, pd.Period) else cell
-
-
-def _as_dates(cells: pd.Series, present: pd.Series, name: str) -> pd.DatetimeIndex:
-    text = present.astype(str)
-    _refuse_first(present[~text.str.match(_ISO_DATE.pattern)], name, "a date")
-    zoned = text.str.contains(_UTC_OFFSET)
-    if zoned.any():
-        _refuse_first(present[~zoned], name, "a date with a time zone")
-    # Offsets change with daylight saving, so zoned times meet in UTC.
-    dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=bool(zoned.any()))
-    _refuse_first(cells[dates.isna() & cells.notna()], name, "a date")
-    zone = getattr(present.iloc[0], "tzinfo", None)
-    return pd.DatetimeIndex(dates).tz_convert(zone) if zone else pd.DatetimeIndex(dates)
-
-
-def _refuse_first(strays: pd.Series, name: str, expected: str) -> None:
-    if len(strays):
+def _placed(times: pd.DatetimeIndex, name: str, timezone: str) -> pd.DatetimeIndex:
+    if timezone == UNKNOWN_ZONE and times.notna().any():
         raise ValueError(
-            f"{name} holds {shown(strays.iloc[0])}, which is not {expected} like its other values"
+            f"{name} holds {times.dropna()[0]}, but the data's times have several UTC offsets and "
+            "no named zone. Give it an offset, or give the data a zone with "
+            "pandas.to_datetime(column, utc=True).dt.tz_convert('America/New_York') or the like"
         )
+    local = times.tz_localize(timezone, ambiguous="NaT", nonexistent="NaT")
+    if (unclear := times[np.logical_and(local.isna(), times.notna())]).size:
+        raise ValueError(
+            f"{name} holds {unclear[0]}, which a clock change in {timezone} skips or repeats; "
+            "give it a UTC offset"
+        )
+    return local
 
 
-def _zone_name(zone: dt.tzinfo | None) -> str | None:
-    """A name that pandas can read back."""
-    if zone is None:
-        return None
-    name = getattr(zone, "key", None) or getattr(zone, "zone", None)
-    return str(name or dt.timezone(zone.utcoffset(None) or dt.timedelta()))
+def _checked_days(times: pd.DatetimeIndex | pd.TimedeltaIndex, name: str, kind: Kind) -> Floats:
+    days, (least, most) = _days(times), _DAYS_ALLOWED[kind]
+    if any(not least <= end < most for end in extremes(days)):
+        what = (
+            "date outside the years 1 to 9999"
+            if kind == "datetime"
+            else "duration of over 9999 years"
+        )
+        position = np.argmax((days < least) | (days >= most))
+        raise ValueError(f"{name} holds a {what} at position {position}; pass years as numbers")
+    return days
 
 
 def _days(times: pd.DatetimeIndex | pd.TimedeltaIndex) -> Floats:

@@ -13,6 +13,7 @@ from splinewidgets.engine.inputs.axis import Axis, read_coordinate
 from splinewidgets.engine.inputs.labels import read_labels
 from splinewidgets.engine.inputs.limits import MAX_COVARIATE_COLUMNS, MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.inputs.numbers import read_numbers
+from splinewidgets.engine.inputs.times import is_date
 
 _NUMBER_LIKE = r"[-+−$€£]?[\d.,' ]*\d[.,]?(?:[eE][-+]?\d+)? ?%?|\d{1,4}[-/]\d\d?[-/]\d{1,4}.*"
 _AMOUNT = r"[-+−<>≤≥~$€£ ]*\.?\d"
@@ -86,7 +87,12 @@ def read_covariate(series: pd.Series, name: str) -> CovariateColumn:
 def _looks_numeric(text: pd.Series) -> bool:
     """Whether text is mostly numbers, or holds too many amounts, such as "52 kg", to be levels."""
     amounts = text.drop_duplicates().str.match(_AMOUNT).sum()
-    return bool(amounts > _MOST_NUMBERED_LEVELS or text.str.fullmatch(_NUMBER_LIKE).mean() >= 0.5)
+    is_value = text.str.fullmatch(_NUMBER_LIKE) | text.map(_is_day)
+    return bool(amounts > _MOST_NUMBERED_LEVELS or is_value.mean() >= 0.5)
+
+
+def _is_day(text: str) -> bool:
+    return len(text) > len("2025-03") and is_date(text)
 
 
 def _read_numeric(series: pd.Series, name: str, is_text: bool) -> CovariateColumn:
@@ -138,10 +144,12 @@ def _coding(column: CovariateColumn, kept: Bools, reference: Mapping[str, Any]) 
     if len(levels) == 1:
         raise ValueError(f"Covariate {shown(name)} has the one level {shown(levels[0])}; remove it")
     if name in reference:
-        if reference[name] not in levels:
+        # A level that has no literal, such as a period, can be named by its text.
+        named = levels if reference[name] in levels else list(map(str, levels))
+        if reference[name] not in named:
             raise ValueError(
                 f"The reference level {shown(reference[name])} is not among those of "
                 f"{shown(name)}: {', '.join(map(shown, levels[:10]))}"
             )
-        levels.insert(0, levels.pop(levels.index(reference[name])))
+        levels.insert(0, levels.pop(named.index(reference[name])))
     return Covariate(column.axis, levels=tuple(levels))

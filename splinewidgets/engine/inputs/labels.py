@@ -25,9 +25,19 @@ def read_labels(values: Any, name: str, *, known: bool = False) -> tuple[Ints, p
         merged, levels = pd.factorize(cleaned, sort=series.dtype != "category")
     except TypeError:
         raise TypeError(f"{name} must hold labels such as text or whole numbers") from None
+    if series.dtype.kind == "f":
+        _refuse_rounded(np.asarray(found), name)
     if not known and series.dtype != "category":
         _refuse_slips(levels, name)
     return np.append(merged, -1)[codes], levels
+
+
+def _refuse_rounded(levels: np.ndarray, name: str) -> None:
+    if (long := levels[np.isfinite(levels) & (np.spacing(np.abs(levels)) > 1)]).size:
+        raise ValueError(
+            f"{name} holds labels such as {long[0]:.0f} as floats, which may have merged some of "
+            "them. Read the column as text, with dtype=str"
+        )
 
 
 def _refuse_slips(levels: pd.Index, name: str) -> None:

@@ -1,5 +1,6 @@
 """Numbers of any dtype and shape, as float64 with NaN for what is missing."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,11 @@ import pandas as pd
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.inputs.arguments import shown, shown_column
-from splinewidgets.engine.inputs.tables import as_array, as_frame, is_table
+from splinewidgets.engine.inputs.causes import number_advice
+from splinewidgets.engine.inputs.tables import EXACT_INTEGERS, as_array, as_frame, is_table
 
 # Sums of squares must not overflow.
-_LARGEST = 1e140
+LARGEST = 1e140
 
 
 def read_numbers(values: Any, name: str) -> Floats:
@@ -28,18 +30,35 @@ def read_numbers(values: Any, name: str) -> Floats:
         cells = array.astype(object).ravel()
         numbers = np.full(cells.shape, np.nan)
         present = np.flatnonzero(~pd.isna(cells)).tolist()
-        numbers[present] = [_to_float(cells[position], position, name) for position in present]
+        numbers[present] = [_to_float(cells, position, name) for position in present]
         numbers = numbers.reshape(array.shape)
     else:
         raise TypeError(f"{name} must hold real numbers, not {array.dtype} values")
-    if max(map(abs, extremes(numbers)), default=0.0) > _LARGEST:
-        position = int(np.argmax(np.abs(numbers) > _LARGEST))
-        size = "infinite" if np.isinf(numbers.flat[position]) else f"beyond {_LARGEST:g}"
-        raise ValueError(
-            f"{name} is {size} at position {position}; "
-            "correct the value, or set it to NaN to mark it missing"
-        )
+    ends = extremes(numbers)
+    size = max(map(abs, ends), default=0.0)
+    if size > LARGEST:
+        position = int(np.argmax(np.abs(numbers) > LARGEST))
+        raise ValueError(too_large(name, numbers.flat[position], f"at position {position}"))
+    if size >= EXACT_INTEGERS and array.dtype.kind in "iuO":
+        _refuse_rounded(array.ravel(), name)
     return numbers
+
+
+def too_large(name: str, number: float, where: str) -> str:
+    """The message about a number beyond `LARGEST`."""
+    size = "infinite" if np.isinf(number) else f"beyond {LARGEST:g}"
+    return f"{name} is {size} {where}; correct the value, or set it to NaN to mark it missing"
+
+
+def _refuse_rounded(cells: np.ndarray, name: str) -> None:
+    """Refuse integers that differ by too little for floats of their size to tell."""
+    whole = [int(cell) for cell in cells.tolist() if isinstance(cell, Integral)]
+    error = max((abs(int(float(each)) - each) for each in whole), default=0)
+    if error and 0 < max(whole) - min(whole) < 1e9 * error:
+        raise ValueError(
+            f"{name} holds whole numbers such as {whole[0]}, whose last digits floats cannot keep. "
+            "Subtract an origin first or, if they are times, pass them as dates"
+        )
 
 
 def extremes(numbers: Floats) -> Floats:
@@ -48,19 +67,17 @@ def extremes(numbers: Floats) -> Floats:
     return ends[~np.isnan(ends)]
 
 
-def _to_float(cell: Any, position: int, name: str) -> float:
+def _to_float(cells: np.ndarray, position: int, name: str) -> float:
+    cell = cells[position]
     if isinstance(cell, str) and not cell.strip():
         return np.nan
     try:
         # float() would read numpy's dates and complex numbers as something they are not.
         if not isinstance(cell, np.datetime64 | np.timedelta64 | np.complexfloating):
-            return float(cell)
+            return float(cell.replace("−", "-") if isinstance(cell, str) else cell)
     except (TypeError, ValueError, OverflowError):
         pass
-    message = f"{name} holds {shown(cell)} at position {position}, which is not a number"
-    if isinstance(cell, str):
-        message += (
-            ". Correct it, or read the file with pandas' decimal=, thousands= or na_values=; "
-            "convert dates with pandas.to_datetime(..., format=...)"
-        )
-    raise ValueError(message)
+    raise ValueError(
+        f"{name} holds {shown(cell)} at position {position}, which is not a number"
+        f"{number_advice(cell, name, cells)}"
+    )

@@ -9,6 +9,9 @@ import pandas as pd
 
 from splinewidgets.engine.inputs.arguments import shown
 
+#: Floats hold every whole number below this.
+EXACT_INTEGERS = 2**53
+
 
 def is_table(values: object) -> bool:
     """Whether `values` has named columns."""
@@ -28,7 +31,7 @@ def as_frame(data: Any) -> pd.DataFrame:
     if isinstance(data, Mapping):
         check_aligned(data)
         single = {name for name, values in data.items() if pd.api.types.is_scalar(values)}
-        columns = {name: as_series(data[name], str(name)) for name in data if name not in single}
+        columns = {name: _cells(data[name], str(name)) for name in data if name not in single}
         length = max(map(len, columns.values()), default=1)
         columns = {
             name: pd.Series([data[name]] * length) if name in single else columns[name]
@@ -36,9 +39,16 @@ def as_frame(data: Any) -> pd.DataFrame:
         }
     else:
         names = data.dtype.names if isinstance(data, np.ndarray) else data.columns
-        columns = {name: as_series(data[name], name) for name in names}
+        columns = {name: _cells(data[name], name) for name in names}
     check_lengths({str(name): len(series) for name, series in columns.items()})
     return pd.DataFrame({name: series.reset_index(drop=True) for name, series in columns.items()})
+
+
+def _cells(values: Any, name: str) -> pd.Series:
+    """A table's column. One with an array in each row is no fault until it is used."""
+    if isinstance(values, np.ndarray) and values.ndim > 1 and values.size != len(values):
+        return pd.Series(list(values), dtype=object)
+    return as_series(values, name)
 
 
 def with_text_headers(data: Any) -> pd.DataFrame:
@@ -55,6 +65,8 @@ def column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
         if name is not None and name in frame.index.names:
             level = frame.index.get_level_values(frame.index.names.index(name))
             return pd.Series(level, index=frame.index)
+        if len(spelled := [label for label in frame.columns if str(label) == name]) == 1:
+            return column(frame, spelled[0])
         raise ValueError(f"There is no column {shown(name)}; {_nearest_hint(frame, name)}")
     found = frame[name]
     if isinstance(found, pd.DataFrame):
@@ -83,7 +95,8 @@ def as_array(values: Any, name: str) -> np.ndarray:
     if isinstance(values, np.ma.MaskedArray):
         if values.dtype.kind in "mM":
             return values.filled(values.dtype.type("NaT"))
-        plain = np.array(values.data, dtype=float if values.dtype.kind in "biuf" else object)
+        is_float = values.dtype.kind in "bf" or (values.dtype.kind in "iu" and not _is_long(values))
+        plain = np.array(values.data, dtype=float if is_float else object)
         plain[np.ma.getmaskarray(values)] = np.nan
         return plain
     if isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values)):
@@ -95,7 +108,15 @@ def as_array(values: Any, name: str) -> np.ndarray:
     if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
         # numpy would spell a NaN among strings as the text "nan".
         return np.asarray(values, dtype=object)
+    is_converted = isinstance(values, list | tuple) or pd.api.types.is_integer_dtype(values)
+    if array.dtype.kind == "f" and is_converted and _is_long(array):
+        # Beside a missing value, long ids would be rounded to floats.
+        return np.asarray(values.astype(object) if is_column(values) else values, dtype=object)
     return array
+
+
+def _is_long(numbers: np.ndarray) -> bool:
+    return bool(np.any(np.abs(numbers.astype(float)) >= EXACT_INTEGERS))
 
 
 def as_series(values: Any, name: str) -> pd.Series:
@@ -119,7 +140,9 @@ def as_series(values: Any, name: str) -> pd.Series:
         raise ValueError(f"{name} must be one column of values, not {found}")
     if array.dtype.kind == "S":
         array = array.astype(str)
-    return pd.Series(array.astype(array.dtype.newbyteorder("="), copy=False), copy=False)
+    # pandas can neither index nor count half and extended floats.
+    dtype = float if array.dtype.char in "eg" else array.dtype.newbyteorder("=")
+    return pd.Series(array.astype(dtype, copy=False), copy=False)
 
 
 def is_column(values: object) -> bool:
@@ -165,9 +188,11 @@ def _is_polars(values: object, kind: str) -> bool:
 
 def _from_polars(values: Any) -> pd.Series:
     # Series.to_pandas would make pyarrow a dependency.
+    if values.dtype.is_nested() or type(values.dtype).__name__.endswith("Int128"):
+        return pd.Series(values.to_list(), name=values.name, dtype=object)
     if values.dtype.is_integer() and values.null_count():
         # numpy would make floats, in which long ids collide.
-        return pd.Series(pd.array(values.to_list()), name=values.name)
+        return pd.Series(values.to_list(), name=values.name, dtype=type(values.dtype).__name__)
     series = pd.Series(values.to_numpy(), name=values.name)
     if zone := getattr(values.dtype, "time_zone", None):
         return series.dt.tz_localize("UTC").dt.tz_convert(zone)

@@ -20,7 +20,7 @@ from splinewidgets.engine.inputs.tables import (
     name_of,
 )
 
-_MANY_COLUMNS = ("x", "covariates")
+_MANY_COLUMNS = ("x", "covariates", "smooths")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,6 @@
 import datetime
+from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -6,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import splinewidgets as sw
-from splinewidgets.widgets.explorers.regression.scripts import fit_script, r_term
+from splinewidgets.widgets.explorers.regression.scripts import fit_script
 
 MARKUP = '<img src=x> "a" $b$\n`c` \\'
 RNG = np.random.default_rng(1)
@@ -62,14 +64,28 @@ def test_arrays_are_expected_under_their_argument_names():
     assert_array_equal(arrays["result"].coef, fit.coef)
 
 
-def test_the_r_term_names_the_same_basis():
-    fit = sw.fit("x", "y", data=DATA, knots=[2.5, 7], degree=2, domain=(0, 10))
-    assert "".join(r_term(fit).split("\n", 1)[1].split()) == (
-        "splines::bs(x,knots=c(2.5,7.0),degree=2,Boundary.knots=c(0.0,10.0),intercept=TRUE)"
-    )
+LEVELS = {
+    "periods": pd.period_range("2025-01", periods=3, freq="M"),
+    "decimals": [Decimal("1.10"), Decimal("2.5"), Decimal("3")],
+    "uuids": [UUID(int=number) for number in (1, 2, 3)],
+    "old dates": pd.date_range("1850-01-01", periods=3, tz="America/New_York"),
+    "durations": pd.to_timedelta([1, 2, 3], "h"),
+    "tuples": pd.Series([(1, "a"), (1, "b"), (2, "a")]),
+    "infinity": [0.5, np.inf, 2.0],
+}
 
 
-def test_the_r_term_quotes_names_and_owns_up_to_other_ends():
-    assert r'`<img src=x> "a" $b$\n\`c\` \\`' in r_term(sw.fit(MARKUP, "y", data=DATA))
-    assert "`repeat`" in r_term(sw.fit(DATA.x.rename("repeat"), DATA.y))
-    assert "no term matches" in r_term(sw.fit("x", "y", data=DATA, boundary="zero"))
+@pytest.mark.parametrize("levels", LEVELS.values(), ids=LEVELS)
+def test_the_script_names_any_reference_level(levels):
+    data = DATA.assign(level=pd.Categorical.from_codes(np.arange(N) % 3, levels))
+    fit = sw.fit("x", "y", data=data, covariates="level", reference={"level": levels[1]})
+    namespace = {"data": data}
+    exec(fit_script(fit), namespace)
+    pd.testing.assert_frame_equal(namespace["result"].coefficients(), fit.coefficients())
+
+
+def test_the_script_keeps_knots_from_before_standard_time():
+    data = DATA.assign(day=pd.date_range("1850-01-01", periods=N, tz="America/New_York"))
+    fit, namespace = sw.fit("day", "y", data=data, n_knots=3), {"data": data}
+    exec(fit_script(fit), namespace)
+    assert namespace["result"].basis == fit.basis

@@ -39,6 +39,7 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     refitted,
 )
 from splinewidgets.widgets.explorers.regression.path_panel import PathPanel
+from splinewidgets.widgets.explorers.regression.r_term import r_term
 from splinewidgets.widgets.explorers.search.explorer import Form, KnotSearchExplorer
 
 
@@ -173,7 +174,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return self.model_panel.scenes() | {"path": self.path_panel.plot.scene}
 
     def _scripts(self) -> Mapping[str, str]:
-        return {"Python": scripts.fit_script(self.result), "R": scripts.r_term(self.result)}
+        return {"Python": scripts.fit_script(self.result), "R": r_term(self.result)}
 
     def _facts(self) -> Mapping[str, str]:
         fit = self.result

@@ -1,59 +1,30 @@
 """Code that rebuilds a fit with no widget."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explorers.core.source import packed, spread
 
-_R_RESERVED = {
-    *("if", "else", "repeat", "while", "function", "for", "in", "next", "break"),
-    *("TRUE", "FALSE", "NULL", "Inf", "NaN", "NA"),
-}
-_R_NUMBERS = {
-    "number": "{}",
-    "datetime": "as.numeric(as.POSIXct({})) / 86400",
-    "timedelta": 'as.numeric({}, units = "days")',
-}
-
 
 def fit_script(fit: Fit) -> str:
     """A call of `sw.fit` that takes the variables as the user first passed them."""
-    given = {
-        role: _literal(names) for role, names in fit._core.description.arguments.columns.items()
-    }
-    given |= {role: role for role in fit._core.description.arguments.arrays}
-    names = ["data"] * bool(fit._core.description.arguments.columns) + list(
-        fit._core.description.arguments.arrays
-    )
-    arguments = [
-        given.pop("x"),
-        given.pop("y"),
-        *["data=data"] * bool(fit._core.description.arguments.columns),
-    ]
+    passed = fit._core.description.arguments
+    given = {role: _literal(names) for role, names in passed.columns.items()}
+    given |= {role: role for role in passed.arrays}
+    names = ["data"] * bool(passed.columns) + list(passed.arrays)
+    arguments = [given.pop("x"), given.pop("y"), *["data=data"] * bool(passed.columns)]
     options = given | _model_options(fit) | _basis_options(fit)
     arguments += [f"{name}={source}" for name, source in options.items()]
     call = spread("sw.fit(", arguments, ")")
     names += ["fitter"] * ("fitter" in options)
-    imports = "import datetime\n" * ("datetime." in call) + "import pandas as pd\n" * (
-        "pd." in call
-    )
+    imports = "import pandas as pd\n" * any(margin.axis.kind != "number" for margin in fit.margins)
     return (
         f"{imports}import splinewidgets as sw\n\n# Expects: {', '.join(names)}\nresult = {call}\n"
     )
-
-
-def r_term(fit: Fit) -> str:
-    """The `splines::bs` term of the same basis, for an R formula."""
-    if any(margin.boundary != "free" for margin in fit.margins):
-        return "# splines::bs has no zero or periodic ends, so no term matches this model.\n"
-    terms = ":\n".join(map(_r_margin, fit.margins))
-    return f"# The term holds the intercept, so use it as in lm(y ~ 0 + term).\n{terms}\n"
 
 
 def _model_options(fit: Fit) -> dict[str, str]:
@@ -89,35 +60,9 @@ def _per_margin(sources: Sequence[str]) -> str:
 
 
 def _literal(value: Any) -> str:
-    """Python source for a column name or a level."""
+    """Python source for a column name or a level. One with no literal goes by its text."""
     if isinstance(value, list):
         return f"[{', '.join(map(_literal, value))}]"
-    if isinstance(value, pd.Interval):
-        return f"pd.Interval({_literal(value.left)}, {_literal(value.right)}, {value.closed!r})"
-    if isinstance(value, pd.Timestamp | pd.Timedelta):
-        return f"pd.{value!r}"
-    if isinstance(value, float) and not np.isfinite(value):
-        return f"float('{value}')"
-    return repr(value.item() if isinstance(value, np.generic) else value)
-
-
-def _r_margin(margin: BSplineBasis) -> str:
-    name = margin.axis.name
-    if name in _R_RESERVED or not re.fullmatch(r"[A-Za-z][A-Za-z\d._]*", name):
-        name = "`{}`".format(name.replace("\\", "\\\\").replace("`", "\\`").replace("\n", "\\n"))
-    x = _R_NUMBERS[margin.axis.kind].format(name)
-    if margin.degree == 0:  # bs starts at degree 1.
-        breaks = f"breaks = {_r_vector(margin.breakpoints)}"
-        return spread("cut(", [x, breaks, "right = FALSE, include.lowest = TRUE"], ")", last="")
-    arguments = [
-        x,
-        f"knots = {_r_vector(margin.knot_values)}",
-        f"degree = {margin.degree}",
-        f"Boundary.knots = {_r_vector(margin.bounds)}",
-        "intercept = TRUE",
-    ]
-    return spread("splines::bs(", arguments, ")", last="")
-
-
-def _r_vector(numbers: Iterable[float]) -> str:
-    return packed("c(", (repr(float(number)) for number in numbers), ")", last="")
+    plain = value.item() if isinstance(value, np.number | np.bool_) else value
+    is_plain = type(plain) in (bool, int) or (type(plain) is float and np.isfinite(plain))
+    return repr(plain if is_plain else str(value))
