@@ -8,6 +8,8 @@ from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 
+from splinewidgets.engine.inputs.arguments import read_path
+
 TOUR = "01_tour.ipynb"
 
 
@@ -73,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _open_lab(folder: Path, options: list[str]) -> None:
     lab = _host("jupyterlab.labapp")
-    folder = folder.expanduser().resolve()
+    folder = read_path(folder).resolve()
     try:
         kept = copy_notebooks(folder)
     except OSError as error:
@@ -96,7 +98,7 @@ def _serve_app(name: str, port: int, *, browser: bool) -> None:
 
 
 def _find_notebook(name: str) -> Path:
-    file = Path(name).expanduser()
+    file = read_path(name)
     if file.is_file() and file.suffix == ".ipynb":
         return file.resolve()
     # Only a bare name means the course's: a mistyped path must not serve another file.

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from splinewidgets.engine.functional.curves import Curves
+from splinewidgets.engine.inputs.arguments import read_path
 from splinewidgets.engine.settings import Settings
 from splinewidgets.saving.codec import decode, encode, migrated
 from splinewidgets.saving.records import RESULTS
 
 FORMAT, VERSION = "splinewidgets", 2
 _OPENING = f'{{\n"format": "{FORMAT}"'
+_UNREADABLE = ArithmeticError, AttributeError, ImportError, LookupError, TypeError, ValueError
 
 File = str | os.PathLike[str]
 
@@ -34,13 +36,20 @@ def save(value: Any, file: File) -> None:
     4.0
     """
     data = encode(_savable(value))
+    try:
+        decode(data)
+    except _UNREADABLE as error:
+        raise ValueError(
+            f"Cannot save this, since it would not load again ({error}). Convert its ids, labels "
+            "and levels to text, numbers or dates"
+        ) from error
     header = f'{_OPENING},\n"version": {VERSION},\n"sha256": "{_checksum(data)}"'
-    _replace(_path(file), f'{header},\n"value": {json.dumps(data, allow_nan=False)}\n}}\n')
+    _replace(read_path(file), f'{header},\n"value": {json.dumps(data, allow_nan=False)}\n}}\n')
 
 
 def load(file: File) -> Any:
     """Read what `save` wrote. A cut, damaged, foreign or newer file raises ValueError."""
-    path = _path(file)
+    path = read_path(file)
     document = _document(path)
     version, data = document.get("version"), document.get("value")
     if isinstance(version, int) and version > VERSION:
@@ -54,7 +63,7 @@ def load(file: File) -> Any:
         for old in range(version, VERSION):
             data = migrated(data, old)
         return _savable(decode(data))
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
+    except _UNREADABLE as error:
         raise ValueError(f"{path} holds a value that cannot be rebuilt: {error!r}") from error
 
 
@@ -69,12 +78,6 @@ def _savable(value: Any) -> Any:
         f"Cannot save a {type(value).__name__}. sw.save(value, file) takes an explorer or a "
         f"{', '.join(RESULTS)}"
     )
-
-
-def _path(file: File) -> Path:
-    if not isinstance(file, str | os.PathLike):
-        raise TypeError(f"file must be a path, not a {type(file).__name__}")
-    return Path(file).expanduser()
 
 
 def _checksum(data: Any) -> str:

@@ -8,7 +8,7 @@ from uuid import UUID
 
 import pandas as pd
 
-from splinewidgets.engine.inputs.axis import read_coordinate
+from splinewidgets.engine.inputs.times import zone_name
 
 
 class Label(NamedTuple):
@@ -23,13 +23,11 @@ def _as_text(kind: type, parse: Callable[[str], Any], show: Callable[[Any], str]
     return Label(kind, lambda value: {"text": show(value)}, lambda text: parse(text))
 
 
-def _zone(times: Any) -> str | None:
-    return read_coordinate(pd.DatetimeIndex(times), "times")[1].timezone
-
-
 def _timestamp_parts(value: dt.datetime) -> dict[str, Any]:
     stamp = pd.Timestamp(value)
-    return {"text": stamp.isoformat(), "timezone": _zone([stamp]), "unit": stamp.unit}
+    # pandas cannot read back an offset with seconds, as zones had before standard time.
+    text = (stamp.tz_convert("UTC") if stamp.tz else stamp).isoformat()
+    return {"text": text, "timezone": zone_name(pd.DatetimeIndex([stamp])), "unit": stamp.unit}
 
 
 def _timestamp(text: str, timezone: str | None, unit: Any) -> pd.Timestamp:
@@ -44,8 +42,18 @@ def _timedelta_parts(value: dt.timedelta) -> dict[str, Any]:
 def _column_parts(column: pd.Index) -> dict[str, Any]:
     dtype: Any = column.dtype
     if isinstance(dtype, pd.DatetimeTZDtype):
-        dtype = f"datetime64[{dtype.unit}, {_zone(column)}]"
+        dtype = f"datetime64[{dtype.unit}, {zone_name(pd.DatetimeIndex(column))}]"
+    elif isinstance(dtype, pd.ArrowDtype | pd.SparseDtype) and not _is_readable(str(dtype)):
+        dtype = "object"
     return {"name": column.name, "dtype": str(dtype), "values": tuple(column)}
+
+
+def _is_readable(dtype: str) -> bool:
+    try:
+        pd.api.types.pandas_dtype(dtype)
+    except (NotImplementedError, TypeError):
+        return False
+    return True
 
 
 def _column(name: Any, dtype: str, values: tuple[Any, ...]) -> pd.Index:
@@ -62,7 +70,11 @@ def _categorical(name: Any, codes: Any, categories: pd.Index, ordered: bool) -> 
 
 
 def _table_parts(table: pd.DataFrame) -> dict[str, Any]:
-    columns = tuple(pd.Index(cells, dtype=cells.dtype) for _, cells in table.items())
+    # An index cannot hold half floats.
+    columns = tuple(
+        pd.Index(cells, dtype="float32" if cells.dtype == "float16" else cells.dtype)
+        for _, cells in table.items()
+    )
     return {"n_rows": len(table), "headers": table.columns.to_flat_index(), "columns": columns}
 
 

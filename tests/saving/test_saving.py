@@ -228,6 +228,12 @@ def test_replacing_a_file_keeps_its_permissions_and_links(file):
     assert sw.load(file) == examples()["bsplines"]
 
 
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert round_trip(examples()["bsplines"], "~tmp.json") == examples()["bsplines"]
+    assert (tmp_path / "~tmp.json").is_file()
+
+
 def test_refusals_name_the_cause(file):
     basis = examples()["bsplines"]
     with pytest.raises(TypeError, match="Curves are data"):

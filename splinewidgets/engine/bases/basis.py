@@ -88,13 +88,23 @@ class Basis(Summarised, ABC):
 
     def check_inside(self, numbers: Floats, advice: str = "give the basis a wider domain") -> None:
         """Refuse points outside the domain, unless the functions go on there."""
-        low, high = self.bounds
-        outside = (numbers < low) | (numbers > high)
-        if not self.endless and outside.any():
+        if (outside := self.outside(numbers)).any():
+            value, low, high = self.axis.format_apart(numbers[outside][0], *self.bounds)
             raise ValueError(
-                f"{self.axis.name} = {self.axis.format(numbers[outside][0])} is outside the "
-                f"domain {self.domain_text}; {advice}"
+                f"{self.axis.name} = {value} is outside the domain [{low}, {high}]; {advice}"
             )
+
+    def outside(self, numbers: Floats) -> Bools:
+        """Where the functions are not defined. An end's copy in or from float32 counts as it."""
+        low, high = self.bounds
+        outside = ((numbers < low) | (numbers > high)) & (not self.endless)
+        if self.axis.kind == "number" and outside.any():
+            ends = np.clip(numbers, low, high)
+            with np.errstate(over="ignore"):
+                is_copy = (ends.astype("f4") == numbers) | (numbers.astype("f4") == ends)
+            is_copy &= np.abs(numbers - ends) <= 1e-4 * (high - low)
+            outside &= ~is_copy
+        return outside
 
     def wrap(self, numbers: Floats) -> Floats:
         """Bring points into the domain by whole periods, if periodic. The end is the start."""

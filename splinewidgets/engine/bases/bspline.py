@@ -298,7 +298,11 @@ class BSplineBasis(Basis):
     def _nearest(self, numbers: Floats) -> tuple[Floats, Floats | None]:
         """Points brought into the domain, and how far any lie beyond natural ends."""
         if not self.ends.straight:
-            return self.wrap(numbers), None
+            numbers, (low, high) = self.wrap(numbers), self.bounds
+            if numbers.min(initial=low) < low or numbers.max(initial=high) > high:
+                self.check_inside(numbers)
+                numbers = np.clip(numbers, low, high)
+            return numbers, None
         nearest = numbers.clip(*self.bounds)
         return nearest, None if np.array_equal(nearest, numbers) else numbers - nearest
 

@@ -31,7 +31,7 @@ def extended_design(
         nearest = numbers if margin.endless else np.clip(numbers, *margin.bounds)
         designs.append(_continued(margin, nearest, numbers - nearest, order, how == "linear"))
         if how == "nan":
-            defined &= numbers == nearest
+            defined &= ~margin.outside(numbers)
     return row_products(designs), defined
 
 

@@ -1,8 +1,10 @@
 """Checks on scalar arguments."""
 
 import math
+import os
 from collections.abc import Iterable
 from numbers import Integral, Real
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -55,6 +57,13 @@ def read_seed(rng: object) -> int | np.random.Generator | None:
 def read_rng(rng: object) -> np.random.Generator:
     """A generator from a seed, from a generator, or from None for a fresh one."""
     return np.random.default_rng(read_seed(rng))
+
+
+def read_path(file: object) -> Path:
+    """A path, in which a leading ~ is the home folder."""
+    if not isinstance(file, str | os.PathLike):
+        raise TypeError(f"file must be a path, not a {type(file).__name__}")
+    return Path(os.path.expanduser(file))  # noqa: PTH111 (Path's own raises for "~tmp.json")
 
 
 def shown(value: object) -> str:

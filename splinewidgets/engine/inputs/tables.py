@@ -122,7 +122,7 @@ def _is_long(numbers: np.ndarray) -> bool:
 def as_series(values: Any, name: str) -> pd.Series:
     """One column of values, keeping its categories and time zone."""
     if isinstance(values, pd.Series):
-        return values
+        return values.astype(float) if values.dtype == np.float16 else values
     if isinstance(values, pd.Index | pd.api.extensions.ExtensionArray):
         return pd.Series(values)
     if _is_polars(values, "Series"):
