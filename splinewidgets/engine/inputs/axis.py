@@ -97,13 +97,16 @@ class Axis:
         >>> Axis().brief(98627.2967251, (0, 2e5))
         '98627'
         """
-        step = (bounds[1] - bounds[0]) / 20_000
+        return self.format(self.rounded(number, (bounds[1] - bounds[0]) / 20_000))
+
+    def rounded(self, number: float, most: float) -> float:
+        """The nearest multiple of a round step, which is no longer than `most`."""
         if self.kind == "number":
-            return self.format(round(number, -int(np.floor(np.log10(step * 0.999)))))
-        unit = next((unit for unit in (1, 1 / 24, 1 / 1440, 1 / 86_400) if unit <= 20 * step), 0)
-        is_local = self.timezone and unit == 1  # Local days do not start at whole numbers.
-        unit = 1 / 1440 if is_local else unit
-        return self.format(float(self.snap(round(number / unit) * unit)) if unit else number)
+            return round(float(number), -int(np.floor(np.log10(most * 0.999))))
+        # Local days do not start at whole numbers.
+        steps = (1.0, 1 / 24, 1 / 1440, 1 / 86_400)[bool(self.timezone) :]
+        step = next((step for step in steps if step <= most), 0)
+        return float(self.snap(round(number / step) * step)) if step else number
 
     def on_whole_days(self, knots: Floats, samples: Floats, degree: int) -> Floats:
         """Sorted knots moved to midnight if the sorted `samples` all fall there, and there is room.

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +45,7 @@ class Observations:
         self._rows = rows if len(fit.margins) == 1 else sample(rows, _MOST_SEARCHED)
         self._is_working = scale == "link" and fit.family.name != "gaussian"
         self._is_adjusted = bool(fit._core.description.terms) or fit._core.description.has_offset
-        self._layers: dict[str, tuple[object, Layer]] = {}
+        self._layers: dict[str, tuple[object, Any]] = {}
 
     def suit(self, fit: Fit) -> bool:
         """Whether another fit to the same rows has the same observations."""
@@ -84,7 +85,7 @@ class Observations:
             self._layers["flat"] = key, cloud(x, y, across, up, label=label)
         return self._layers["flat"][1]
 
-    def spatial(self, margins: tuple[int, int], held: Mapping[int, float], up: Scale) -> Layer:
+    def spatial(self, margins: tuple[int, int], held: Mapping[int, float], up: Scale) -> Dots:
         """A sample of the rows near the held values, over two margins."""
         key = (margins, held, up)
         if self._layers.get("spatial", (None,))[0] != key:

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.inference import critical_value
@@ -19,6 +20,7 @@ from splinewidgets.scenes.scene import (
     Layer,
     Lines,
     Net,
+    Points,
     Rules,
     Sheet,
     Spans,
@@ -28,7 +30,9 @@ from splinewidgets.scenes.scene import (
 from splinewidgets.views.bases.control import polygon_vertices, sheet_grid
 from splinewidgets.views.bases.lines import domain_scale, grid, knot_rules
 from splinewidgets.views.cloud import cloud
+from splinewidgets.views.regression.contours import contour_layers
 from splinewidgets.views.regression.data import Observations, sample, sample_note
+from splinewidgets.views.regression.nearness import Nearness
 from splinewidgets.views.regression.values import (
     conditions,
     height_label,
@@ -43,6 +47,9 @@ SCALES = ("response", "link")
 #: Fits to compare with, each with its name and colour.
 Pins = Iterable[tuple[str, Fit, Role]]
 _PAD = 0.08
+#: How far the limits may go beyond the data for control points, as a share of the data's range.
+_POLYGON_ROOM, _NET_ROOM = 0.6, 0.12
+_FLAT_POINTS = 80
 
 
 class FitViews:
@@ -53,9 +60,9 @@ class FitViews:
     """
 
     def __init__(self, first: Fit) -> None:
-        self._first = first
+        self._first, self._is_near = first, Nearness(first)
         self._observations: dict[str, Observations] = {}
-        self._heights: dict[str, Scale] = {}
+        self._heights: dict[tuple[str, float], Scale] = {}
 
     def curve(
         self,
@@ -72,22 +79,25 @@ class FitViews:
         basis, held = fit.margins[margin], held_margins(fit, [margin], at)
         across = domain_scale(basis)
         x, *lines = _estimates(fit, margin, held)
-        mean, low, high = (on_scale(fit, scale, line) for line in lines)
+        near = self._is_near({**held, margin: x})
+        mean, low, high = (np.where(near, on_scale(fit, scale, line), np.nan) for line in lines)
         sites, coef = polygon_vertices(basis, section(fit, held))
         corners = on_scale(fit, scale, coef + fit._core.typical_shift)
-        layers: dict[str, Layer] = _gaps(x, mean)
+        corners = np.where(self._is_near({**held, margin: sites}), corners, np.nan)
+        layers = _shaded("gaps", x, near & np.isnan(mean), label="Not determined")
+        layers |= _shaded("far", x, ~near, label="No data nearby", opacity=0.1)
         if "data" in show and fit._core.rows is not None:
-            up = self._data_heights(fit, scale, dragging)
+            up = self._data_heights(fit, scale, dragging, _POLYGON_ROOM)
             layers["data"] = self._data(fit, scale, dragging).flat(margin, held, across, up)
         else:
             extras = [low, high] * ("band" in show) + [corners] * ("polygon" in show)
             up = _heights(height_label(fit, scale), mean, extras, room=1.0)
         if "knots" in show:
             layers["knots"] = knot_rules(basis)
-        role, name = ("highlight", "") if held else ("fit", "Spline")  # A title names a slice.
+        name = "" if held else "Spline"  # A title names a slice.
         if "band" in show:
-            layers["band"] = Band(x, low, high, role=role, label="95% band")
-        layers |= _pinned(pinned, scale, margin, held)
+            layers["band"] = Band(x, low, high, label="95% band")
+        layers |= self._pinned(pinned, scale, margin, held)
         if "polygon" in show:
             width = 1.4 if len(sites) < 40 else 1.0
             label = _net_label("polygon", fit, scale)
@@ -95,7 +105,7 @@ class FitViews:
                 sites, corners, width=width, markers=True, role="control", label=label
             )
         if "spline" in show:
-            layers["spline"] = Lines(x, mean, width=2.5, role=role, label=name)
+            layers["spline"] = Lines(x, mean, width=2.5, label=name)
         return Chart(across, up, layers, title=conditions(fit, held), grid=False)
 
     def surface(
@@ -112,31 +122,68 @@ class FitViews:
         held = held_margins(fit, margins, at)
         bases = [fit.margins[place] for place in margins]
 
-        def heights(where: Mapping[int, Floats | float]) -> Floats:
-            found = on_scale(fit, scale, section(fit, where) + fit._core.typical_shift)
-            return found.T if margins[0] > margins[1] else found
-
         x, y = map(sheet_grid, bases)
-        sheet, corners = heights({**held, margins[0]: x, margins[1]: y}), heights(held)
-        layers: dict[str, Layer] = {"spline": Sheet(x, y, sheet)} if "spline" in show else {}
-        if fit._core.rows is None:
-            up, extent = _heights(height_label(fit, scale), sheet, [corners], room=1.0), sheet
-        else:
-            up, data = self._data_heights(fit, scale, dragging), self._data(fit, scale, dragging)
-            extent = data.extent
-            if "data" in show:
-                layers["data"] = data.spatial(margins, held, up)
+        sheet = self._over(fit, scale, held, margins, x, y)
+        up, colours = self._surface_scales(fit, scale, sheet, dragging)
+        layers: dict[str, Layer] = {}
+        if "spline" in show:
+            layers["spline"] = Sheet(x, y, _boxed(sheet, up))
+        if "data" in show and fit._core.rows is not None:
+            layers["data"] = self._data(fit, scale, dragging).spatial(margins, held, up)
         if "polygon" in show:
             orders = [np.argsort(basis.greville_values, kind="stable") for basis in bases]
             u, v = (np.sort(basis.greville_values) for basis in bases)
-            layers["net"] = Net(u, v, corners[np.ix_(*orders)], label=_net_label("net", fit, scale))
+            corners = on_scale(fit, scale, section(fit, held) + fit._core.typical_shift)
+            corners = (corners.T if margins[0] > margins[1] else corners)[np.ix_(*orders)]
+            near = self._is_near({**held, margins[0]: u[:, None], margins[1]: v})
+            corners = np.where(near, corners, np.nan)
+            boxed, label = _boxed(corners, up), _net_label("net", fit, scale)
+            if outside := np.isfinite(corners).sum() - np.isfinite(boxed).sum():
+                label += f", {outside} off the chart" * (not dragging)
+            layers["net"] = Net(u, v, boxed, label=label)
         if "slice" in show:
-            cut = held_margins(fit, margins[:1], at)
-            line = heights({**cut, margins[0]: x})
-            layers["slice"] = Trace(x, cut[margins[1]], line, label="Slice")
-        colours = Scale.covering(up.label, extent, pad=0)
+            cut = held_margins(fit, margins[:1], at)[margins[1]]
+            line = self._over(fit, scale, held, margins, x, np.array([cut]))[:, 0]
+            layers["slice"] = Trace(x, cut, _boxed(line, up), role="ink", label="Slice")
         across, back = map(domain_scale, bases)
         return Surface(across, back, up, layers, title=conditions(fit, held), colours=colours)
+
+    def from_above(
+        self,
+        fit: Fit,
+        *,
+        margins: tuple[int, int] = (0, 1),
+        at: Sequence[float] | None = None,
+        show: Collection[str] = PARTS,
+        scale: str = "response",
+        dragging: bool = False,
+    ) -> Chart:
+        """The contours over two margins. The layers "knots 0" and so on can be dragged."""
+        held = held_margins(fit, margins, at)
+        across, back = (domain_scale(fit.margins[place]) for place in margins)
+        x, y = (np.linspace(each.low, each.high, _FLAT_POINTS) for each in (across, back))
+        sheet = self._over(fit, scale, held, margins, x, y)
+        up, colours = self._surface_scales(fit, scale, sheet, dragging)
+        layers = contour_layers(across, back, sheet, colours) if "spline" in show else {}
+        if "data" in show and fit._core.rows is not None:
+            dots = self._data(fit, scale, dragging).spatial(margins, held, up)
+            layers["data"] = Points(
+                dots.x, dots.y, role="data", size=3, opacity=0.6, label=dots.label
+            )
+        if "slice" in show:
+            cut = held_margins(fit, margins[:1], at)[margins[1]]
+            look: dict[str, Any] = {"horizontal": True, "width": 2.5, "dash": "solid"}
+            layers["slice"] = Rules([cut], role="fit", label="Slice", **look)
+        for place in margins if "knots" in show else ():
+            layers[f"knots {place}"] = Rules(
+                fit.margins[place].knot_values,
+                horizontal=place == margins[1],
+                role="ink",
+                width=1.5,
+                label="Knots",
+            )
+        title = ". ".join(filter(None, [f"Contours of {up.label}", conditions(fit, held)]))
+        return Chart(across, back, layers, title=title, grid=False)
 
     def residuals(self, fit: Fit, *, margin: int = 0) -> Chart:
         """Residuals along a margin, of a labelled sample if the rows are many.
@@ -187,19 +234,57 @@ class FitViews:
             known = self._observations[scale] = Observations(fit, scale)
         return known
 
-    def _data_heights(self, fit: Fit, scale: str, dragging: bool) -> Scale:
+    def _over(
+        self,
+        fit: Fit,
+        scale: str,
+        held: Mapping[int, float],
+        margins: tuple[int, int],
+        x: Floats,
+        y: Floats,
+    ) -> Floats:
+        """The heights on a grid over two margins, and NaN far from the data."""
+        eta = section(fit, {**held, margins[0]: x, margins[1]: y}) + fit._core.typical_shift
+        near = self._is_near({**held, margins[0]: x[:, None], margins[1]: y})
+        return np.where(
+            near, on_scale(fit, scale, eta.T if margins[0] > margins[1] else eta), np.nan
+        )
+
+    def _pinned(
+        self, pinned: Pins, scale: str, margin: int, held: Mapping[int, float]
+    ) -> dict[str, Layer]:
+        layers: dict[str, Layer] = {}
+        for number, (name, fit, role) in enumerate(pinned):
+            at = {**held, margin: grid(fit.margins[margin])}
+            y = on_scale(fit, scale, section(fit, at) + fit._core.typical_shift)
+            y = np.where(self._is_near(at), y, np.nan)
+            layers[f"pinned {number}"] = Lines(at[margin], y, role=role, dash="dashed", label=name)
+        return layers
+
+    def _surface_scales(
+        self, fit: Fit, scale: str, sheet: Floats, dragging: bool
+    ) -> tuple[Scale, Scale]:
+        """The limits of a surface's box, and those of its colours."""
+        if fit._core.rows is None:
+            up, extent = Scale.covering(height_label(fit, scale), sheet, pad=_NET_ROOM), sheet
+        else:
+            up = self._data_heights(fit, scale, dragging, _NET_ROOM)
+            extent = self._data(fit, scale, dragging).extent
+        return up, Scale.covering(up.label, extent, pad=0)
+
+    def _data_heights(self, fit: Fit, scale: str, dragging: bool, room: float) -> Scale:
         """Limits round the data and the control points. They move seldom, and never in a drag."""
-        now = self._heights.get(one_of(scale, "scale", SCALES))
+        now = self._heights.get((one_of(scale, "scale", SCALES), room))
         if now is not None and dragging:
             return now
         extent = self._data(fit, scale, dragging).extent
         corners = on_scale(fit, scale, section(fit, {}) + fit._core.typical_shift)
-        wanted = _heights(height_label(fit, scale), extent, [corners], room=0.6)
+        wanted = _heights(height_label(fit, scale), extent, [corners], room)
         if now is not None:
             low, high = now.to_shares([wanted.low, wanted.high])
             if low > -_PAD / 2 and high < 1 + _PAD / 2 and high - low > 0.6:
                 return now
-        self._heights[scale] = wanted
+        self._heights[scale, room] = wanted
         return wanted
 
 
@@ -220,18 +305,14 @@ def _heights(label: str, core: Floats, extras: list[Floats], room: float) -> Sca
     return Scale.covering(label, core, *tamed, pad=_PAD)
 
 
-def _gaps(x: Floats, mean: Floats) -> dict[str, Layer]:
-    starts, stops = stretches(np.isnan(mean))
-    return {"gaps": Spans(x[starts], x[stops - 1], label="Not determined")} if len(starts) else {}
+def _boxed(heights: Floats, up: Scale) -> Floats:
+    """NaN for the heights outside a surface's box, where nothing would clip them."""
+    return np.where(np.abs(up.to_shares(heights) - 0.5) <= 0.5, heights, np.nan)
 
 
-def _pinned(pinned: Pins, scale: str, margin: int, held: Mapping[int, float]) -> dict[str, Layer]:
-    layers: dict[str, Layer] = {}
-    for number, (name, fit, role) in enumerate(pinned):
-        x = grid(fit.margins[margin])
-        y = on_scale(fit, scale, section(fit, {**held, margin: x}) + fit._core.typical_shift)
-        layers[f"pinned {number}"] = Lines(x, y, role=role, dash="dashed", label=name)
-    return layers
+def _shaded(name: str, x: Floats, flags: Bools, **look: Any) -> dict[str, Layer]:
+    starts, stops = stretches(flags)
+    return {name: Spans(x[starts], x[stops - 1], **look)} if len(starts) else {}
 
 
 def _net_label(noun: str, fit: Fit, scale: str) -> str:

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import splinewidgets as sw
+from splinewidgets.scenes.geometry import outlines
 from splinewidgets.views import Heatmap, Points
 from splinewidgets.views.regression.fit import FitViews
 from splinewidgets.views.regression.reduction import ErrorCurve, metrics
@@ -110,7 +111,8 @@ def test_an_empty_corner_is_a_hole():
     known = np.minimum(u, v) <= 0.5
     np.testing.assert_allclose(layers["spline"].z[known], (u + v)[known], atol=1e-10)
     assert np.isnan(layers["spline"].z[np.minimum(u, v) > 0.6]).all()
-    assert np.isnan(layers["net"].z).sum() == 1
+    net = layers["net"]
+    assert np.isnan(net.z).tolist() == (np.minimum.outer(net.x, net.y) > 0.6).tolist()
 
 
 def test_any_two_margins_in_either_order_with_a_slice(solid):
@@ -204,3 +206,37 @@ def test_limits_hold_in_a_drag_and_then_make_room_for_the_polygon():
     assert coarse.coef.max() > before.high
     assert views.curve(coarse, dragging=True).y == before
     assert views.curve(coarse).y.high > coarse.coef.max()
+
+
+def test_a_jump_is_not_drawn_as_a_stroke_but_a_kink_is_joined():
+    x = np.linspace(0, 10, 101)
+    fit = sw.fit(x, (x >= 3) + np.abs(x - 7), knots=[3, 3, 7], degree=1)
+    chart = FitViews(fit).curve(fit)
+    across, up = outlines(chart.layers["spline"], chart)
+    assert across[np.isnan(up)].tolist() == pytest.approx([3])
+
+
+def test_a_surface_is_hidden_far_from_the_data_and_stays_in_its_box():
+    rng = np.random.default_rng(0)
+    u = rng.uniform(size=1500)
+    points = np.column_stack([u, u + rng.uniform(-0.2, 0.2, 1500)])
+    fit = sw.fit(points, u + rng.normal(0, 0.1, 1500), n_knots=1, degree=2)
+    assert np.abs(fit.coef).max() > 10
+    views = FitViews(fit)
+    surface, cut = views.surface(fit), views.curve(fit, at=(0, 0.9))
+    sheet = surface.layers["spline"]
+    apart = np.abs(np.subtract.outer(sheet.x, sheet.y))
+    assert np.isnan(sheet.z[apart > 0.36]).all()
+    assert np.isfinite(sheet.z[apart < 0.2]).all()
+    assert surface.z.high - surface.z.low < 1.5 * np.ptp(fit.fitted + fit.residuals)
+    assert np.nanmax(np.abs(surface.z.to_shares(surface.layers["net"].z) - 0.5)) <= 0.5
+    line = cut.layers["spline"]
+    assert np.isnan(line.y[line.x < 0.5]).all()
+    assert np.isfinite(line.y[line.x > 0.7]).all()
+
+
+@pytest.mark.parametrize("shape", [(3, 60), (5, 5)])
+def test_the_spaces_of_a_coarse_grid_are_not_gaps(shape):
+    points = np.indices(shape).reshape(2, -1).T
+    fit = sw.fit(points, points.sum(axis=1), degree=1)
+    assert np.isfinite(FitViews(fit).surface(fit).layers["spline"].z).all()

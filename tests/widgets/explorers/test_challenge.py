@@ -94,3 +94,11 @@ def test_dated_counts_are_scored_by_the_deviance():
 def test_bad_challenges_are_refused(arguments, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         sw.challenge(*arguments, **options)
+
+
+def test_greedy_says_so_if_it_has_no_use_for_some_knots():
+    steps = sw.Curves(X, np.outer([1, 2], X > 5))
+    with closing(sw.challenge(steps, n_knots=4, degree=0, algorithm="greedy")) as game:
+        assert not game.status.notes
+        game.reveal()
+        assert "only 1 of the 4 knots" in game.status.notes[0]

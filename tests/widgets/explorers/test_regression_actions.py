@@ -1,10 +1,14 @@
 """An action changes only what it names."""
 
+import threading
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import splinewidgets as sw
+from splinewidgets.widgets.explorers.search import explorer as knot_search
+from tests.widgets.explorers.test_runner import in_kernel, until
 
 ANDES = sw.datasets.andes()
 MINE = [-73.0, -72.0, -71.3, -70.5, -68.0, -65.0]
@@ -112,3 +116,39 @@ def test_the_status_line_has_no_more_digits_than_the_slider(explore):
     x = np.linspace(0, 2e5, 50)
     explorer = explore(x, y=np.sin(x / 3e4), knots=[98627.2967251])
     assert dict(explorer.status.facts)["Next to go"] == "98627"
+
+
+@pytest.mark.parametrize("slow", ["improvements", "knot_stability"])
+def test_a_display_toggle_lets_slow_work_finish(explore, monkeypatch, slow):
+    explorer = explore("longitude", y="elevation", data=ANDES, knots=[-65], degree=1)
+    gate, work, best = (
+        threading.Event(),
+        getattr(knot_search, slow),
+        sw.optimize_knots(explorer.result),
+    )
+    fewer = {"n_resamples": 3} if slow == "knot_stability" else {}
+    monkeypatch.setattr(knot_search, slow, lambda *a, **k: gate.wait(60) and work(*a, **k | fewer))
+
+    async def test():
+        explorer.stability_bar.press("stability") if fewer else explorer.search_bar.press(
+            "optimise"
+        )
+        explorer.model_panel.toggles.edit(["data"])
+        assert explorer.busy
+        gate.set()
+        await until(lambda: not explorer.busy)
+
+    in_kernel(test)
+    assert explorer.parameters.show == ("data",)
+    if fewer:
+        assert sum(explorer.model_panel.sliders[0].stability) == 3
+    else:
+        assert explorer.result.basis == best.basis
+
+
+def test_it_opens_with_a_start_and_pins_as_its_first_state(explore):
+    options = {"knots": MINE[:2], "start": MINE, "pins": {"Line": {"knots": [], "degree": 1}}}
+    explorer = explore("longitude", y="elevation", data=ANDES, **options)
+    assert (explorer.result.knots.tolist(), explorer.path[-1].knots.tolist()) == (MINE[:2], MINE)
+    assert explorer.pinned[0].model.basis.n_basis == 2
+    assert not explorer.session.can_undo

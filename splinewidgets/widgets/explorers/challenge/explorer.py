@@ -15,7 +15,7 @@ from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.optimize.optimize import optimize_knots
 from splinewidgets.engine.regression.fitting import fit
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.summary import counted
+from splinewidgets.engine.summary import counted, short_number
 from splinewidgets.scenes.scene import Chart
 from splinewidgets.views.challenge import CurveSample, RowSample, scores_chart, with_players
 from splinewidgets.widgets.controls import Action, Choice, KnotSlider, Toolbar
@@ -207,16 +207,20 @@ class Challenge(Explorer[Parameters, Any]):
     def _facts(self) -> Mapping[str, str]:
         facts = {
             "Knots placed": f"{len(self.parameters.knots)} of {self._allowed}",
-            f"Your {self._even.loss_name}": f"{self.score:.6g}",
+            f"Your {self._even.loss_name}": short_number(self.score),
         }
         if self.parameters.revealed:
             mine, theirs = self.score, self.algorithm_score
             winner = "You" if mine < theirs else "The algorithm"
             tied = np.isclose(mine, theirs, rtol=1e-4, atol=1e-12 * abs(self._even.loss))
-            facts |= {"Algorithm's": f"{theirs:.6g}", "Ahead": "Neither" if tied else winner}
+            facts |= {"Algorithm's": short_number(theirs), "Ahead": "Neither" if tied else winner}
         else:
             facts["Try:"] = "drag the knots to lower your score, then reveal"
         return facts
 
     def _notes(self) -> Sequence[str]:
-        return self.outcome.notes
+        if not self.parameters.revealed:
+            return self.outcome.notes
+        found = knotted(self.algorithm_result).counts[0]
+        short = f"The algorithm finds a use for only {found} of the {self._allowed} knots."
+        return (*self.outcome.notes, *[short] * (found < self._allowed))

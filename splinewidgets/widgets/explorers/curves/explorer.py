@@ -157,7 +157,11 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         curves, curve, amse, rivals = self.plots.values()
         return Frame(
             tools=[search_bar, self.buttons],
-            menus={"Model": [degree, boundary], "Search": rule, "Layers": [view]},
+            menus={
+                "Model": [degree, boundary],
+                "Search": [*rule, self.stability_bar],
+                "Layers": [view],
+            },
             main=panel(curves, curve, self.knot_slider),
             sides=[stack(panel(amse, self.scrubber), panel(rivals))],
             below=[table],

@@ -60,6 +60,12 @@ def reduced_from(parameters: Parameters, knots: Knots) -> Parameters:
     return _heeding(replace(by_hand(parameters, knots), start=knots))
 
 
+def started(parameters: Parameters, start: Knots) -> Parameters:
+    """Start the path at other knots than those on screen."""
+    grid = max(parameters.grid, start, key=lambda knots: sum(map(len, knots)))
+    return replace(parameters, start=start, grid=grid)
+
+
 def restarted(parameters: Parameters, fit: Fit, counts: dict[int, int]) -> Parameters:
     """Start some margins from so many knots, and show those. `fit` is the model on screen."""
     knots = knotted(fit).knots

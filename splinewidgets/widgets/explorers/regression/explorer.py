@@ -1,6 +1,6 @@
 """The workbench for a regression spline."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,6 +17,7 @@ from splinewidgets.scenes.scene import Scene
 from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.regression import opening, scripts
+from splinewidgets.widgets.explorers.regression.curve_panel import CurvePanel
 from splinewidgets.widgets.explorers.regression.edits import (
     by_hand,
     protecting,
@@ -24,7 +25,7 @@ from splinewidgets.widgets.explorers.regression.edits import (
     swapped,
 )
 from splinewidgets.widgets.explorers.regression.keywords import revised
-from splinewidgets.widgets.explorers.regression.model_panels import CurvePanel, NetPanel
+from splinewidgets.widgets.explorers.regression.net_panel import NetPanel
 from splinewidgets.widgets.explorers.regression.outcome import (
     Outcome,
     Reduction,
@@ -63,6 +64,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     _defining = ("degree", "knots", "keep")
 
     def __init__(self, x: Any, y: Any = None, **options: Any) -> None:
+        pins = options.pop("pins", None)
         self._given = Reduction(x) if isinstance(x, ReductionPath) else None
         if isinstance(x, Fit | ReductionPath):
             if y is not None:
@@ -76,7 +78,9 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             if at_suggestion and of_fit.get("fitter") is None:
                 options.setdefault("rule", "bic")  # An elbow can hide much of a curve's shape.
         pruning = x.rule if self._given else read_pruning(self._first, None, (), 20, "influence")
-        super().__init__(opening.first_parameters(self._first, pruning, at_suggestion, options))
+        super().__init__(
+            opening.first_parameters(self._first, pruning, at_suggestion, options), pins
+        )
 
     @property
     def result(self) -> Fit:
@@ -94,10 +98,18 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return self.outcome.step
 
     def reduce(self, criterion: str | None = None) -> None:
-        """Reduce from the knots on screen, by "influence" or "rss"; by default as before."""
-        self._settle()
-        parameters = reduced_from(self.parameters, self._knots)
-        self._apply(replace(parameters, criterion=criterion or parameters.criterion))
+        """Replace the path by one that starts from the knots on screen.
+
+        Parameters
+        ----------
+        criterion : {"influence", "rss"}, optional
+            As in `reduce_knots`; by default as before.
+        """
+        self._change(
+            lambda old: replace(
+                reduced_from(old, self._knots), criterion=criterion or old.criterion
+            )
+        )
 
     @property
     def _knots(self) -> Knots:
@@ -117,6 +129,10 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         return revised(parameters, self.result, changes)
+
+    def _display_only(self, parameters: Parameters) -> Collection[str]:
+        is_ready = parameters.metric != "cv" or self.outcome.reduction.held_out is not None
+        return ("show", "scale", "view", "axes", "at", *["metric"] * is_ready)
 
     def _given_options(self) -> dict[str, str]:
         return opening.described(self._first)
@@ -141,10 +157,17 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         model, path = self.model_panel, self.path_panel
         main, sides = model.build(path.build())
         return Frame(
-            tools=[search_bar],
+            tools=[search_bar, *model.tools],
             menus={
                 "Model": model.orders,
-                "Search": [*model.starts, path.criterion, path.rule, path.metric, path.bar],
+                "Search": [
+                    *model.starts,
+                    path.criterion,
+                    path.rule,
+                    path.metric,
+                    path.bar,
+                    self.stability_bar,
+                ],
                 "Layers": model.looks,
             },
             main=main,

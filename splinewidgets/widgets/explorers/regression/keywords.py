@@ -16,15 +16,16 @@ from splinewidgets.widgets.explorers.regression.edits import (
     by_hand,
     protecting,
     restarted,
+    started,
     suggesting,
 )
 from splinewidgets.widgets.explorers.regression.parameters import (
     Parameters,
 )
 
-_PLAIN = ("criterion", "metric", "rule", "scale")
+_PLAIN = ("criterion", "metric", "rule", "scale", "view")
 _VIEW = ("show", "axes", "at")
-_MODEL = ("degree", "n_knots", "knots", "keep", "step")
+_MODEL = ("degree", "n_knots", "start", "knots", "keep", "step")
 KEYWORDS = (*_MODEL, "margins", "probes", *_PLAIN, *_VIEW)
 
 
@@ -60,6 +61,9 @@ def _model(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Para
         counts = _by_margin(fit, changes, "n_knots", per_margin)
         parameters = restarted(parameters, fit, counts)
         knots = parameters.knots or knots
+    if "start" in changes:
+        given = _by_margin(fit, changes, "start", lists_per_margin)
+        parameters = started(by_hand(parameters, knots), _knots(fit, parameters.start, given))
     if "knots" in changes:
         knots = _knots(fit, knots, _by_margin(fit, changes, "knots", lists_per_margin))
         parameters = by_hand(parameters, knots)

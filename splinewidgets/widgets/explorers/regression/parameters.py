@@ -21,6 +21,7 @@ _CURVE_LAYERS = {"data": "Data", "band": "Band", "polygon": "Polygon"}
 _NET_LAYERS = {"data": "Data", "spline": "Surface", "polygon": "Net"}
 EXTRAS = {"residuals": "Residuals", "derivative": "Derivative"}
 SCALES = {"response": "Response", "link": "Link"}
+VIEWS = {"space": "3-D", "flat": "From above"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Parameters:
     at: tuple[float, ...]
     rule: str = "elbow"
     scale: str = "response"
+    view: str = "space"
     pins: Pins = ()
 
 
@@ -77,7 +79,7 @@ def check(parameters: Parameters, fit: Fit) -> None:
     for knots in (*parameters.start, *(parameters.knots or ())):
         check_thumbs(len(knots))
     options = {"criterion": CRITERIA, "metric": metrics(fit), "rule": CHOICES, "scale": SCALES}
-    for name, choices in options.items():
+    for name, choices in (options | {"view": VIEWS}).items():
         one_of(getattr(parameters, name), name, choices)
     for layer in parameters.show:
         one_of(layer, "Each entry of show", layers(fit))

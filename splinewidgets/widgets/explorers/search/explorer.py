@@ -184,7 +184,10 @@ class KnotSearchExplorer(Explorer[P, R]):
         return ((),) * len(self.result.basis.margins)
 
     def _search_widgets(self, sliders: Sequence[KnotSlider]) -> tuple[Toolbar, ModelTable]:
-        """The buttons and the table. `sliders`, one per margin, get the stability strips."""
+        """The main buttons and the table. `stability_bar` is for the Search menu.
+
+        `sliders`, one per margin, get the stability strips.
+        """
         self._sliders = sliders
         self.search_bar = Toolbar(
             optimise=Action(
@@ -192,12 +195,6 @@ class KnotSearchExplorer(Explorer[P, R]):
                 lambda: self._start("Optimising", self._optimising, self._show_frame),
                 "optimise",
                 "Move the knots to the best places for their number",
-            ),
-            stability=Action(
-                "Stability",
-                lambda: self._start("Resampling", self._resampling, self._keep_strips),
-                "stability",
-                "Show where this many knots fall when the data are resampled",
             ),
             pin=Action(
                 "Pin", lambda: self._edit(self._pinning), "pin", "Keep this model for comparison"
@@ -207,6 +204,14 @@ class KnotSearchExplorer(Explorer[P, R]):
                 lambda: self._start("Comparing", self._comparing, self._show),
                 "compare",
                 "Pin equally spaced, greedy and optimised knots, as many as are on screen",
+            ),
+        )
+        self.stability_bar = Toolbar(
+            stability=Action(
+                "Stability",
+                lambda: self._start("Resampling", self._resampling, self._keep_strips),
+                "stability",
+                "Show where this many knots fall when the data are resampled",
             ),
         )
         self.table = ModelTable(
@@ -311,9 +316,9 @@ class KnotSearchExplorer(Explorer[P, R]):
         strips = self._strips.get(self._strip_key, [()] * len(self._sliders))
         for slider, strip in zip(self._sliders, strips, strict=True):
             slider.stability = strip
-        self.search_bar.disabled = ["optimise", "stability", "compare"] * (
-            not any(knotted(self.result).counts)
-        )
+        is_bare = not any(knotted(self.result).counts)
+        self.search_bar.disabled = ["optimise", "compare"] * is_bare
+        self.stability_bar.disabled = ["stability"] * is_bare
         cells, pins = self._rows() if self.pinned else {}, forms(self.parameters)
         columns = tuple(cells.get(ON_SCREEN, ()))
         rows = [

@@ -1,9 +1,6 @@
-"""The model's side of the regression explorer: a curve, or a surface with its slice."""
+"""The model's side of the regression explorer, for a curve."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-from typing import Any
 
 from ipywidgets import Widget
 
@@ -16,12 +13,8 @@ from splinewidgets.widgets.controls import (
     NumberField,
     OrderSelector,
     Toggles,
-    ValueSlider,
 )
-from splinewidgets.widgets.explorers.core.frame import column, panel, set_visible, stack
-from splinewidgets.widgets.explorers.regression.edits import (
-    swapped,
-)
+from splinewidgets.widgets.explorers.core.frame import column, panel, set_visible
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
 from splinewidgets.widgets.explorers.regression.parameters import (
     SCALES,
@@ -30,7 +23,7 @@ from splinewidgets.widgets.explorers.regression.parameters import (
 )
 from splinewidgets.widgets.explorers.regression.path_panel import Bind
 from splinewidgets.widgets.explorers.search.explorer import Pinned
-from splinewidgets.widgets.plots import ChartPlot, SurfacePlot
+from splinewidgets.widgets.plots import ChartPlot
 
 _SCORE_NAMES = {"influence": "influence", "rss": "rise in RSS"}
 _EXTRA_HEIGHT = 130
@@ -71,6 +64,7 @@ class CurvePanel:
         ]
         self.toggles = Toggles("Show", layers(fit), parameters.show, hints=_LAYER_HINTS)
         bind(self.toggles, "show")
+        self.tools: list[Widget] = []
         self.looks: list[Widget] = [self.toggles]
         if fit.family.link_name != "identity":
             hint = "Draw in the response's own units, or on the scale of the link"
@@ -139,71 +133,3 @@ class CurvePanel:
                 influence_name=_SCORE_NAMES[parameters.criterion],
                 highlighted=weakest[1] if weakest and weakest[0] == place else None,
             )
-
-
-class NetPanel(CurvePanel):
-    """A surface over two margins, beside the slice along the first; the others slide."""
-
-    def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
-        super().__init__(fit, parameters, bind)
-        names = dict(enumerate(margin.axis.name for margin in fit.margins))
-        labels = ("Slice along", "Across")[: len(names) - 1]
-        self.axes = [Choice(label, names, hint="The margins that are drawn") for label in labels]
-        self.looks += self.axes
-        for position, choice in enumerate(self.axes):
-            bind(choice, partial(_with_axis, position))
-        self.positions = [
-            ValueSlider(
-                f"{margin.axis.name} at",
-                value,
-                margin.bounds,
-                margin.axis,
-                hint="Where the slice cuts this margin",
-            )
-            for margin, value in zip(fit.margins, parameters.at, strict=True)
-        ]
-        for place, slider in enumerate(self.positions):
-            bind(slider, partial(_held_at, place))
-
-    def build(self, path: Widget) -> tuple[Widget, list[Widget]]:
-        self.plot, self._below = ChartPlot(height=260), column()
-        self.surface = SurfacePlot(height=380)
-        section = panel(self.plot, *self.positions, self._below)
-        return panel(self.surface, *self.sliders), [stack(section, path)]
-
-    def show(
-        self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
-    ) -> None:
-        along, across = parameters.axes
-        surface = self._views.surface(
-            outcome.fit,
-            margins=(along, across),
-            at=parameters.at,
-            show=(*parameters.show, "slice"),
-            scale=parameters.scale,
-            dragging=dragging,
-        )
-        self.surface.show(surface, hold=dragging)
-        super().show(parameters, outcome, pinned, dragging)
-        for choice, place in zip(self.axes, parameters.axes, strict=False):
-            choice.value = place
-        for place, position in enumerate(self.positions):
-            position.value = parameters.at[place]
-            set_visible(position, place != along)
-
-    def scenes(self) -> dict[str, Scene]:
-        assert self.surface.scene is not None
-        return {"surface": replace(self.surface.scene, view=self.surface.view), **super().scenes()}
-
-    def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
-        return ("spline", "knots", "band", "polygon", "data")
-
-
-def _with_axis(position: int, parameters: Parameters, place: Any) -> Parameters:
-    axes = parameters.axes
-    is_swap = place == axes[1 - position]
-    return replace(parameters, axes=axes[::-1] if is_swap else swapped(axes, position, place))
-
-
-def _held_at(place: int, parameters: Parameters, value: float) -> Parameters:
-    return replace(parameters, at=swapped(parameters.at, place, value))

@@ -1,0 +1,44 @@
+"""Heights over a plane as tints and labelled contours."""
+
+import numpy as np
+from contourpy import contour_generator
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import Heatmap, Labels, Layer, Lines
+from splinewidgets.scenes.ticks import ticks
+
+_LEVELS = 8
+#: The least distance between labels, and from one to an edge, as shares of the chart's sides.
+_LABEL_ROOM, _EDGE_ROOM = 0.09, 0.05
+
+
+def contour_layers(across: Scale, up: Scale, z: Floats, heights: Scale) -> dict[str, Layer]:
+    """`z[i, j]` lies over equal steps from end to end of both scales. NaN leaves a hole."""
+    marks = ticks(heights, _LEVELS)
+    u, v = (np.linspace(0, 1, size) for size in z.shape)
+    tracer = contour_generator(u, v, z.T, line_type="ChunkCombinedNan")
+    lines, texts = [np.full((1, 2), np.nan)], []
+    spots = np.empty((0, 2))
+    for level, text in zip(marks.positions, marks.texts, strict=True):
+        if (line := tracer.lines(level)[0][0]) is not None:
+            lines += [line, lines[0]]
+            if (spot := _roomiest(line, spots)) is not None:
+                spots, texts = np.vstack([spots, spot]), [*texts, text]
+    x, y = np.vstack(lines).T
+    tint = 0.62 * (1 - 2 * heights.to_shares(z.T)).clip(-1, 1)
+    return {
+        "heights": Heatmap(tint, (across.low, across.high), (up.low, up.high)),
+        "contours": Lines(
+            across.from_shares(x), up.from_shares(y), role="ink", width=1, opacity=0.45
+        ),
+        "levels": Labels(across.from_shares(spots[:, 0]), up.from_shares(spots[:, 1]), texts),
+    }
+
+
+def _roomiest(line: Floats, taken: Floats) -> Floats | None:
+    """The vertex farthest from the other labels and the edges, if it has room."""
+    room = (0.5 - np.abs(line - 0.5).max(axis=1)) / _EDGE_ROOM
+    apart = np.linalg.norm(line[:, None] - taken, axis=2).min(axis=1, initial=np.inf) / _LABEL_ROOM
+    room = np.nan_to_num(np.minimum(room, apart))
+    return line[room.argmax()] if room.max() >= 1 else None

@@ -1,0 +1,150 @@
+"""The model's side of the regression explorer: a surface with its slice."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ipywidgets import Widget
+
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.scenes.scene import Scene
+from splinewidgets.widgets.controls import (
+    Choice,
+    ValueSlider,
+)
+from splinewidgets.widgets.explorers.core.frame import column, panel, set_visible, stack
+from splinewidgets.widgets.explorers.regression.curve_panel import CurvePanel
+from splinewidgets.widgets.explorers.regression.edits import (
+    swapped,
+)
+from splinewidgets.widgets.explorers.regression.outcome import Outcome
+from splinewidgets.widgets.explorers.regression.parameters import (
+    VIEWS,
+    Parameters,
+)
+from splinewidgets.widgets.explorers.regression.path_panel import Bind
+from splinewidgets.widgets.explorers.search.explorer import Pinned
+from splinewidgets.widgets.plots import ChartPlot, Pointer, SurfacePlot
+
+_DRAG_STEPS = 300
+
+
+class NetPanel(CurvePanel):
+    """A surface over two margins, beside the slice along the first; the others slide.
+
+    The surface is seen in space, or flat from above with knots and slice as lines to drag.
+    """
+
+    def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
+        super().__init__(fit, parameters, bind)
+        names = dict(enumerate(margin.axis.name for margin in fit.margins))
+        labels = ("Slice along", "Across")[: len(names) - 1]
+        self.axes = [Choice(label, names, hint="The margins that are drawn") for label in labels]
+        hint = "Turn the surface in space, or see its contours and drag its knots as lines"
+        self.view = Choice("View", VIEWS, parameters.view, hint=hint)
+        bind(self.view, "view")
+        self.tools.append(self.view)
+        self.looks += self.axes
+        self.flat: ChartPlot | None = None
+        #: The margin's other knots and protected ones during a drag, and whether this is one.
+        self._grip: tuple[tuple[float, ...], tuple[float, ...], bool] | None = None
+        for position, choice in enumerate(self.axes):
+            bind(choice, partial(_with_axis, position))
+        self.positions = [
+            ValueSlider(
+                f"{margin.axis.name} at",
+                value,
+                margin.bounds,
+                margin.axis,
+                hint="Where the slice cuts this margin",
+            )
+            for margin, value in zip(fit.margins, parameters.at, strict=True)
+        ]
+        for place, slider in enumerate(self.positions):
+            bind(slider, partial(_held_at, place))
+
+    def build(self, path: Widget) -> tuple[Widget, list[Widget]]:
+        self.plot, self._below = ChartPlot(height=260), column()
+        self.surface = SurfacePlot(height=380)
+        self._stage = column(self.surface)
+        section = panel(self.plot, *self.positions, self._below)
+        return panel(self._stage, *self.sliders), [stack(section, path)]
+
+    def show(
+        self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
+    ) -> None:
+        self._drawn, self._is_flat = parameters.axes, parameters.view == "flat"
+        options: dict[str, Any] = {
+            "margins": parameters.axes,
+            "at": parameters.at,
+            "show": (*parameters.show, "slice", "knots"),
+            "scale": parameters.scale,
+            "dragging": dragging,
+        }
+        if self._is_flat:
+            self._flat_plot().show(self._views.from_above(outcome.fit, **options))
+        else:
+            self.surface.show(self._views.surface(outcome.fit, **options), hold=dragging)
+        for plot in self._stage.children:
+            set_visible(plot, (plot is self.flat) == self._is_flat)
+        super().show(parameters, outcome, pinned, dragging)
+        for choice, place in zip(self.axes, parameters.axes, strict=False):
+            choice.value = place
+        for place, position in enumerate(self.positions):
+            position.value = parameters.at[place]
+            set_visible(position, place != self._drawn[0])
+            # From above, the slider of the margin that runs across lies next to its axis.
+            self.sliders[place].layout.order = (
+                "1" if self._is_flat and place != self._drawn[0] else None
+            )
+
+    def scenes(self) -> dict[str, Scene]:
+        if self.flat and self.flat.scene and self._is_flat:
+            return {"contours": self.flat.scene, **super().scenes()}
+        assert self.surface.scene is not None
+        return {"surface": replace(self.surface.scene, view=self.surface.view), **super().scenes()}
+
+    def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
+        return ("spline", "knots", "band", "data", *{"polygon", "smooth"} & {*parameters.show})
+
+    def _flat_plot(self) -> ChartPlot:
+        if self.flat is None:  # Not all ask for it, and a plot is slow to start.
+            self.flat = ChartPlot(height=self.surface.height)
+            self.flat.on_drag(self._drag_line)
+            self._stage.children = [self.surface, self.flat]
+        return self.flat
+
+    def _drag_line(self, pointer: Pointer) -> None:
+        """Pass the drag of a line on to the slider of the same knot, or of the slice."""
+        assert pointer.layer is not None
+        assert pointer.index is not None
+        is_slice, final = pointer.layer == "slice", pointer.phase == "end"
+        place = self._drawn[1] if is_slice else int(pointer.layer.removeprefix("knots "))
+        slider = self.sliders[place]
+        (low, high), number = slider.bounds, pointer.x if place == self._drawn[0] else pointer.y
+        inset = (high - low) / _DRAG_STEPS
+        number = slider.axis.rounded(min(max(number, low + inset), high - inset), inset)
+        if pointer.phase == "start" and not is_slice:
+            others = list(slider.value)
+            knot = others.pop(pointer.index)
+            kept = tuple(each for each in slider.protected if each in others)
+            self._grip = tuple(others), kept, knot in slider.protected
+        elif pointer.phase == "start":
+            self._grip = None
+        elif self._grip is None:
+            self.positions[place].edit(number, final=final)
+        else:
+            rest, kept, is_kept = self._grip
+            slider.protected = (*kept, *[number] * is_kept)
+            slider.edit((*rest, number), final=final)
+
+
+def _with_axis(position: int, parameters: Parameters, place: Any) -> Parameters:
+    axes = parameters.axes
+    is_swap = place == axes[1 - position]
+    return replace(parameters, axes=axes[::-1] if is_swap else swapped(axes, position, place))
+
+
+def _held_at(place: int, parameters: Parameters, value: float) -> Parameters:
+    return replace(parameters, at=swapped(parameters.at, place, value))
