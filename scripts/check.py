@@ -1,10 +1,20 @@
-"""Set up, then run every check. Arguments go to pytest."""
+"""Set up, then run every check. Other arguments go to pytest."""
 
+import argparse
 import os
+import re
 import shutil
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
-from environment import ROOT, TOOLS, install, run
+from environment import ROOT, TOOLS, VENV, install, prepare, run
+
+ENGINE = ["tests/engine", "splinewidgets/engine"]
+ON_ALL_CORES = ["-n", "auto", "--maxprocesses", "4", "--dist", "worksteal"]
+#: What the engine's tests need beside the declared dependencies. pyarrow is left out, so that
+#: pandas is tested without it too.
+TEST_TOOLS = ["hypothesis", "openpyxl", "polars", "pytest", "pytest-xdist", "xarray"]
 
 
 def install_from_debian(*packages: str) -> bool:
@@ -29,13 +39,72 @@ def find_npm() -> str:
     return shutil.which("npm") or sys.exit("The JavaScript checks need Node.js 20 or later.")
 
 
+def find_r() -> None:
+    """The tests of the R term skip without R, and say so."""
+    probe = ["Rscript", "-e", 'find.package("lme4")']
+    if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
+        install_from_debian("--no-install-recommends", "r-base-core", "r-cran-lme4")
+
+
+def check_python() -> None:
+    run(TOOLS / "ruff", "check")
+    run(TOOLS / "ruff", "format", "--check")
+    run(TOOLS / "mypy")
+    run(TOOLS / "lint-imports")
+
+
+def check_javascript_and_reference(npm: str) -> None:
+    run(npm, "ci", "--no-audit", "--no-fund", cwd=ROOT / "js")
+    run(npm, "run", "check", cwd=ROOT / "js")
+    run(TOOLS / "python", "scripts/api.py", "--check")
+
+
+def check_lowest_versions(options: list[str]) -> None:
+    """Run the engine's tests with each dependency at the least version that is declared."""
+    if sys.version_info >= (3, 13):
+        print("Skipping the lowest versions: they have wheels only up to Python 3.12.")
+        return
+    import tomllib  # Only now is Python known to have it.
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    declared = project["dependencies"] + extras["sklearn"] + extras["dask"] + extras["lab"]
+    pins = [
+        "==".join(found.groups())
+        for requirement in declared
+        if (found := re.match(r"(.+?)>=([\d.]+)", requirement))
+        and found[1] not in ("jupyterlab", "voila")
+    ]
+    prepare(VENV / "lowest", "installed", *pins, *TEST_TOOLS)
+    tests = [*ENGINE, "tests/saving/test_saving.py", "-m", "not slow", *ON_ALL_CORES]
+    run(VENV / "lowest" / TOOLS.name / "python", "-m", "pytest", *tests, *options)
+
+
+def check_everything(options: list[str]) -> None:
+    find_chromium()
+    find_r()
+    npm = find_npm()
+    with ThreadPoolExecutor() as pool:
+        for job in [pool.submit(check_python), pool.submit(check_javascript_and_reference, npm)]:
+            job.result()
+    if options:  # They may choose tests, and so leave one of the runs below with none.
+        run(TOOLS / "pytest", *options)
+        return
+    run(TOOLS / "pytest", "--ignore", "tests/browser", *ON_ALL_CORES)
+    check_lowest_versions([])
+    # A browser, a server and a kernel keep two cores busy by themselves.
+    run(TOOLS / "pytest", "tests/browser")
+
+
+parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+parser.add_argument("--engine", action="store_true", help="only the engine, in about a minute")
+parser.add_argument("--lowest", action="store_true", help="only the engine, at the lowest versions")
+chosen, rest = parser.parse_known_args()
 install("dev")
-find_chromium()
-npm = find_npm()
-run(TOOLS / "ruff", "check")
-run(TOOLS / "ruff", "format", "--check")
-run(TOOLS / "mypy")
-run(TOOLS / "lint-imports")
-run(npm, "ci", "--no-audit", "--no-fund", cwd=ROOT / "js")
-run(npm, "run", "check", cwd=ROOT / "js")
-run(TOOLS / "pytest", *sys.argv[1:])
+if chosen.lowest:
+    check_lowest_versions(rest)
+elif chosen.engine:
+    run(TOOLS / "ruff", "check")
+    run(TOOLS / "pytest", *ENGINE, "-m", "not slow", *ON_ALL_CORES, *rest)
+else:
+    check_everything(rest)

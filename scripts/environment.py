@@ -21,15 +21,21 @@ def run(*command: str | Path, cwd: Path = ROOT) -> None:
 
 
 def install(extra: str) -> None:
-    """Install the checkout with an extra, unless pyproject.toml is as it was the last time."""
+    """Install the checkout with an extra."""
+    prepare(VENV, f"installed-{extra}", "--editable", f".[{extra}]")
+
+
+def prepare(folder: Path, name: str, *requirements: str) -> None:
+    """Install into an environment, unless this was done before with the same pyproject.toml."""
     if sys.version_info < (3, 11):  # noqa: UP036 (any Python may start this script)
         sys.exit("splinewidgets needs Python 3.11 or later.")
-    stamp = VENV / f"installed-{extra}"
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    stamp, tools = folder / name, folder / TOOLS.name
+    request = (ROOT / "pyproject.toml").read_bytes() + " ".join(requirements).encode()
+    wanted = hashlib.sha256(request).hexdigest()
     if stamp.is_file() and stamp.read_text() == wanted:
         return
-    if not any(TOOLS.glob("pip*")):
-        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    print("Installing into .venv; the first time takes a few minutes.", flush=True)
-    run(TOOLS / "python", "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]")
+    if not any(tools.glob("pip*")):
+        venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+    print(f"Installing into {folder}; the first time takes a few minutes.", flush=True)
+    run(tools / "python", "-m", "pip", "install", "--quiet", *requirements)
     stamp.write_text(wanted)

@@ -23,11 +23,18 @@ File = str | os.PathLike[str]
 
 
 def save(value: Any, file: File) -> None:
-    """Write a basis, spline, fit, path, projection, FPCA or an explorer's settings as JSON.
+    """Write a result, or an explorer's settings, as JSON.
 
-    An existing file is replaced in one step, so a failure leaves it as it was. A fit is saved
-    without its rows. A projection or an FPCA keeps each curve's coefficients, id and labels.
+    Parameters
+    ----------
+    value : a basis, spline, fit, path, projection, FPCA or other result; an explorer or Settings
+        A fit is saved without its rows. A projection or an FPCA keeps each curve's coefficients,
+        id and labels. Of an explorer only its settings are saved.
+    file : str or path
+        An existing file is replaced in one step, so a failure leaves it as it was.
 
+    Examples
+    --------
     >>> import tempfile, splinewidgets as sw
     >>> fit = sw.fit([0, 1, 2, 3], [1, 3, 5, 7], degree=1)
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -48,7 +55,26 @@ def save(value: Any, file: File) -> None:
 
 
 def load(file: File) -> Any:
-    """Read what `save` wrote. A cut, damaged, foreign or newer file raises ValueError."""
+    """Read what `save` wrote, in this version or an earlier one. No code in the file is run.
+
+    Parameters
+    ----------
+    file : str or path
+        A cut, damaged, foreign or newer file raises ValueError.
+
+    Returns
+    -------
+    object
+        The value that was saved, with every number exact.
+
+    Examples
+    --------
+    >>> import tempfile, splinewidgets as sw
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(sw.BSplineBasis([4, 7], domain=(2, 9)), f"{folder}/basis.json")
+    ...     load(f"{folder}/basis.json").knots
+    array([4., 7.])
+    """
     path = read_path(file)
     document = _document(path)
     version, data = document.get("version"), document.get("value")

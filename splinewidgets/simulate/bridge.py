@@ -33,12 +33,28 @@ class BridgeSample(Summarised):
 def bridge_functionals(
     n_curves: int = 10, *, functional: str = "peaks", n_points: int = 500, rng: Any = 0
 ) -> BridgeSample:
-    """Draw curves at `n_points` on [0, 1], each from its own bridge B and parameters.
+    """Draw curves on [0, 1], each from its own Brownian bridge B and parameters.
 
-    `functional` is "peaks", three narrow peaks of random heights multiplied by exp B(t), or
-    "oscillator", a damped oscillator of random frequency and damping that dB shakes from rest.
-    The first has its detail in the same few places in every curve; the second has it everywhere.
+    Parameters
+    ----------
+    n_curves : int
+        How many to draw.
+    functional : {"peaks", "oscillator"}
+        Three narrow peaks of random heights multiplied by exp B(t), or a damped oscillator of
+        random frequency and damping that dB shakes from rest. The first has its detail in the same
+        few places in every curve; the second has it everywhere.
+    n_points : int
+        How many evenly spaced samples each curve has.
+    rng : int or Generator
+        The seed.
 
+    Returns
+    -------
+    BridgeSample
+        The `curves`, and their `bridges` and `parameters`.
+
+    Examples
+    --------
     >>> bridge_functionals(functional="oscillator").parameters.columns.tolist()
     ['frequency', 'damping']
     """

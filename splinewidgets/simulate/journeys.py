@@ -59,12 +59,28 @@ def drive(
     vehicle: QuarterVehicle | None = None,
     rng: Any = 0,
 ) -> Journeys:
-    """Drive `vehicle` over `n_curves` independent stretches of a stationary road.
+    """Drive a vehicle over independent stretches of a stationary road.
 
-    `road` is "gaussian" or "laplace": the same spectrum, with a kurtosis of 3 or 5. `window`
-    holds the ends of a stretch, in metres. There is a sample every 5 cm. The default vehicle is
-    `QuarterVehicle()`.
+    Parameters
+    ----------
+    n_curves : int
+        How many stretches.
+    road : {"gaussian", "laplace"}
+        The same spectrum, with a kurtosis of 3 or 5.
+    window : pair of float
+        The ends of a stretch, in metres. There is a sample every 5 cm.
+    vehicle : QuarterVehicle, optional
+        By default `QuarterVehicle()`.
+    rng : int or Generator
+        The seed.
 
+    Returns
+    -------
+    Journeys
+        The `road`, `wheel`, `body` and `force`, each as `Curves`.
+
+    Examples
+    --------
     >>> drive(2, window=(0, 10)).force.values.shape
     (2, 201)
     """
@@ -90,12 +106,35 @@ def slepian(
     vehicle: QuarterVehicle | None = None,
     rng: Any = 0,
 ) -> Journeys:
-    """Like `drive`, but seen from places where the signal `crossing` rises through `level`.
+    """Like `drive`, but seen from places where a signal rises through a level.
 
-    `crossing` is "road", "wheel", "body" or "force", and the crossing lies at 0 in the `window`.
-    `level` is in standard deviations, from 0.5 to 20. The default is the paper's: 4.5 on a
-    Gaussian road and 7 on a Laplace one. The curves are exact, independent draws.
+    The curves are exact, independent draws.
 
+    Parameters
+    ----------
+    n_curves : int
+        How many crossings.
+    level : float, optional
+        In standard deviations, from 0.5 to 20. The default is the paper's: 4.5 on a Gaussian road
+        and 7 on a Laplace one.
+    road : {"gaussian", "laplace"}
+        The same spectrum, with a kurtosis of 3 or 5.
+    crossing : {"road", "wheel", "body", "force"}
+        The signal that crosses.
+    window : pair of float
+        The ends of a stretch, in metres from the crossing.
+    vehicle : QuarterVehicle, optional
+        By default `QuarterVehicle()`.
+    rng : int or Generator
+        The seed.
+
+    Returns
+    -------
+    Journeys
+        The `road`, `wheel`, `body` and `force`, each as `Curves`.
+
+    Examples
+    --------
     >>> slepian(3, road="laplace").wheel.values[:, 140].round(9)
     array([7., 7., 7.])
     """

@@ -51,9 +51,25 @@ def sparse_curves(
 ) -> SparseSample:
     """Draw curves on [0, 1] from four eigenfunctions, built of nine splinets, plus white noise.
 
-    `noise_variance` is the paper's σ₀²: what the noise adds to the variance of a coefficient on
-    any orthonormal basis. At a single one of the `n_points` it is σ₀² divided by their spacing.
+    Parameters
+    ----------
+    n_curves : int
+        How many to draw.
+    n_points : int
+        How many evenly spaced samples each curve has.
+    noise_variance : float
+        The paper's σ₀²: what the noise adds to the variance of a coefficient on any orthonormal
+        basis. At a single point it is σ₀² divided by the points' spacing.
+    rng : int or Generator
+        The seed.
 
+    Returns
+    -------
+    SparseSample
+        The `curves`, and the true `signal`, `components` and `scores`.
+
+    Examples
+    --------
     >>> sparse_curves(5, n_points=50).eigenvalues
     array([1.  , 0.5 , 0.3 , 0.01])
     """

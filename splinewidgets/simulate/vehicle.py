@@ -25,9 +25,21 @@ _MAX_MEMORY = 2_000.0
 class QuarterVehicle:
     """A body on a suspension, on a wheel, on a tyre, at a constant speed.
 
-    Masses are in kg, stiffnesses in N/m, dampings in N s/m and the speed in m/s. The defaults are
-    the heavy vehicle of the data-driven knots paper, which gives no speed.
+    The defaults are the heavy vehicle of the data-driven knots paper, which gives no speed.
 
+    Parameters
+    ----------
+    body_mass, wheel_mass : float
+        In kg.
+    suspension_stiffness, tyre_stiffness : float
+        In N/m.
+    suspension_damping, tyre_damping : float
+        In N s/m.
+    speed : float
+        In m/s.
+
+    Examples
+    --------
     >>> QuarterVehicle().frequencies().round(2)
     array([1.25, 9.28])
     """
@@ -50,15 +62,38 @@ class QuarterVehicle:
             )
 
     def frequencies(self) -> Floats:
-        """The frequencies, in Hz, at which the vehicle swings freely."""
+        """The frequencies, in Hz, at which the vehicle swings freely.
+
+        Returns
+        -------
+        ndarray
+            In Hz, ascending.
+
+        Examples
+        --------
+        >>> QuarterVehicle(body_mass=1_700).frequencies().size
+        2
+        """
         poles = self._poles()
         return np.sort(poles.imag[poles.imag > 0]) / (2 * np.pi)
 
     def kernels(self, derivative: int = 0) -> pd.DataFrame:
         """What one cell of unit noise does to each signal, by the distance since it, in metres.
 
-        The road has variance 1 m². Road, wheel and body are heights, and force is in newtons.
-        `derivative` differentiates them along the road.
+        Parameters
+        ----------
+        derivative : int
+            How often to differentiate them along the road.
+
+        Returns
+        -------
+        DataFrame
+            The road has variance 1 m². Road, wheel and body are heights, and force is in newtons.
+
+        Examples
+        --------
+        >>> list(QuarterVehicle().kernels())
+        ['road', 'wheel', 'body', 'force']
         """
         length = _LEAD + int(self._memory() / CELL)
         # With twice the length, the tail that wraps round is negligible.

@@ -47,11 +47,26 @@ class Study(Summarised):
 
 
 def repeated_visits(n_subjects: int = 300, *, dropout: bool = True, rng: Any = 0) -> Study:
-    """Follow a marker in `n_subjects` people for ten years, at up to 14 visits each.
+    """Follow a marker in people for ten years, at up to 14 visits each.
 
-    The table has the columns subject, years, age, arm and marker. With `dropout`, a high marker
-    makes a visit likely to be the last, so the late visits come from the healthier subjects.
+    Parameters
+    ----------
+    n_subjects : int
+        How many people.
+    dropout : bool
+        Whether a high marker makes a visit likely to be the last, so that the late visits come
+        from the healthier subjects.
+    rng : int or Generator
+        The seed.
 
+    Returns
+    -------
+    Study
+        `data`, with the columns subject, years, age, arm and marker, and the true `spline`,
+        `effects` and `intercepts`.
+
+    Examples
+    --------
     >>> repeated_visits(10, dropout=False)
     <Study subjects: 10, visits: 140>
     """
