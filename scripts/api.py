@@ -24,7 +24,7 @@ OPENING = """\
 Every public name. `help()` or Shift+Tab shows the same text, and each method's in full. The
 [glossary](glossary.md) explains the terms.
 
-`knots` are always interior, `domain` holds the ends, and `degree=3` is cubic. Results are immutable.
+`knots` are interior, `domain` holds the ends, and `degree=3` is cubic. Results never change.
 `rng` is a seed or a NumPy generator. `progress` is called with `(done, total)` during long work.
 Bad input raises `ValueError` or `TypeError`. The examples assume:
 
