@@ -8,7 +8,7 @@ from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Heatmap, Labels, Layer, Lines
 from splinewidgets.scenes.ticks import ticks
 
-_LEVELS = 8
+_LEVELS = 12
 #: The least distance between labels, and from one to an edge, as shares of the chart's sides.
 _LABEL_ROOM, _EDGE_ROOM = 0.09, 0.05
 
@@ -27,8 +27,11 @@ def contour_layers(across: Scale, up: Scale, z: Floats, heights: Scale) -> dict[
                 spots, texts = np.vstack([spots, spot]), [*texts, text]
     x, y = np.vstack(lines).T
     tint = 0.62 * (1 - 2 * heights.to_shares(z.T)).clip(-1, 1)
+    sides = (across.low, across.high), (up.low, up.high)
+    holes = Heatmap(0.3 * np.isnan(tint), *sides, role="muted", label="No data")
     return {
-        "heights": Heatmap(tint, (across.low, across.high), (up.low, up.high)),
+        **({"holes": holes} if np.isnan(tint).any() else {}),
+        "heights": Heatmap(tint, *sides),
         "contours": Lines(
             across.from_shares(x), up.from_shares(y), role="ink", width=1, opacity=0.45
         ),

@@ -49,7 +49,7 @@ Pins = Iterable[tuple[str, Fit, Role]]
 _PAD = 0.08
 #: How far the limits may go beyond the data for control points, as a share of the data's range.
 _POLYGON_ROOM, _NET_ROOM = 0.6, 0.12
-_FLAT_POINTS = 80
+_FLAT_POINTS = 110
 
 
 class FitViews:
@@ -85,9 +85,9 @@ class FitViews:
         corners = on_scale(fit, scale, coef + fit._core.typical_shift)
         corners = np.where(self._is_near({**held, margin: sites}), corners, np.nan)
         layers = _shaded("gaps", x, near & np.isnan(mean), label="Not determined")
-        layers |= _shaded("far", x, ~near, label="No data nearby", opacity=0.1)
+        layers |= _shaded("far", x, ~near, label="No data", opacity=0.1)
         if "data" in show and fit._core.rows is not None:
-            up = self._data_heights(fit, scale, dragging, _POLYGON_ROOM)
+            up = self._data_heights(fit, scale, dragging, _NET_ROOM if held else _POLYGON_ROOM)
             layers["data"] = self._data(fit, scale, dragging).flat(margin, held, across, up)
         else:
             extras = [low, high] * ("band" in show) + [corners] * ("polygon" in show)
@@ -100,7 +100,7 @@ class FitViews:
         layers |= self._pinned(pinned, scale, margin, held)
         if "polygon" in show:
             width = 1.4 if len(sites) < 40 else 1.0
-            label = _net_label("polygon", fit, scale)
+            label = "" if held else _net_label("polygon", fit, scale)
             layers["polygon"] = Lines(
                 sites, corners, width=width, markers=True, role="control", label=label
             )
@@ -138,8 +138,7 @@ class FitViews:
             near = self._is_near({**held, margins[0]: u[:, None], margins[1]: v})
             corners = np.where(near, corners, np.nan)
             boxed, label = _boxed(corners, up), _net_label("net", fit, scale)
-            if outside := np.isfinite(corners).sum() - np.isfinite(boxed).sum():
-                label += f", {outside} off the chart" * (not dragging)
+            label += ", partly off the chart" * bool((np.isnan(boxed) & np.isfinite(corners)).any())
             layers["net"] = Net(u, v, boxed, label=label)
         if "slice" in show:
             cut = held_margins(fit, margins[:1], at)[margins[1]]

@@ -152,3 +152,8 @@ def test_it_opens_with_a_start_and_pins_as_its_first_state(explore):
     assert (explorer.result.knots.tolist(), explorer.path[-1].knots.tolist()) == (MINE[:2], MINE)
     assert explorer.pinned[0].model.basis.n_basis == 2
     assert not explorer.session.can_undo
+    explorer.update(start=9)
+    assert_allclose(
+        explorer.path[-1].knots, sw.fit("longitude", "elevation", data=ANDES, n_knots=9).knots
+    )
+    assert explorer.result.knots.tolist() == MINE[:2]

@@ -60,6 +60,11 @@ def reduced_from(parameters: Parameters, knots: Knots) -> Parameters:
     return _heeding(replace(by_hand(parameters, knots), start=knots))
 
 
+def placed(fit: Fit, place: int, count: int) -> tuple[float, ...]:
+    """The knots that `n_knots=count` gives one margin."""
+    return tuple(knotted(fit).rounded(place, fit._core.quantile_knots(place, count)).tolist())
+
+
 def started(parameters: Parameters, start: Knots) -> Parameters:
     """Start the path at other knots than those on screen."""
     grid = max(parameters.grid, start, key=lambda knots: sum(map(len, knots)))
@@ -72,9 +77,9 @@ def restarted(parameters: Parameters, fit: Fit, counts: dict[int, int]) -> Param
     parameters = _heeding(by_hand(parameters, knots))
     start, grid = parameters.start, parameters.grid
     for place, count in counts.items():
-        placed = tuple(knotted(fit).rounded(place, fit._core.quantile_knots(place, count)).tolist())
-        start, grid = swapped(start, place, placed), swapped(grid, place, placed)
-        knots = swapped(knots, place, including(placed, parameters.start_keep[place]))
+        new = placed(fit, place, count)
+        start, grid = swapped(start, place, new), swapped(grid, place, new)
+        knots = swapped(knots, place, including(new, parameters.start_keep[place]))
     return replace(parameters, knots=knots, start=start, grid=grid)
 
 

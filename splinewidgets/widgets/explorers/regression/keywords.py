@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 from splinewidgets.engine.inputs.arguments import whole_number
@@ -14,6 +15,7 @@ from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explorers.regression.edits import (
     at_step,
     by_hand,
+    placed,
     protecting,
     restarted,
     started,
@@ -62,8 +64,8 @@ def _model(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Para
         parameters = restarted(parameters, fit, counts)
         knots = parameters.knots or knots
     if "start" in changes:
-        given = _by_margin(fit, changes, "start", lists_per_margin)
-        parameters = started(by_hand(parameters, knots), _knots(fit, parameters.start, given))
+        start = _start(fit, parameters.start, changes)
+        parameters = started(by_hand(parameters, knots), start)
     if "knots" in changes:
         knots = _knots(fit, knots, _by_margin(fit, changes, "knots", lists_per_margin))
         parameters = by_hand(parameters, knots)
@@ -80,6 +82,19 @@ def _knots(fit: Fit, old: Knots, given: Mapping[int, Any]) -> Knots:
     if any(numbers.ndim > 1 for numbers in new.values()):
         raise ValueError("knots must be one list of values for each margin")
     return as_knots(new.get(place, each) for place, each in enumerate(old))
+
+
+def _start(fit: Fit, old: Knots, changes: Mapping[str, Any]) -> Knots:
+    """The keyword `start`: knots, or in place of a margin's list the count that `n_knots` takes."""
+    value = changes["start"]
+    is_flat = isinstance(value, list | tuple) and all(isinstance(each, Integral) for each in value)
+    has_counts = isinstance(value, Integral) or (is_flat and len(value) == len(old) > 1)
+    given = _by_margin(fit, changes, "start", per_margin if has_counts else lists_per_margin)
+    counted = (
+        placed(fit, place, given.pop(place)) if isinstance(given.get(place), Integral) else each
+        for place, each in enumerate(old)
+    )
+    return _knots(fit, tuple(counted), given)
 
 
 def _view(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> dict[str, Any]:

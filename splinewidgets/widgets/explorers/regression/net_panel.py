@@ -84,7 +84,7 @@ class NetPanel(CurvePanel):
         }
         if self._is_flat:
             self._flat_plot().show(self._views.from_above(outcome.fit, **options))
-        else:
+        if not self._is_flat or self.surface.scene is None:  # An empty plot cannot start.
             self.surface.show(self._views.surface(outcome.fit, **options), hold=dragging)
         for plot in self._stage.children:
             set_visible(plot, (plot is self.flat) == self._is_flat)
