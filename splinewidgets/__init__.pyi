@@ -22,8 +22,10 @@ from .engine.knots.reduction.reduce import reduce_knots as reduce_knots
 from .engine.knots.stability import KnotStability as KnotStability
 from .engine.knots.stability import knot_stability as knot_stability
 from .engine.regression.fitting import fit as fit
+from .engine.regression.fitting import smooth as smooth
 from .engine.regression.gaps import GapWarning as GapWarning
 from .engine.regression.result import Fit as Fit
+from .engine.regression.result import Smooth as Smooth
 from .engine.regression.solvers.estimate import ConvergenceError as ConvergenceError
 from .engine.regression.solvers.plugin import Fitter as Fitter
 from .engine.settings import Settings as Settings

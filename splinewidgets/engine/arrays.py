@@ -23,6 +23,17 @@ def frozen(array: _Array) -> _Array:
     return array
 
 
+class Frozen:
+    """Keeps a value's arrays read-only through `pickle` and `deepcopy`, which would thaw them."""
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        for name, value in state.items():
+            for part in value if isinstance(value, tuple) else (value,):
+                if isinstance(part, np.ndarray):
+                    frozen(part)
+            object.__setattr__(self, name, value)
+
+
 def runs(lengths: Ints) -> tuple[Ints, Ints]:
     """For runs of these lengths laid end to end, each item's run and its place in that run.
 

@@ -49,6 +49,7 @@ def examples():
     tensor = sw.TensorBasis(bsplines, sw.BSplineBasis([0.5], domain=(0, 1), boundary="periodic"))
     splinet = sw.Splinet([1200, 1500], domain=curves.domain, method="two_sided")
     mixed = {"covariates": ["age", "arm"], "groups": "subject"}
+    grouped = {"by": "arm", "smooths": ["v"], "groups": "subject", "slopes": True}
     plain = sw.fit("u", "y", data=data, n_knots=3)
     explorer = sw.explore(plain, degree=2)
     explorer.close()
@@ -61,6 +62,9 @@ def examples():
         "mixed_fit": sw.fit("day", "y", data=data, n_knots=2, **mixed),
         "poisson_fit": sw.fit("u", "count", data=data, family="poisson", cluster="subject"),
         "net_fit": sw.fit(["u", "v"], "y", data=data, n_knots=1, degree=1),
+        "smooth": sw.smooth("u", "y", data=data),
+        "chosen_fit": sw.fit("u", "count", data=data, family="negative_binomial", chosen=True),
+        "penalised_fit": sw.fit("u", "y", data=data, n_knots=5, penalty="reml", **grouped),
         "reduction": sw.reduce_knots(plain, keep=plain.knots[:1], criterion="rss"),
         "knot_path": sw.select_knots(curves, max_knots=4),
         "projection": sw.project(curves, splinet),

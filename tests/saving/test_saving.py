@@ -12,13 +12,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import splinewidgets as sw
+from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.saving.codec import decode, encode
 from splinewidgets.saving.records import RECORDS, RESULTS
 from tests.saving.examples import examples, observed, spectra, study
 
 SAMPLES = Path(__file__).parent / "format_1"
 EXPECTED = json.loads((SAMPLES / "expected.txt").read_text(encoding="utf-8"))
-DATA_FIELDS = {"model", "curves", "data"}
+DATA_FIELDS = {"model", "curves", "data", "shrinkage"}
 
 
 @pytest.fixture
@@ -36,6 +37,7 @@ def assert_same(found, wanted):
     if isinstance(wanted, sw.Splinet | sw.BSplineBasis):
         assert found == wanted
     elif dataclasses.is_dataclass(wanted):
+        wanted = wanted.without_rows() if isinstance(wanted, FitCore) else wanted
         assert type(found) is type(wanted)
         for name in {field.name for field in dataclasses.fields(wanted)} - DATA_FIELDS:
             assert_same(getattr(found, name), getattr(wanted, name))

@@ -3,44 +3,132 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
-from splinewidgets.engine.arrays import Floats
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats, Frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.bases.tensor import TensorBasis
+from splinewidgets.engine.bases.tensor import TensorBasis, join_margins
 from splinewidgets.engine.bases.turning import slope_sign_changes
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.inputs.points import margin_index
 from splinewidgets.engine.regression.data.description import Description
-from splinewidgets.engine.regression.data.new_rows import typical_terms
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import FAMILIES, Family
+from splinewidgets.engine.regression.hypotheses.score import score_tests
+from splinewidgets.engine.regression.hypotheses.wald import Test, shape_tests
 from splinewidgets.engine.regression.model import Model
+from splinewidgets.engine.regression.placement import placed_knots
+from splinewidgets.engine.regression.smoothing.smoother import smoothing
+from splinewidgets.engine.regression.solvers.cells import Cells
 from splinewidgets.engine.regression.solvers.estimate import Estimate
+from splinewidgets.engine.regression.terms.formula import Formula
+from splinewidgets.engine.regression.terms.spline import SplineTerm
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What intervals and tests need from the rows, kept when the rows are not."""
+
+    smooth: "FitCore | None" = None
+    tests: tuple[Test, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FitCore:
-    """An estimate on a basis. One from a file has no `model`, and so no rows."""
+class FitCore(Frozen):
+    """An estimate on a basis. One from a file has no `model`, and so no rows.
+
+    Only a smooth has a `density` and a `noise`; see `Smoothing`.
+    """
 
     basis: BSplineBasis | TensorBasis
     estimate: Estimate
     description: Description
     model: Model | None = None
+    kept: Findings = Findings()
+    density: tuple[Floats, Floats] | None = None
+    noise: Spline | None = None
 
     @property
     def family(self) -> Family:
-        return FAMILIES[self.description.family]
+        return replace(FAMILIES[self.description.family], theta=self.estimate.theta)
+
+    @property
+    def formula(self) -> Formula:
+        return self.description.formula
+
+    @cached_property
+    def term(self) -> SplineTerm:
+        return self.formula.spline(self.basis.margins)
 
     @cached_property
     def spline(self) -> Spline:
+        """With `by`, the curve of the reference level."""
         coef = self.estimate.coef[: self.basis.n_basis]
         return Spline(self.basis, coef.reshape(self.basis.shape))
+
+    @cached_property
+    def typical_columns(self) -> Floats:
+        """For typical covariates, what multiplies each coefficient after those of `spline`."""
+        columns = self.formula.columns(self.formula.typical[None])[0]
+        return np.append(np.zeros(self.term.size - self.basis.n_basis), columns)
 
     @property
     def typical_shift(self) -> float:
         """What typical covariates add to the spline, and so to its control points."""
-        return float(typical_terms(self.description) @ self._covariate_coef)
+        return float(self.typical_columns @ self.estimate.coef[self.basis.n_basis :])
+
+    # What the data support
+
+    @cached_property
+    def smooth(self) -> "FitCore":
+        """The smooth of the same rows. All refits share the work."""
+        if self.kept.smooth is not None:
+            return self.kept.smooth
+        found = smoothing(self.require_model(), self.basis.margins)
+        about = replace(self.description, formula=found.model.formula, penalty="reml", chosen=False)
+        basis = join_margins(found.margins)
+        return FitCore(
+            basis, found.estimate, about, found.model, Findings(), found.density, found.noise
+        )
+
+    @property
+    def support(self) -> "FitCore":
+        """The fit that gives the intervals: the smooth if the knots were chosen, or else this."""
+        return self.smooth if self.description.chosen else self
+
+    @cached_property
+    def tests(self) -> tuple[Test, ...]:
+        if not self.description.is_adaptive:
+            return shape_tests(self.term, self.estimate)
+        return self.kept.tests or score_tests(self.require_model(), self.basis.margins)
+
+    @cached_property
+    def findings(self) -> Findings:
+        if self.model is None or not self.description.is_adaptive:
+            return self.kept
+        smooth = replace(self.smooth, model=None) if self.description.chosen else None
+        return Findings(smooth, self.tests)
+
+    def without_rows(self) -> "FitCore":
+        """All that can be known of the fit once its data are gone."""
+        return replace(self, model=None, kept=self.findings)
+
+    def of_level(self, place: int) -> "FitCore":
+        """One level's curve, as a fit without `by` and without rows."""
+        size, count = self.basis.n_basis, len(self.estimate.coef)
+        wanted = np.r_[place * size : (place + 1) * size, self.term.size : count]
+        estimate = self.estimate.mapped(np.eye(count)[wanted])
+        covariates = tuple(each for each in self.formula.covariates if each.name != self.formula.by)
+        about = replace(
+            self.description, formula=replace(self.formula, covariates=covariates, by=None)
+        )
+        kept = Findings(self.smooth.of_level(place) if about.chosen else None)
+        return replace(self, estimate=estimate, description=about, model=None, kept=kept)
+
+    # The rows
 
     @property
     def rows(self) -> Rows | None:
@@ -55,61 +143,88 @@ class FitCore:
             )
         return self.model
 
-    @property
-    def _covariate_coef(self) -> Floats:
-        return self.estimate.coef[self.basis.n_basis :]
+    def spline_at(self, rows: Rows) -> Floats:
+        """The main spline at any rows, each on the curve of its own level."""
+        coef = self.estimate.coef[: self.term.size].reshape(self.term.sizes)
+        whole = Spline(join_margins(self.term.factors), coef) if self.term.levels else self.spline
+        return whole.at(self.formula.points(rows.x, rows.covariates))
 
     def linear_predictor(self, rows: Rows) -> Floats:
         """The link-scale mean of any rows in this fit's coding."""
-        eta = self.spline.at(rows.x) + rows.covariates @ self._covariate_coef
-        return eta if rows.offset is None else eta + rows.offset
+        others = self.formula.columns(rows.covariates) @ self.estimate.coef[self.term.size :]
+        return self.spline_at(rows) + others + (0.0 if rows.offset is None else rows.offset)
 
     def adjusted(self, rows: Rows) -> Floats:
         """The partial residuals of any rows, such as a sample to draw."""
-        eta = self.linear_predictor(rows)
-        working = (rows.y - self.family.inverse(eta)) / self.family.variance(eta)
-        return self.spline.at(rows.x) + self.typical_shift + working
+        scores, weights = self.family.working(rows, self.linear_predictor(rows))
+        return self.spline_at(rows) + self.typical_shift + scores / weights
 
-    def quantile_knots(self, margin: int | str, count: int) -> Floats:
-        """The numbers at which `n_knots=count` would place a margin's knots."""
+    def quantile_knots(self, margin: int | str, count: int, placement: str | None = None) -> Floats:
+        """Where `n_knots=count` would place a margin's knots, on whole days for daily data."""
         place = margin_index(margin, self.spline.axes)
-        return self.require_model().rows.quantile_knots(place, whole_number(count, "n_knots"))
+        x, count = self.require_model().rows.ordered[place], whole_number(count, "n_knots")
+        placement = placement or self.description.placement
+        basis = self.basis.margins[place]
+        return basis.axis.on_whole_days(placed_knots(x, basis, count, placement), x, basis.degree)
 
-    def without_rows(self) -> "FitCore":
-        """All that can be known of the fit once its data are gone."""
-        return replace(self, model=None)
+    # Other fits to the same data
 
-    def on_rows(self, rows: Rows, basis: BSplineBasis | TensorBasis | None = None) -> "FitCore":
+    def described(self, **changes: Any) -> "FitCore":
+        """With another description, such as `chosen=True`. The estimate stays."""
+        about = replace(self.description, **changes)
+        return self if about == self.description else replace(self, description=about)
+
+    def refit(self, basis: BSplineBasis | TensorBasis, cells: Cells | None = None) -> "FitCore":
+        """The same model and penalty on another basis."""
+        model = self.require_model()
+        estimate = model.estimate(basis.margins, self.description.penalty, cells)
+        return FitCore(basis, estimate, self.description, model)
+
+    def with_formula(self, formula: Formula) -> "FitCore":
+        """With another shape or other bases for the smooths; `refit` then finds the estimate."""
+        if formula == self.formula:
+            return self
+        model = replace(self.require_model(), formula=formula)
+        return replace(self.described(formula=formula), model=model)
+
+    def on_rows(self, rows: Rows) -> "FitCore":
         """The same model on a resample from `rows.take`."""
-        model = Model(rows, self.family, self.require_model().fitter)
-        basis = basis or self.basis
-        description = replace(
-            self.description, n_rows=len(rows), n_missing=0, n_weightless=0, ranges=rows.ranges
-        )
-        return FitCore(basis, model.estimate(basis.margins), description, model)
+        about = self.described(n_rows=len(rows), n_missing=0, n_weightless=0, ranges=rows.ranges)
+        return replace(about, model=self.require_model().on_rows(rows)).refit(self.basis)
+
+    # Statistics
 
     @property
     def wiggle(self) -> float:
-        return math.nan if self.estimate.null_space.size else self.spline.wiggle
+        curves = self._curves()
+        return sum(curve.wiggle for curve in curves) if curves else math.nan
 
     @property
     def sign_changes(self) -> int | None:
-        if len(self.basis.margins) > 1 or self.estimate.null_space.size:
+        if len(self.basis.margins) > 1 or not (curves := self._curves()):
             return None
-        return slope_sign_changes(self.basis.margins[0], self.spline.coef)
+        return sum(slope_sign_changes(self.basis.margins[0], curve.coef) for curve in curves)
+
+    def _curves(self) -> list[Spline]:
+        """The spline of each level, or none if the data leave a gap."""
+        if self.estimate.null_space.size:
+            return []
+        coef = self.estimate.coef[: self.term.size].reshape(-1, *self.basis.shape)
+        return [self.spline, *(Spline(self.basis, each) for each in coef[1:])]
 
     @property
     def rse(self) -> float:
-        spare_rows = self.description.n_rows - self.estimate.rank
-        return math.sqrt(self.estimate.rss / spare_rows) if spare_rows else math.nan
+        spare_rows = self.description.n_rows - self.estimate.freedom
+        return math.sqrt(self.estimate.rss / spare_rows) if spare_rows > 0 else math.nan
 
     @property
     def aic(self) -> float:
-        return 2 * (self.estimate.rank + self.estimate.n_variances) - 2 * self.estimate.loglik
+        return self._criterion(2)
 
     @property
     def bic(self) -> float:
-        return (
-            math.log(self.description.n_rows) * (self.estimate.rank + self.estimate.n_variances)
-            - 2 * self.estimate.loglik
-        )
+        return self._criterion(math.log(self.description.n_events or self.description.n_rows))
+
+    def _criterion(self, price: float) -> float:
+        estimate = self.estimate
+        return price * (estimate.freedom + estimate.n_variances) - 2 * estimate.loglik

@@ -1,4 +1,4 @@
-"""`fit`: from the user's arguments to a Fit."""
+"""`fit` and `smooth`: from the user's arguments to a Fit."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -11,17 +11,21 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.inputs.points import per_margin
+from splinewidgets.engine.regression import options
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.data.description import Description
 from splinewidgets.engine.regression.data.reading import Table, read_table
-from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.families import FAMILIES, GAUSSIAN, Family
+from splinewidgets.engine.regression.families import FAMILIES
 from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.model import Model
-from splinewidgets.engine.regression.placement import on_axes, place_basis
-from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.placement import PLACEMENTS, on_axes, place_basis
+from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.engine.regression.solvers.plugin import Fitter
+from splinewidgets.engine.regression.terms.formula import Formula, Margins
+from splinewidgets.engine.regression.terms.shapes import read_shapes
 from splinewidgets.engine.subjects import count_subjects
+
+_SET_BY_SMOOTH = ("basis", "n_knots", "knots", "placement", "degree", "penalty", "chosen")
 
 
 def fit(
@@ -31,35 +35,99 @@ def fit(
     *,
     n_knots: int | Sequence[int] | None = None,
     knots: Any = None,
+    placement: str = "rows",
     degree: int | Sequence[int] = 3,
     domain: Any = None,
     boundary: str | Sequence[str] = "free",
+    penalty: Any = None,
+    shape: Any = None,
+    chosen: bool = False,
     data: Any = None,
     covariates: Any = None,
     reference: Mapping[str, Any] | None = None,
+    by: Any = None,
+    smooths: Any = None,
     weights: Any = None,
     family: str = "gaussian",
     offset: Any = None,
+    event: Any = None,
+    strata: Any = None,
     groups: Any = None,
+    slopes: bool = False,
     cluster: Any = None,
     fitter: Fitter | None = None,
 ) -> Fit:
-    """Fit a regression spline of `y` on `x`, which is (rows,) or (rows, margins).
+    """Fit a regression spline of `y` on `x`, with knots that you give or count.
 
     With `data`, every variable may be a column name. Rows with a missing value are dropped and
-    counted in `Fit.n_dropped`.
+    counted. For a net, each option of the basis is one value for all margins or a list.
 
-    basis: the spline's basis. Without one, it is made from `knots`, or from `n_knots` quantiles
-        (none by default), with `degree`, `domain` (the data's range by default) and `boundary`.
-        For a net, each is one value for all margins or a list with one per margin.
-    covariates: numeric or categorical columns. `reference` maps a categorical one to its
-        reference level, which is otherwise the first.
-    weights: multiply the squared residuals; for "binomial", the numbers of trials.
-    family: "gaussian", "poisson" or "binomial". `offset` is added on the link scale.
-    groups: labels that get a random intercept each, by maximum likelihood.
-    cluster: labels of independent units, for cluster-robust standard errors.
-    fitter: a function that replaces the built-in fitters; see `Fitter`.
+    Parameters
+    ----------
+    x : array_like, str or list of str
+        One column for a curve, or several for a net.
+    y : array_like or str
+        The response. For "cox", the time to the event or to censoring.
+    basis : BSplineBasis or TensorBasis, optional
+        In place of `n_knots`, `knots`, `degree`, `domain` and `boundary`.
+    n_knots : int, optional
+        So many interior knots, put where `placement` says. By default none.
+    knots : array_like, optional
+        The interior knots. Each may repeat up to degree + 1 times.
+    placement : {"rows", "distinct", "even", "harrell"}
+        Quantiles of the rows; quantiles of the distinct values, as in R's cpr; equal steps; or
+        Harrell's percentiles, whose outer two become the domain of natural ends.
+    degree : int, default 3
+    domain : pair, optional
+        The two ends. By default the range of x.
+    boundary : {"free", "natural", "zero", "periodic"}
+        Natural ends go on straight, and rows may lie beyond them. Periodic ones need `domain`.
+    penalty : "reml", float or list of float, optional
+        Adds this multiple of ∫ f″² to the deviance; "reml" chooses it from the data. A list has a
+        number for each margin, and then for each of `smooths`.
+    shape : {"increasing", "decreasing", "convex", "concave"}, optional
+        Or two of them, as "increasing concave".
+    chosen : bool, default False
+        Say True if the knots were chosen by looking at these data. Intervals and tests then allow
+        for that. Searches and explorers set it themselves.
+    data : table, optional
+        A pandas or polars table, or a dict of columns.
+    covariates : array_like or list of str, optional
+        Numeric or categorical columns that enter linearly.
+    reference : dict, optional
+        The reference level of categorical covariates, or of `by`. By default the first.
+    by : array_like or str, optional
+        Labels. Each level gets its own curve, on the same knots.
+    smooths : list of str or dict, optional
+        Columns that each add a curve, with 3 knots or with their own options for the basis, as in
+        ``{"year": {"n_knots": 2}}``.
+    weights : array_like or str, optional
+        Multiply each row's share of the deviance. For "binomial", the numbers of trials.
+    family : {"gaussian", "poisson", "binomial", "negative_binomial", "cox"}
+    offset : array_like or str, optional
+        Added on the link scale, such as the log of the exposure.
+    event, strata : array_like or str, optional
+        For "cox": 1 where the event happened, and labels that each have their own baseline hazard.
+    groups : array_like or str, optional
+        Labels that each get a random intercept, by maximum likelihood.
+    slopes : bool, default False
+        Give each of the `groups` a correlated random slope in x too.
+    cluster : array_like or str, optional
+        Labels of independent subjects, for cluster-robust standard errors.
+    fitter : Fitter, optional
+        A function that replaces the built-in fitters.
 
+    Returns
+    -------
+    Fit
+
+    Raises
+    ------
+    ConvergenceError
+        If the likelihood has no maximum, as under separation.
+
+    Examples
+    --------
     >>> line = fit([0, 1, 2, 3], [1, 3, 5, 7], degree=1)
     >>> round(float(line.predict(1.5)), 6)
     4.0
@@ -67,74 +135,101 @@ def fit(
     distribution = FAMILIES[one_of(family, "family", FAMILIES)]
     if not isinstance(reference, Mapping | None):
         raise TypeError('reference must map a covariate to a level, as {"arm": "placebo"}')
-    variables = {"x": x, "y": y, "covariates": covariates, "weights": weights}
-    variables |= {"offset": offset, "groups": groups, "cluster": cluster}
+    curves = options.read_smooths(smooths)
+    variables = {"x": x, "y": y, "covariates": covariates, "weights": weights, "offset": offset}
+    variables |= {"groups": groups, "cluster": cluster, "event": event, "strata": strata}
+    variables |= {"by": by, "smooths": list(curves) or None}
+    options.check_outcome(distribution, variables)
     table = read_table(variables, data, distribution, reference or {})
-    _check_model(table.rows, distribution, fitter)
-    options = {"degree": degree, "domain": domain, "boundary": boundary}
+    given = {"n_knots": n_knots, "knots": knots, "degree": degree, "domain": domain}
+    given |= {"boundary": boundary}
     if basis is None:
-        if domain is None and "periodic" in per_margin(boundary, len(table.axes), "boundary"):
-            raise ValueError("Periodic ends need the period: pass domain=, such as (0, 360)")
-        # Quantiles are those of the rows once they are wrapped into a periodic domain.
-        outline = place_basis(
-            table.rows, table.axes, n_knots=0, knots=None, **{**options, "degree": 0}
-        )
-        rows = _inside(table.rows, outline)
-        basis = place_basis(rows, table.axes, n_knots=n_knots, knots=knots, **options)
+        basis = place_basis(table.rows.ordered, table.axes, **given, placement=placement)
     else:
         basis = on_axes(basis, table.axes)
-        _check_no_rivals(basis, n_knots=n_knots, knots=knots, **options)
-        rows = _inside(table.rows, basis)
-    model = Model(rows, distribution, fitter, table.covariates, table.index)
-    result = Fit(FitCore(basis, model.estimate(basis.margins), _describe(table, model), model))
-    if not result.determined.all():
+        _check_no_rivals(basis, given)
+    table = _inside(table, basis.margins)
+    formula = _formula(table, curves, read_shapes(shape, basis.margins))
+    slopes = options.read_flag(slopes, "slopes")
+    model = Model(table.rows, distribution, formula, fitter, slopes, table.index)
+    options.check_model(model)
+    description = replace(
+        _describe(table, model),
+        placement=one_of(placement, "placement", PLACEMENTS),
+        penalty=options.read_penalty(penalty, len(basis.margins) + len(curves)),
+        chosen=options.read_flag(chosen, "chosen"),
+    )
+    estimate = model.estimate(basis.margins, description.penalty)
+    result = Fit(FitCore(basis, estimate, description, model))
+    if estimate.null_space.size:
         warnings.warn(result.notes[0], GapWarning, stacklevel=2)
     return result
 
 
-def _check_no_rivals(basis: BSplineBasis | TensorBasis, **options: Any) -> None:
+def smooth(x: Any, y: Any, **options: Any) -> Smooth:
+    """The best estimate of the curve or surface, with nothing to tune.
+
+    Its intervals allow for the choice of knots and smoothness, for noise that changes along x, for
+    overdispersion and for subjects who differ in shape. It gives the same result every time.
+
+    Parameters
+    ----------
+    x, y : array_like or str
+        As in `fit`.
+    **options
+        Those of `fit`, apart from the knots, the degree and the penalty, which it settles itself.
+
+    Returns
+    -------
+    Smooth
+        It predicts, plots and saves like a `Fit`.
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 200)
+    >>> y = np.sin(x) + np.random.default_rng(0).normal(0, 0.1, 200)
+    >>> smooth(x, y).predict([1.5, 4.5]).round(1)
+    array([ 1., -1.])
+    """
+    for name in _SET_BY_SMOOTH:
+        if name in options:
+            raise TypeError(f"smooth settles {name} itself; to set it, use sw.fit")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", GapWarning)  # The straight line only reads the data.
+        line = fit(x, y, degree=1, penalty="reml", **options)
+    return Smooth(line._core.smooth)
+
+
+def _check_no_rivals(basis: BSplineBasis | TensorBasis, given: Mapping[str, Any]) -> None:
     """Refuse options that the basis would silently overrule."""
-    rivals = [name for name in ("n_knots", "knots", "domain") if options[name] is not None]
+    rivals = [name for name in ("n_knots", "knots", "domain") if given[name] is not None]
     for name, default in (("degree", 3), ("boundary", "free")):
-        asked = per_margin(options[name], len(basis.margins), name)
+        asked = per_margin(given[name], len(basis.margins), name)
         if asked not in ([default] * len(asked), [getattr(each, name) for each in basis.margins]):
             rivals.append(name)
     if rivals:
         raise ValueError(f"The basis already sets {rivals[0]}; give one or the other")
 
 
-def _check_model(rows: Rows, family: Family, fitter: Fitter | None) -> None:
-    if fitter is not None:
-        if not callable(fitter):
-            raise TypeError(f"fitter must be a function, not {type(fitter).__name__}")
-        if rows.clusters is not None:
-            raise ValueError("A fitter supplies its own covariance; pass the clusters as groups=")
-        return
-    if rows.clusters is not None and count_subjects(rows.clusters) < 2:
-        raise ValueError("cluster has one label; robust errors need at least two clusters")
-    if rows.groups is None:
-        return
-    if family is not GAUSSIAN:
-        raise ValueError(
-            f"A random intercept needs the gaussian family. For a {family.name} model pass the "
-            "subjects as cluster= for robust errors, or supply a fitter= such as a GEE"
-        )
-    if not 1 < count_subjects(rows.groups) < len(rows):
-        raise ValueError("groups needs at least two labels, and a label with more than one row")
-    if rows.clusters is not None:
-        pairs = np.unique(rows.groups * count_subjects(rows.clusters) + rows.clusters)
-        if len(pairs) > count_subjects(rows.groups):
-            raise ValueError("Each of the groups must lie within one cluster")
-
-
-def _inside(rows: Rows, basis: BSplineBasis | TensorBasis) -> Rows:
-    """The rows within the domain, wrapped where it is periodic."""
-    for margin, ends in zip(basis.margins, rows.ranges, strict=True):
+def _inside(table: Table, margins: Margins) -> Table:
+    """The table with its rows within the domain, wrapped where that is periodic."""
+    rows = table.rows
+    for margin, ends in zip(margins, rows.ranges, strict=True):
         margin.check_inside(np.array(ends), "widen it, or leave such rows out")
-    if not any(margin.periodic for margin in basis.margins):
-        return rows
-    wrapped = [margin.wrap(values) for margin, values in zip(basis.margins, rows.x.T, strict=True)]
-    return replace(rows, x=np.array(wrapped).T).in_order()
+    if not any(margin.periodic for margin in margins):
+        return table
+    wrapped = [margin.wrap(values) for margin, values in zip(margins, rows.x.T, strict=True)]
+    return replace(table, rows=replace(rows, x=np.array(wrapped).T).in_order())
+
+
+def _formula(table: Table, curves: Mapping[Any, Any], shape: tuple[str | None, ...]) -> Formula:
+    plain = Formula(table.covariates, table.by, shape=shape)
+    named = {each.name: each for each in table.covariates}
+    bases = (
+        options.smooth_basis(named[name], table.rows.covariates[:, plain.places[name].start], given)
+        for name, given in zip(map(str, curves), curves.values(), strict=True)
+    )
+    return replace(plain, smooths=tuple(bases))
 
 
 def _describe(table: Table, model: Model) -> Description:
@@ -142,7 +237,7 @@ def _describe(table: Table, model: Model) -> Description:
     return Description(
         response=table.response,
         family=model.family.name,
-        covariates=table.covariates,
+        formula=model.formula,
         n_rows=len(rows),
         n_missing=table.n_missing,
         n_weightless=len(table.index) - len(rows) - table.n_missing,
@@ -152,4 +247,7 @@ def _describe(table: Table, model: Model) -> Description:
         has_offset=rows.offset is not None,
         fitter=None if fitter is None else getattr(fitter, "__name__", type(fitter).__name__),
         arguments=table.arguments,
+        event=table.event,
+        n_events=0 if rows.events is None else int(rows.events.sum()),
+        slopes=model.slopes,
     )

@@ -6,8 +6,10 @@ from scipy import ndimage
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import tensor_design
+from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.solvers.estimate import Estimate
+from splinewidgets.engine.regression.terms.spline import SplineTerm
 
 _MOST_NAMED = 3
 
@@ -16,8 +18,9 @@ class GapWarning(UserWarning):
     """Some knots have too little data between them to decide the spline there."""
 
 
-def describe_gaps(margins: tuple[BSplineBasis, ...], estimate: Estimate, rows: Rows | None) -> str:
+def describe_gaps(term: SplineTerm, estimate: Estimate, rows: Rows | None) -> str:
     """A sentence that names the undetermined stretches or boxes."""
+    margins = term.factors
     breaks = [margin.breakpoints for margin in margins]
     # A polynomial that vanishes at a point of no special place vanishes on the whole cell.
     shares = np.modf(np.sqrt(2.0) * np.arange(1, len(margins) + 1) / 3 + 0.1)[0]
@@ -28,8 +31,9 @@ def describe_gaps(margins: tuple[BSplineBasis, ...], estimate: Estimate, rows: R
     places = [
         " and ".join(
             _stretch(margin, margin.breakpoints[cells.start], margin.breakpoints[cells.stop], rows)
-            for margin, cells in zip(margins, box, strict=True)
+            for margin, cells in zip(term.margins, box[term.lead :], strict=True)
         )
+        + (f" in {', '.join(map(shown, term.levels[box[0]]))}" if term.levels else "")
         for box in boxes[:_MOST_NAMED]
     ]
     if len(boxes) > _MOST_NAMED:
@@ -37,7 +41,7 @@ def describe_gaps(margins: tuple[BSplineBasis, ...], estimate: Estimate, rows: R
     return (
         f"The data do not determine the spline for {'; '.join(places) or 'some coefficients'}: "
         f"rank {estimate.rank} of {len(estimate.coef)}. Predictions there are NaN; "
-        "move or remove knots to fill them"
+        "move or remove knots, or add a penalty, to fill them"
     )
 
 

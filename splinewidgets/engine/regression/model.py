@@ -1,39 +1,44 @@
-"""Rows with a way to fit them: everything about a regression except its basis."""
+"""Rows with a way to fit them: everything about a regression except its knots and its penalty."""
 
-import math
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, frozen
-from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import spans_constants
 from splinewidgets.engine.inputs.arguments import shown
-from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.inputs.limits import (
     MAX_COEFFICIENTS_PER_ROW,
     MAX_FITTED_COEFFICIENTS,
+    MAX_RESTRAINED_COEFFICIENTS,
     within_limit,
 )
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.families import GAUSSIAN, Family
+from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.solvers.cells import Cells, Compressor
 from splinewidgets.engine.regression.solvers.design import Design
-from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate, gaussian_loglik
-from splinewidgets.engine.regression.solvers.generalised import fit_generalised
-from splinewidgets.engine.regression.solvers.least_squares import Solution, solve
-from splinewidgets.engine.regression.solvers.mixed import fit_random_intercept
-from splinewidgets.engine.regression.solvers.plugin import Fitter, fit_with
+from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate
+from splinewidgets.engine.regression.solvers.gaussian import minimise_squares
+from splinewidgets.engine.regression.solvers.least_squares import Squares, solve
+from splinewidgets.engine.regression.solvers.mixed import Effects, spread_of
+from splinewidgets.engine.regression.solvers.newton import maximise_likelihood, working_quadratic
+from splinewidgets.engine.regression.solvers.penalised import Penalty
+from splinewidgets.engine.regression.solvers.plugin import Fitter, fit_with, restrained
+from splinewidgets.engine.regression.solvers.quadratic import Quadratic
 from splinewidgets.engine.regression.solvers.sandwich import with_robust_covariance
 from splinewidgets.engine.regression.solvers.triangles import Columns
+from splinewidgets.engine.regression.terms.formula import Formula, Margins
 from splinewidgets.engine.summary import counted
 from splinewidgets.engine.threads import one_blas_thread
 
-Margins = tuple[BSplineBasis, ...]
+#: The option `penalty`, once read: none, by REML, or a multiplier for each margin and each smooth.
+Smoothness = Literal["reml"] | tuple[float, ...] | None
+_Found = TypeVar("_Found")
 _WORTH_THREADS = 1000
-_EPSILON = float(np.finfo(float).eps)
 
 
 def check_size(n_coefficients: int, n_rows: int) -> None:
@@ -48,30 +53,88 @@ def check_size(n_coefficients: int, n_rows: int) -> None:
 class Model:
     """Estimates coefficients on any basis that covers its rows.
 
-    `covariates` is for naming a redundant one. A resample leaves it empty, because a rare level
-    may then be absent through no fault of the user's. `index` labels the rows of the input.
+    `index` labels the rows of the input. A resample has none, and may lack a rare level through no
+    fault of the user's, so its redundant covariates are not refused.
     """
 
     rows: Rows
     family: Family
+    formula: Formula
     fitter: Fitter | None = None
-    covariates: tuple[Covariate, ...] = ()
+    slopes: bool = False
     index: pd.Index | None = None
-    _compressors: dict[bool, Compressor] = field(default_factory=dict, init=False)
+    _known: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def remembered(self, key: Hashable, find: Callable[[], _Found]) -> _Found:
+        """Something that all fits of this model share, found the first time that it is needed."""
+        if key not in self._known:
+            self._known.setdefault(key, find())
+        return self._known[key]
+
+    def on_rows(self, rows: Rows) -> "Model":
+        """The same model on a resample, or on reweighted rows."""
+        return replace(self, rows=rows, index=None)
+
+    def design(self, margins: Margins) -> Design:
+        """The rows on a basis. Nothing is computed until it is asked for."""
+        factors = self.formula.spline(margins).factors
+        return Design(self.rows, factors, self._problem(margins), self.formula.labels)
 
     def cells(self, margins: Margins) -> Cells:
         """The compressed rows, which serve these margins and any with a subset of their knots."""
-        centred = spans_constants(margins)
-        if centred not in self._compressors:
-            self._compressors[centred] = Compressor(self._problem(centred))
-        return self._compressors[centred](margins)
+        key = "compressor", spans_constants(margins)
+        compressor = self.remembered(key, lambda: Compressor(self._problem(margins)))
+        return compressor(self.formula.spline(margins).factors)
 
-    def estimate(self, margins: Margins, cells: Cells | None = None) -> Estimate:
+    def estimate(
+        self, margins: Margins, penalty: Smoothness | Penalty = None, cells: Cells | None = None
+    ) -> Estimate:
         """Fit on `margins`. With `cells` from a finer basis, least squares reads no rows."""
-        size = math.prod(margin.n_basis for margin in margins)
-        check_size(size, len(self.rows))
-        with one_blas_thread(size < _WORTH_THREADS):
-            return self._estimate(margins, cells or self.cells(margins))
+        design, constraints = self.design(margins), None
+        check_size(design.n_splines, len(self.rows))
+        if penalty is not None or self.formula.shape:
+            what = "coefficients under a penalty or a shape"
+            within_limit(design.size, MAX_RESTRAINED_COEFFICIENTS, what, "use fewer knots")
+        with one_blas_thread(design.size < _WORTH_THREADS):
+            if penalty is None:
+                penalty = Penalty()
+            elif not isinstance(penalty, Penalty):
+                roots = self.formula.penalties(margins)
+                penalty = Penalty(roots, None if penalty == "reml" else penalty)
+            if self.formula.shape:
+                constraints = self.formula.constraints(margins)
+            if self.fitter is not None:
+                null_space = solve(cells or self.cells(margins), design.margins).null_space
+                self._refuse_redundant(design, null_space)
+                estimate = fit_with(self.fitter, design, self.family, null_space)
+                if penalty.roots or self.formula.shape:
+                    estimate = restrained(design, self.family, estimate, penalty, constraints)
+            elif self.family.is_squares:
+                cells = cells or self.cells(margins)
+                estimate = minimise_squares(design, cells, penalty, constraints, self.slopes)
+            else:
+                estimate = maximise_likelihood(design, self.family, penalty, constraints)
+            self._refuse_redundant(design, estimate.null_space)
+            if self.rows.clusters is not None:
+                estimate = with_robust_covariance(design, self.family, self.rows.clusters, estimate)
+        return design.uncentred(estimate)
+
+    def quadratic(self, margins: Margins, eta: Floats, estimate: Estimate) -> Quadratic:
+        """The deviance in the centred coefficients of `design(margins)`, about 0.
+
+        It is expanded at the rows' linear predictor `eta`, and is exact for least squares. The
+        family's parameter and the random effects are those of `estimate`, on whatever basis.
+        """
+        design = self.design(margins)
+        origin = np.zeros(design.size)
+        if not self.family.is_squares:
+            return working_quadratic(design, replace(self.family, theta=estimate.theta), eta)
+        quadratic = Squares(self.cells(margins), design.margins).quadratic(origin)
+        if not estimate.group_sd and estimate.slopes is None:
+            return quadratic
+        spread, centre = spread_of(estimate)
+        effects = Effects(design, centre, np.eye(design.size), origin)
+        return effects.integrated(quadratic, spread)[0]
 
     def in_input_order(self, values: Floats) -> Floats:
         """A value for each of `rows`, put where that row stood in the input; NaN if dropped."""
@@ -81,98 +144,34 @@ class Model:
         spread[self.rows.positions] = values
         return frozen(spread)
 
-    def _estimate(self, margins: Margins, cells: Cells) -> Estimate:
-        solution = solve(cells, margins)
-        terms = tuple(term for covariate in self.covariates for term in covariate.terms)
-        design = Design(self.rows, margins, self._problem(spans_constants(margins)), terms)
-        self._refuse_redundant(solution.null_space)
-        if self.fitter is not None:
-            estimate = fit_with(self.fitter, design, self.family, solution.null_space)
-        elif self.family is not GAUSSIAN:
-            estimate = fit_generalised(design, self.family)
-        else:
-            estimate = self._gaussian(solution)
-            if self.rows.groups is not None:
-                estimate = fit_random_intercept(design, self.rows.groups, estimate)
-        if self.rows.clusters is not None:
-            estimate = with_robust_covariance(design, self.family, self.rows.clusters, estimate)
-        return _uncentred(estimate, design.problem.centres)
-
-    def _problem(self, centred: bool) -> Columns:
-        centres = self._centres if centred else np.zeros_like(self._centres)
-        return Columns(self.rows.x, self.rows.covariates, self._target, self.rows.weights, centres)
-
-    @cached_property
-    def _target(self) -> Floats:
-        return self.rows.y if self.rows.offset is None else self.rows.y - self.rows.offset
-
-    @cached_property
-    def _centres(self) -> Floats:
-        """Typical values, whose removal keeps the digits of data far from zero."""
-        # A median is one of the values, so that a constant column becomes exactly zero.
-        sample = slice(None, None, len(self.rows) // 101 + 1)
-        values = np.column_stack([self.rows.covariates[sample], self._target[sample]])
-        centres = np.sort(values, axis=0)[len(values) // 2]
-        if self.family is not GAUSSIAN or self.fitter is not None:
-            centres[-1] = 0.0
-        return centres
-
-    @cached_property
-    def _log_weights(self) -> float:
-        return 0.0 if self.rows.weights is None else float(np.log(self.rows.weights).sum())
-
-    @cached_property
-    def rounding(self) -> float:
-        """The size of the residuals that rounding alone can leave."""
-        low, high = float(self._target.min()), float(self._target.max())
-        return _EPSILON * (max(-low, high) + 16 * (high - low))
-
-    @cached_property
-    def _rounding_rss(self) -> float:
-        total = len(self.rows) if self.rows.weights is None else float(self.rows.weights.sum())
-        return total * self.rounding**2
-
-    def _gaussian(self, solution: Solution) -> Estimate:
-        spare_rows = len(self.rows) - solution.root.shape[1]
-        rss = solution.rss if spare_rows and solution.rss > self._rounding_rss else 0.0
-        return Estimate(
-            solution.coef,
-            solution.root,
-            solution.null_space,
-            scale=math.sqrt(rss / spare_rows) if spare_rows else math.nan,
-            rss=rss,
-            deviance=rss,
-            loglik=gaussian_loglik(rss, len(self.rows), self._log_weights),
-            n_variances=1,
-            df=spare_rows,
+    def _problem(self, margins: Margins) -> Columns:
+        problem = self._centred_problem
+        return (
+            problem if spans_constants(margins) else replace(problem, centres=0 * problem.centres)
         )
 
-    def _refuse_redundant(self, null_space: Floats) -> None:
-        if not (self.covariates and null_space.size):
+    @cached_property
+    def _centred_problem(self) -> Columns:
+        """Typical values are taken off, which keeps the digits of data far from zero."""
+        rows = self.rows
+        columns = self.formula.columns(rows.covariates)
+        # A median is one of the values, so that a constant column becomes exactly zero.
+        sample = slice(None, None, len(rows) // 101 + 1)
+        values = np.column_stack([columns[sample], rows.target[sample]])
+        centres = np.sort(values, axis=0)[len(values) // 2]
+        if not self.family.is_squares or self.fitter is not None:
+            centres[-1] = 0.0
+        points = self.formula.points(rows.x, rows.covariates)
+        return Columns(points, columns, rows.target, rows.weights, centres)
+
+    def _refuse_redundant(self, design: Design, null_space: Floats) -> None:
+        if self.index is None or not null_space[design.n_splines :].size:
             return
-        owners = [covariate.name for covariate in self.covariates for _ in covariate.terms]
-        spreads = np.ptp(self.rows.covariates, axis=0)
-        shares = np.abs(null_space[-len(owners) :]).max(axis=1)
-        redundant = np.where(spreads > 0, shares * spreads > UNDETERMINED, shares > 0)
-        names = list(dict.fromkeys(np.array(owners)[redundant].tolist()))
-        if names:
-            others = "".join(f" and {shown(name)}" for name in names[:-1])
-            raise ValueError(
-                f"Covariate {shown(names[-1])} is redundant: it is constant, or it follows from "
-                f"the spline{others}. Remove it"
-            )
-
-
-def _uncentred(estimate: Estimate, centres: Floats) -> Estimate:
-    """Move the centring into the spline, whose functions sum to one."""
-    n_basis = len(estimate.coef) - len(centres) + 1
-
-    def shifted(array: Floats) -> Floats:
-        if len(centres) == 1:
-            return array
-        return np.concatenate([array[:n_basis] - centres[:-1] @ array[n_basis:], array[n_basis:]])
-
-    coef = shifted(estimate.coef).copy()
-    coef[:n_basis] += centres[-1]
-    robust_root = None if estimate.robust_root is None else shifted(estimate.robust_root)
-    return replace(estimate, coef=coef, root=shifted(estimate.root), robust_root=robust_root)
+        owners = [term for term in self.formula.others for _ in term.labels]
+        spreads = np.ptp(design.problem.covariates, axis=0)
+        shares = np.abs(null_space[design.n_splines :]).max(axis=1)
+        redundant = np.where(spreads > 0, shares * spreads > UNDETERMINED, shares > UNDETERMINED)
+        if terms := list(dict.fromkeys(owners[place] for place in np.flatnonzero(redundant))):
+            *others, name = (shown(term.covariate.name) for term in terms)
+            rest = "".join(f" and {each}" for each in others)
+            raise ValueError(terms[-1].undetermined.format(name=name, others=rest))

@@ -6,6 +6,7 @@ from typing import Any
 from splinewidgets.engine.bases.tensor import knot_counts_text
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.gaps import describe_gaps
+from splinewidgets.engine.regression.inference.intervals import note
 from splinewidgets.engine.summary import counted, short_number
 
 _OVERDISPERSED = 2.0
@@ -14,27 +15,36 @@ _OVERDISPERSED = 2.0
 def model_name(fit: FitCore) -> str:
     """The kind of model in a few words."""
     described = fit.description
-    name = "least squares" if described.is_least_squares else described.family
+    name = "least squares" if described.is_least_squares else described.family.replace("_", " ")
+    name = "penalised " * (described.penalty is not None) + name
     if described.fitter:
         name += f" by {described.fitter}"
     elif described.n_groups:
-        name += f" with a random intercept for {counted(described.n_groups, 'group')}"
+        effects = "intercept and slope" if described.slopes else "intercept"
+        name += f" with a random {effects} for {counted(described.n_groups, 'group')}"
     if described.n_clusters:
         name += f", errors robust to {counted(described.n_clusters, 'cluster')}"
-    return name
+    return ", ".join([name, *filter(None, fit.formula.shape)])
 
 
 def facts(fit: FitCore) -> dict[str, str]:
     """What a fit's repr shows."""
     names = " × ".join(margin.axis.name for margin in fit.basis.margins)
-    names += "".join(f" + {covariate.name}" for covariate in fit.description.covariates)
+    response = fit.description.response
+    if fit.description.event is not None and not fit.family.is_survival:
+        response += f" = {fit.description.event}"
+    names += f" by {fit.formula.by}" if fit.formula.by else ""
+    curves = {basis.axis.name for basis in fit.formula.smooths}
+    for name in (term.covariate.name for term in fit.formula.others):
+        names += f" + a curve in {name}" if name in curves else f" + {name}"
     label, error = ("RSE", fit.rse)
     if not fit.description.is_least_squares:
         label, error = ("deviance", fit.estimate.deviance)
     return {
-        model_name(fit): f"{fit.description.response} on {names}",
+        model_name(fit): f"{response} on {names}",
         "degree": " × ".join(str(margin.degree) for margin in fit.basis.margins),
         "knots": knot_counts_text(fit.basis.margins),
+        **({"edf": f"{fit.estimate.freedom:.1f}"} if fit.estimate.multipliers else {}),
         "rows": f"{fit.description.n_rows:,}"
         + (f" ({fit.description.n_dropped:,} dropped)" if fit.description.n_dropped else ""),
         label: short_number(error),
@@ -44,7 +54,9 @@ def facts(fit: FitCore) -> dict[str, str]:
 
 def statistics(fit: FitCore) -> dict[str, Any]:
     """The figures by which models on the same rows compare."""
-    figures = {"rank": fit.estimate.rank, "rss": fit.estimate.rss, "rse": fit.rse}
+    figures: dict[str, Any] = {"rank": fit.estimate.rank, "rss": fit.estimate.rss, "rse": fit.rse}
+    if fit.description.penalty is not None or fit.formula.shape:
+        figures["edf"] = fit.estimate.freedom
     if not fit.description.is_least_squares:
         figures["deviance"] = fit.estimate.deviance
     figures |= {"loglik": fit.estimate.loglik, "aic": fit.aic, "bic": fit.bic, "wiggle": fit.wiggle}
@@ -66,25 +78,39 @@ def summary(fit: FitCore) -> dict[str, Any]:
     }
     if fit.estimate.group_sd is not None:
         figures |= {"group_sd": fit.estimate.group_sd, "within_group_sd": fit.estimate.scale}
+    if fit.estimate.slopes is not None:
+        figures["slope_sd"], figures["slope_correlation"] = fit.estimate.slopes[1:]
+    if fit.estimate.theta is not None:
+        figures["theta"] = fit.estimate.theta
+    if fit.description.event is not None:
+        figures["event"] = fit.description.event
+    if fit.description.n_events:
+        figures["n_events"] = fit.description.n_events
     if fit.estimate.dispersion is not None:
         figures["dispersion"] = fit.estimate.dispersion
-    figures["notes"] = " ".join([*notes(fit), "Intervals are conditional on the chosen knots."])
+    figures["notes"] = " ".join([*notes(fit), note(fit.description.chosen)])
     return figures
+
+
+def _trusts_the_family(fit: FitCore) -> bool:
+    """Whether the intervals take the family's variance as it is."""
+    about = fit.description
+    return not (about.n_clusters or about.chosen or fit.estimate.robust_root is not None)
 
 
 def notes(fit: FitCore) -> tuple[str, ...]:
     """Sentences on whatever is unusual about a fit, the gravest first."""
     described, estimate, found = fit.description, fit.estimate, []
     if estimate.null_space.size:
-        found.append(describe_gaps(fit.basis.margins, estimate, fit.rows))
-    if fit.description.n_rows == fit.estimate.rank and described.family == "gaussian":
+        found.append(describe_gaps(fit.term, estimate, fit.rows))
+    if described.n_rows <= estimate.freedom and described.family == "gaussian":
         found.append("No row is spare, so RSE, standard errors and the likelihood are undefined")
     elif fit.estimate.loglik == math.inf:
         found.append("The fit is exact, so the log-likelihood, AIC, BIC and p-values are undefined")
-    if (estimate.dispersion or 0) > _OVERDISPERSED and not described.n_clusters:
+    if (estimate.dispersion or 0) > _OVERDISPERSED and _trusts_the_family(fit):
         found.append(
             f"The data vary {estimate.dispersion:,.1f} times as much as the model "
-            "expects, so its intervals are too narrow; cluster= gives robust ones"
+            "expects, so its intervals are too narrow; sw.smooth and cluster= allow for that"
         )
     if described.n_missing:
         found.append(f"Dropped {counted(described.n_missing, 'row')} with missing values")

@@ -1,7 +1,7 @@
 """A fitted regression spline."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -12,27 +12,33 @@ from splinewidgets.engine.arrays import Bools, Floats, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.tensor import TensorBasis
-from splinewidgets.engine.inputs.arguments import one_of
-from splinewidgets.engine.inputs.points import read_points
-from splinewidgets.engine.inputs.tables import is_table
-from splinewidgets.engine.regression import inference, reporting
-from splinewidgets.engine.regression.core import FitCore
-from splinewidgets.engine.regression.data.new_rows import new_noise, new_offset
+from splinewidgets.engine.regression import options, reporting
 from splinewidgets.engine.regression.families import Family
+from splinewidgets.engine.regression.hypotheses.wald import HYPOTHESES, shape_tests
+from splinewidgets.engine.regression.inference import combinations
+from splinewidgets.engine.regression.inference.intervals import answer
+from splinewidgets.engine.regression.inference.predictions import Predictions
 from splinewidgets.engine.regression.placement import on_axes
+from splinewidgets.engine.regression.refocusing import refocused
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED
+from splinewidgets.engine.regression.terms.shapes import read_shapes
 from splinewidgets.engine.summary import Summarised
 
+_SAME: Any = "same"
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit(Summarised):
-    """A spline fitted by `fit`. One loaded from a file has no rows.
 
-    Standard errors and intervals are conditional on the knots: they do not allow for the knots
-    having been chosen from the same data.
+class Fit(Predictions, Summarised):
+    """A regression spline, made by `fit`. One loaded from a file has no rows.
+
+    If its knots were `chosen` from the data, its intervals and tests allow for that.
+
+    Examples
+    --------
+    >>> import splinewidgets as sw
+    >>> fit = sw.fit("longitude", "elevation", data=sw.datasets.andes(), n_knots=8)
+    >>> fit.rank, list(fit.interval([-71.3, -67]))
+    (12, ['estimate', 'lower', 'upper'])
     """
-
-    _core: FitCore
 
     def facts(self) -> Mapping[str, str]:
         return reporting.facts(self._core)
@@ -61,12 +67,12 @@ class Fit(Summarised):
 
     @property
     def coef(self) -> Floats:
-        """The spline's coefficients, with an axis per margin."""
+        """The coefficients of `spline`, with an axis per margin."""
         return self._core.estimate.coef[: self.basis.n_basis].reshape(self.basis.shape)
 
     @property
     def spline(self) -> Spline:
-        """The spline alone, on the link scale: covariates at zero and at their reference levels."""
+        """The link-scale spline, with covariates at 0 or their reference, smooths at their mean."""
         return self._core.spline
 
     @cached_property
@@ -77,17 +83,38 @@ class Fit(Summarised):
         )
         return frozen((loose <= UNDETERMINED).reshape(self.basis.shape))
 
+    @property
+    def wiggle(self) -> float:
+        """∫ f″², summed over the levels of `by`; NaN if the data leave a gap."""
+        return self._core.wiggle
+
+    @property
+    def sign_changes(self) -> int | None:
+        """How often a curve's slope changes sign. None for a net, or if the data leave a gap."""
+        return self._core.sign_changes
+
     # The model and its statistics
 
     @property
     def family(self) -> Family:
-        """The response's distribution: `.name`, `.link` and `.inverse`."""
+        """The response's distribution: `.name`, `.link`, `.inverse`, and any `.theta`."""
         return self._core.family
 
     @property
     def response(self) -> str:
         """The name of y."""
         return self._core.description.response
+
+    @property
+    def chosen(self) -> bool:
+        """Whether the knots count as chosen from the data, so that intervals allow for that."""
+        return self._core.description.chosen
+
+    @property
+    def penalty(self) -> float | tuple[float, ...] | None:
+        """The multiplier of ∫ f″², or one for each margin and smooth; None without a penalty."""
+        multipliers = self._core.estimate.multipliers
+        return multipliers[0] if len(multipliers) == 1 else multipliers or None
 
     @property
     def n_rows(self) -> int:
@@ -101,8 +128,13 @@ class Fit(Summarised):
 
     @property
     def rank(self) -> int:
-        """How many coefficients the data determine, covariates' included."""
+        """How many coefficients are determined, covariates' included."""
         return self._core.estimate.rank
+
+    @property
+    def edf(self) -> float:
+        """The effective degrees of freedom: `rank`, less what a penalty or a shape holds back."""
+        return float(self._core.estimate.freedom)
 
     @property
     def rss(self) -> float:
@@ -110,29 +142,19 @@ class Fit(Summarised):
         return self._core.estimate.rss
 
     @property
+    def rse(self) -> float:
+        """√(RSS / (rows − edf)), or NaN if no row is spare."""
+        return self._core.rse
+
+    @property
     def deviance(self) -> float:
-        """The RSS for least squares, −2·loglik for a random intercept, else the family's."""
+        """The RSS, the Poisson or binomial deviance, or for other models −2·loglik."""
         return self._core.estimate.deviance
 
     @property
     def loglik(self) -> float:
-        """The maximised log-likelihood, infinite for an exact Gaussian fit."""
+        """The log-likelihood: partial for a Cox model, and infinite for an exact Gaussian fit."""
         return self._core.estimate.loglik
-
-    @property
-    def wiggle(self) -> float:
-        """∫ f″², or NaN if the data leave a gap."""
-        return self._core.wiggle
-
-    @property
-    def sign_changes(self) -> int | None:
-        """How often a curve's slope changes sign. None for a net, or if the data leave a gap."""
-        return self._core.sign_changes
-
-    @property
-    def rse(self) -> float:
-        """√(RSS / (rows − rank)), or NaN if no row is spare."""
-        return self._core.rse
 
     @property
     def aic(self) -> float:
@@ -141,13 +163,19 @@ class Fit(Summarised):
 
     @property
     def bic(self) -> float:
-        """Schwarz's criterion, with the parameters of `aic` and the number of rows."""
+        """Schwarz's criterion, with the parameters of `aic` and the count of rows, or of events."""
         return self._core.bic
 
     @property
     def covariance(self) -> Floats:
-        """The covariance of `coef.ravel()` followed by the covariates' coefficients."""
-        return self._core.estimate.covariance_root @ self._core.estimate.covariance_root.T
+        """The covariance of `coef.ravel()` and then the other coefficients, given the knots."""
+        root = self._core.estimate.covariance_root
+        return root @ root.T
+
+    @property
+    def typical_covariates(self) -> dict[str, Any]:
+        """Each numeric covariate's mean and each categorical one's reference level."""
+        return {each.name: each.typical for each in self._core.description.covariates}
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
@@ -155,93 +183,74 @@ class Fit(Summarised):
         return reporting.notes(self._core)
 
     def summary(self) -> pd.Series:
-        """The fit's statistics, by name."""
+        """The fit's statistics.
+
+        Returns
+        -------
+        Series
+            By name.
+        """
         return pd.Series(reporting.summary(self._core), name=self.response, dtype=object)
 
-    def coefficients(self, level: float = 0.95) -> pd.DataFrame:
-        """Each coefficient with its standard error, interval and p-value; covariates come first."""
-        names = [f"spline{list(place)}" for place in np.ndindex(self.basis.shape)]
-        table = inference.each_coefficient(self._core).table(self._core.estimate, level)
-        return table.set_axis(pd.Index(self._core.description.terms + names, name="term"))
+    def coefficients(self, level: float = 0.95, *, conditional: bool = False) -> pd.DataFrame:
+        """Each coefficient, the covariates' first. Those of splines are always given the knots.
 
-    # New points
+        Parameters
+        ----------
+        level, conditional
+            As in `interval`.
 
-    @property
-    def typical_covariates(self) -> dict[str, Any]:
-        """Each numeric covariate's mean and each categorical one's reference level."""
-        return {
-            covariate.name: covariate.typical for covariate in self._core.description.covariates
-        }
-
-    def predict(
-        self,
-        x: Any,
-        covariates: Any = None,
-        *,
-        offset: Any = None,
-        scale: str = "response",
-        extrapolate: str = "raise",
-    ) -> Any:
-        """The mean at x, on the "response" or "link" scale; NaN where the data decide nothing.
-
-        `x` may be a table that also holds the covariates. Otherwise `covariates` is a table, a
-        dict of values, or "typical". Outside the domain, `extrapolate` is "raise", "constant",
-        "linear" or "nan". With a random intercept, this is the mean over groups.
+        Returns
+        -------
+        DataFrame
+            With the columns estimate, standard_error, lower, upper and p_value.
         """
-        rows, shape = inference.at_new_rows(self._core, x, covariates, extrapolate)
-        eta = rows.values(self._core.estimate)
-        eta += new_offset(self._core.description, x, offset, len(eta))
-        return self._on_scale(eta, scale).reshape(shape)[()]
+        core = self._core
+        count, size = core.formula.n_linear, core.term.size
+        splines = np.r_[:size, size + count : len(core.estimate.coef)]
+        tables = [
+            answer(
+                core,
+                lambda fit: combinations.coefficients(fit, fit.term.size + np.arange(count)),
+                level,
+                conditional=conditional or not count,
+            ),
+            answer(
+                core, lambda fit: combinations.coefficients(fit, splines), level, conditional=True
+            ),
+        ]
+        labels = core.formula.labels[:count] + core.term.labels + core.formula.labels[count:]
+        table = pd.concat(tables).set_axis(pd.Index(labels, name="term"))
+        table.attrs = tables[0].attrs
+        return table
 
-    def standard_error(self, x: Any, covariates: Any = None, *, extrapolate: str = "raise") -> Any:
-        """The standard error of the mean on the link scale; without covariates, of `spline(x)`."""
-        if covariates is None and not is_table(x):
-            points, shape = read_points(x, self.spline.axes)
-            rows = inference.spline_alone(self._core, points, extrapolate)
-        else:
-            rows, shape = inference.at_new_rows(self._core, x, covariates, extrapolate)
-        return rows.errors(self._core.estimate).reshape(shape)[()]
+    def tests(self, *, conditional: bool = False) -> pd.DataFrame:
+        """Whether y depends on x at all, and whether a straight line would not do.
 
-    def interval(
-        self,
-        x: Any,
-        covariates: Any = None,
-        *,
-        level: float = 0.95,
-        kind: str = "confidence",
-        weights: Any = None,
-        offset: Any = None,
-        scale: str = "response",
-        extrapolate: str = "raise",
-    ) -> pd.DataFrame:
-        """`predict` with `lower` and `upper` limits, conditional on the knots.
+        Knots fixed in advance get F or Wald tests. After a search, a penalty or a shape those would
+        reject too often, so a score test that looks at no chosen knot takes their place.
 
-        A "confidence" interval is for the mean. A "prediction" interval, for Gaussian models, is
-        for one new row from a new group; a weighted fit needs the new rows' `weights`.
+        Parameters
+        ----------
+        conditional : bool, default False
+            Give the F or Wald tests in any case.
+
+        Returns
+        -------
+        DataFrame
+            With the rows "overall" and "nonlinear", and the columns method, statistic, df and
+            p_value. They are NaN where there is nothing to test.
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> fit = sw.fit("longitude", "elevation", data=sw.datasets.andes(), n_knots=4)
+        >>> bool(fit.tests().p_value["nonlinear"] < 0.001)
+        True
         """
-        rows, _ = inference.at_new_rows(self._core, x, covariates, extrapolate)
-        eta, errors = rows.values(self._core.estimate), rows.errors(self._core.estimate)
-        eta += new_offset(self._core.description, x, offset, len(eta))
-        if one_of(kind, "kind", ("confidence", "prediction")) == "prediction":
-            errors = np.hypot(
-                errors, new_noise(self._core.description, self._core.estimate, x, weights, len(eta))
-            )
-        table = inference.estimate_table(eta, errors, self._core.estimate, level)
-        table = table[["estimate", "lower", "upper"]].copy()
-        table[:] = self._on_scale(table.to_numpy(), scale)
-        return table.set_axis(x.index) if isinstance(x, pd.DataFrame | pd.Series) else table
-
-    def difference(
-        self, start: Any, end: Any, *, level: float = 0.95, extrapolate: str = "raise"
-    ) -> pd.DataFrame:
-        """f(end) − f(start) on the link scale, covariates held still, with its interval."""
-        return inference.differences(self._core, start, end, extrapolate).table(
-            self._core.estimate, level
-        )
-
-    def _on_scale(self, eta: Floats, scale: str) -> Floats:
-        is_link = one_of(scale, "scale", ("response", "link")) == "link"
-        return eta if is_link else self.family.inverse(eta)
+        core = self._core
+        tests = shape_tests(core.term, core.estimate) if conditional else core.tests
+        return pd.DataFrame(list(tests), index=pd.Index(list(HYPOTHESES), name="test"))
 
     # The rows
 
@@ -253,22 +262,102 @@ class Fit(Summarised):
 
     @cached_property
     def residuals(self) -> Floats:
-        """y − `fitted`."""
+        """y − `fitted`; for a Cox model, the martingale residuals."""
         model = self._core.require_model()
-        return frozen(model.in_input_order(model.rows.y) - self.fitted)
+        eta = self._core.linear_predictor(model.rows)
+        return model.in_input_order(self.family.residuals(model.rows, eta))
 
     def to_frame(self) -> pd.DataFrame:
-        """Fitted values and residuals, with the index of the input."""
+        """Fitted values and residuals.
+
+        Returns
+        -------
+        DataFrame
+            With the index of the input.
+        """
         columns = {"fitted": self.fitted, "residual": self.residuals}
         return pd.DataFrame(columns, index=self._core.require_model().index)
 
-    # Other fits to the same data
+    # Other views of the same data
 
-    def refit(self, basis: BSplineBasis | TensorBasis) -> "Fit":
-        """The same model on another basis. Least squares reads only the intervals that changed."""
-        model = self._core.require_model()
-        basis = on_axes(basis, [margin.axis for margin in self.margins])
-        for margin, (low, high) in zip(basis.margins, model.rows.ranges, strict=True):
-            if low < margin.bounds[0] or high > margin.bounds[1]:
+    def group(self, level: Any) -> "Fit":
+        """One level's curve, in a fit with `by`.
+
+        Parameters
+        ----------
+        level : label
+
+        Returns
+        -------
+        Fit
+            With its own `spline`, intervals and ratios, the whole fit's statistics, and no rows.
+        """
+        return type(self)(self._core.of_level(self._place_of(level)))
+
+    def term(self, name: str) -> "Fit":
+        """The same model with one of its `smooths` as x, so that its knots can be tuned.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        Fit
+            With the same fitted values. The former x is one of its `smooths`.
+        """
+        return Fit(refocused(self._core, name))
+
+    def refit(
+        self,
+        basis: BSplineBasis | TensorBasis | None = None,
+        *,
+        penalty: Any = _SAME,
+        shape: Any = _SAME,
+        chosen: Any = _SAME,
+    ) -> "Fit":
+        """The same rows with other options. Least squares reads only the intervals that changed.
+
+        Parameters
+        ----------
+        basis, penalty, shape, chosen
+            As in `fit`. Those left out stay as they are.
+
+        Returns
+        -------
+        Fit
+        """
+        core, ranges = self._core, self._core.require_model().rows.ranges
+        basis = on_axes(self.basis if basis is None else basis, self.spline.axes)
+        for margin, (low, high) in zip(basis.margins, ranges, strict=True):
+            goes_on = margin.endless and not margin.periodic
+            if not goes_on and (low < margin.bounds[0] or high > margin.bounds[1]):
                 raise ValueError(f"The domain {margin.domain_text} does not cover the data")
-        return Fit(replace(self._core, basis=basis, estimate=model.estimate(basis.margins)))
+        if penalty is not _SAME:
+            count = len(basis.margins) + len(core.formula.smooths)
+            core = core.described(penalty=options.read_penalty(penalty, count))
+        if shape is not _SAME:
+            core = core.with_formula(replace(core.formula, shape=read_shapes(shape, basis.margins)))
+        if chosen is not _SAME:
+            core = core.described(chosen=options.read_flag(chosen, "chosen"))
+        return Fit(core.refit(basis))
+
+
+class Smooth(Fit):
+    """The best estimate that `smooth` can make. It is a `Fit` on a fine basis.
+
+    Examples
+    --------
+    >>> import splinewidgets as sw
+    >>> smooth = sw.smooth("longitude", "elevation", data=sw.datasets.andes())
+    >>> list(smooth.interval([-71.3]))
+    ['estimate', 'lower', 'upper']
+    """
+
+    @property
+    def knot_density(self) -> pd.Series | None:
+        """For a curve, the chance that each of many places along x holds a knot."""
+        if self._core.density is None:
+            return None
+        (places, chances), axis = self._core.density, self.margins[0].axis
+        return pd.Series(chances, pd.Index(axis.to_user(places), name=axis.name), name="density")

@@ -1,41 +1,80 @@
 """Fits, reductions and resampled knots in files."""
 
+from dataclasses import replace
+from typing import Any
+
 from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.inputs.variables import Arguments
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.reduction.pruning import Pruning
 from splinewidgets.engine.knots.stability import KnotStability
-from splinewidgets.engine.regression.core import FitCore
+from splinewidgets.engine.regression.core import Findings, FitCore
 from splinewidgets.engine.regression.data.description import Description
-from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.hypotheses.wald import Test
+from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.engine.regression.solvers.estimate import Estimate
-from splinewidgets.saving.records.record import Migration, Record, renaming
+from splinewidgets.engine.regression.terms.formula import Formula
+from splinewidgets.saving.records.record import Migration, Record, Stored, renaming
+
+
+def _fit(kind: type[Fit]) -> Record:
+    fields = "basis estimate=_core.estimate description=_core.description kept=_core.findings"
+    fields += " density=_core.density noise=_core.noise"
+    return Record(kind, fields, lambda **parts: kind(FitCore(**parts)))
+
+
+def _path(steps: tuple[tuple[Any, ...], ...], kept: Findings, rule: Pruning) -> ReductionPath:
+    return ReductionPath(tuple(Fit(replace(FitCore(*step), kept=kept)) for step in steps), rule)
+
+
+def _description_from_1(old: Stored) -> None:
+    formula = Stored(
+        type="Formula", covariates=old.pop("covariates"), by=None, smooths=(), shape=()
+    )
+    old.update(formula=formula, event=None, n_events=0, slopes=False, placement="distinct")
+    # Format 1 holds no smooth, so its fits keep their conditional intervals.
+    old.update(penalty=None, chosen=False)
+
+
+def _path_from_1(old: Stored) -> None:
+    steps = tuple((fit["basis"], fit["estimate"], fit["description"]) for fit in old.pop("fits"))
+    old.update(steps=steps, kept=_nothing_kept())
+
+
+def _nothing_kept() -> Stored:
+    return Stored(type="Findings", smooth=None, tests=None)
+
 
 RESULTS = {
-    "Fit": Record(
-        Fit,
-        "basis estimate=_core.estimate description=_core.description",
-        lambda **fields: Fit(FitCore(**fields)),
-    ),
-    "ReductionPath": Record(ReductionPath, "fits rule"),
+    "Smooth": _fit(Smooth),
+    "Fit": _fit(Fit),
+    "ReductionPath": Record(ReductionPath, "steps=_steps kept=_findings rule", _path),
     "KnotStability": Record(KnotStability, "margins knots=knot_values unit n_failed"),
 }
 PARTS = {
     "Estimate": Record(
         Estimate,
         "coef root null_space scale rss deviance loglik n_variances df robust_root group_sd "
-        "dispersion",
+        "dispersion theta slopes edf multipliers",
     ),
     "Description": Record(
         Description,
-        "response family covariates n_rows n_missing n_weightless ranges n_groups n_clusters "
-        "has_offset fitter arguments",
+        "response family formula n_rows n_missing n_weightless ranges n_groups n_clusters "
+        "has_offset fitter arguments event n_events slopes placement penalty chosen",
     ),
+    "Formula": Record(Formula, "covariates by smooths shape"),
+    "Findings": Record(Findings, "smooth tests"),
+    "FitCore": Record(FitCore, "basis estimate description kept density noise"),
+    "Test": Record(Test, "method statistic df p_value"),
     "Covariate": Record(Covariate, "axis levels mean"),
     "Arguments": Record(Arguments, "columns arrays"),
     "Rule": Record(Pruning, "margins keep probes criterion"),
 }
 
 FROM_1: dict[str, Migration] = {
+    "Estimate": lambda old: old.update(theta=None, slopes=None, edf=None, multipliers=()),
+    "Description": _description_from_1,
+    "Fit": lambda old: old.update(kept=_nothing_kept(), density=None, noise=None),
+    "ReductionPath": _path_from_1,
     "KnotStability": renaming(knot_values="knots"),
 }

@@ -8,7 +8,6 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.inputs.arguments import whole_number
-from splinewidgets.engine.regression.data.new_rows import typical_terms
 from splinewidgets.engine.regression.inference import Combinations
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate
@@ -25,7 +24,7 @@ def line_estimates(
 ) -> tuple[Floats, Floats]:
     """A derivative of the link-scale mean at `x` on one margin, and its standard error."""
     order = whole_number(order, "order")
-    terms = typical_terms(fit._core.description) * (order == 0)
+    terms = fit._core.typical_columns * (order == 0)
     is_inside = all(_covers(fit.margins[place], at) for place, at in held.items())
     rows = Combinations(
         fit.margins[margin].design(x, order),

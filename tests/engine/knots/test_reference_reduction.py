@@ -86,7 +86,8 @@ def test_vignette_surface(reference):
 def test_spdg_path(datasets):
     data = pd.read_csv(datasets / "spdg.csv.gz")
     case = json.loads((datasets / "spdg_reduction.json").read_text())
-    path = sw.reduce_knots(sw.fit(data.day, np.log10(data.pdg), n_knots=50, domain=case["domain"]))
+    options = {"n_knots": 50, "placement": "distinct", "domain": case["domain"]}
+    path = sw.reduce_knots(sw.fit(data.day, np.log10(data.pdg), **options))
     assert len(path) == 51
     for fit, step in zip(path, case["steps"], strict=True):
         assert_close(fit.knots, step["knots"], 1e-12)

@@ -46,7 +46,7 @@ def test_poisson_with_an_offset(study, x):
     assert_allclose(fit.predict(study), peer.mu, rtol=1e-8)
     assert_allclose(fit.fitted, peer.mu, rtol=1e-8)
     expected = peer.get_prediction(design_of(fit, study), offset=offset).conf_int()
-    assert_allclose(fit.interval(study)[["lower", "upper"]], expected, rtol=1e-6)
+    assert_allclose(fit.interval(study, conditional=True)[["lower", "upper"]], expected, rtol=1e-6)
     with pytest.raises(ValueError, match="has an offset"):
         fit.predict(study.drop(columns="log_time"))
 

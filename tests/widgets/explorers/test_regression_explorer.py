@@ -43,7 +43,8 @@ def test_it_opens_on_the_suggestion_unless_told_where_the_knots_go(explore):
     assert free.result is free.path[free.path.choose("bic")]
     assert free.path.counts == range(21)
     fit = sw.fit(X, Y, n_knots=7)
-    assert explore(fit).result is fit
+    assert explore(fit).result.basis == fit.basis
+    assert explore(fit).result.chosen
     path = sw.reduce_knots(fit, criterion="rss", keep=fit.knots[:1])
     on_path = explore(path)
     assert on_path.path is path

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from splinewidgets.engine.arrays import Floats, Ints, Progress
+from splinewidgets.engine.arrays import Floats, Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import (
     join_margins,
@@ -23,7 +23,7 @@ from splinewidgets.engine.knots.optimize.sites import Plan, bin_starts, spacing_
 from splinewidgets.engine.knots.reduction.reduce import reduce_knots
 from splinewidgets.engine.regression.inference import curve
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.regression.solvers.mixed import less_intercepts
+from splinewidgets.engine.regression.solvers.mixed import less_effects, whitened_effects
 
 _LEAST_REDUCTION_START = 30
 _MOST_GROUP_DIRECTIONS = 60
@@ -40,9 +40,12 @@ class KnottedFit(Knotted[Fit]):
         self.samples = self._rows.distinct
         has_likelihood = about.fitter and not math.isnan(model.loglik)
         self.loss = -2 * model.loglik if has_likelihood else model.deviance
-        self.is_quadratic = about.is_least_squares
-        self.loss_name = "RSS" if self.is_quadratic else "Deviance"
-        self.has_zero = not (about.n_groups or about.fitter)
+        self.loss_name = "RSS" if about.is_least_squares else "Deviance"
+        if about.penalty is not None:  # Knots could lower the deviance by evading the penalty.
+            self.loss, self.loss_name = (self.loss if math.isnan(model.aic) else model.aic), "AIC"
+        self.is_quadratic = self.loss_name == "RSS" and not about.formula.shape
+        is_likelihood = about.n_groups or about.fitter or about.n_events or model.family.theta
+        self.has_zero = not is_likelihood and about.penalty is None
         self.refit_cost = (
             len(self._rows) * 4 ** len(self.margins) / (3e4 if self.is_quadratic else 2e3)
         )
@@ -52,7 +55,7 @@ class KnottedFit(Knotted[Fit]):
 
     def refit(self, knots: Knots) -> Self:
         margins = list(map(BSplineBasis.with_knots, self.margins, knots))
-        other = type(self)(self.model.refit(join_margins(margins)))
+        other = type(self)(self.model.refit(join_margins(margins), chosen=True))
         other._origin = self._origin or self
         return other
 
@@ -87,7 +90,11 @@ class KnottedFit(Knotted[Fit]):
 
     def scores(self) -> dict[str, float]:
         fit = self.model
-        error = {"RSE": fit.rse} if self.is_quadratic else {"Deviance": fit.deviance}
+        error = (
+            {"RSE": fit.rse}
+            if fit._core.description.is_least_squares
+            else {"Deviance": fit.deviance}
+        )
         return error | {"BIC": fit.bic}
 
     def _is_as_sound(self, other: Self) -> bool:
@@ -97,14 +104,14 @@ class KnottedFit(Knotted[Fit]):
     @cached_property
     def _link_error(self) -> float:
         """The largest standard error of a Poisson or binomial spline among a spread of its rows."""
-        if self.model._core.description.family == "gaussian":
+        if self.model._core.family.is_squares:
             return 0.0
         x = self._rows.x
         return float(np.nanmax(curve(self.model._core, x[:: len(x) // 5000 + 1])[1], initial=0.0))
 
     def problem(self, plan: Plan) -> Problem:
         rows, margin = self._rows, self.margins[plan.place]
-        q = self.model.basis.n_basis // margin.n_basis
+        q = self.model._core.term.size // margin.n_basis
         x, distinct = rows.x[:, plan.place], rows.distinct[plan.place]
         starts = bin_starts(distinct, margin.knot_values, plan.n_sites(margin, q))
         sites, n = np.searchsorted(distinct[starts], x, side="right") - 1, len(starts)
@@ -113,7 +120,7 @@ class KnottedFit(Knotted[Fit]):
         # A strip of a net has q coefficients, so it takes q rows to make a sample.
         samples = np.diff(starts, append=len(distinct)).astype(float)
         # Scattered rows cover a strip less evenly than a line of a grid, so more are needed.
-        spare = np.clip(len(rows) / (2 * self.model.basis.n_basis), 1, 4)
+        spare = np.clip(len(rows) / (2 * q * margin.n_basis), 1, 4)
         samples = np.where(counts >= q * samples, samples, counts / (q * spare))
 
         weights, scores = self._working_values()
@@ -141,52 +148,54 @@ class KnottedFit(Knotted[Fit]):
         )
         if rows.groups is None or not self.model._core.estimate.group_sd:
             return problem
-        return self._with_intercepts(problem, plan.place, rows.groups, by_site, covariates)
+        return self._with_effects(problem, plan.place, by_site, covariates)
 
     def _working_values(self) -> tuple[Floats, Floats]:
         """Each row's weight, and its weighted residual, as in a step of Fisher scoring."""
-        rows, fit = self._rows, self.model
-        eta, weights = fit._core.linear_predictor(rows), rows.weights_or_ones
-        residuals = less_intercepts(rows.y - fit.family.inverse(eta), rows, fit._core.estimate)
-        return weights * np.maximum(fit.family.variance(eta), 1e-10), weights * residuals
+        rows, core = self._rows, self.model._core
+        scores, weights = core.family.working(rows, core.linear_predictor(rows))
+        least = 1e-10 * rows.weights_or_ones
+        return np.maximum(weights, least), less_effects(scores, rows, core.estimate)
 
     def _other_margins(self, place: int) -> sparse.csr_array:
-        others = [other for other in range(len(self.margins)) if other != place]
-        if not others:
-            return sparse.csr_array(np.ones((len(self._rows), 1)))
-        return tensor_design([self.margins[other] for other in others], self._rows.x[:, others])
+        core, rows = self.model._core, self._rows
+        others = np.delete(np.arange(len(core.term.factors)), core.term.lead + place)
+        if not len(others):
+            return sparse.csr_array(np.ones((len(rows), 1)))
+        points = core.formula.points(rows.x, rows.covariates)[:, others]
+        return tensor_design([core.term.factors[other] for other in others], points)
 
     def _covariates(self) -> Floats:
         """The covariates, centred where the spline allows it, and of size one."""
-        covariates = self._rows.covariates
+        covariates = self.model._core.formula.columns(self._rows.covariates)
         if spans_constants(self.margins):
             covariates = covariates - covariates.mean(axis=0)
         sizes = np.abs(covariates).max(axis=0)
         return covariates[:, sizes > 0] / sizes[sizes > 0]
 
     def _reference(self, place: int, centres: Floats) -> Floats:
-        coef = np.moveaxis(self.model.coef, place, 0)
+        term, coef = self.model._core.term, self.model._core.estimate.coef
+        coef = np.moveaxis(coef[: term.size].reshape(term.sizes), term.lead + place, 0)
         if spans_constants(self.margins):
             coef = coef - np.median(coef)
         return (self.margins[place].design(centres) @ coef.reshape(len(coef), -1))[:, :, None]
 
-    def _with_intercepts(
+    def _with_effects(
         self,
         problem: Problem,
         place: int,
-        groups: Ints,
         by_site: sparse.csc_array,
         covariates: Floats,
     ) -> Problem:
-        """Let the random intercepts follow the knots, as a few more covariates.
+        """Let the random effects follow the knots, as a few more covariates.
 
-        When the spline changes, the intercepts change by shrunken group means of that change.
+        When the spline changes, the effects change by shrunken group means of that change.
         The group means of a fine spline basis therefore span nearly all that is needed.
         """
-        rows, estimate, (n, q, p) = self._rows, self.model._core.estimate, problem.covariates.shape
-        members = sparse.csr_array((rows.weights_or_ones, (np.arange(len(rows)), groups)))
-        precision = members.sum(axis=0) + (estimate.scale / (estimate.group_sd or 0)) ** 2
-        members = members @ sparse.diags_array(precision**-0.5)
+        (n, q, p), members = (
+            problem.covariates.shape,
+            whitened_effects(self._rows, self.model._core.estimate),
+        )
         site_sums, covariate_sums = by_site @ members, np.asarray(members.T @ covariates)
 
         margin = self.margins[place]

@@ -51,7 +51,7 @@ def _within(progress: Progress | None, fold: int, folds: int) -> Progress | None
 
 
 def _mean_deviance(fit: Fit, rows: Rows) -> float:
-    losses = fit.family.unit_deviance(rows.y, fit._core.linear_predictor(rows))
-    mean = float(np.average(losses, weights=rows.weights))
+    deviance = fit.family.loss(rows, fit.family.deviance(rows, fit._core.linear_predictor(rows)))
+    mean, trained = deviance / float(rows.weights_or_ones.sum()), fit._core.require_model().rows
     # Exact models must tie, so that the smallest wins. Prediction rounds more than fitting.
-    return 0.0 if mean <= (4 * fit._core.require_model().rounding) ** 2 else mean
+    return 0.0 if abs(mean) <= 16 * trained.rounding_rss / trained.weights_or_ones.sum() else mean

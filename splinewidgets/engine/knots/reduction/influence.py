@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.linalg import null_space
 from scipy.special import bdtrc, chdtrc
 
 from splinewidgets.engine.arrays import Floats
@@ -16,6 +15,7 @@ from splinewidgets.engine.bases.tensor import along, spans_constants
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, MAX_PROBES, within_limit
 from splinewidgets.engine.inputs.points import lists_per_margin
+from splinewidgets.engine.regression.hypotheses.wald import wald
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED
 
@@ -64,19 +64,21 @@ def check_fit(fit: object) -> None:
 
 def influences(fit: Fit, probes: Any = 20) -> list[Floats]:
     """The influence of each knot, an array per margin."""
-    points = probe_points(fit, probes)
+    term = fit._core.term
+    # Levels of `by` are a margin whose probes are the levels themselves.
+    points = [np.arange(float(len(term.levels)))] * term.lead + probe_points(fit, probes)
     # The null space rides along as extra nets, to show which jumps the data decide.
-    nets = np.column_stack([_level_coef(fit), fit._core.estimate.null_space[: fit.basis.n_basis]])
-    nets = nets.reshape(*fit.basis.shape, -1)
+    nets = np.column_stack([_level_coef(fit), fit._core.estimate.null_space[: term.size]])
+    nets = nets.reshape(*term.sizes, -1)
     sizes = []
-    for place, margin in enumerate(fit.margins):
+    for place, margin in enumerate(fit.margins, start=term.lead):
         others = [other for other in range(len(points)) if other != place]
         count = math.prod(len(points[other]) for other in others) * len(margin.knot_values)
         within_limit(count * nets.shape[-1], MAX_DENSE_CELLS, "probe values", "use fewer probes")
         jumps = (margin.jumps() @ nets.swapaxes(place, -2)).swapaxes(place, -2)
         for other in others:
             jumps = along(
-                _at_probes(fit.margins[other], tuple(points[other].tolist())), jumps, other
+                _at_probes(term.factors[other], tuple(points[other].tolist())), jumps, other
             )
         decided = np.abs(jumps[..., 1:]).max(axis=-1, initial=0.0) <= UNDETERMINED
         sizes.append((jumps[..., 0] ** 2 * decided).max(axis=tuple(others)))
@@ -111,11 +113,11 @@ def wald_tests(fit: Fit, place: int, root: Floats) -> Floats:
 
     For least squares and the unscaled root, the statistic equals what RSS gains if the knot goes.
     """
-    n_basis, jumps = fit.basis.n_basis, fit.margins[place].jumps()
+    term, jumps = fit._core.term, fit.margins[place].jumps()
 
     def per_knot(columns: Floats) -> Floats:
-        moved = np.moveaxis(columns[:n_basis].reshape(*fit.basis.shape, -1), place, 0)
-        polygons = n_basis // len(moved)
+        moved = np.moveaxis(columns[: term.size].reshape(*term.sizes, -1), term.lead + place, 0)
+        polygons = term.size // len(moved)
         return (jumps @ moved.reshape(len(moved), -1)).reshape(
             len(jumps), polygons, columns.shape[1]
         )
@@ -124,24 +126,11 @@ def wald_tests(fit: Fit, place: int, root: Floats) -> Floats:
     if not np.isfinite(root).all():
         return np.full((len(jumps), 2), np.nan)
     loose = per_knot(fit._core.estimate.null_space)
-    tests = [_wald(*parts) for parts in zip(values, spreads, loose, strict=True)]
+    tests = [wald(*parts) for parts in zip(values, spreads, loose, strict=True)]
     return np.array(tests).reshape(-1, 2)
-
-
-def _wald(jumps: Floats, spread: Floats, loose: Floats) -> tuple[float, int]:
-    size = np.linalg.norm(loose, 2) if loose.size else 0.0
-    if size > UNDETERMINED:
-        # What a gap can absorb costs nothing, so only the decided combinations are tested.
-        decided = null_space(loose.T, rcond=UNDETERMINED / size).T
-        jumps, spread = decided @ jumps, decided @ spread
-    if len(jumps) == 1:
-        variance = float(spread[0] @ spread[0])
-        return (jumps[0] ** 2 / variance, 1) if variance else (0.0, 0)
-    whitened, _, rank, _ = np.linalg.lstsq(spread, jumps)
-    return float(whitened @ whitened), int(rank)
 
 
 def _level_coef(fit: Fit) -> Floats:
     """The coefficients less a constant, which has no jumps but would round into them."""
-    coef = fit.coef.ravel()
+    coef = fit._core.estimate.coef[: fit._core.term.size]
     return coef - coef[0] if spans_constants(fit.margins) else coef

@@ -15,6 +15,7 @@ from splinewidgets.engine.knots.elbow import elbow
 from splinewidgets.engine.knots.reduction.cross_validation import held_out_errors
 from splinewidgets.engine.knots.reduction.pruning import Pruning
 from splinewidgets.engine.regression import reporting
+from splinewidgets.engine.regression.core import Findings
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.summary import Summarised
 
@@ -42,6 +43,15 @@ class ReductionPath(Summarised):
         """The knot counts on the path. Zero ends need some knots, so it may not start at 0."""
         fewest = self.rule.count(self.fits[0])
         return range(fewest, fewest + len(self.fits))
+
+    @property
+    def _steps(self) -> tuple[tuple[Any, ...], ...]:
+        """What a file holds of each fit. It holds their common `_findings` once."""
+        return tuple((fit.basis, fit._core.estimate, fit._core.description) for fit in self.fits)
+
+    @property
+    def _findings(self) -> Findings:
+        return self.fits[-1]._core.findings
 
     def __len__(self) -> int:
         return len(self.fits)

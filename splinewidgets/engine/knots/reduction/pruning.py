@@ -1,7 +1,7 @@
 """Which knots a reduction may drop, and in what order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -80,7 +80,8 @@ class Pruning:
     def reduce(self, fit: Fit, progress: Progress | None = None) -> tuple[Fit, ...]:
         """Every model from the smallest to `fit`."""
         model, total = fit._core.require_model(), self._checked_length(fit)
-        cells = model.cells(fit.margins)
+        cells = model.cells(fit.margins) if model.family.is_squares else None
+        fit = fit if fit.chosen else Fit(fit._core.described(chosen=True))
         fits = [fit]
         while (target := self.next_to_go(fit)) is not None:
             if progress:
@@ -89,9 +90,7 @@ class Pruning:
             margin = fit.margins[place]
             coarser = margin.with_knots(np.delete(margin.knot_values, position))
             basis = replace_margin(fit.basis, place, coarser)
-            fit = Fit(
-                replace(fit._core, basis=basis, estimate=model.estimate(basis.margins, cells))
-            )
+            fit = Fit(fit._core.refit(basis, cells))
             fits.append(fit)
         if progress:
             progress(total, total)
@@ -102,7 +101,7 @@ class Pruning:
         steps = np.array([self.n_steps(*pair) for pair in enumerate(fit.margins)])
         shape, total, held = np.array(fit.basis.shape), int(steps.sum()), 0
         for _ in range(total):
-            held += int(shape.prod()) ** 2
+            held += (int(shape.prod()) * (len(fit._core.term.levels) or 1)) ** 2
             widest = np.argmax(shape * (steps > 0))
             shape[widest] -= 1
             steps[widest] -= 1

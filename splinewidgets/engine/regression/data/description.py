@@ -1,9 +1,11 @@
 """What a fit knows about its data without holding any of it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.inputs.variables import Arguments
+from splinewidgets.engine.regression.terms.formula import Formula
 
 
 @dataclass(frozen=True)
@@ -12,7 +14,7 @@ class Description:
 
     response: str
     family: str
-    covariates: tuple[Covariate, ...]
+    formula: Formula
     n_rows: int
     #: Rows left out for a missing value, and for a weight of 0.
     n_missing: int
@@ -25,6 +27,25 @@ class Description:
     #: The name of the user's own fitter, if any.
     fitter: str | None
     arguments: Arguments
+    #: The level of y, or of `event`, that counts as 1, if the column held words.
+    event: str | None = None
+    n_events: int = 0
+    slopes: bool = False
+    placement: str = "rows"
+    #: The option: "reml", or the multipliers that were given.
+    penalty: Literal["reml"] | tuple[float, ...] | None = None
+    #: Whether the knots were chosen from these rows.
+    chosen: bool = False
+
+    @property
+    def covariates(self) -> tuple[Covariate, ...]:
+        """The linear covariates, then those of `smooths` and `by`."""
+        return self.formula.covariates
+
+    @property
+    def is_adaptive(self) -> bool:
+        """Whether the data had a say in the model's form, so that textbook tests do not hold."""
+        return self.chosen or self.penalty is not None or bool(self.formula.shape)
 
     @property
     def n_dropped(self) -> int:
@@ -32,7 +53,7 @@ class Description:
 
     @property
     def terms(self) -> list[str]:
-        """A label for each covariate coefficient."""
+        """A label for each column of the coded covariates."""
         return [term for covariate in self.covariates for term in covariate.terms]
 
     @property

@@ -16,12 +16,6 @@ from splinewidgets.engine.inputs.tables import (
 )
 from splinewidgets.engine.inputs.variables import named_columns
 from splinewidgets.engine.regression.data.description import Description
-from splinewidgets.engine.regression.solvers.estimate import Estimate
-
-
-def typical_terms(description: Description) -> Floats:
-    """The covariate terms at their means and reference levels."""
-    return np.array([each.mean for each in description.covariates for _ in each.terms])
 
 
 def new_terms(description: Description, x: Any, covariates: Any, n_rows: int) -> Floats:
@@ -31,7 +25,7 @@ def new_terms(description: Description, x: Any, covariates: Any, n_rows: int) ->
     if not coding and covariates is not None:
         raise ValueError("The fit has no covariates")
     if not coding or (isinstance(covariates, str) and covariates == "typical"):
-        return typical_terms(description)
+        return description.formula.typical
     if covariates is None and not is_table(x):
         raise ValueError(
             f"The fit has the covariates {', '.join(map(shown, names))}. Pass a table with their "
@@ -54,16 +48,14 @@ def new_offset(description: Description, x: Any, offset: Any, n_rows: int) -> Fl
     return _new_column(description, "offset", x, offset, n_rows, 0.0)
 
 
-def new_noise(
-    description: Description, estimate: Estimate, x: Any, weights: Any, n_rows: int
-) -> Floats:
-    """The standard deviation of new rows about their mean, each from a new group."""
+def new_weights(description: Description, x: Any, weights: Any, n_rows: int) -> Floats:
+    """The weights of new rows, for their prediction intervals."""
     if description.family != "gaussian" or description.fitter:
         raise ValueError("Prediction intervals need a built-in Gaussian model")
     values = _new_column(description, "weights", x, weights, n_rows, 1.0)
     if np.any(values <= 0):
         raise ValueError("A prediction interval needs weights above 0")
-    return np.hypot(estimate.scale / np.sqrt(values), estimate.group_sd or 0.0)
+    return values
 
 
 def _new_column(

@@ -10,16 +10,25 @@ import pandas as pd
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.inputs.arguments import shown, shown_column
 from splinewidgets.engine.inputs.axis import Axis, read_coordinate
-from splinewidgets.engine.inputs.covariates import Covariate, code_covariates, read_covariate
+from splinewidgets.engine.inputs.covariates import (
+    Covariate,
+    CovariateColumn,
+    code_covariates,
+    read_covariate,
+)
+from splinewidgets.engine.inputs.events import read_events
 from splinewidgets.engine.inputs.labels import read_labels
+from splinewidgets.engine.inputs.limits import MAX_CURVES_BY_LEVEL, within_limit
 from splinewidgets.engine.inputs.numbers import extremes, read_numbers
 from splinewidgets.engine.inputs.variables import Arguments, find_variables
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.subjects import renumbered
 
-_NUMERIC_ROLES = ("y", "weights", "offset")
-_LABEL_FIELDS = {"groups": "groups", "cluster": "clusters"}
+_NUMERIC_ROLES = ("y", "weights", "offset", "event")
+_LABEL_FIELDS = {"groups": "groups", "cluster": "clusters", "strata": "strata"}
+# Below this, squares are lost to underflow.
+_LEAST_SPREAD = 1e-140
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,8 @@ class Table:
     index: pd.Index
     n_missing: int
     arguments: Arguments
+    by: str | None
+    event: str | None
 
 
 def read_table(
@@ -46,9 +57,13 @@ def read_table(
         replace(axis, name=name)
         for (_, axis), (name, _) in zip(margins, variables["x"], strict=True)
     )
-    covariates = [read_covariate(series, name) for name, series in variables.get("covariates", [])]
+    covariates = _read_covariates(variables, [axis.name for axis in axes])
     if response in {covariate.axis.name for covariate in covariates}:
         raise ValueError(f"{shown(response)} is the response, so it cannot also be a covariate")
+    event, outcome = None, "y" if family.takes_words else "event"
+    for name, series in variables.get(outcome, []):
+        happened, event = read_events(series, shown_column(name))
+        variables[outcome] = [(name, pd.Series(happened))]
     numbers = {
         role: _read_role(role, *variables[role][0], family)
         for role in (*_NUMERIC_ROLES, *_LABEL_FIELDS)
@@ -66,7 +81,32 @@ def read_table(
     x = margins[0][0][:, None] if len(axes) == 1 else np.array([each for each, _ in margins]).T
     rows = _kept_rows(x, numbers, matrix, kept)
     n_missing = len(kept) - np.count_nonzero(complete)
-    return Table(rows, axes, response, coding, y.index.copy(deep=True), int(n_missing), arguments)
+    by = variables["by"][0][0] if "by" in variables else None
+    index = y.index.copy(deep=True)
+    return Table(rows, axes, response, coding, index, int(n_missing), arguments, by, event)
+
+
+def _read_covariates(
+    variables: Mapping[str, list[tuple[str, pd.Series]]], margins: list[str]
+) -> list[CovariateColumn]:
+    """The linear covariates, then those with a curve of their own, then `by`."""
+    linear, smooths, by = (
+        dict(variables.get(role, [])) for role in ("covariates", "smooths", "by")
+    )
+    for name in (*smooths, *by):
+        if name in margins or (name in smooths and name in linear | by):
+            raise ValueError(f"{shown(name)} enters the model twice; a curve holds its own line")
+    # Curves by level have their own heights, so `by` among the covariates adds nothing.
+    columns = [read_covariate(series, name) for name, series in linear.items() if name not in by]
+    for name, series in smooths.items():
+        numbers, axis = read_coordinate(series, shown_column(name))
+        columns.append(CovariateColumn(replace(axis, name=name), numbers, None))
+    for name, series in by.items():
+        codes, levels = read_labels(series, shown_column(name))
+        advice = "by= is for a few groups; pass subjects as groups=, with slopes=True"
+        within_limit(len(levels), MAX_CURVES_BY_LEVEL, f"levels of {shown(name)}", advice)
+        columns.append(CovariateColumn(Axis(name), np.where(codes < 0, np.nan, codes), levels))
+    return columns
 
 
 def _read_role(role: str, name: str, series: pd.Series, family: Family) -> Floats:
@@ -78,6 +118,15 @@ def _read_role(role: str, name: str, series: pd.Series, family: Family) -> Float
     ends = extremes(numbers)
     if role == "weights" and np.any(ends < 0):
         raise ValueError(f"{what} holds the negative weight {ends[0]:g}")
+    if role == "event" and len(
+        strays := numbers[(numbers != 0) & (numbers != 1) & ~np.isnan(numbers)]
+    ):
+        raise ValueError(
+            f"{what} holds {strays[0]:g}, but event needs 1 for an event and 0 for censoring; "
+            f"pass a comparison, such as event=data[{name!r}] == {strays[0]:g}"
+        )
+    if role == "y" and 0 < np.abs(ends).max(initial=0.0) < _LEAST_SPREAD:
+        raise ValueError(f"{what} is smaller than {_LEAST_SPREAD:g} throughout; rescale it")
     if role == "y" and not family.allows(ends).all():
         stray = ends[~family.allows(ends)][0]
         raise ValueError(
@@ -108,5 +157,5 @@ def _kept_rows(x: Floats, numbers: Mapping[str, Floats], covariates: Floats, kep
         if role in _LABEL_FIELDS:
             arrays[_LABEL_FIELDS[role]] = renumbered(values[selection])
         else:
-            arrays[role] = values[selection]
+            arrays["events" if role == "event" else role] = values[selection]
     return Rows(x[selection], covariates=covariates, positions=positions, **arrays).in_order()

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Floats, Ints, frozen
+from splinewidgets.engine.arrays import Floats, Frozen, Ints, frozen
+from splinewidgets.engine.regression.data.risk_sets import RiskSets
 from splinewidgets.engine.subjects import renumbered
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Rows:
+class Rows(Frozen):
     """Complete rows of positive weight. `x` is (rows, margins); a curve's rows are sorted by it.
 
-    `groups` and `clusters` are codes from 0. `positions` says where each row stood in the input;
-    it is None when they all stand as they did.
+    `covariates` are coded as in `Covariate.encode`. `groups`, `clusters` and `strata` are codes
+    from 0. `positions` says where each row stood in the input, or is None if all stand as they did.
     """
 
     x: Floats
@@ -26,6 +27,8 @@ class Rows:
     groups: Ints | None = None
     clusters: Ints | None = None
     positions: Ints | None = None
+    events: Floats | None = None
+    strata: Ints | None = None
 
     def __post_init__(self) -> None:
         for array in self._arrays().values():
@@ -73,23 +76,40 @@ class Rows:
         return tuple((float(values.min()), float(values.max())) for values in self.x.T)
 
     @cached_property
+    def ordered(self) -> tuple[Floats, ...]:
+        """The sorted x values of each margin."""
+        if self.x.shape[1] == 1:
+            return (self.x[:, 0],)
+        return tuple(frozen(np.sort(values)) for values in self.x.T)
+
+    @cached_property
     def distinct(self) -> tuple[Floats, ...]:
         """The sorted distinct x values of each margin."""
-        if self.x.shape[1] > 1:
-            return tuple(frozen(np.unique(values)) for values in self.x.T)
-        x = self.x[:, 0]
-        rises = x[1:] > x[:-1]
-        return (x if rises.all() else frozen(x[np.append(True, rises)]),)
+        return tuple(frozen(distinct_values(values)) for values in self.ordered)
 
-    def quantile_knots(self, margin: int, count: int) -> Floats:
-        """Knots at quantiles of a margin's distinct values, the smallest and largest left out."""
-        inner = self.distinct[margin][1:-1] if count else np.empty(0)
-        if count > len(inner):
-            raise ValueError(
-                f"{count:,} knots is above the limit of {len(inner):,} for these data, "
-                "the number of distinct x values between the smallest and the largest"
-            )
-        # numpy.quantile would sort the values again.
-        below, remainder = np.divmod(np.arange(1, count + 1) * (len(inner) - 1), count + 1)
-        above = np.minimum(below + 1, len(inner) - 1)
-        return inner[below] + remainder / (count + 1) * (inner[above] - inner[below])
+    @cached_property
+    def target(self) -> Floats:
+        """What least squares fits: y less the offset."""
+        return self.y if self.offset is None else frozen(self.y - self.offset)
+
+    @cached_property
+    def log_weights(self) -> float:
+        return 0.0 if self.weights is None else float(np.log(self.weights).sum())
+
+    @cached_property
+    def rounding_rss(self) -> float:
+        """The sum of squares that rounding alone can leave."""
+        low, high = float(self.target.min()), float(self.target.max())
+        total = len(self) if self.weights is None else float(self.weights.sum())
+        return total * (float(np.finfo(float).eps) * (max(-low, high) + 16 * (high - low))) ** 2
+
+    @cached_property
+    def risk_sets(self) -> RiskSets:
+        assert self.events is not None
+        return RiskSets(self.y, self.events, self.strata, self.weights_or_ones)
+
+
+def distinct_values(ordered: Floats) -> Floats:
+    """Sorted values without their repeats. numpy.unique would sort them again."""
+    rises = ordered[1:] > ordered[:-1]
+    return ordered if rises.all() else ordered[np.append(True, rises)]

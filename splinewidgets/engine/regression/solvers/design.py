@@ -1,43 +1,128 @@
-"""The sparse model matrix, for the fitters that must return to the rows."""
+"""The model matrix, for the solvers that must return to the rows."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
-from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.arrays import Floats, Ints, entry_rows
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import tensor_design
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.engine.regression.solvers.triangles import Columns
+
+# With fewer rows to a cell than this, a loop over the cells costs more than a sparse product.
+_ROWS_WORTH_A_BLOCK = 100
 
 
 @dataclass(frozen=True)
 class Design:
-    """Rows on a basis. `problem` is their least-squares problem, and holds the centring."""
+    """Rows on the spline's factors. `problem` is their least-squares problem.
+
+    Solvers work with centred columns, which keep the digits of data far from zero. `uncentred`
+    gives what users see.
+    """
 
     rows: Rows
     margins: tuple[BSplineBasis, ...]
     problem: Columns
-    #: Labels of the covariates' columns, for messages.
-    terms: tuple[str, ...] = ()
+    #: Labels of the other columns, for messages.
+    labels: Sequence[str] = ()
+
+    @cached_property
+    def n_splines(self) -> int:
+        return int(np.prod([margin.n_basis for margin in self.margins]))
+
+    @property
+    def size(self) -> int:
+        return self.n_splines + self.problem.covariates.shape[1]
+
+    @cached_property
+    def splines(self) -> sparse.csr_array:
+        return tensor_design(self.margins, self.problem.x)
+
+    @cached_property
+    def others(self) -> Floats:
+        return self.problem.covariates - self.problem.centres[:-1]
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
-        """The B-splines, then the centred covariates."""
-        splines = tensor_design(self.margins, self.rows.x)
-        if not self.rows.covariates.size:
-            return splines
-        centred = sparse.csr_array(self.rows.covariates - self.problem.centres[:-1])
-        return sparse.csr_array(sparse.hstack([splines, centred], format="csr"))
+        """The B-splines, then the other columns."""
+        if not self.others.size:
+            return self.splines
+        return sparse.csr_array(
+            sparse.hstack([self.splines, sparse.csr_array(self.others)], format="csr")
+        )
+
+    def times(self, coef: Floats) -> Floats:
+        """The matrix times coefficients."""
+        product = self.splines @ coef[: self.n_splines]
+        return product + self.others @ coef[self.n_splines :] if self.others.size else product
+
+    def correlate(self, values: Floats) -> Floats:
+        """The matrix's transpose times a value per row."""
+        return np.concatenate([self.splines.T @ values, values @ self.others])
 
     def linear_predictor(self, coef: Floats) -> Floats:
         """The mean on the link scale, offset included."""
-        eta = self.matrix @ coef + self.problem.centres[-1]
+        eta = self.times(coef) + self.problem.centres[-1]
         return eta if self.rows.offset is None else eta + self.rows.offset
 
     def sums_by(self, codes: Ints, multipliers: Floats) -> sparse.csr_array:
         """For each code, the sum of its rows of the matrix times their multipliers."""
-        summing = sparse.csr_array((multipliers, (codes, np.arange(len(codes)))))
-        return summing @ self.matrix
+        summing = sparse.csc_array((multipliers, codes, np.arange(len(codes) + 1)))
+        return summing.tocsr() @ self.matrix
+
+    def gram(self, weights: Floats) -> Floats:
+        """XᵀWX."""
+        if len(self.rows) < _ROWS_WORTH_A_BLOCK * self.n_splines:
+            inner = (self.splines.T @ (sparse.diags_array(weights) @ self.splines)).toarray()
+        else:
+            inner = np.zeros((self.n_splines, self.n_splines))
+            for rows, where, values in self._blocks:
+                inner[where] += (values * weights[rows]) @ values.T
+        if not self.others.size:
+            return inner
+        weighted = weights[:, None] * self.others
+        mixed = self.splines.T @ weighted
+        return np.block([[inner, mixed], [mixed.T, self.others.T @ weighted]])
+
+    @cached_property
+    def _blocks(self) -> list[tuple[Ints, tuple[Ints, ...], Floats]]:
+        """The rows of each cell, the few B-splines that live there, and their dense values."""
+        matrix = self.splines
+        firsts = matrix.indices[np.minimum(matrix.indptr[:-1], matrix.nnz - 1)]
+        order = np.argsort(firsts, kind="stable")
+        blocks = []
+        for start, stop in pairwise([0, *np.flatnonzero(np.diff(firsts[order])) + 1, len(order)]):
+            part = matrix[order[start:stop]]
+            used = np.bincount(part.indices, minlength=self.n_splines) > 0
+            values = np.zeros((np.count_nonzero(used), stop - start))
+            values[(used.cumsum() - 1)[part.indices], entry_rows(part)] = part.data
+            blocks.append((order[start:stop], np.ix_(*[np.flatnonzero(used)] * 2), values))
+        return blocks
+
+    def uncentred(self, estimate: Estimate) -> Estimate:
+        """Move the centring into the spline, whose functions sum to one."""
+        coef = self._shifted(estimate.coef, -1).copy()
+        coef[: self.n_splines] += self.problem.centres[-1]
+        robust = None if estimate.robust_root is None else self._shifted(estimate.robust_root, -1)
+        return replace(
+            estimate, coef=coef, root=self._shifted(estimate.root, -1), robust_root=robust
+        )
+
+    def centred(self, coef: Floats) -> Floats:
+        """Undo `uncentred`, for coefficients."""
+        coef = self._shifted(coef, 1).copy()
+        coef[: self.n_splines] -= self.problem.centres[-1]
+        return coef
+
+    def _shifted(self, array: Floats, sign: int) -> Floats:
+        centres, others = self.problem.centres[:-1], array[self.n_splines :]
+        if not len(centres):
+            return array
+        return np.concatenate([array[: self.n_splines] + sign * centres @ others, others])

@@ -1,13 +1,13 @@
 """What every fitter produces."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from splinewidgets.engine.arrays import Bools, Floats, frozen
+from splinewidgets.engine.arrays import Bools, Floats, Frozen, frozen
 
 #: A combination of coefficients is undetermined if it has this much of a null direction in it.
 UNDETERMINED = 1e-7
@@ -18,7 +18,7 @@ class ConvergenceError(ValueError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Estimate:
+class Estimate(Frozen):
     """Coefficients, the spline's first and in C order, with their uncertainty.
 
     The model's covariance is `scale`² · `root` @ `root`.T; a `robust_root` replaces it. Factors
@@ -41,6 +41,16 @@ class Estimate:
     group_sd: float | None = None
     #: Pearson's statistic per degree of freedom, for counts and shares.
     dispersion: float | None = None
+    #: The family's own parameter.
+    theta: float | None = None
+    #: Of random slopes: the x at which `group_sd` holds, their SD, and their correlation there.
+    slopes: tuple[float, float, float] | None = None
+    #: Effective degrees of freedom, where they are not the rank.
+    edf: float | None = None
+    #: One for each penalty.
+    multipliers: tuple[float, ...] = ()
+    #: The penalties' share of the curvature along the columns of `root`. It is not saved.
+    shrinkage: Floats | None = None
 
     def __post_init__(self) -> None:
         for array in (self.coef, self.root, self.null_space, self.robust_root):
@@ -51,6 +61,23 @@ class Estimate:
     def rank(self) -> int:
         """How many coefficients the data determine."""
         return len(self.coef) - self.null_space.shape[1]
+
+    @property
+    def freedom(self) -> float:
+        """How many coefficients the fit has in effect spent."""
+        return self.rank if self.edf is None else self.edf
+
+    def mapped(self, matrix: Floats) -> "Estimate":
+        """The estimate of `matrix` @ `coef`, with the same statistics."""
+        loose = matrix @ self.null_space
+        return replace(
+            self,
+            coef=matrix @ self.coef,
+            root=matrix @ self.root,
+            robust_root=None if self.robust_root is None else matrix @ self.robust_root,
+            null_space=loose[:, np.abs(loose).max(axis=0, initial=0.0) > UNDETERMINED],
+            edf=self.freedom,
+        )
 
     @property
     def covariance_root(self) -> Floats:

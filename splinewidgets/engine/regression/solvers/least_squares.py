@@ -12,6 +12,7 @@ from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.recurrence import banded_rows
 from splinewidgets.engine.regression.solvers.cells import Cells
+from splinewidgets.engine.regression.solvers.quadratic import Quadratic
 
 # Cholesky is trusted with pivots down to here. The few weaker columns get an SVD, because the
 # normal equations square the condition number and could not tell them from rounding.
@@ -30,7 +31,7 @@ class Solution:
     rss: float
 
 
-class _System:
+class Squares:
     """The compressed design, scaled so that no column is longer than 1."""
 
     def __init__(self, cells: Cells, margins: Sequence[BSplineBasis]) -> None:
@@ -55,6 +56,13 @@ class _System:
     def residuals(self, coef: Floats) -> Floats:
         return self.target - (self.values @ coef[self.columns][..., None])[..., 0]
 
+    def quadratic(self, coef: Floats) -> Quadratic:
+        """The sum of squares about unscaled coefficients, from their true residuals."""
+        residuals = self.residuals(coef / self.scale)
+        gram = self.gram / self.scale / self.scale[:, None]
+        score = self.correlate(residuals) / self.scale
+        return Quadratic(coef, float(np.sum(residuals**2)), score, gram)
+
     def correlate(self, residuals: Floats) -> Floats:
         products = residuals[:, None, :] @ self.values
         return np.bincount(self.columns.ravel(), products.ravel(), len(self.scale)).astype(float)
@@ -62,7 +70,7 @@ class _System:
 
 def solve(cells: Cells, margins: Sequence[BSplineBasis]) -> Solution:
     """Minimise the cells' sum of squares over the margins' B-splines and the covariates."""
-    system = _System(cells, margins)
+    system = Squares(cells, margins)
     root, null_space = _whiten(system)
     coef, residuals = np.zeros(len(root)), system.target
     # The second round corrects the first from its true residuals, which restores QR's accuracy.
@@ -77,7 +85,7 @@ def solve(cells: Cells, margins: Sequence[BSplineBasis]) -> Solution:
     return Solution(coef * system.scale, root * scale, null_space, float(np.sum(residuals**2)))
 
 
-def _whiten(system: _System) -> tuple[Floats, Floats]:
+def _whiten(system: Squares) -> tuple[Floats, Floats]:
     """Directions that the design maps to orthonormal columns, and those that it maps to zero."""
     factor, pivots, strong, _ = dpstrf(system.gram, tol=_STRONG_PIVOT)
     order = pivots - 1
@@ -100,7 +108,7 @@ def _whiten(system: _System) -> tuple[Floats, Floats]:
     )
 
 
-def _weak_directions(system: _System, root: Floats, weak: Ints) -> tuple[Floats, Floats]:
+def _weak_directions(system: Squares, root: Floats, weak: Ints) -> tuple[Floats, Floats]:
     """The SVD of the design on what the strong columns leave of the weak ones."""
     design = banded_rows(system.values, system.columns[:, None, :], len(root))
     blocks = [design[i : i + _ROWS_PER_BLOCK] for i in range(0, design.shape[0], _ROWS_PER_BLOCK)]

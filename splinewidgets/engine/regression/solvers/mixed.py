@@ -1,108 +1,209 @@
-"""A random intercept per group, by maximum likelihood."""
+"""A random intercept per group, and perhaps a correlated slope.
+
+The likelihood is maximised; under a penalty it is the restricted one, as for the multipliers.
+"""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.optimize import minimize_scalar
+from scipy import sparse
+from scipy.optimize import minimize, minimize_scalar
 
-from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.recurrence import banded_rows
+from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.solvers import reml
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import (
     ConvergenceError,
     Estimate,
     gaussian_loglik,
 )
+from splinewidgets.engine.regression.solvers.penalised import Coordinates
+from splinewidgets.engine.regression.solvers.quadratic import Quadratic
+from splinewidgets.engine.subjects import count_subjects
 
 # Logarithms of the between-group variance over that of a typical group's mean.
 _LOG_RATIOS = np.arange(-15.0, 25.0, 3.0)
+_MOST_ROUNDS = 8
 
 
-@dataclass(frozen=True)
-class _Profile:
-    """The likelihood as a function of the variance ratio alone.
+class Effects:
+    """Random effects change least squares only through each group's sums.
 
-    In coordinates where least squares has an orthonormal design, a random intercept changes the
-    normal equations only through each group's sums of the columns and of the residuals.
+    A `spread` is a root of the effects' covariance, over the SD within groups.
     """
 
-    sums: Floats
-    sizes: Floats
-    rss: float
-    n_rows: int
+    def __init__(
+        self, design: Design, origin: float | None, directions: Floats, coef: Floats
+    ) -> None:
+        rows, weights = design.rows, design.rows.weights_or_ones
+        assert rows.groups is not None
+        columns, residuals = _columns(rows, origin), rows.y - design.linear_predictor(coef)
+        size = count_subjects(rows.groups) * len(columns) * design.size
+        within_limit(size, MAX_DENSE_CELLS // 5, "group sums", "use fewer knots, or cluster=")
+        self.sizes = _products(rows, columns, columns)
+        of_design = [design.sums_by(rows.groups, weights * each) @ directions for each in columns]
+        self._sums = np.dstack([of_design, _products(rows, columns, residuals[None])[:, 0]])
+        self._counts = np.ones(self.sizes.shape[-1])
+        if len(columns) == 1:
+            self._pool_equal_groups()
 
-    def shrinkage(self, ratio: float) -> Floats:
-        return ratio / (1 + ratio * self.sizes)
+    def _pool_equal_groups(self) -> None:
+        """Groups of one size are shrunk alike, so a triangle can stand for all their sums."""
+        sizes, which, counts = np.unique(self.sizes, return_inverse=True, return_counts=True)
+        if len(sizes) * self._sums.shape[-1] < counts.sum() / 2:
+            parts = [
+                np.linalg.qr(self._sums[0, which.ravel() == i], mode="r") for i in range(len(sizes))
+            ]
+            heights = np.array(list(map(len, parts)))
+            self._sums, self.sizes = np.vstack(parts)[None], sizes.repeat(heights)[None, None]
+            self._counts = (counts / heights).repeat(heights)
 
-    def factor(self, ratio: float) -> Floats:
-        """The Cholesky factor of the design and residuals' products under this ratio."""
-        scaled = self.sums * np.sqrt(self.shrinkage(ratio))[:, None]
-        products = -(scaled.T @ scaled)
-        products[np.diag_indices_from(products)] += np.append(np.ones(len(products) - 1), self.rss)
-        return np.linalg.cholesky(products).astype(float)
+    def integrated(self, quadratic: Quadratic, spread: Floats) -> tuple[Quadratic, float]:
+        """Least squares with the effects integrated out, and the log-determinant that it costs."""
+        inner = np.einsum("ai,abg,bj->ijg", spread, self.sizes, spread)
+        inner += np.eye(len(spread))[..., None]
+        sums = np.tensordot(spread.T, self._sums, axes=1)
+        pivots = inner.diagonal().T.copy()
+        if len(spread) == 2:
+            sums[1] -= (inner[0, 1] / pivots[0])[:, None] * sums[0]
+            pivots[1] -= inner[0, 1] ** 2 / pivots[0]
+        scaled = (sums / np.sqrt(pivots)[..., None]).reshape(-1, sums.shape[-1])
+        lost = scaled.T @ scaled
+        loss, score = quadratic.loss - lost[-1, -1], quadratic.score - lost[-1, :-1]
+        left = Quadratic(quadratic.centre, loss, score, quadratic.gram - lost[:-1, :-1])
+        return left, float(np.sum(np.log(pivots) @ self._counts))
 
-    def loglik(self, ratio: float) -> float:
+
+def fit_random_effects(
+    design: Design,
+    coordinates: Coordinates,
+    quadratic: Quadratic,
+    multipliers: tuple[float, ...],
+    slopes: bool,
+) -> Estimate:
+    """Correct least squares, whose `quadratic` is in these coordinates, for the groups."""
+    rows, directions = design.rows, coordinates.directions
+    origin = float(rows.x.mean()) if slopes else None
+    effects = Effects(design, origin, directions, directions @ quadratic.centre)
+    is_restricted = bool(coordinates.n_bent)
+    count = len(rows) - coordinates.n_free * is_restricted
+
+    def cost(spread: Floats) -> float:
+        left, log_det = effects.integrated(quadratic, spread)
         try:
-            squares = self.factor(ratio)[-1, -1] ** 2
+            best = coordinates.minimum(left, multipliers)
         except np.linalg.LinAlgError:
-            return -math.inf
-        return gaussian_loglik(squares, self.n_rows, -float(np.log1p(ratio * self.sizes).sum()))
+            return math.inf
+        squares = left.about(best.place).loss + best.penalty(best.place)
+        if squares <= 0:
+            return math.inf
+        return count * math.log(squares / quadratic.loss) + log_det + best.log_det * is_restricted
 
-
-def fit_random_intercept(design: Design, groups: Ints, plain: Estimate) -> Estimate:
-    """Correct the least-squares estimate `plain` for a random intercept."""
-    if plain.rss == 0:
-        return replace(plain, n_variances=2, group_sd=0.0)
-    rows, weights = design.rows, design.rows.weights_or_ones
-    residuals = rows.y - design.linear_predictor(plain.coef)
-    sums = [design.sums_by(groups, weights) @ plain.root, np.bincount(groups, weights * residuals)]
-    sizes = np.bincount(groups, weights).astype(float)
-    profile = _Profile(np.column_stack(sums), sizes, plain.rss, len(rows))
-    ratio = _best_ratio(profile)
-    factor = profile.factor(ratio)
-    root = solve_triangular(factor[:-1, :-1], plain.root.T, lower=True).T
-    coef = plain.coef + root @ factor[-1, :-1]
-    scale = float(factor[-1, -1]) / math.sqrt(len(rows))
-    loglik = profile.loglik(ratio) + float(np.log(weights).sum()) / 2
+    units = (effects.sizes.diagonal().mean(axis=0)) ** -0.5
+    for _ in range(_MOST_ROUNDS):
+        spread = _best_spread(cost, units)
+        left, log_det = effects.integrated(quadratic, spread)
+        before = coordinates.minimum(left, multipliers).edf
+        multipliers = reml.multipliers(coordinates, left, len(rows))
+        best = coordinates.minimum(left, multipliers)
+        if abs(best.edf - before) < 1e-2:
+            break
+    coef, squares = coordinates.coef(best), left.about(best.place).loss
+    scale = math.sqrt((squares + best.penalty(best.place)) / count)
+    loglik = gaussian_loglik(squares, len(rows), rows.log_weights - log_det)
+    sds = scale * np.linalg.norm(spread, axis=1)
+    correlation = float(scale**2 * spread[0] @ spread[-1] / (sds[0] * sds[-1] or 1.0))
     return Estimate(
         coef,
-        root,
-        plain.null_space,
+        directions @ best.root,
+        coordinates.null_space,
         scale=scale,
-        rss=float(weights @ (rows.y - design.linear_predictor(coef)) ** 2),
+        rss=float(rows.weights_or_ones @ (rows.y - design.linear_predictor(coef)) ** 2),
         deviance=-2 * loglik,
         loglik=loglik,
-        n_variances=2,
-        group_sd=scale * math.sqrt(ratio),
+        n_variances=4 if slopes else 2,
+        group_sd=float(sds[0]),
+        slopes=None if origin is None else (origin, float(sds[1]), correlation),
+        **coordinates.smoothness(best, multipliers),
     )
 
 
-def _best_ratio(profile: _Profile) -> float:
-    unit = 1 / profile.sizes.mean()
+def _best_spread(cost: Callable[[Floats], float], units: Floats) -> Floats:
+    """First one ratio for all effects; for two, that is where a search of all three starts."""
 
-    def cost(log_ratio: float) -> float:
-        return -profile.loglik(unit * math.exp(log_ratio))
+    def common(log_ratio: float) -> Floats:
+        return np.diag(units * math.exp(log_ratio / 2))
 
-    best = int(np.argmin([cost(log_ratio) for log_ratio in _LOG_RATIOS]))
+    def common_cost(log_ratio: float) -> float:
+        return cost(common(log_ratio))
+
+    best = int(np.argmin(list(map(common_cost, _LOG_RATIOS))))
     if best == len(_LOG_RATIOS) - 1:
         raise ConvergenceError(
-            "The random-intercept fit did not converge: the model leaves no variation within "
+            "The random-effects fit did not converge: the model leaves no variation within "
             "groups. Check that the response changes within a group, or use fewer knots"
         )
-    bounds = (_LOG_RATIOS[max(best - 1, 0)], _LOG_RATIOS[best + 1])
-    found = minimize_scalar(cost, bounds=bounds, method="bounded", options={"xatol": 1e-7})
-    return unit * math.exp(found.x) if -found.fun > profile.loglik(0.0) else 0.0
+    if len(units) == 1:
+        bounds = (_LOG_RATIOS[max(best - 1, 0)], _LOG_RATIOS[best + 1])
+        found = minimize_scalar(common_cost, bounds=bounds, options={"xatol": 1e-7})
+        return common(found.x) * (found.fun < cost(np.zeros((1, 1))))
+
+    def lower(entries: Floats) -> Floats:
+        # On this scale, small and large spreads are as easy to find.
+        first, mixed, second = np.sinh(entries)
+        return units[:, None] * np.array([[first, 0.0], [mixed, second]])
+
+    start = np.arcsinh(math.exp(max(_LOG_RATIOS[best], 0.0) / 2)) * np.array([1.0, 0.0, 1.0])
+    return lower(minimize(lambda entries: cost(lower(entries)), start, bounds=[(-12, 12)] * 3).x)
 
 
-def less_intercepts(residuals: Floats, rows: Rows, estimate: Estimate) -> Floats:
-    """Population residuals less their group's best linear unbiased intercept, if any."""
-    groups = rows.groups
-    if groups is None:
-        return residuals
+def spread_of(estimate: Estimate) -> tuple[Floats, float | None]:
+    """The `spread` of a fit's effects, and the x at which its slopes turn, if it has any."""
+    ratio = 1 / estimate.scale if estimate.scale > 0 else 0.0
+    if estimate.slopes is None:
+        return np.array([[ratio * (estimate.group_sd or 0.0)]]), None
+    origin, sd, correlation = estimate.slopes
+    second = [sd * correlation, sd * math.sqrt(max(1 - correlation**2, 0.0))]
+    return ratio * np.array([[estimate.group_sd, 0.0], second]), origin
+
+
+def effect_loadings(x: Floats, estimate: Estimate) -> Floats:
+    """How rows at x load on independent effects whose SD is that within groups."""
+    spread, origin = spread_of(estimate)
+    return np.ones((len(x), 1)) * spread[0] + (0 if origin is None else (x - origin) * spread[1])
+
+
+def whitened_effects(rows: Rows, estimate: Estimate) -> sparse.csr_array:
+    """A (rows, effects) matrix M, such that W − M Mᵀ are the weights with the effects taken out."""
+    assert rows.groups is not None
+    loadings = effect_loadings(rows.x[:, :1], estimate)
+    count = loadings.shape[1]
+    inner = _products(rows, loadings.T, loadings.T).T + np.eye(count)
+    whitening = np.linalg.inv(np.linalg.cholesky(inner))[rows.groups]
+    values = rows.weights_or_ones[:, None] * np.einsum("nij,nj->ni", whitening, loadings)
+    columns = rows.groups[:, None] * count + np.arange(count)
+    return banded_rows(values, columns, len(inner) * count)
+
+
+def less_effects(scores: Floats, rows: Rows, estimate: Estimate) -> Floats:
+    """Weighted residuals less their group's best linear unbiased effects, if there are any."""
+    if rows.groups is None:
+        return scores
+    effects = whitened_effects(rows, estimate)
+    return scores - effects @ (effects.T @ (scores / rows.weights_or_ones))
+
+
+def _columns(rows: Rows, origin: float | None) -> Floats:
+    ones = np.ones(len(rows))
+    return np.array([ones] if origin is None else [ones, rows.x[:, 0] - origin])
+
+
+def _products(rows: Rows, left: Floats, right: Floats) -> Floats:
+    """The weighted sums of products in each group, as (left, right, groups)."""
+    assert rows.groups is not None
     weights = rows.weights_or_ones
-    ratio = (estimate.group_sd / estimate.scale) ** 2 if estimate.group_sd else 0.0
-    sizes = np.bincount(groups, weights)
-    intercepts = ratio * np.bincount(groups, weights * residuals) / (1 + ratio * sizes)
-    return residuals - intercepts[groups]
+    return np.array([[np.bincount(rows.groups, weights * a * b) for b in right] for a in left])

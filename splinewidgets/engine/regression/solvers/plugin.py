@@ -1,6 +1,7 @@
 """Users' own fitters."""
 
 import math
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,9 +9,13 @@ from scipy.linalg import qr
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
-from splinewidgets.engine.regression.families import GAUSSIAN, Family
+from splinewidgets.engine.regression.families import Family
+from splinewidgets.engine.regression.solvers import reml
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate
+from splinewidgets.engine.regression.solvers.penalised import Coordinates, Penalty
+from splinewidgets.engine.regression.solvers.quadratic import Quadratic
+from splinewidgets.engine.threads import users_blas_threads
 
 
 class Fitter(Protocol):
@@ -44,20 +49,53 @@ def fit_with(fitter: Fitter, design: Design, family: Family, null_space: Floats)
         "groups": rows.groups,
     }
     copies: dict[str, Any] = {k: None if v is None else v.copy() for k, v in options.items()}
-    returned = fitter(design.matrix[:, kept].toarray(), rows.y.copy(), **copies)
+    with users_blas_threads():
+        returned = fitter(design.matrix[:, kept].toarray(), rows.y.copy(), **copies)
     found, covariance, loglik = _checked(returned, len(kept))
     coef, root = np.zeros(size), np.zeros((size, len(kept)))
     coef[kept], root[kept] = found, _square_root(covariance)
-    eta, weights = design.linear_predictor(coef), rows.weights_or_ones
+    return _estimate(design, family, coef, root, null_space, loglik)
+
+
+def quadratic_of(estimate: Estimate) -> Quadratic:
+    """The deviance that a fitter's estimate and covariance imply, less its least value."""
+    lengths = np.linalg.norm(estimate.root, axis=1)
+    lengths[lengths == 0] = 1.0
+    inverse = np.linalg.pinv(estimate.root / lengths[:, None]) / lengths
+    return Quadratic(estimate.coef, 0.0, np.zeros(len(lengths)), inverse.T @ inverse)
+
+
+def restrained(
+    design: Design, family: Family, plain: Estimate, penalty: Penalty, constraints: Floats | None
+) -> Estimate:
+    """A fitter's estimate under penalties and constraints, by the normal approximation."""
+    whole = quadratic_of(plain)
+    lengths = np.sqrt(whole.gram.diagonal())
+    coordinates = Coordinates(whole.gram, lengths, design.n_splines, penalty, constraints)
+    quadratic = whole.about(0 * plain.coef).along(
+        coordinates.directions, np.zeros(coordinates.size)
+    )
+    multipliers = reml.multipliers(coordinates, quadratic)
+    best = coordinates.minimum(quadratic, multipliers)
+    coef, root = coordinates.coef(best), coordinates.directions @ best.root
+    loglik = plain.loglik - whole.about(coef).loss / 2
+    estimate = _estimate(design, family, coef, root, coordinates.null_space, loglik)
+    return replace(estimate, **coordinates.smoothness(best, multipliers))
+
+
+def _estimate(
+    design: Design, family: Family, coef: Floats, root: Floats, null_space: Floats, loglik: float
+) -> Estimate:
+    rows, eta = design.rows, design.linear_predictor(coef)
     return Estimate(
         coef,
         root,
         null_space,
         scale=1.0,
-        rss=float(weights @ (rows.y - family.inverse(eta)) ** 2),
-        deviance=float(weights @ family.unit_deviance(rows.y, eta)),
+        rss=float(rows.weights_or_ones @ family.residuals(rows, eta) ** 2),
+        deviance=family.deviance(rows, eta),
         loglik=loglik,
-        n_variances=int(family is GAUSSIAN),
+        n_variances=int(family.is_squares),
     )
 
 

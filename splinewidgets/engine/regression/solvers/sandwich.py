@@ -3,26 +3,47 @@
 import math
 from dataclasses import replace
 
-from scipy.linalg import qr
+import numpy as np
+from scipy import sparse
 
 from splinewidgets.engine.arrays import Ints
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import Estimate
-from splinewidgets.engine.regression.solvers.mixed import less_intercepts
+from splinewidgets.engine.regression.solvers.mixed import less_effects
+
+
+def subject_scores(
+    design: Design, family: Family, subjects: Ints, estimate: Estimate
+) -> sparse.csr_array:
+    """Each subject's share of the likelihood's slope, at a centred estimate."""
+    rows, eta = design.rows, design.linear_predictor(estimate.coef)
+    scores = replace(family, theta=estimate.theta).working(rows, eta).scores
+    scores = less_effects(scores, rows, estimate)
+    return family.subject_scores(design, eta, scores, subjects)
 
 
 def with_robust_covariance(
     design: Design, family: Family, clusters: Ints, estimate: Estimate
 ) -> Estimate:
-    """The sandwich estimate, with the small-sample factor that Stata and statsmodels use."""
-    rows, weights = design.rows, design.rows.weights_or_ones
-    residuals = rows.y - family.inverse(design.linear_predictor(estimate.coef))
-    residuals = less_intercepts(residuals, rows, estimate)
-    scores = design.sums_by(clusters, weights * residuals) @ estimate.root
-    n_clusters, spare_rows = len(scores), len(rows) - estimate.rank
-    factor = math.nan
-    if spare_rows and n_clusters > 1:
-        factor = math.sqrt(n_clusters / (n_clusters - 1) * (len(rows) - 1) / spare_rows)
-    robust_root = factor * estimate.root @ qr(scores, mode="r")[0][: estimate.rank].T
-    return replace(estimate, robust_root=robust_root, df=n_clusters - 1)
+    """The sandwich estimate, with the small-sample factor that Stata and statsmodels use.
+
+    As in R, a Cox model has no such factor. A penalty's allowance for bias stays.
+    """
+    scores = subject_scores(design, family, clusters, estimate)
+    count, n_rows = scores.shape[0], len(design.rows)
+    spare_rows = n_rows - estimate.freedom
+    if spare_rows <= 0 or count < 2:
+        return replace(estimate, robust_root=np.full_like(estimate.root, math.nan), df=count - 1)
+    factor = 1.0 if family.is_survival else count / (count - 1) * (n_rows - 1) / spare_rows
+    middle = factor * estimate.root.T @ ((scores.T @ scores) @ estimate.root)
+    if estimate.shrinkage is not None:
+        middle += estimate.scale**2 * estimate.shrinkage
+    values, vectors = np.linalg.eigh(middle)
+    # Few clusters leave directions with no variance, which tests must see as such.
+    values = np.where(values > 1e-14 * values.max(initial=0.0), values, 0.0)
+    return replace(
+        estimate,
+        robust_root=estimate.root @ (vectors * np.sqrt(values)),
+        df=math.inf if family.is_survival else count - 1,
+    )

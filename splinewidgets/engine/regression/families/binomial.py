@@ -1,0 +1,55 @@
+"""Yes or no, or the share of successes in a known number of trials."""
+
+import numpy as np
+from scipy.special import expit, gammaln, logit, xlogy
+
+from splinewidgets.engine.arrays import Bools, Floats
+from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.families.base import Family
+
+
+class Binomial(Family):
+    name = "binomial"
+    link_name = "logit"
+    ratio_name = "odds ratio"
+    allowed = "0 or 1, or shares with the numbers of trials as weights"
+    takes_words = True
+
+    def allows(self, y: Floats) -> Bools:
+        return (y >= 0) & (y <= 1)
+
+    def deviance(self, rows: Rows, eta: Floats) -> float:
+        # Every part is positive, so a row that is predicted almost surely keeps its digits.
+        losses = np.log1p(np.exp(-np.abs(eta))) + ((eta > 0) - rows.y) * eta
+        y, weights = _shares(rows)
+        entropy = weights @ (xlogy(y, y) + xlogy(1 - y, 1 - y))
+        return 2 * max(float(rows.weights_or_ones @ losses + entropy), 0.0)
+
+    def loglik(self, rows: Rows, deviance: float) -> float:
+        y, weights = _shares(rows)
+        hits, misses = weights * y, weights * (1 - y)
+        ways = gammaln(weights + 1) - gammaln(hits + 1) - gammaln(misses + 1)
+        return float(np.sum(ways + xlogy(hits, y) + xlogy(misses, 1 - y))) - deviance / 2
+
+    def link(self, mean: Floats) -> Floats:
+        return logit(mean)
+
+    def inverse(self, eta: Floats) -> Floats:
+        return expit(eta)
+
+    def variance(self, eta: Floats) -> Floats:
+        odds = np.exp(-np.abs(eta))
+        return odds / (1 + odds) ** 2
+
+    def start(self, rows: Rows) -> Floats:
+        return logit((rows.weights_or_ones * rows.y + 0.5) / (rows.weights_or_ones + 1))
+
+    def dispersion(self, rows: Rows, eta: Floats, spare_rows: float) -> float | None:
+        # Single trials cannot be overdispersed.
+        return super().dispersion(rows, eta, spare_rows) if len(_shares(rows)[0]) else None
+
+
+def _shares(rows: Rows) -> tuple[Floats, Floats]:
+    """The y and the trials of rows that hold both outcomes."""
+    mixed = (rows.y > 0) & (rows.y < 1)
+    return rows.y[mixed], rows.weights_or_ones[mixed]

@@ -1,0 +1,100 @@
+"""Times to an event under proportional hazards, with Efron's rule for ties."""
+
+import numpy as np
+from scipy import sparse
+
+from splinewidgets.engine.arrays import Bools, Floats, Ints
+from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
+from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.families.base import LEAST_VARIANCE, Family, Working
+from splinewidgets.engine.regression.solvers.design import Design
+
+
+class Cox(Family):
+    name = "cox"
+    ratio_name = "hazard ratio"
+    allowed = "times of 0 or more"
+    separated = "who has no event"
+    is_survival = True
+
+    def allows(self, y: Floats) -> Bools:
+        return (y >= 0) & np.isfinite(y)
+
+    def deviance(self, rows: Rows, eta: Floats) -> float:
+        sets, hazards = rows.risk_sets, _Hazards(rows, eta)
+        gain = rows.weights_or_ones[sets.events] @ (eta[sets.events] - eta.max())
+        with np.errstate(divide="ignore"):
+            return 2 * float(sets.weights @ np.log(hazards.totals) - gain)
+
+    def loglik(self, rows: Rows, deviance: float) -> float:
+        return -deviance / 2
+
+    def start(self, rows: Rows) -> Floats:
+        return np.zeros(len(rows)) if rows.offset is None else rows.offset
+
+    def residuals(self, rows: Rows, eta: Floats) -> Floats:
+        """Martingale residuals."""
+        return self.working(rows, eta).scores / rows.weights_or_ones
+
+    def working(self, rows: Rows, eta: Floats) -> Working:
+        expected = _Hazards(rows, eta).expected(np.ones((len(rows.risk_sets.events), 1)))[:, 0]
+        observed = rows.weights_or_ones * rows.risk_sets.happened
+        return Working(observed - expected, np.maximum(expected, LEAST_VARIANCE))
+
+    def dispersion(self, rows: Rows, eta: Floats, spare_rows: float) -> None:
+        return None
+
+    def information(self, design: Design, eta: Floats, working: Working) -> Floats:
+        means = _Hazards(design.rows, eta).means(design)
+        return design.gram(working.weights) - (means.T * design.rows.risk_sets.weights) @ means
+
+    def curvature_times(self, rows: Rows, eta: Floats, working: Working, change: Floats) -> Floats:
+        hazards = _Hazards(rows, eta)
+        means = hazards.sums(change) / hazards.totals
+        return working.weights * change - hazards.expected(means[:, None])[:, 0]
+
+    def subject_scores(
+        self, design: Design, eta: Floats, scores: Floats, subjects: Ints
+    ) -> sparse.csr_array:
+        rows, sets = design.rows, design.rows.risk_sets
+        hazards = _Hazards(rows, eta)
+        means = hazards.means(design)
+        # A row counts by its distance from the mean of those at risk with it.
+        shifts = hazards.expected(means)
+        tie_means = np.asarray(sets.ties @ means)[sets.times[sets.events]] / sets.sizes[:, None]
+        shifts[sets.events] -= rows.weights_or_ones[sets.events, None] * tie_means
+        members = sparse.csr_array((np.ones(len(rows)), (subjects, np.arange(len(rows)))))
+        return sparse.csr_array(design.sums_by(subjects, scores) + members @ shifts)
+
+
+class _Hazards:
+    """Each row's weighted risk, and the total risk that each event is compared with."""
+
+    def __init__(self, rows: Rows, eta: Floats) -> None:
+        self._sets = rows.risk_sets
+        self._risks = rows.weights_or_ones * np.exp(eta - eta.max())
+        self._failing = self._risks * rows.risk_sets.happened
+        self.totals = self.sums(1.0)
+
+    def sums(self, values: Floats | float) -> Floats:
+        """For each event, the sum of risk times value among those at risk."""
+        sums = (
+            np.bincount(self._sets.times, each * values) for each in (self._risks, self._failing)
+        )
+        return self._sets.at_risk(*(each[:, None].astype(float) for each in sums))[:, 0]
+
+    def means(self, design: Design) -> Floats:
+        """For each event, the mean row of the design among those at risk."""
+        within_limit(
+            len(self._risks) * design.size, MAX_DENSE_CELLS // 5, "values", "use fewer knots"
+        )
+        sums = (
+            design.sums_by(self._sets.times, each).toarray()
+            for each in (self._risks, self._failing)
+        )
+        return self._sets.at_risk(*sums) / self.totals[:, None]
+
+    def expected(self, values: Floats) -> Floats:
+        """For each row, the events' values summed by the row's chance of being that event."""
+        steps = values * (self._sets.weights / self.totals)[:, None]
+        return self._risks[:, None] * self._sets.lived_through(steps)

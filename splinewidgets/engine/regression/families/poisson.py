@@ -1,0 +1,34 @@
+"""Counts whose variance is their mean."""
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+
+from splinewidgets.engine.arrays import Bools, Floats
+from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.families.base import Family
+
+
+class Poisson(Family):
+    name = "poisson"
+    ratio_name = "rate ratio"
+    allowed = "counts from 0 to 1e18"
+    separated = "counts of 0"
+
+    def allows(self, y: Floats) -> Bools:
+        return (y >= 0) & (y < 1e18)
+
+    def deviance(self, rows: Rows, eta: Floats) -> float:
+        # In terms of log(mean / y), so that large counts do not cancel.
+        y = rows.y
+        ratio = eta - np.log(np.where(y > 0, y, 1.0))
+        with np.errstate(over="ignore", invalid="ignore"):
+            losses = np.where(y > 0, y * (np.expm1(ratio) - ratio), np.exp(eta))
+            return 2 * float(rows.weights_or_ones @ losses)
+
+    def dispersion(self, rows: Rows, eta: Floats, spare_rows: float) -> float | None:
+        # Events in person-time are 0 or 1, and an early one has a huge Pearson residual by right.
+        return super().dispersion(rows, eta, spare_rows) if rows.y.max() > 1 else None
+
+    def loglik(self, rows: Rows, deviance: float) -> float:
+        y = rows.y
+        return float(rows.weights_or_ones @ (xlogy(y, y) - y - gammaln(y + 1))) - deviance / 2

@@ -1,0 +1,1 @@
+"""Tests of whether y depends on x at all, and whether it does so other than in a straight line."""

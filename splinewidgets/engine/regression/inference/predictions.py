@@ -1,0 +1,295 @@
+"""The methods of `Fit` that speak of new points."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.inputs.arguments import one_of, shown
+from splinewidgets.engine.inputs.points import read_points
+from splinewidgets.engine.inputs.tables import is_table
+from splinewidgets.engine.regression.core import FitCore
+from splinewidgets.engine.regression.data.new_rows import new_offset, new_weights
+from splinewidgets.engine.regression.inference import combinations
+from splinewidgets.engine.regression.inference.combinations import Combinations
+from splinewidgets.engine.regression.inference.intervals import answer
+from splinewidgets.engine.regression.solvers.mixed import effect_loadings
+
+_LIMITS = ["estimate", "lower", "upper"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictions:
+    _core: FitCore
+
+    def predict(
+        self,
+        x: Any,
+        covariates: Any = None,
+        *,
+        offset: Any = None,
+        scale: str = "response",
+        extrapolate: str = "raise",
+    ) -> Any:
+        """The mean at x. With random effects it is the mean over groups.
+
+        Parameters
+        ----------
+        x : array_like or table
+            A table may also hold the covariates and the offset.
+        covariates : table, dict or "typical", optional
+            Those of `by` and `smooths` too. "typical" takes means and reference levels.
+        offset : array_like, optional
+        scale : {"response", "link"}
+            A Cox model's response is the hazard relative to that of the average row.
+        extrapolate : {"raise", "constant", "linear", "nan"}
+            What happens outside the domain.
+
+        Returns
+        -------
+        ndarray or float
+            NaN where the data decide nothing.
+        """
+        core = self._core
+        points, values, shape = combinations.read_new_rows(core, x, covariates)
+        eta = combinations.at_points(core, points, values, extrapolate).values(core.estimate)
+        eta += new_offset(core.description, x, offset, len(eta))
+        return self._on_scale(eta, scale).reshape(shape)[()]
+
+    def standard_error(
+        self,
+        x: Any,
+        covariates: Any = None,
+        *,
+        conditional: bool = False,
+        extrapolate: str = "raise",
+    ) -> Any:
+        """The standard error of the mean on the link scale; without covariates, of `spline(x)`.
+
+        Parameters
+        ----------
+        x, covariates, conditional, extrapolate
+            As in `interval`.
+
+        Returns
+        -------
+        ndarray or float
+        """
+        core = self._core if conditional else self._core.support
+        if covariates is None and not is_table(x):
+            points, shape = read_points(x, core.spline.axes)
+            rows = combinations.spline_alone(core, points, extrapolate)
+        else:
+            points, values, shape = combinations.read_new_rows(core, x, covariates)
+            rows = combinations.at_points(core, points, values, extrapolate)
+        return rows.errors(core.estimate).reshape(shape)[()]
+
+    def interval(
+        self,
+        x: Any,
+        covariates: Any = None,
+        *,
+        level: float = 0.95,
+        kind: str = "confidence",
+        derivative: Any = 0,
+        simultaneous: bool = False,
+        conditional: bool = False,
+        weights: Any = None,
+        offset: Any = None,
+        scale: str = "response",
+        extrapolate: str = "raise",
+    ) -> pd.DataFrame:
+        """`predict`, with the limits that the data support.
+
+        If the knots were chosen from the data, the limits are those of the smooth of the same
+        rows. An estimate outside them shows where this fit is too stiff or too loose.
+
+        Parameters
+        ----------
+        x, covariates, offset, scale, extrapolate
+            As in `predict`.
+        level : float, default 0.95
+        kind : {"confidence", "prediction"}
+            For the mean, or for one new row of a Gaussian model, from a new group.
+        derivative : int, default 0
+            The order of a derivative, which is always on the link scale. For a net, one per margin.
+        simultaneous : bool, default False
+            Widen the limits so that they hold at all these x at once.
+        conditional : bool, default False
+            Give the textbook limits, as if the knots had been fixed in advance.
+        weights : array_like, optional
+            Those of the new rows, for a weighted fit's prediction interval.
+
+        Returns
+        -------
+        DataFrame
+            With the columns estimate, lower and upper.
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> fit = sw.fit([0, 1, 2, 3, 4], [0.1, 1.9, 4.2, 5.8, 8.0], degree=1)
+        >>> fit.interval([2], derivative=1).round(2)
+           estimate  lower  upper
+        0      1.97   1.79   2.15
+        """
+        core, is_slope = self._core, bool(np.any(derivative))
+        is_new_row = one_of(kind, "kind", ("confidence", "prediction")) == "prediction"
+        if is_new_row and (is_slope or simultaneous):
+            raise ValueError("A prediction interval has no derivative and no simultaneous form")
+        if is_slope and covariates is None and core.formula.by is None:
+            covariates = "typical" if core.formula.covariates else None
+        points, values, _ = combinations.read_new_rows(core, x, covariates)
+        noise = None
+        if is_new_row:
+            noise = partial(_noise, points, new_weights(core.description, x, weights, len(points)))
+        table = answer(
+            core,
+            lambda fit: combinations.at_points(fit, points, values, extrapolate, derivative),
+            level,
+            conditional=conditional,
+            simultaneous=simultaneous,
+            noise=noise,
+        )[_LIMITS].copy()
+        if not is_slope:
+            shift = new_offset(core.description, x, offset, len(points))
+            table[:] = self._on_scale(table.to_numpy() + shift[:, None], scale)
+        return _labelled(table, x)
+
+    def difference(
+        self,
+        start: Any,
+        end: Any,
+        *,
+        level: float = 0.95,
+        simultaneous: bool = False,
+        conditional: bool = False,
+        extrapolate: str = "raise",
+    ) -> pd.DataFrame:
+        """f(end) − f(start) on the link scale, with the covariates held still.
+
+        Parameters
+        ----------
+        start, end : array_like
+            As many points each, or one of them a single point.
+        level, simultaneous, conditional, extrapolate
+            As in `interval`.
+
+        Returns
+        -------
+        DataFrame
+            With the columns estimate, standard_error, lower, upper and p_value.
+        """
+        question = partial(combinations.differences, start=start, end=end, extrapolate=extrapolate)
+        return answer(
+            self._core, question, level, conditional=conditional, simultaneous=simultaneous
+        )
+
+    def ratio(
+        self,
+        x: Any,
+        reference: Any,
+        *,
+        level: float = 0.95,
+        simultaneous: bool = False,
+        conditional: bool = False,
+        extrapolate: str = "raise",
+    ) -> pd.DataFrame:
+        """The odds, rate or hazard ratio at x against a reference value.
+
+        Parameters
+        ----------
+        x : array_like
+        reference : scalar
+            Where the ratio is 1.
+        level, simultaneous, conditional, extrapolate
+            As in `interval`.
+
+        Returns
+        -------
+        DataFrame
+            With the columns estimate, lower and upper.
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> fit = sw.fit([0, 1, 2, 3], [5, 10, 20, 40], degree=1, family="poisson")
+        >>> fit.ratio([2], reference=1).round(2)
+           estimate  lower  upper
+        0       2.0   1.57   2.55
+        """
+        if self._core.family.ratio_name is None:
+            raise ValueError(f"A {self._core.family.name} model has no ratios; use fit.difference")
+        options: dict[str, Any] = {"simultaneous": simultaneous, "conditional": conditional}
+        table = self.difference(reference, x, level=level, extrapolate=extrapolate, **options)
+        with np.errstate(over="ignore"):
+            return _labelled(table[_LIMITS].apply(np.exp), x)
+
+    def group_difference(
+        self,
+        x: Any,
+        group: Any,
+        reference: Any = None,
+        *,
+        level: float = 0.95,
+        simultaneous: bool = False,
+        conditional: bool = False,
+        extrapolate: str = "raise",
+    ) -> pd.DataFrame:
+        """One level's curve less another's, on the link scale, in a fit with `by`.
+
+        Parameters
+        ----------
+        x : array_like
+        group, reference : labels
+            Levels of `by`. The reference is by default the fit's own.
+        level, simultaneous, conditional, extrapolate
+            As in `interval`.
+
+        Returns
+        -------
+        DataFrame
+            With the columns estimate, standard_error, lower, upper and p_value.
+        """
+        places = self._place_of(group), 0 if reference is None else self._place_of(reference)
+        points = read_points(x, self._core.spline.axes)[0]
+
+        def question(fit: FitCore) -> Combinations:
+            first, second = (combinations.of_level(fit, points, at, extrapolate) for at in places)
+            return first - second
+
+        table = answer(
+            self._core, question, level, conditional=conditional, simultaneous=simultaneous
+        )
+        return _labelled(table, x)
+
+    def _place_of(self, group: Any) -> int:
+        levels = self._core.formula.levels
+        if not levels:
+            raise ValueError("The fit has one curve for all rows; for one per group, pass by=")
+        if group not in levels:
+            raise ValueError(
+                f"{shown(group)} is not among the groups: {', '.join(map(shown, levels))}"
+            )
+        return levels.index(group)
+
+    def _on_scale(self, eta: Floats, scale: str) -> Floats:
+        is_link = one_of(scale, "scale", ("response", "link")) == "link"
+        return eta if is_link else self._core.family.inverse(eta)
+
+
+def _labelled(table: pd.DataFrame, x: Any) -> pd.DataFrame:
+    return table.set_axis(x.index) if isinstance(x, pd.DataFrame | pd.Series) else table
+
+
+def _noise(points: Floats, weights: Floats, fit: FitCore) -> Floats:
+    """The SD of new rows about their mean, each from a new group."""
+    scale = fit.estimate.scale
+    within: Any = scale
+    if fit.noise is not None:
+        within = np.exp(fit.noise.at(np.clip(points[:, 0], *fit.noise.basis.margins[0].bounds)))
+    between = scale * np.linalg.norm(effect_loadings(points[:, :1], fit.estimate), axis=1)
+    return np.hypot(within / np.sqrt(weights), between)

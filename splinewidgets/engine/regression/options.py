@@ -1,0 +1,122 @@
+"""The options of `fit` that shape the model: read, and refused where they cannot work together."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.inputs.arguments import one_of, real_number, shown
+from splinewidgets.engine.inputs.covariates import Covariate
+from splinewidgets.engine.regression.data.rows import distinct_values
+from splinewidgets.engine.regression.families import Family
+from splinewidgets.engine.regression.model import Model, Smoothness
+from splinewidgets.engine.regression.placement import on_axes, place_basis
+from splinewidgets.engine.subjects import count_subjects
+
+_SMOOTH_OPTIONS = ("basis", "n_knots", "knots", "degree", "domain", "boundary", "placement")
+_SMOOTH_KNOTS = 3
+
+
+def read_flag(value: object, name: str) -> bool:
+    """True or False, and nothing that merely acts like one."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {shown(value)}")
+    return bool(value)
+
+
+def read_penalty(penalty: Any, count: int) -> Smoothness:
+    """The option `penalty`, for so many margins and smooths. All zeros is no penalty."""
+    if penalty is None:
+        return None
+    if isinstance(penalty, str):
+        one_of(penalty, "penalty, unless a number,", ["reml"])
+        return "reml"
+    given = list(penalty) if np.ndim(penalty) else [penalty] * count
+    if len(given) != count:
+        raise ValueError(
+            f"penalty has {len(given)} numbers, but the model has {count} margins and smooths"
+        )
+    multipliers = tuple(real_number(each, "penalty") for each in given)
+    if min(multipliers) < 0:
+        raise ValueError(f"penalty must be 0 or more, not {min(multipliers):g}")
+    return multipliers if any(multipliers) else None
+
+
+def read_smooths(smooths: Any) -> dict[Any, Mapping[str, Any]]:
+    """The basis options of each further curve, by column name."""
+    if smooths is None:
+        return {}
+    names = [smooths] if isinstance(smooths, str) else smooths
+    if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
+        smooths = {name: {} for name in names}
+    if not isinstance(smooths, Mapping) or not all(
+        isinstance(o, Mapping) for o in smooths.values()
+    ):
+        raise TypeError(
+            'smooths must list columns of data, or map them to options: {"year": {"n_knots": 3}}'
+        )
+    for options in smooths.values():
+        for name in options:
+            one_of(name, "Each option of a smooth", _SMOOTH_OPTIONS)
+    return dict(smooths)
+
+
+def smooth_basis(covariate: Covariate, values: Any, options: Mapping[str, Any]) -> BSplineBasis:
+    """The basis of a further curve. Left to itself, it has no more functions than x has values."""
+    x, options = np.sort(values), dict(options)
+    if "basis" in options:
+        if len(options) > 1:
+            raise ValueError(f"The basis of {shown(covariate.name)} already sets its other options")
+        basis = on_axes(options["basis"], [covariate.axis])
+    else:
+        spare = len(distinct_values(x)) - 1
+        degree = options.setdefault("degree", min(3, spare))
+        if "knots" not in options and options.get("placement") != "harrell":
+            options.setdefault("n_knots", int(np.clip(spare - degree, 0, _SMOOTH_KNOTS)))
+        basis = place_basis([x], [covariate.axis], **options)
+    basis.margins[0].check_inside(x[[0, -1]], "widen it, or leave such rows out")
+    return basis.margins[0]
+
+
+def check_outcome(family: Family, given: Mapping[str, Any]) -> None:
+    """Refuse `event` and `strata` in a family that has no use for them, or lacks them."""
+    if family.is_survival and given["event"] is None:
+        raise TypeError("A cox model needs event=: 1 where the event happened, and 0 if censored")
+    for name in ("event", "strata"):
+        if given[name] is not None and not family.is_survival:
+            raise ValueError(f'{name}= is for family="cox", not for a {family.name} model')
+
+
+def check_model(model: Model) -> None:
+    """Refuse options that cannot work together, by name."""
+    rows, family = model.rows, model.family
+    if model.slopes and (rows.groups is None or rows.x.shape[1] > 1 or model.fitter):
+        raise ValueError("slopes=True needs groups=, one x, and no fitter=")
+    if family.is_survival and not np.any(rows.events):
+        raise ValueError("No row has an event, so there is no hazard to estimate")
+    if model.fitter is not None:
+        if not callable(model.fitter):
+            raise TypeError(f"fitter must be a function, not {type(model.fitter).__name__}")
+        if rows.clusters is not None:
+            raise ValueError("A fitter supplies its own covariance; pass the clusters as groups=")
+        if family.is_survival:
+            raise ValueError('A fitter is given no events, so it cannot serve family="cox"')
+        return
+    if rows.clusters is not None and count_subjects(rows.clusters) < 2:
+        raise ValueError("cluster has one label; robust errors need at least two clusters")
+    if rows.groups is None:
+        return
+    if not family.is_squares:
+        raise ValueError(
+            f"A random intercept needs the gaussian family. For a {family.name} model pass the "
+            "subjects as cluster= for robust errors, or supply a fitter= such as a GEE"
+        )
+    if not 1 < count_subjects(rows.groups) < len(rows):
+        raise ValueError("groups needs at least two labels, and a label with more than one row")
+    if model.slopes and len(rows) <= 2 * count_subjects(rows.groups):
+        raise ValueError("slopes=True needs more than two rows per group, on average")
+    if rows.clusters is not None:
+        pairs = np.unique(rows.groups * count_subjects(rows.clusters) + rows.clusters)
+        if len(pairs) > count_subjects(rows.groups):
+            raise ValueError("Each of the groups must lie within one cluster")

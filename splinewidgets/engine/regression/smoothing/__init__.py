@@ -1,0 +1,1 @@
+"""The smooth: what the rows of a model support, whatever knots anyone chose for them."""

@@ -1,0 +1,61 @@
+"""Fits whose deviance is a sum of squares."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.regression.solvers import reml
+from splinewidgets.engine.regression.solvers.cells import Cells
+from splinewidgets.engine.regression.solvers.design import Design
+from splinewidgets.engine.regression.solvers.estimate import Estimate, gaussian_loglik
+from splinewidgets.engine.regression.solvers.least_squares import Squares, solve
+from splinewidgets.engine.regression.solvers.mixed import fit_random_effects
+from splinewidgets.engine.regression.solvers.penalised import Coordinates, Penalty
+
+
+def minimise_squares(
+    design: Design, cells: Cells, penalty: Penalty, constraints: Floats | None, slopes: bool
+) -> Estimate:
+    """The estimate from compressed rows. Only random effects read the rows again."""
+    rows = design.rows
+    if not penalty.roots and constraints is None and rows.groups is None:
+        found = solve(cells, design.margins)
+        spare_rows = len(rows) - found.root.shape[1]
+        return Estimate(
+            found.coef, found.root, found.null_space, **_fit(design, found.rss, spare_rows)
+        )
+    squares = Squares(cells, design.margins)
+    whole = squares.quadratic(np.zeros(design.size))
+    lengths = np.sqrt(whole.gram.diagonal())
+    coordinates = Coordinates(whole.gram, lengths, design.n_splines, penalty, constraints)
+    directions = coordinates.directions
+    quadratic = whole.along(directions, np.zeros(coordinates.size))
+    multipliers = reml.multipliers(coordinates, quadratic, len(rows))
+    # A second round from the true residuals restores the digits that the normal equations lose.
+    place = coordinates.unconstrained(quadratic, multipliers).place
+    quadratic = squares.quadratic(directions @ place).along(directions, place)
+    if rows.groups is not None and quadratic.loss > rows.rounding_rss:
+        return fit_random_effects(design, coordinates, quadratic, multipliers, slopes)
+    best = coordinates.minimum(quadratic, multipliers)
+    coef = coordinates.coef(best)
+    figures = _fit(design, squares.quadratic(coef).loss, len(rows) - best.edf)
+    if rows.groups is not None:
+        figures |= {"n_variances": 2, "group_sd": 0.0}
+    smoothness = coordinates.smoothness(best, multipliers)
+    return Estimate(coef, directions @ best.root, coordinates.null_space, **figures, **smoothness)
+
+
+def _fit(design: Design, rss: float, spare_rows: float) -> dict[str, Any]:
+    """The figures of an `Estimate` that follow from the RSS."""
+    rows, spare_rows = design.rows, spare_rows if spare_rows > 1e-6 else 0
+    rss = rss if spare_rows and rss > rows.rounding_rss else 0.0
+    return {
+        "scale": math.sqrt(rss / spare_rows) if spare_rows else math.nan,
+        "rss": rss,
+        "deviance": rss,
+        "loglik": gaussian_loglik(rss, len(rows), rows.log_weights),
+        "n_variances": 1,
+        "df": spare_rows,
+    }
