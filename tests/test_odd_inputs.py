@@ -3,6 +3,7 @@
 import copy
 import datetime as dt
 import traceback
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy.interpolate import BSpline
 
@@ -31,28 +33,57 @@ ADJUSTED = sw.fit(X, Y, BASIS, covariates={"z": np.cos(7 * X)}, offset=X)
 CURVES = sw.Curves(X, VALUES)
 FPCA = sw.fpca(CURVES, BASIS, n_components=2)
 
+HOLED = np.where(X > 5, np.nan, X)
+#: Other ways to hold the same values, each beside the plain one. Both must give the same.
+TWINS = [
+    *((odd, X) for odd in (X.astype("S"), pd.Series(X, index=-X), pl.Series(X), X[:, None])),
+    (np.ma.masked_greater(X, 5), HOLED),
+    (pd.DataFrame(VALUES), VALUES),
+    (np.array(3.0), 3.0),
+]
+#: No number, so of no use except as a name or a label.
+NONSENSE = [
+    *(np.inf, 1j, object(), {1, 2}, [[1, 2], [3]], [{}] * N, [10**400] * N),
+    *(X + 1j, X * 1e300, np.where(X > 5, np.inf, X)),
+]
+LABELS = ("ids", "labels", "groups", "cluster")
 ODD = [
-    *(None, True, -1, 0, 1, 2.5, 10**12, np.nan, np.inf, 1j, "", "x", b"x", pd.NA, pd.NaT),
-    *(dt.date(2025, 1, 1), np.timedelta64(1, "D"), object(), {}, {1, 2}, {"a": 1}, range(0)),
-    *([], [[]], [None], [1, "a"], [[1, 2], [3]], [[1, 2], [3, 4]], [np.nan] * N, [None] * N),
-    *(["a"] * N, [[]] * N, [{}] * N, [10**400] * N, np.array(3.0), np.zeros((N, 0))),
-    *(np.zeros(N), np.ones(N), X[:1], X[:2], X[:-1], -X, X[::-1], X.round(-1), X + 1j),
-    *(X * 1e300, X * 1e-300, X[:, None], X[None, :], X[:, None, None], VALUES, VALUES.T),
+    *(None, True, -1, 0, 1, 2.5, 10**12, np.nan, "", "x", b"x", pd.NA, pd.NaT),
+    *(dt.date(2025, 1, 1), np.timedelta64(1, "D"), {}, {"a": 1}, range(0)),
+    *([], [[]], [None], [1, "a"], [[1, 2], [3, 4]], [np.nan] * N, [None] * N),
+    *(["a"] * N, [[]] * N, np.zeros((N, 0))),
+    *(np.zeros(N), np.ones(N), X[:1], X[:2], X[:-1], -X, X[::-1], X.round(-1)),
+    *(X * 1e-300, X[None, :], X[:, None, None], VALUES, VALUES.T),
     *(X.astype(int).astype("datetime64[D]"), X.astype(int).astype("timedelta64[s]")),
-    *(X.astype("S"), X > 5, np.where(X > 5, np.inf, X), np.where(X > 5, np.nan, X)),
-    *(np.ma.masked_greater(X, 5), np.ma.masked_all(N), np.zeros(N, dtype="f8,f8")),
-    *(pd.Series(X, index=-X), pd.cut(X, 3), pd.DataFrame(), pd.DataFrame(VALUES)),
-    *(pl.Series(X), pl.Series([None] * N), pl.DataFrame(VALUES.T)),
+    *(X > 5, HOLED, np.ma.masked_all(N), np.zeros(N, dtype="f8,f8")),
+    *(pd.cut(X, 3), pd.DataFrame(), pl.Series([None] * N), pl.DataFrame(VALUES.T)),
 ]
 
 
 def closing(open_explorer):
-    return lambda **arguments: open_explorer(**arguments).close()
+    def result(**arguments):
+        explorer = open_explorer(**arguments)
+        explorer.close()
+        return explorer.result
+
+    return result
 
 
 def updating(value):
-    explorer = cache(lambda: sw.explore(value))
-    return lambda **arguments: explorer().update(**arguments)
+    opened = cache(lambda: sw.explore(value))
+
+    def result(**arguments):
+        explorer = opened()
+        explorer.reset()
+        before = explorer.result
+        try:
+            explorer.update(**arguments)
+        except (TypeError, ValueError):
+            assert explorer.result is before
+            raise
+        return explorer.result
+
+    return result
 
 
 ON_KNOTS = {"knots": [3, 6], "degree": 2, "domain": (0, 10), "boundary": "free"}
@@ -134,21 +165,90 @@ def is_our_refusal(error):
     return isinstance(error, ValueError | TypeError) and is_ours and last.line.startswith("raise")
 
 
+def numbers(value):
+    """What a result holds, as flat floats."""
+    match value:
+        case sw.Fit():
+            parts = [value.coef, value.deviance, *map(numbers, value.margins)]
+        case sw.Spline() | sw.Projection():
+            parts = [value.coef, numbers(value.basis)]
+        case sw.TensorBasis():
+            parts = list(map(numbers, value.margins))
+        case sw.BSplineBasis() | sw.Splinet() | sw.FourierBasis():
+            parts = [value.bounds, getattr(value, "knot_values", ()), value.n_basis]
+        case sw.Curves():
+            parts = [value.grid, np.nan_to_num(value.values)]
+        case sw.FPCA():
+            parts = [value.eigenvalues, value.scores]
+        case sw.ReductionPath():
+            parts = list(map(numbers, value))
+        case sw.KnotPath():
+            parts = [value.added_values, value.train_amse]
+        case sw.KnotStability():
+            parts = value.knot_values
+        case pd.DataFrame():
+            parts = [value.select_dtypes("float")]
+        case Figure():
+            parts = [axes.get_xlim() for axes in value.axes]
+        case _:
+            parts = [value]
+    return np.concatenate([np.asarray(part, dtype=float).ravel() for part in parts])
+
+
+def outcome(function, arguments):
+    """The result, or None for a refusal of our own."""
+    try:
+        return function(**arguments)
+    except Exception as error:
+        if is_our_refusal(error):
+            return None
+        raise
+
+
+def check_result(result, usual):
+    """A result is of the usual kind and can be shown. Only values at points may be missing."""
+    if isinstance(usual, np.ndarray | float | pd.DataFrame):
+        assert isinstance(result, np.ndarray | float | pd.DataFrame)
+        assert not np.isinf(numbers(result)).any()
+    else:
+        assert type(result) is type(usual)
+        assert np.isfinite(numbers(result)).all()
+        assert repr(result)
+
+
 @pytest.mark.parametrize("name", CALLS)
 def test_an_odd_argument_is_used_or_clearly_refused(name):
     function, usual = CALLS[name]
-    function(**usual)
-    unclear = []
+    expected, faults = function(**usual), []
+    check_result(expected, expected)
+
+    def trying(argument, odd):
+        return outcome(function, {**usual, argument: copy.deepcopy(odd)})
+
+    @contextmanager
+    def noting(argument, odd):
+        try:
+            yield
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(place.filename).name}:{place.lineno}"
+            faults.append(f"{argument}={repr(odd)[:30]!r}: {error!r:.90} at {where}")
+
     for argument in usual:
         for odd in ODD:
-            try:
-                function(**{**usual, argument: copy.deepcopy(odd)})
-            except Exception as error:
-                if not is_our_refusal(error):
-                    place = traceback.extract_tb(error.__traceback__)[-1]
-                    where = f"{Path(place.filename).name}:{place.lineno}"
-                    unclear.append(f"{argument}={repr(odd)[:30]!r}: {error!r:.90} at {where}")
-    assert not unclear, "\n".join(unclear)
+            with noting(argument, odd):
+                if (result := trying(argument, odd)) is not None:
+                    check_result(result, expected)
+        for odd in NONSENSE:
+            with noting(argument, odd):
+                assert trying(argument, odd) is None or argument in LABELS, "accepted"
+        for odd, plain in TWINS:
+            with noting(argument, odd):
+                if (result := trying(argument, odd)) is not None:
+                    check_result(result, expected)
+                    if (twin := trying(argument, plain)) is not None:
+                        assert_allclose(numbers(result), numbers(twin), rtol=1e-9, atol=1e-12)
+    assert not faults, "\n".join(faults)
 
 
 cells = st.one_of(st.integers(0, 10), st.floats(0, 10, width=16), st.none())
