@@ -65,7 +65,8 @@ def column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
         if name is not None and name in frame.index.names:
             level = frame.index.get_level_values(frame.index.names.index(name))
             return pd.Series(level, index=frame.index)
-        if len(spelled := [label for label in frame.columns if str(label) == name]) == 1:
+        spelled = [label for label in frame.columns if isinstance(name, str) and str(label) == name]
+        if len(spelled) == 1:
             return column(frame, spelled[0])
         raise ValueError(f"There is no column {shown(name)}; {_nearest_hint(frame, name)}")
     found = frame[name]
