@@ -14,7 +14,7 @@ from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.stability import KnotStability
-from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.scenes.scene import Scene
 from splinewidgets.views.bases.basis import basis_scenes
 from splinewidgets.views.bases.spline import spline_scenes
@@ -22,7 +22,12 @@ from splinewidgets.views.bases.splinet import splinet_scenes
 from splinewidgets.views.functional.curves import curves_scenes, projection_scenes
 from splinewidgets.views.functional.errors import knot_path_scenes
 from splinewidgets.views.functional.fpca import fpca_scenes
-from splinewidgets.views.regression.pictures import fit_scenes, path_scenes, stability_scenes
+from splinewidgets.views.regression.pictures import (
+    fit_scenes,
+    path_scenes,
+    smooth_scenes,
+    stability_scenes,
+)
 
 
 class Kind(NamedTuple):
@@ -44,6 +49,7 @@ _FOURIER = "bases.fourier.FourierPlayground"
 
 #: All that `sw.plot`, `sw.explore` and `%load_ext splinewidgets` take. The first match counts.
 KINDS = (
+    Kind(Smooth, smooth_scenes, _REGRESSION),
     Kind(Fit, fit_scenes, _REGRESSION),
     Kind(ReductionPath, path_scenes, _REGRESSION),
     Kind(KnotStability, stability_scenes),

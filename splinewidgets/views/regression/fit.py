@@ -9,7 +9,6 @@ import numpy as np
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.inference import critical_value
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.geometry import stretches
 from splinewidgets.scenes.palette import Role
@@ -30,6 +29,7 @@ from splinewidgets.scenes.scene import (
 from splinewidgets.views.bases.control import polygon_vertices, sheet_grid
 from splinewidgets.views.bases.lines import domain_scale, grid, knot_rules
 from splinewidgets.views.cloud import cloud
+from splinewidgets.views.regression.bands import Estimates, Smooths, estimates, leaving
 from splinewidgets.views.regression.contours import contour_layers
 from splinewidgets.views.regression.data import Observations, sample, sample_note
 from splinewidgets.views.regression.nearness import Nearness
@@ -37,7 +37,6 @@ from splinewidgets.views.regression.values import (
     conditions,
     height_label,
     held_margins,
-    line_estimates,
     on_scale,
     section,
 )
@@ -55,12 +54,13 @@ _FLAT_POINTS = 110
 class FitViews:
     """Draws any fit to the rows of `first`, and keeps what does not change between them.
 
-    In each picture `show` names some of `PARTS`, and `at` has a number per margin, of which those
-    not drawn are used. While `dragging`, no work grows with the number of rows.
+    In each picture `show` names "smooth" or some of `PARTS`, and `at` has a number per margin,
+    of which those not drawn are used. While `dragging`, no work grows with the rows.
     """
 
     def __init__(self, first: Fit) -> None:
         self._first, self._is_near = first, Nearness(first)
+        self._smooth = Smooths()
         self._observations: dict[str, Observations] = {}
         self._heights: dict[tuple[str, float], Scale] = {}
 
@@ -78,9 +78,17 @@ class FitViews:
         """The spline along one margin with its polygon, and the `pinned` fits."""
         basis, held = fit.margins[margin], held_margins(fit, [margin], at)
         across = domain_scale(basis)
-        x, *lines = _estimates(fit, margin, held)
+
+        def drawn(found: Estimates) -> Estimates:
+            near = self._is_near({**held, margin: found.x})
+            lines = (np.where(near, on_scale(fit, scale, line), np.nan) for line in found[1:])
+            return Estimates(found.x, *lines)
+
+        x, mean, *_ = support = drawn(estimates(fit, margin, held))
+        if "band" in show and fit.chosen:
+            support = drawn(self._smooth(fit, margin, held))
+        band = Band(support.x, support.low, support.high, label="95% band")
         near = self._is_near({**held, margin: x})
-        mean, low, high = (np.where(near, on_scale(fit, scale, line), np.nan) for line in lines)
         sites, coef = polygon_vertices(basis, section(fit, held))
         corners = on_scale(fit, scale, coef + fit._core.typical_shift)
         corners = np.where(self._is_near({**held, margin: sites}), corners, np.nan)
@@ -90,13 +98,18 @@ class FitViews:
             up = self._data_heights(fit, scale, dragging, _NET_ROOM if held else _POLYGON_ROOM)
             layers["data"] = self._data(fit, scale, dragging).flat(margin, held, across, up)
         else:
-            extras = [low, high] * ("band" in show) + [corners] * ("polygon" in show)
+            extras = [support.low, support.high] * ("band" in show) + [corners] * (
+                "polygon" in show
+            )
             up = _heights(height_label(fit, scale), mean, extras, room=1.0)
         if "knots" in show:
             layers["knots"] = knot_rules(basis)
         name = "" if held else "Spline"  # A title names a slice.
         if "band" in show:
-            layers["band"] = Band(x, low, high, label="95% band")
+            layers["band"] = band
+        if "smooth" in show:
+            smooth = drawn(self._smooth(fit, margin, held))
+            layers["smooth"] = Lines(smooth.x, smooth.mean, role="ink", width=1.5, label="Smooth")
         layers |= self._pinned(pinned, scale, margin, held)
         if "polygon" in show:
             width = 1.4 if len(sites) < 40 else 1.0
@@ -106,6 +119,8 @@ class FitViews:
             )
         if "spline" in show:
             layers["spline"] = Lines(x, mean, width=2.5, label=name)
+            if "band" in show and fit.chosen:
+                layers["leaving"] = leaving(x, mean, band, up)
         return Chart(across, up, layers, title=conditions(fit, held), grid=False)
 
     def surface(
@@ -210,17 +225,19 @@ class FitViews:
         self, fit: Fit, *, order: int = 1, margin: int = 0, at: Sequence[float] | None = None
     ) -> Chart:
         """A derivative along one margin on the link scale, with its band."""
-        basis = fit.margins[margin]
-        x, mean, low, high = _estimates(fit, margin, held_margins(fit, [margin], at), order)
+        basis, held = fit.margins[margin], held_margins(fit, [margin], at)
+        x, mean, *_ = support = estimates(fit, margin, held, order)
+        if fit.chosen:
+            support = self._smooth(fit, margin, held, order)
         label = "Slope" if order == 1 else f"Derivative {order}"
         label += "" if fit.family.link_name == "identity" else f" of {fit.family.link_name}"
         label += "" if basis.axis.kind == "number" else " per day"
         layers: dict[str, Layer] = {
             "zero": Rules([0], horizontal=True, dash="solid"),
-            "band": Band(x, low, high),
+            "band": Band(support.x, support.low, support.high),
             "derivative": Lines(x, mean),
         }
-        up = _heights(label, np.append(mean, 0), [low, high], room=0.5)
+        up = _heights(label, np.append(mean, 0), [support.low, support.high], room=0.5)
         return Chart(domain_scale(basis), up, layers, grid=False, height=0.45)
 
     @cached_property
@@ -285,16 +302,6 @@ class FitViews:
                 return now
         self._heights[scale, room] = wanted
         return wanted
-
-
-def _estimates(
-    fit: Fit, margin: int, held: Mapping[int, float], order: int = 0
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """Points along a margin, and the link-scale mean there with its lower and upper limits."""
-    x = grid(fit.margins[margin])
-    mean, error = line_estimates(fit, x, margin, held, order)
-    reach = critical_value(fit._core.estimate, 0.95) * error
-    return x, mean, mean - reach, mean + reach
 
 
 def _heights(label: str, core: Floats, extras: list[Floats], room: float) -> Scale:

@@ -10,14 +10,15 @@ from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.inputs.points import margin_index
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.stability import KnotStability
-from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.scenes.scale import Scale
-from splinewidgets.scenes.scene import Bars, Chart, Layer, Rules, Scene
+from splinewidgets.scenes.scene import Band, Bars, Chart, Layer, Rules, Scene
 from splinewidgets.views.bases.lines import domain_scale
 from splinewidgets.views.regression.fit import PARTS, SCALES, FitViews
 from splinewidgets.views.regression.reduction import ErrorCurve
 
-_PANELS = ("residuals", "derivative")
+_ON_REQUEST = ("smooth", "residuals", "derivative")
+_OF_SMOOTH = ("data", "band", "spline", "slice", "density")
 _STABILITY_BINS = 80
 
 
@@ -31,10 +32,10 @@ def fit_scenes(
 ) -> dict[str, Scene]:
     """The curve, or a surface over two `margins` with its slice; the others are held `at` values.
 
-    `show` names any of "data", "band", "spline", "polygon", "knots", "slice", "residuals" and
-    "derivative". `scale` is "response" or "link".
+    `show` names any of "data", "band", "spline", "polygon", "knots", "slice", "smooth",
+    "residuals" and "derivative". `scale` is "response" or "link".
     """
-    show = [one_of(part, "show", PARTS + _PANELS) for part in _listed(show)]
+    show = [one_of(part, "show", PARTS + _ON_REQUEST) for part in _listed(show)]
     scale, places, held = one_of(scale, "scale", SCALES), _places(fit, margins), _held(fit, at)
     views, first = FitViews(fit), places[0]
     scenes: dict[str, Scene] = {}
@@ -48,6 +49,21 @@ def fit_scenes(
         scenes["residuals"] = views.residuals(fit, margin=first)
     if "derivative" in show:
         scenes["derivative"] = views.derivative(fit, margin=first, at=held)
+    return scenes
+
+
+def smooth_scenes(
+    smooth: Smooth, *, show: Collection[str] = _OF_SMOOTH, **options: Any
+) -> dict[str, Scene]:
+    """As `fit_scenes`, without the fine basis. "density" adds where a curve's knots belong."""
+    parts = _listed(show)
+    scenes = fit_scenes(smooth, show=[part for part in parts if part != "density"], **options)
+    if "density" in parts and smooth._core.density is not None:
+        places, chances = smooth._core.density
+        up = Scale("Knot chance", 0, 1.05 * chances.max() or 1.0)
+        area = Band(places, 0 * chances, chances, role="extra", opacity=0.7)
+        across = domain_scale(smooth.margins[0])
+        scenes["density"] = Chart(across, up, {"density": area}, grid=False, height=0.35)
     return scenes
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.regression.inference import Combinations
 from splinewidgets.engine.regression.result import Fit
@@ -25,18 +24,13 @@ def line_estimates(
     """A derivative of the link-scale mean at `x` on one margin, and its standard error."""
     order = whole_number(order, "order")
     terms = fit._core.typical_columns * (order == 0)
-    is_inside = all(_covers(fit.margins[place], at) for place, at in held.items())
     rows = Combinations(
         fit.margins[margin].design(x, order),
         np.broadcast_to(terms, (len(x), len(terms))),
-        np.full(len(x), is_inside),
+        np.ones(len(x), dtype=bool),
     )
     estimate = _held_estimate(fit, held) if held else fit._core.estimate
     return rows.values(estimate), rows.errors(estimate)
-
-
-def _covers(margin: BSplineBasis, number: float) -> bool:
-    return margin.periodic or margin.bounds[0] <= number <= margin.bounds[1]
 
 
 def _held_estimate(fit: Fit, held: Mapping[int, float]) -> Estimate:

@@ -140,8 +140,6 @@ def test_the_band_of_a_slice_is_the_interval_of_the_net(margin, clusters):
     table = fit.interval(line, "typical")
     assert 0 < table["lower"].isna().mean() < 1
     np.testing.assert_allclose([band.low, band.high], table[["lower", "upper"]].T, atol=1e-10)
-    outside = FitViews(fit).curve(fit, margin=margin, at=(-1, -1)).layers["spline"]
-    assert np.isnan(outside.y).all()
 
 
 def test_the_derivative_of_a_slice(solid):
@@ -240,3 +238,27 @@ def test_the_spaces_of_a_coarse_grid_are_not_gaps(shape):
     points = np.indices(shape).reshape(2, -1).T
     fit = sw.fit(points, points.sum(axis=1), degree=1)
     assert np.isfinite(FitViews(fit).surface(fit).layers["spline"].z).all()
+
+
+def test_the_band_of_chosen_knots_is_their_interval_and_a_curve_that_leaves_it_is_marked():
+    x, y = wave()
+    good = sw.fit(x, y, n_knots=5, chosen=True)
+    poor, views = good.refit(good.basis.with_knots([])), FitViews(good)
+    first, second = (views.curve(fit).layers for fit in (good, poor))
+    assert second["band"].same_as(first["band"])
+    band, line = second["band"], second["spline"]
+    np.testing.assert_allclose([band.low, band.high], poor.interval(band.x)[["lower", "upper"]].T)
+    table, marked = poor.interval(line.x), np.isfinite(second["leaving"].y)
+    excess = np.maximum(table.lower - table.estimate, table.estimate - table.upper).to_numpy()
+    assert marked[excess > 0.05].all()
+    assert not marked[excess < 0].any()
+    assert np.isfinite(first["leaving"].y).mean() < 0.1 < 0.5 < marked.mean()
+    slope = views.derivative(poor).layers["band"]
+    np.testing.assert_allclose(slope.low, poor.interval(slope.x, derivative=1)["lower"])
+
+
+def test_a_smooth_is_drawn_without_its_fine_basis():
+    smooth = sw.smooth(*wave())
+    layers = sw.views.scenes(smooth)["fit"].layers
+    assert set(layers) == {"data", "band", "spline"}
+    np.testing.assert_allclose(layers["band"].low, smooth.interval(layers["band"].x)["lower"])

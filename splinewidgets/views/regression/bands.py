@@ -1,0 +1,60 @@
+"""The 95% band of a curve: what the data support, which for chosen knots is not centred on it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.regression.inference import critical_value
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import Band, Lines
+from splinewidgets.views.bases.lines import grid
+from splinewidgets.views.regression.values import line_estimates
+
+#: A curve that leaves the band by less than this share of the chart's height is not marked.
+_UNSEEN = 0.004
+
+
+class Estimates(NamedTuple):
+    """Points along a margin, and a link-scale mean or derivative there, with its limits."""
+
+    x: Floats
+    mean: Floats
+    low: Floats
+    high: Floats
+
+
+def estimates(fit: Fit, margin: int, held: Mapping[int, float], order: int = 0) -> Estimates:
+    """A fit's own values, with limits that are conditional on its knots."""
+    x = grid(fit.margins[margin])
+    mean, error = line_estimates(fit, x, margin, held, order)
+    reach = critical_value(fit._core.estimate, 0.95) * error
+    return Estimates(x, mean, mean - reach, mean + reach)
+
+
+class Smooths:
+    """The estimates of the smooth behind a fit. Refits share it, so the last are kept."""
+
+    def __init__(self) -> None:
+        self._last: dict[int, tuple[object, Estimates]] = {}
+
+    def __call__(
+        self, fit: Fit, margin: int, held: Mapping[int, float], order: int = 0
+    ) -> Estimates:
+        smooth = fit._core.smooth
+        key = smooth.estimate, margin, held
+        if order not in self._last or self._last[order][0] != key:
+            self._last[order] = key, estimates(Fit(smooth), margin, held, order)
+        return self._last[order][1]
+
+
+def leaving(x: Floats, y: Floats, band: Band, up: Scale) -> Lines:
+    """The stretches of a curve that lie outside a band."""
+    low, high = (np.interp(x, band.x, up.to_shares(edge)) for edge in (band.low, band.high))
+    heights = up.to_shares(y)
+    outside = (heights < low - _UNSEEN) | (heights > high + _UNSEEN)
+    return Lines(
+        x, np.where(outside, y, np.nan), role="warning", width=2.5, label="Leaves the band"
+    )
