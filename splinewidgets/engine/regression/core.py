@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Floats, Frozen
+from splinewidgets.engine.arrays import Bools, Floats, Frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.tensor import TensorBasis, join_margins
@@ -80,19 +80,30 @@ class FitCore(Frozen):
         """What typical covariates add to the spline, and so to its control points."""
         return float(self.typical_columns @ self.estimate.coef[self.basis.n_basis :])
 
+    def holding(self, held: tuple[tuple[str, float], ...]) -> "FitCore":
+        """The same fit, with other covariate values for typical ones; see `Formula.held`."""
+        return self.described(formula=replace(self.formula, held=held))
+
+    @property
+    def binding(self) -> Bools:
+        """Which of the spline's `constraints` hold with no room to spare."""
+        coef = self.estimate.coef[: self.term.size]
+        rounding = 1e-8 * np.ptp(coef) + 1e-13 * np.abs(coef).max()
+        return self.term.constraints() @ coef <= rounding
+
     # What the data support
 
     @cached_property
     def smooth(self) -> "FitCore":
         """The smooth of the same rows. All refits share the work."""
         if self.kept.smooth is not None:
-            return self.kept.smooth
+            return self.kept.smooth.holding(self.formula.held)
         found = smoothing(self.require_model(), self.basis.margins)
         about = replace(self.description, formula=found.model.formula, penalty="reml", chosen=False)
         basis = join_margins(found.margins)
         return FitCore(
             basis, found.estimate, about, found.model, Findings(), found.density, found.noise
-        )
+        ).holding(self.formula.held)
 
     @property
     def support(self) -> "FitCore":

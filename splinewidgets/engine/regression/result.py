@@ -18,6 +18,7 @@ from splinewidgets.engine.regression.hypotheses.wald import HYPOTHESES, shape_te
 from splinewidgets.engine.regression.inference import combinations
 from splinewidgets.engine.regression.inference.intervals import answer
 from splinewidgets.engine.regression.inference.predictions import Predictions
+from splinewidgets.engine.regression.inference.segments import segments
 from splinewidgets.engine.regression.placement import on_axes
 from splinewidgets.engine.regression.refocusing import refocused
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED
@@ -251,6 +252,35 @@ class Fit(Predictions, Summarised):
         core = self._core
         tests = shape_tests(core.term, core.estimate) if conditional else core.tests
         return pd.DataFrame(list(tests), index=pd.Index(list(HYPOTHESES), name="test"))
+
+    def segments(self, level: float = 0.95, *, conditional: bool = False) -> pd.DataFrame:
+        """The curve piece by piece, on the link scale. At degree 1 this is the joinpoint table.
+
+        Parameters
+        ----------
+        level, conditional
+            As in `interval`.
+
+        Returns
+        -------
+        DataFrame
+            A row per piece, and with `by` per group, with these columns:
+
+            - start, end: its ends.
+            - end_lower, end_upper: at degree 1, the limits of where it gives way to the next line.
+            - slope, slope_lower, slope_upper: its mean slope, per day if x is a time.
+            - percent_change, with limits: on a log link, the change per unit of x.
+            - polynomial: the coefficients of rising powers of x − start, for typical covariates.
+            - equation: the same as text.
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> fit = sw.fit([0, 1, 2, 3, 4], [1, 1, 1, 3, 5], knots=[2], degree=1)
+        >>> fit.segments().equation.tolist()
+        ['1', '1 + 2 (x − 2)']
+        """
+        return segments(self._core, level, conditional)
 
     # The rows
 

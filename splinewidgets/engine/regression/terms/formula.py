@@ -30,6 +30,8 @@ class Formula:
     by: str | None = None
     smooths: Margins = ()
     shape: tuple[str | None, ...] = ()
+    #: For pictures: covariates held at other values, each with a number or a level's place.
+    held: tuple[tuple[str, float], ...] = ()
 
     @cached_property
     def places(self) -> dict[str, slice]:
@@ -64,8 +66,12 @@ class Formula:
 
     @cached_property
     def typical(self) -> Floats:
-        """The coded values at their means and reference levels."""
-        return np.array([each.mean for each in self.covariates for _ in each.terms])
+        """The coded values at their means and reference levels, unless they are `held`."""
+        held, coded = dict(self.held), [np.empty(0)]
+        for each in self.covariates:
+            value = np.array([held.get(each.name, each.mean)])
+            coded.append(value if each.levels is None else value == np.arange(1, len(each.levels)))
+        return np.concatenate(coded)
 
     def spline(self, margins: Margins) -> SplineTerm:
         return SplineTerm(margins, self.levels, self.shape)
