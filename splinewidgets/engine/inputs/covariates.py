@@ -100,7 +100,8 @@ def _read_numeric(series: pd.Series, name: str, is_text: bool) -> CovariateColum
     try:
         numbers, axis = read_coordinate(series, what)
     except ValueError as error:
-        raise ValueError(f"{error}. {_AS_CATEGORIES}" if is_text else str(error)) from None
+        repeats = is_text and 2 * series.astype(str).nunique() <= len(series)
+        raise ValueError(f"{error}. {_AS_CATEGORIES}" if repeats else str(error)) from None
     if is_text and axis.kind == "number":
         # Whole numbers kept as text are as often codes, such as sites, as amounts.
         present = read_numbers(series.dropna(), what)

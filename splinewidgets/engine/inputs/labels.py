@@ -1,5 +1,6 @@
 """Labels: subject ids and the levels of categorical columns."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from splinewidgets.engine.arrays import Ints
 from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.inputs.tables import as_series
 
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\ufeff"))
 _SPELLED_MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"})
 
 
@@ -45,17 +47,25 @@ def _refuse_slips(levels: pd.Index, name: str) -> None:
         return
     spellings: dict[str, Any] = {}
     for level in levels:
-        twin = spellings.setdefault(str(level).casefold(), level)
+        twin = spellings.setdefault(_spelling(str(level)), level)
         if twin is not level:
+            is_case = str(twin).casefold() == str(level).casefold()
+            how = "case or type" if is_case else f"how they are typed ({twin!a}, {level!a})"
             raise ValueError(
                 f"{name} has the labels {shown(twin)} and {shown(level)}, which differ only in "
-                "case or type. Spell them alike or, if they do differ, make the column categorical"
+                f"{how}. Spell them alike or, if they do differ, make the column categorical"
             )
         if level in _SPELLED_MISSING:
             raise ValueError(
                 f"{name} holds the text {shown(level)}. If it means missing, read the file with "
                 "na_values= or null_values=; if it is a label, make the column categorical"
             )
+
+
+def _spelling(text: str) -> str:
+    """Text less what a reader overlooks: case, forms of one letter, spacing and a full stop."""
+    letters = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
+    return " ".join(letters.casefold().split()).removesuffix(".")
 
 
 def _cleaned(level: Any) -> Any:

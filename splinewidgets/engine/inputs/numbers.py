@@ -13,6 +13,8 @@ from splinewidgets.engine.inputs.tables import EXACT_INTEGERS, as_array, as_fram
 
 # Sums of squares must not overflow.
 LARGEST = 1e140
+# float() reads the digits of every script, but only ASCII signs.
+_SIGNS = str.maketrans("−－．", "--.")
 
 
 def read_numbers(values: Any, name: str) -> Floats:
@@ -74,7 +76,7 @@ def _to_float(cells: np.ndarray, position: int, name: str) -> float:
     try:
         # float() would read numpy's dates and complex numbers as something they are not.
         if not isinstance(cell, np.datetime64 | np.timedelta64 | np.complexfloating):
-            return float(cell.replace("−", "-") if isinstance(cell, str) else cell)
+            return float(cell.translate(_SIGNS) if isinstance(cell, str) else cell)
     except (TypeError, ValueError, OverflowError):
         pass
     raise ValueError(

@@ -80,11 +80,16 @@ def _nearest_hint(frame: pd.DataFrame, name: Hashable) -> str:
     nearest = get_close_matches(str(name).strip().lower(), names, n=1, cutoff=0.5)
     if nearest and len(names) > 1:
         return f"did you mean {shown(names[nearest[0]])}?"
-    return (
-        f"the table has {', '.join(map(shown, frame.columns[:8]))}"
-        f"{', ...' if len(names) > 8 else ''}. "
-        "If it came from a file, check the separator and the header row"
-    )
+    listed = ", ".join(map(shown, frame.columns[:8])) + ", ..." * (len(names) > 8)
+    return f"the table has {listed}{_misread_file(list(names))}"
+
+
+def _misread_file(headers: list[str]) -> str:
+    if len(headers) == 1 and (marks := [mark for mark in ";\t|," if mark in headers[0]]):
+        return f". Its separator was not split; read the file with sep={marks[0]!r}"
+    if len(headers) == 1 or any(header.startswith("unnamed: ") for header in headers[1:]):
+        return ". If lines lie above the file's header row, pass over them with skiprows="
+    return ""
 
 
 def as_array(values: Any, name: str) -> np.ndarray:

@@ -26,6 +26,7 @@ HOLDERS = {
     "object": lambda x: np.array(x, dtype=object),
     "text": lambda x: [f" {value} " for value in x],
     "numpy text": lambda x: np.array(x).astype(str),
+    "full-width text": lambda x: [f"{value}．０" for value in x],
     "decimal": lambda x: [Decimal(value) for value in x],
     "column": lambda x: np.array(x)[:, None],
     "masked": np.ma.array,
@@ -121,6 +122,8 @@ def test_levels_and_new_rows():
     [
         (["1", "2", "3"] * 4, "whole numbers as text"),
         (["Male", "male", "F"] * 4, "only in case"),
+        (["drug", "drug.", "none"] * 4, "how they are typed"),
+        (["caf\u00e9", "cafe\u0301", "tea"] * 4, "how they are typed"),
         (["NA", "EU", "AS"] * 4, "the text 'NA'"),
     ],
 )
@@ -187,7 +190,7 @@ def test_tables_from_csv_and_xlsx(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (TABLE.to_csv(index=False, sep=";"), "check the separator"),
+        (TABLE.to_csv(index=False, sep=";"), "sep=';'"),
         (TABLE.to_csv(index=False, decimal=","), "'y' holds '3,5'.*decimal="),
         (TABLE.to_csv(index=False) + "Total,31.25,\n", "'date' holds 'Total'"),
         (TABLE.to_csv(index=False).replace("2025-01-", "1/2/20"), "'date' holds.*to_datetime"),
