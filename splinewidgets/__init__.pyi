@@ -9,6 +9,7 @@ from .engine.bases.spline import Spline as Spline
 from .engine.bases.splinet.basis import Splinet as Splinet
 from .engine.bases.tensor import TensorBasis as TensorBasis
 from .engine.functional.curves import Curves as Curves
+from .engine.functional.default.choice import default_basis as default_basis
 from .engine.functional.fpca.analysis import FPCA as FPCA
 from .engine.functional.fpca.analysis import fpca as fpca
 from .engine.functional.projection import Projection as Projection

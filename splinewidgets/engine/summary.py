@@ -49,3 +49,14 @@ def short_number(value: float) -> str:
     if not 1e4 <= abs(value) < 1e9:
         return f"{value:.5g}"
     return f"{value:,.1f}".removesuffix(".0") if abs(value) < 1e6 else f"{value:,.0f}"
+
+
+def share_text(share: float) -> str:
+    """A share that reads as none or all only when it is.
+
+    >>> share_text(0.25), share_text(1e-5), share_text(0.9999)
+    ('25.0%', '< 0.1%', '> 99.9%')
+    """
+    if 1e-9 < 1 - share < 0.001:
+        return "> 99.9%"
+    return f"{share:.1%}" if share >= 0.001 or share == 0 else "< 0.1%"

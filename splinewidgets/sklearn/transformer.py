@@ -1,5 +1,6 @@
 """Curves as a few features each."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,11 +11,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.bases.ends import BOUNDARIES, ENDS
 from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.coverage import UndeterminedError
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.fpca.analysis import fpca
+from splinewidgets.engine.functional.default.choice import default_basis, knots_for, plain_basis
+from splinewidgets.engine.functional.fpca.analysis import fpca, read_components
 from splinewidgets.engine.functional.projection import (
     Projection,
     coefficient_names,
@@ -32,24 +33,50 @@ from splinewidgets.sklearn.reading import as_numbers
 class CurveTransformer(TransformerMixin, BaseEstimator):
     """Turn a curve per row of X into its splinet coefficients, or its FPCA scores.
 
-    `fit` learns the knots, and the components, from the curves that it is given alone. NaN marks
-    a missing sample.
+    X is an array or a table with NaN for a missing sample, or `Curves`. `fit` learns the knots, the
+    components and what incomplete curves borrow from the curves that it is given alone.
 
-    t: where the columns were sampled, or "even". By default a table's headers say so, and an
-        array's columns are evenly spaced on [0, 1].
-    n_knots: how many data-driven knots to use, or the rule that decides: "elbow", "noise",
-        "relative" or "cv". Curves with too few samples get fewer, and then a lower `degree`.
-    max_knots: the most knots that a rule may choose.
-    n_components: None for splinet coefficients, or the number of FPCA scores.
-    optimize: whether `optimize_knots` then moves the knots.
-    rng: seeds the splits that the rules use.
+    Parameters
+    ----------
+    t : array-like or "even", optional
+        Where the columns were sampled. By default a table's headers say so, and an array's columns
+        are evenly spaced on [0, 1].
+    n_knots : int or {"elbow", "noise", "relative", "cv"}, optional
+        By default the knots are those of `default_basis`. Otherwise they are so many of
+        `select_knots`, or as many as this rule keeps, as far as the grid can decide them.
+    max_knots : int
+        The most knots that a rule may choose.
+    degree : int
+        It is lowered if the grid has too few points.
+    boundary : str
+        The ends, as for `BSplineBasis`.
+    domain : pair, optional
+        By default the ends of the grid, and a step more with periodic ends.
+    penalty : float or "reml", optional
+        As for `project`.
+    n_components : int or float, optional
+        The number of FPCA scores, or the share of the variance that they must reach. By default
+        the features are the coefficients.
+    optimize : bool
+        Whether `optimize_knots` then moves the knots.
+    rng : int or Generator
+        Seeds the splits that the rules use.
 
-    After fitting, `basis_` is the Splinet, `knots_` its knots, `path_` the knot search, and
-    `fpca_` the FPCA or None.
+    Attributes
+    ----------
+    basis_ : Splinet
+    knots_ : ndarray
+    path_ : KnotPath or None
+        The knot search, if `n_knots` asked for one.
+    projection_ : Projection
+        That of the training curves, without their samples.
+    fpca_ : FPCA or None
 
+    Examples
+    --------
     >>> t = np.linspace(0, 4, 41)
-    >>> model = CurveTransformer(t, n_knots=2, n_components=1).set_output(transform="pandas")
-    >>> model.fit_transform(5 + np.outer([-3, -1, 1, 3], t))["PC1"].round(4).tolist()
+    >>> scores = CurveTransformer(t, n_components=1).set_output(transform="pandas")
+    >>> scores.fit_transform(5 + np.outer([-3, -1, 1, 3], t))["PC1"].round(4).tolist()
     [-13.8564, -4.6188, 4.6188, 13.8564]
     """
 
@@ -57,11 +84,13 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
         self,
         t: Any = None,
         *,
-        n_knots: int | str = "elbow",
+        n_knots: int | str | None = None,
         max_knots: int = 40,
         degree: int = 3,
         boundary: str = "free",
-        n_components: int | None = None,
+        domain: Any = None,
+        penalty: float | str | None = None,
+        n_components: float | None = None,
         optimize: bool = False,
         rng: Any = 0,
     ) -> None:
@@ -70,6 +99,8 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
         self.max_knots = max_knots
         self.degree = degree
         self.boundary = boundary
+        self.domain = domain
+        self.penalty = penalty
         self.n_components = n_components
         self.optimize = optimize
         self.rng = rng
@@ -80,35 +111,92 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the basis, and the components if scores are wanted. `y` is ignored."""
-        values = self._values(X, ensure_min_samples=2, ensure_min_features=2)
-        self.t_, self._headers = self._grid(X, values.shape[1]), _headers(X)
-        curves = Curves(self.t_, values)
-        path, count = self._search(curves)
-        projection = self._project(curves, path, count)
+        """Learn the basis, and the components if scores are wanted.
+
+        Parameters
+        ----------
+        X : array, table or Curves
+        y : ignored
+
+        Returns
+        -------
+        CurveTransformer
+
+        Examples
+        --------
+        >>> X = np.outer([1, 2, 4], np.linspace(0, 1, 9))
+        >>> CurveTransformer().fit(X).basis_.n_basis
+        4
+        """
+        if isinstance(X, Curves):
+            if self.t is not None:
+                raise ValueError("Curves say where their samples lie; leave out t")
+            # This forgets the headers of an earlier fit, and counts the points.
+            validate_data(self, np.zeros((1, len(X.grid))))
+            curves, self._headers = X, None
+        else:
+            values = self._values(X, ensure_min_samples=2, ensure_min_features=2)
+            curves, self._headers = Curves(self._grid(X, values.shape[1]), values), _headers(X)
+        wanted = read_components(self.n_components)
+        projection, path = self._project(curves, wanted if isinstance(wanted, int) else 1)
         if self.optimize:
             projection = optimize_knots(projection)
-        self.basis_, self.knots_ = projection.basis, projection.knots
+        self.t_, self.basis_, self.knots_ = curves.t, projection.basis, projection.knots
         # Estimators get pickled and passed on, so the training samples stay behind.
-        projection, self.path_ = replace(projection, curves=None), replace(path, data=None)
-        is_scores = self.n_components is not None
-        self.fpca_ = fpca(projection, n_components=self.n_components) if is_scores else None
+        self.projection_ = projection.without_curves()
+        self.path_ = None if path is None else replace(path, data=None)
+        self.fpca_ = None if wanted is None else fpca(self.projection_, n_components=wanted)
         return self
 
     def transform(self, X: Any) -> Floats:
-        """A row of coefficients or scores per curve."""
+        """The features of some curves.
+
+        Parameters
+        ----------
+        X : array, table or Curves
+            `Curves` may lie on any grid inside the domain.
+
+        Returns
+        -------
+        ndarray
+            A row of coefficients or scores per curve.
+
+        Examples
+        --------
+        >>> X = np.outer([1, 2, 4], np.linspace(0, 1, 9))
+        >>> CurveTransformer(n_components=1).fit(X).transform(X).shape
+        (3, 1)
+        """
         check_is_fitted(self)
-        curves = Curves(self.t_, self._values(X, reset=False))
+        curves = X if isinstance(X, Curves) else Curves(self.t_, self._values(X, reset=False))
         # scikit-learn compares headers only when they are text, and wavelengths are often numbers.
         headers = _headers(X)
         if not (headers is None or self._headers is None or headers.equals(self._headers)):
             raise ValueError("The headers of X are not those seen in fit, in the same order")
         if self.fpca_ is not None:
             return self.fpca_.transform(curves)
-        return project(curves, self.basis_).coef.copy()
+        return self.projection_.transform(curves).coef.copy()
 
     def inverse_transform(self, X: Any) -> Floats:
-        """The curves that rows of coefficients or scores stand for, at `t_`."""
+        """The curves that rows of features stand for.
+
+        Parameters
+        ----------
+        X : array
+            A row of coefficients or scores per curve.
+
+        Returns
+        -------
+        ndarray
+            Their values at `t_`.
+
+        Examples
+        --------
+        >>> X = np.outer([1, 2, 4], np.linspace(0, 1, 9))
+        >>> fitted = CurveTransformer().fit(X)
+        >>> np.allclose(fitted.inverse_transform(fitted.transform(X)), X)
+        True
+        """
         rows, width = read_numbers(X, "X"), len(self.get_feature_names_out())
         if rows.ndim != 2 or rows.shape[1] != width:
             raise ValueError(f"X must have shape (curves, {width}), not {rows.shape}")
@@ -116,7 +204,24 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
         return evaluate(self.basis_, coef, self.basis_.axis.to_numbers(self.t_))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """c1, c2 … for coefficients, or PC1, PC2 … for scores."""
+        """The names of the features.
+
+        Parameters
+        ----------
+        input_features : array-like, optional
+            Only checked against the names seen in `fit`.
+
+        Returns
+        -------
+        ndarray
+            c1, c2 … for coefficients, or PC1, PC2 … for scores.
+
+        Examples
+        --------
+        >>> X = np.outer([1, 2, 4], np.linspace(0, 1, 9))
+        >>> CurveTransformer(n_components=1).fit(X).get_feature_names_out().tolist()
+        ['PC1']
+        """
         # This checks that the transformer is fitted, and on these names.
         OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         names = coefficient_names(self.basis_) if self.fpca_ is None else self.fpca_.names
@@ -135,38 +240,28 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
             return _grid_of_headers(headers)
         return np.linspace(0, 1, count)
 
-    def _search(self, curves: Curves) -> tuple[KnotPath, int]:
-        """Data-driven knots, and how many of them to use."""
+    def _project(self, curves: Curves, min_functions: int) -> tuple[Projection, KnotPath | None]:
+        form: dict[str, Any] = {"degree": self.degree, "boundary": self.boundary}
+        if self.n_knots is None:
+            basis = default_basis(curves, **form, domain=self.domain, min_functions=min_functions)
+            return project(curves, basis, self.penalty), None
+        plain = plain_basis(curves, **form, domain=self.domain)
         if isinstance(self.n_knots, str):
             rule = one_of(self.n_knots, "n_knots", ("elbow", "noise", "relative", "cv"))
             path = select_knots(curves, max_knots=self.max_knots, rng=self.rng)
-            return path, path.choose(rule)
-        count = whole_number(self.n_knots, "n_knots")
-        path = select_knots(curves, max_knots=count, validation=None)
-        return path, len(path) - 1
-
-    def _project(self, curves: Curves, path: KnotPath, count: int) -> Projection:
-        """Project on the most knots, up to `count`, that every curve can support."""
-        degree = min(whole_number(self.degree, "degree"), max(curves.n_samples.min() - 1, 0))
-        ends = ENDS[one_of(self.boundary, "boundary", BOUNDARIES)]
-        fewest = min(ends.min_knots(degree), len(path) - 1)
+            count = max(path.choose(rule), knots_for(plain, min_functions))
+        else:
+            count = whole_number(self.n_knots, "n_knots")
+            path = select_knots(curves, max_knots=count, validation=None)
 
         def on(count: int) -> Projection:
-            basis = Splinet(
-                path[count],
-                degree=degree,
-                domain=curves.domain,
-                boundary=self.boundary,
-                axis=curves.axis,
-            )
-            return project(curves, basis)
+            basis = Splinet.from_bsplines(plain.with_knots(path.knot_values(count)))
+            return project(curves, basis, self.penalty)
 
-        for fewer in range(count, fewest, -1):
-            try:
-                return on(fewer)
-            except UndeterminedError:
-                continue
-        return on(fewest)
+        for fewer in range(min(count, len(path) - 1), plain.min_knots, -1):
+            with suppress(UndeterminedError):
+                return on(fewer), path
+        return on(plain.min_knots), path
 
 
 def _headers(X: Any) -> pd.Index | None:

@@ -33,6 +33,8 @@ def round_trip(value, file):
 
 
 def assert_same(found, wanted):
+    if isinstance(wanted, sw.Projection):
+        wanted = wanted.without_curves()
     """Equal to the last bit in every field, the data apart."""
     if isinstance(wanted, sw.Splinet | sw.BSplineBasis):
         assert found == wanted

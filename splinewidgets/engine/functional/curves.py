@@ -1,6 +1,6 @@
 """A sample of curves."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from typing import Any
@@ -11,7 +11,8 @@ import pandas as pd
 from splinewidgets.engine.arrays import Floats, Ints, frozen
 from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.functional.storage import reading
-from splinewidgets.engine.functional.storage.blocks import Block
+from splinewidgets.engine.functional.storage.blocks import Block, is_shared
+from splinewidgets.engine.functional.storage.grids import joined_sums
 from splinewidgets.engine.functional.storage.store import Store
 from splinewidgets.engine.functional.storage.streams import Stream
 from splinewidgets.engine.inputs import layouts
@@ -233,6 +234,21 @@ class Curves(_Contents, Summarised):
     def __len__(self) -> int:
         return len(self.store.rows)
 
+    # With these, scikit-learn can split curves into folds as it would an array.
+    def __getitem__(self, rows: Any) -> "Curves":
+        return self.take(rows[0] if isinstance(rows, tuple) and rows[1:] == (...,) else rows)
+
+    def __iter__(self) -> Iterator["Curves"]:
+        return map(self.take, range(len(self)))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of curves and of points in the grid."""
+        return len(self), len(self.grid)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.values, dtype, copy=copy)
+
     @property
     def t(self) -> Any:
         """The grid, in the user's units and order."""
@@ -281,6 +297,9 @@ class Curves(_Contents, Summarised):
     def mean(self) -> Floats:
         """At each `t`, the mean of the curves that have a sample there.
 
+        If the curves have grids of their own, each counts wherever it has samples on both sides,
+        read along the line between them, and for half a step beyond its ends.
+
         Returns
         -------
         ndarray
@@ -291,6 +310,8 @@ class Curves(_Contents, Summarised):
         array([2., 2.])
         """
         sums, counts = self.blocks().total(partial(_column_sums, len(self.grid)))
+        if not is_shared(counts, len(self)):
+            sums, counts = self.blocks().total(partial(joined_sums, self.grid))
         return self._in_user_order(sums / np.where(counts, counts, np.nan))
 
     def centered(self) -> "Curves":
@@ -326,6 +347,11 @@ class Curves(_Contents, Summarised):
         >>> Curves([0, 1], [[1, 2], [3, 6]]).take([1]).values
         array([[3., 6.]])
         """
+        chosen = self.positions(rows)
+        return self._with(store=self.store.take(chosen), roster=self.roster.take(chosen))
+
+    def positions(self, rows: Any) -> Ints:
+        """The positions of the curves that `take` would give."""
         index: Any = rows if isinstance(rows, slice) else as_array(rows, "rows")
         if isinstance(rows, pd.Series) and rows.dtype.kind == "b":
             self.roster.check_order(rows, "rows")
@@ -337,7 +363,7 @@ class Curves(_Contents, Summarised):
             ) from None
         if not len(chosen):
             raise ValueError("rows selects no curve")
-        return self._with(store=self.store.take(chosen), roster=self.roster.take(chosen))
+        return chosen
 
     def to_wide(self) -> pd.DataFrame:
         """The curves as a wide table.
@@ -416,10 +442,9 @@ def _gathered(
 
 
 def _sizes(block: Block) -> tuple[Ints, Ints]:
-    return block.rows, np.bincount(block.ragged().owners, minlength=len(block.rows))
+    return block.rows, block.n_samples
 
 
 def _column_sums(n_points: int, block: Block) -> Floats:
     samples = block.ragged()
-    values = samples.levels[samples.owners] + samples.deviations
-    return np.array([np.bincount(samples.positions, each, n_points) for each in (values, None)])
+    return np.array([np.bincount(samples.positions, v, n_points) for v in (samples.values, None)])

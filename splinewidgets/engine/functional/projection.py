@@ -1,49 +1,96 @@
 """Curves as coefficients on a basis."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
-from splinewidgets.engine.arrays import Floats, Progress, frozen
+from splinewidgets.engine.arrays import Bools, Floats, Progress, frozen
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.functional import coverage
+from splinewidgets.engine.functional.bands import own_covariances
+from splinewidgets.engine.functional.borrowing import lending
+from splinewidgets.engine.functional.borrowing.evidence import Evidence
+from splinewidgets.engine.functional.borrowing.learning import Known, learn
+from splinewidgets.engine.functional.borrowing.population import Population
 from splinewidgets.engine.functional.curves import Curves, as_curves
-from splinewidgets.engine.functional.least_squares import solve
+from splinewidgets.engine.functional.default.choice import default_basis
+from splinewidgets.engine.functional.default.loss import lost_share
+from splinewidgets.engine.functional.least_squares import Coefficients, Projector
+from splinewidgets.engine.functional.penalty import Shrinkage, read_penalty
 from splinewidgets.engine.functional.roster import Roster
-from splinewidgets.engine.inputs.arguments import whole_number
+from splinewidgets.engine.inputs.arguments import real_number, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import (
     MAX_DENSE_CELLS,
     MAX_PROJECTED_FUNCTIONS,
     within_limit,
 )
-from splinewidgets.engine.summary import Summarised, counted
+from splinewidgets.engine.summary import Summarised, counted, share_text
+
+
+class Bands(NamedTuple):
+    """The (curves, points) limits of pointwise bands."""
+
+    lower: Floats
+    upper: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Borrowing:
+    """Which curves borrowed, from what, and the sum of their conditional covariances."""
+
+    rows: tuple[int, ...]
+    population: Population
+    doubt: Floats
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Projection(Summarised):
-    """The best approximation of each curve on a basis. Made by `project`."""
+    """The best approximation of each curve on a basis. Made by `project`.
+
+    Attributes
+    ----------
+    basis : BSplineBasis, Splinet or FourierBasis
+    coef : ndarray
+        A row of coefficients per curve.
+    errors : ndarray
+        Each curve's weighted squared error.
+    penalty : float
+        What multiplies ∫ f″²; 0 for none.
+    curves : Curves or None
+        The data, which a projection loaded from a file does not have.
+
+    Examples
+    --------
+    >>> t = np.linspace(0, 1, 21)
+    >>> projection = project(Curves(t, [t**2, 3 * t**2]))
+    >>> projection([0.5], derivative=1).round(9)
+    array([[1.],
+           [3.]])
+    """
 
     basis: Basis
-    #: A row of coefficients per curve.
     coef: Floats
-    #: Each curve's weighted squared error.
     errors: Floats
     #: The curves' axis, their grid as numbers in the user's order, and their ids and labels.
     axis: Axis
     t_values: Floats
     roster: Roster
+    #: The mean number of samples of the curves that decide their coefficients, or of the grid.
+    usual_samples: float
     name: str = "value"
     notes: tuple[str, ...] = ()
-    #: The data, which a projection loaded from a file does not have.
     curves: Curves | None = None
-    #: The rows whose approximation goes far beyond the data where they have no samples.
-    runaways: tuple[int, ...] = ()
+    penalty: float = 0.0
+    borrowing: Borrowing | None = None
+    #: `lost`, kept for when the curves are gone.
+    kept_lost: float = np.nan
 
     def __post_init__(self) -> None:
         for array in (self.coef, self.errors, self.t_values):
@@ -55,6 +102,12 @@ class Projection(Summarised):
             "basis": f"{type(self.basis).__name__} of {counted(self.basis.n_basis, 'function')}",
             "AMSE": f"{self.amse:.4g}",
         }
+        if self.penalty:
+            facts["penalty"] = f"{self.penalty:.3g} ({self.edf:.1f} effective functions)"
+        if self.borrowing:
+            facts["borrowing"] = counted(len(self.borrowing.rows), "curve")
+        if len(self.coef) > 1 and not np.isnan(self.lost):
+            facts["lost by the basis"] = share_text(self.lost)
         return facts | ({"notes": " ".join(self.notes)} if self.notes else {})
 
     @property
@@ -82,19 +135,48 @@ class Projection(Summarised):
         """The samples less `fitted`, with NaN where there is no sample."""
         return self.require_curves().values - self.fitted
 
+    @cached_property
+    def borrowed(self) -> Bools:
+        """For each curve, whether it borrowed from the others what its samples left open."""
+        rows = self.borrowing.rows if self.borrowing else ()
+        return frozen(np.isin(np.arange(len(self.coef)), rows))
+
+    @property
+    def edf(self) -> float:
+        """The effective number of functions, which a penalty lowers."""
+        return self.shrinkage.edf(self.penalty) if self.penalty else float(self.basis.n_basis)
+
+    @property
+    def noise_variance(self) -> float:
+        """The variance of the samples about their own curve's path."""
+        if self.borrowing:
+            return self.borrowing.population.noise
+        return self.amse * self.usual_samples / max(self.usual_samples - self.edf, 1)
+
+    @cached_property
+    def lost(self) -> float:
+        """The share of the variation between curves that the basis lost, white noise aside."""
+        if self.curves is None:
+            return self.kept_lost
+        deviations = self.coef - self.coef.mean(axis=0)
+        squares = deviations.T @ deviations + (self.borrowing.doubt if self.borrowing else 0)
+        kept = np.sum(squares * self.basis.gram()) / np.ptp(self.basis.bounds)
+        kept /= max(len(self.coef) - 1, 1)
+        return lost_share(self.curves, self.basis, self.coef, self.edf, self.noise_variance, kept)
+
+    @cached_property
+    def shrinkage(self) -> Shrinkage:
+        return Shrinkage.of(self.basis, np.sort(self.t_values), self.usual_samples)
+
     def require_curves(self) -> Curves:
         """`curves`, or an error that says why there are none."""
         if self.curves is None:
             raise ValueError("A loaded projection has no curves; project them again on its basis")
         return self.curves
 
-    def check_tame(self) -> None:
-        """Refuse `runaways`, which would rule any integral over the domain."""
-        if self.runaways:
-            fault = "is approximated far beyond the data where it has no samples"
-            raise coverage.UndeterminedError(
-                coverage.refusal(self.roster, np.array(self.runaways), fault)
-            )
+    def without_curves(self) -> "Projection":
+        """The same projection, without the samples."""
+        return replace(self, curves=None, kept_lost=self.lost)
 
     def __call__(self, t: Any, derivative: int = 0) -> Floats:
         """The (curves, points) approximations, or their derivatives, at any points."""
@@ -102,58 +184,280 @@ class Projection(Summarised):
         within_limit(len(self.coef) * len(design), MAX_DENSE_CELLS, "values", "use fewer points")
         return self.coef @ design.T
 
+    def transform(self, curves: Curves) -> "Projection":
+        """Project other curves in the same way. They borrow from these, and not from each other.
+
+        Parameters
+        ----------
+        curves : Curves
+            On any grid inside the domain.
+
+        Returns
+        -------
+        Projection
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 1, 21)
+        >>> lines = project(Curves(t, np.outer(range(50), t)))
+        >>> lines.transform(Curves([0.5, 1], [[10, None]])).fitted.round()
+        array([[10., 20.]])
+        """
+        _check_match(as_curves(curves), self.basis)
+        own = Projector(self.basis, curves.grid, self.penalty, np.sort(self.t_values)).solve(curves)
+        new = _from_own(curves, self.basis, own, self.penalty)
+        if own.decided.all():
+            return new
+        return _completed(new, own, self._population, self._smoother, None)
+
+    def covariance(self, rows: Any = None) -> Floats:
+        """The covariance of each curve's coefficients, given its samples.
+
+        Parameters
+        ----------
+        rows : positions, slice or mask, optional
+            Some of the curves.
+
+        Returns
+        -------
+        ndarray
+            (curves, functions, functions).
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 1, 21)
+        >>> project(Curves(t, [t, t**2])).covariance([0]).shape
+        (1, 4, 4)
+        """
+        curves, size = self.require_curves(), self.basis.n_basis
+        chosen = curves.positions(slice(None) if rows is None else rows)
+        within_limit(len(chosen) * size**2, MAX_DENSE_CELLS, "values", "ask for fewer rows")
+        covariances, borrowed = np.empty((len(chosen), size, size)), self.borrowed[chosen]
+        if borrowed.any():
+            evidence = Evidence.of(curves.take(chosen[borrowed]), self.basis)
+            plain = self._population.condition(evidence)[1]
+            covariances[borrowed] = self._smoother.T @ plain @ self._smoother
+        if not borrowed.all():
+            own = own_covariances(curves.take(chosen[~borrowed]), self.basis, self.penalty)
+            covariances[~borrowed] = self.noise_variance * own
+        return covariances
+
+    def bands(
+        self, t: Any = None, derivative: int = 0, *, level: float = 0.95, rows: Any = None
+    ) -> Bands:
+        """Pointwise bands for each curve's own path, without the noise.
+
+        Parameters
+        ----------
+        t : array-like, optional
+            Where; by default the curves' grid.
+        derivative : int
+        level : float
+        rows : positions, slice or mask, optional
+            Some of the curves.
+
+        Returns
+        -------
+        lower, upper : ndarray
+            Each is (curves, points).
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> years = Curves.from_long(sw.datasets.sea_temperature(), "year", "month", "temperature")
+        >>> lower, upper = project(years).bands([3, 9], rows=[0])
+        >>> bool((lower < upper).all())
+        True
+        """
+        reach = ndtri((1 + real_number(level, "level", above=0, below=1)) / 2)
+        design = self.basis(self.t if t is None else t, derivative)
+        chosen = self.require_curves().positions(slice(None) if rows is None else rows)
+        within_limit(len(chosen) * len(design), MAX_DENSE_CELLS, "values", "use fewer points")
+        variances = [np.vecdot(design @ each, design) for each in self.covariance(chosen)]
+        paths, widths = self.coef[chosen] @ design.T, reach * np.sqrt(np.maximum(variances, 0))
+        return Bands(paths - widths, paths + widths)
+
     def spline(self, row: int) -> Spline:
-        """The approximation of the curve in one row, as a function."""
+        """The approximation of one curve, as a function.
+
+        Parameters
+        ----------
+        row : int
+
+        Returns
+        -------
+        Spline
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 1, 21)
+        >>> round(project(Curves(t, [t, 3 * t**2])).spline(1).integral(), 9)
+        1.0
+        """
         return Spline(self.basis, self.coef[whole_number(row, "row", most=len(self.coef) - 1)])
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per curve, indexed by id: its labels, then coefficients c1, c2 …"""
+        """The coefficients as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row per curve, indexed by id: its labels, then c1, c2 …
+
+        Examples
+        --------
+        >>> list(project(Curves([0, 1], [[1, 2], [3, 5]])).to_frame())
+        ['c1', 'c2']
+        """
         return self.roster.frame(self.coef, coefficient_names(self.basis))
 
     def summary(self) -> pd.DataFrame:
-        """A row per curve, indexed by id: its labels and its weighted squared error."""
+        """How well each curve is approximated.
+
+        Returns
+        -------
+        DataFrame
+            A row per curve, indexed by id: its labels and its weighted squared error.
+
+        Examples
+        --------
+        >>> list(project(Curves([0, 1], [[1, 2], [3, 5]])).summary())
+        ['mse']
+        """
         return self.roster.frame(self.errors[:, None], ["mse"])
 
+    @cached_property
+    def _population(self) -> Population:
+        if self.borrowing:
+            return self.borrowing.population
+        lending.check_size(self.basis)
+        return learn(self.basis, None, Known(self.coef, self.amse, self.usual_samples))
 
-def project(curves: Curves, basis: Basis, *, progress: Progress | None = None) -> Projection:
-    """Approximate each curve on `basis` by weighted least squares on its own samples.
+    @cached_property
+    def _smoother(self) -> Floats:
+        """A curve that borrows is penalised as it would be if it were complete."""
+        return self.shrinkage.smoother(self.penalty) if self.penalty else np.eye(self.basis.n_basis)
 
-    A sample counts in proportion to its local spacing. A curve whose samples do not determine its
-    coefficients is refused by name.
 
+def project(
+    curves: Curves,
+    basis: Basis | None = None,
+    penalty: float | str | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Projection:
+    """Approximate each curve on a basis.
+
+    A curve whose own samples decide its coefficients gets their weighted least squares, in which a
+    sample counts in proportion to its local spacing. Any other, from one with a gap down to one
+    with a single sample, borrows: it gets the coefficients that are expected, given its samples,
+    under the mean and the covariance of all the curves.
+
+    Parameters
+    ----------
+    curves : Curves
+    basis : BSplineBasis, Splinet or FourierBasis, optional
+        By default `default_basis(curves)`.
+    penalty : float or "reml", optional
+        What multiplies ∫ f″², beside each curve's sum of squares. "reml" chooses one from the data.
+    progress : callable, optional
+        Called with (done, total).
+
+    Returns
+    -------
+    Projection
+
+    Examples
+    --------
     >>> from splinewidgets import BSplineBasis
     >>> curves = Curves([0, 1, 2], [[2, 4, 6], [4, None, 8]])
     >>> project(curves, BSplineBasis(degree=1, domain=curves.domain)).fitted.round(9)
     array([[2., 4., 6.],
            [4., 6., 8.]])
     """
-    _check_match(as_curves(curves), basis)
-    if basis.n_basis > len(curves.grid):
-        raise coverage.UndeterminedError(
-            f"The basis has {basis.n_basis:,} functions, but the curves have only "
-            f"{len(curves.grid):,} points; use fewer knots or a lower degree"
-        )
-    solution = solve(curves, basis, progress)
-    coverage.check_determined(curves, basis, solution.visibility)
-    runaways = coverage.runaways(curves, basis, solution)
+    curves = as_curves(curves)
+    basis = default_basis(curves, progress=progress) if basis is None else basis
+    _check_match(curves, basis)
+    weight, plain = read_penalty(penalty, basis), None
+    if weight is None:
+        plain = Projector(basis, curves.grid).solve(curves, progress)
+        weight = _likeliest_penalty(curves, basis, plain, progress)
+    projector = Projector(basis, curves.grid, weight)
+    coverage.check_determined(curves, basis, projector)
+    own = projector.solve(curves, progress)
+    return _approximate(curves, basis, weight, own, plain if weight else own, progress)
+
+
+def least_amse(
+    curves: Curves, basis: Basis, progress: Progress | None = None, penalty: float = 0.0
+) -> float:
+    """The AMSE on a basis, which is defined even where the coefficients are not."""
+    _check_match(curves, basis)
+    own = Projector(basis, curves.grid, penalty).solve(curves, progress)
+    if not np.isnan(own.errors).any():
+        return float(own.errors.mean())
+    return _approximate(curves, basis, penalty, own, None if penalty else own, progress).amse
+
+
+def _approximate(
+    curves: Curves,
+    basis: Basis,
+    penalty: float,
+    own: Coefficients,
+    plain: Coefficients | None,
+    progress: Progress | None,
+) -> Projection:
+    """Complete `own`. The population is that of the unpenalised curves: `plain`, if at hand."""
+    projection = _from_own(curves, basis, own, penalty)
+    if own.decided.all():
+        return projection
+    plain = plain or Projector(basis, curves.grid).solve(curves, progress)
+    population = lending.population_of(curves, basis, plain, progress)
+    return _completed(projection, own, population, projection._smoother, progress)
+
+
+def _from_own(curves: Curves, basis: Basis, own: Coefficients, penalty: float) -> Projection:
+    coverage.check_sampled(curves.roster, own.n_samples)
     return Projection(
         basis,
-        solution.coef,
-        solution.errors,
+        own.coef,
+        own.errors,
         curves.axis,
         curves.t_values,
         curves.roster,
+        float(own.n_samples[own.decided].mean() if own.decided.any() else len(curves.grid)),
         curves.name,
-        notes=curves.notes + coverage.notes(curves, basis, solution.visibility, runaways),
+        notes=curves.notes + coverage.domain_notes(curves, basis),
         curves=curves,
-        runaways=tuple(runaways.tolist()),
+        penalty=penalty,
     )
 
 
-def least_amse(curves: Curves, basis: Basis, progress: Progress | None = None) -> float:
-    """The AMSE on a basis, which is defined even where the coefficients are not."""
-    _check_match(curves, basis)
-    return float(solve(curves, basis, progress).errors.mean())
+def _completed(
+    projection: Projection,
+    own: Coefficients,
+    population: Population,
+    smoother: Floats,
+    progress: Progress | None,
+) -> Projection:
+    rows, coef, errors = np.flatnonzero(~own.decided), own.coef.copy(), own.errors.copy()
+    borrowers = projection.require_curves().take(rows)
+    coef[rows], errors[rows], doubt = lending.lend(
+        population, borrowers, projection.basis, smoother, progress
+    )
+    borrowing = Borrowing(tuple(rows.tolist()), population, frozen(doubt))
+    return replace(projection, coef=coef, errors=errors, borrowing=borrowing)
+
+
+def _likeliest_penalty(
+    curves: Curves, basis: Basis, plain: Coefficients, progress: Progress | None
+) -> float:
+    """From the curves that have least squares of their own, or else as if all were complete."""
+    if (rows := ~np.isnan(plain.errors)).any():
+        shrinkage = Shrinkage.of(basis, curves.grid, plain.n_samples[rows].mean())
+        return shrinkage.reml(plain.coef[rows], plain.errors[rows].mean())
+    borrowed = _approximate(curves, basis, 0.0, plain, plain, progress)
+    return borrowed.shrinkage.reml(borrowed.coef, borrowed.noise_variance)
 
 
 def coefficient_names(basis: Basis) -> list[str]:

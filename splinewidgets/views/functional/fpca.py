@@ -7,6 +7,7 @@ import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.functional.fpca.analysis import FPCA
+from splinewidgets.engine.summary import share_text
 from splinewidgets.scenes.palette import SERIES
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Bars, Chart, Layer, Lines, Points, Rules
@@ -42,13 +43,6 @@ def default_rank(result: FPCA) -> int:
     """Enough components for 95 % of the variance, but from two to four."""
     needed = int(np.searchsorted(np.cumsum(result.explained), 0.95)) + 1
     return min(max(needed, 2), 4, result.n_components)
-
-
-def share_text(share: float) -> str:
-    """A share of the variance that reads as none or all only when it is."""
-    if 1e-9 < 1 - share < 0.001:
-        return "> 99.9%"
-    return f"{share:.1%}" if share >= 0.001 or share == 0 else "< 0.1%"
 
 
 def scree_chart(result: FPCA, rank: int) -> Chart:

@@ -233,3 +233,31 @@ def test_curves_without_labels_have_an_empty_row_each():
     returned = curves.labels
     returned["arm"] = list("abc")
     assert (curves.labels.shape, curves.take([2, 0]).labels.shape) == ((3, 0), (2, 0))
+
+
+def test_the_mean_of_staggered_grids_does_not_alternate():
+    curves = sw.Curves([[0, 1, 2], [0.1, 1.1, 2.1]], [[0, 0, 0], [10, 10, 10]])
+    assert_allclose(curves.mean(), 5)
+    assert_allclose(curves.centered().to_long()["value"], [-5] * 3 + [5] * 3)
+
+
+def test_each_curve_on_its_own_grid_counts_along_its_own_stretch():
+    curves = sw.Curves([[0, 2, 4], [0.5, 3.5], [9]], [[0, 2, 4], [11, 17], [7]])
+    t = curves.t[:-1]
+    assert_allclose(curves.mean(), [*(t + 10 + 2 * t) / 2, 7])
+
+
+@pytest.mark.parametrize("rounded", [lambda t: t.astype("f4"), lambda t: t.round(3), np.nextafter])
+def test_grids_that_differ_by_rounding_are_one(rounded):
+    t = np.linspace(1000.1234, 1800.1234, 20)
+    copy = rounded(t, 0) if rounded is np.nextafter else rounded(t)
+    curves = sw.Curves([copy, t, t], [t * 0, t * 0 + 3, t * 0 + 12])
+    assert_array_equal(curves.t, t)
+    assert_allclose(curves.mean(), 5)
+
+
+def test_times_that_are_merely_close_stay_apart():
+    seconds = 1.8e9 + np.arange(0, 50, 5)
+    assert len(sw.Curves([seconds, seconds + 1], np.ones((2, 10))).t) == 20
+    times = np.random.default_rng(0).uniform(size=(300, 3))
+    assert len(sw.Curves(times, times).t) == 900

@@ -103,16 +103,35 @@ def test_impossible_requests_are_explained():
         sw.fpca(sw.Curves(T, T), BASIS)
     with pytest.raises(ValueError, match="at most 9"):
         sw.fpca(sw.Curves(T, waves()), BASIS, n_components=10)
-    with pytest.raises(TypeError, match="curves and a basis"):
-        sw.fpca(sw.Curves(T, waves()))
+    with pytest.raises(TypeError, match="has its basis"):
+        sw.fpca(sw.project(sw.Curves(T, waves()), BASIS), BASIS)
+    with pytest.raises(ValueError, match="as a share"):
+        sw.fpca(sw.Curves(T, waves()), BASIS, n_components=2.0)
 
 
 def test_a_curve_that_stops_early_cannot_become_the_first_component():
     values = waves() + np.random.default_rng(1).normal(size=(40, 201))
-    values[7, 12:] = np.nan
-    curves = sw.Curves(T, values)
     cubic = sw.BSplineBasis(domain=(0, 1))
-    assert "Curve 7 has few samples" in sw.project(curves, cubic).notes[0]
-    with pytest.raises(ValueError, match="Curve 7 is approximated far beyond the data"):
-        sw.fpca(curves, cubic)
-    assert sw.fpca(curves.take(curves.n_samples > 100), cubic).eigenvalues[0] < 20
+    complete = sw.fpca(sw.Curves(T, values), cubic)
+    values[7, 12:] = np.nan
+    result = sw.fpca(sw.Curves(T, values), cubic)
+    assert (result.projection.notes, np.flatnonzero(result.projection.borrowed)) == ((), [7])
+    assert_allclose(result.eigenvalues[:2], complete.eigenvalues[:2], rtol=0.05)
+
+
+@pytest.mark.parametrize(("share", "count"), [(0.3, 1), (0.9, 2), (0.999, 3), (1 - 1e-16, 3)])
+def test_a_share_keeps_the_fewest_components_that_reach_it(share, count):
+    assert sw.fpca(sw.Curves(T, waves()), BASIS, n_components=share).n_components == count
+
+
+def test_lost_is_what_the_basis_leaves_of_the_variation_without_the_noise():
+    lines, clean = sw.BSplineBasis(degree=1, domain=(0, 1)), waves(count=200)
+    residuals = sw.project(sw.Curves(T, clean), lines).residuals
+    expected = residuals.var(axis=0).sum() / clean.var(axis=0).sum()
+    noisy = sw.Curves(T, clean + 2 * np.random.default_rng(1).normal(size=clean.shape))
+    result = sw.fpca(noisy, lines)
+    assert result.lost == pytest.approx(expected, abs=0.015)
+    assert f"lost by the basis: {result.lost:.1%}" in repr(result)
+    generous = sw.fpca(noisy, sw.FourierBasis(21, domain=(0, 1)))
+    assert generous.lost == 0
+    assert generous.noise_variance == pytest.approx(4, rel=0.02)

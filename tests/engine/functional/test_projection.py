@@ -27,7 +27,10 @@ def test_each_curve_gets_its_own_weighted_least_squares(seed, basis, holes):
     values = 5 + rng.normal(size=(5, 60))
     values[rng.uniform(size=values.shape) < holes] = np.nan
     projection = sw.project(sw.Curves(t, values), basis)
-    for curve, coef, error in zip(values, projection.coef, projection.errors, strict=True):
+    own_rows = ~projection.borrowed
+    assert own_rows.all() or holes
+    solved = values[own_rows], projection.coef[own_rows], projection.errors[own_rows]
+    for curve, coef, error in zip(*solved, strict=True):
         own = ~np.isnan(curve)
         root = np.sqrt(np.gradient(t[own]) / np.gradient(t[own]).sum())
         expected, squares, *_ = np.linalg.lstsq(basis(t[own]) * root[:, None], curve[own] * root)
@@ -75,11 +78,10 @@ def test_a_long_grid_takes_the_sparse_route():
     assert_allclose(sw.project(sw.Curves(t, values), basis).coef, coef, atol=1e-10)
 
 
-@pytest.mark.parametrize("sparse_curve", [[1, None, None], [None] * 3])
-def test_a_curve_with_too_few_samples_is_named(sparse_curve):
-    curves = sw.Curves([0, 1, 2], [[2, 4, 6], sparse_curve, [6, 8, None]], ids=["a", "007", "c"])
+def test_a_curve_without_samples_is_named():
+    curves = sw.Curves([0, 1, 2], [[2, 4, 6], [None] * 3, [6, 8, None]], ids=["a", "007", "c"])
     basis = sw.BSplineBasis(degree=1, domain=(0, 2))
-    with pytest.raises(ValueError, match=r"Curve '007' has only \d samples? for 2 functions"):
+    with pytest.raises(ValueError, match="Curve '007' has no samples"):
         sw.project(curves, basis)
     assert_allclose(sw.project(curves.take(curves.n_samples > 1), basis).coef, [[2, 6], [6, 10]])
 
@@ -93,11 +95,11 @@ def test_a_stretch_without_samples_is_named(kind):
     assert sw.project(curves, kind([4, 6], domain=(0, 10))).notes == ()
 
 
-def test_a_barely_determined_curve_is_noted_and_still_accurate():
+def test_a_barely_determined_curve_borrows_and_is_still_accurate():
     t = np.linspace(0, 1, 101)
     curves = sw.Curves(t, [t**3, np.where(t < 0.815, t**3, np.nan)], ids=["whole", "cut"])
     projection = sw.project(curves, sw.BSplineBasis([0.4, 0.8], domain=(0, 1)))
-    assert "'cut' has few samples around t = 0.81 to 1" in projection.notes[0]
+    assert projection.borrowed.tolist() == [False, True]
     assert_allclose(projection.fitted[1], t**3, atol=1e-9)
 
 

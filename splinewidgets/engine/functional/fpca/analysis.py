@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,13 @@ from splinewidgets.engine.arrays import Floats, Ints, Progress, frozen
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.least_squares import gram_root
-from splinewidgets.engine.functional.projection import Projection, evaluate, project
-from splinewidgets.engine.inputs.arguments import read_rng, whole_number
+from splinewidgets.engine.functional.default.choice import default_basis
+from splinewidgets.engine.functional.projection import Bands, Projection, evaluate, project
+from splinewidgets.engine.functional.quadrature import gram_root
+from splinewidgets.engine.inputs.arguments import read_rng, real_number, whole_number
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.inputs.numbers import read_numbers
-from splinewidgets.engine.summary import Summarised
+from splinewidgets.engine.summary import Summarised, share_text
 
 #: An eigenfunction is positive at the last point where it reaches this share of its peak. The
 #: peak itself, or the integral, would leave the sign of a symmetric function to rounding.
@@ -28,17 +30,34 @@ _SIGN_PROBES = 4096
 
 @dataclass(frozen=True, repr=False, eq=False)
 class FPCA(Summarised):
-    """The mean of some curves and their main modes of variation. Made by `fpca`."""
+    """The mean of some curves and their main modes of variation. Made by `fpca`.
+
+    Attributes
+    ----------
+    projection : Projection
+        The curves on the basis.
+    eigenvalues : ndarray
+        The variance along each component, largest first.
+    total_variance : float
+        The sum of all eigenvalues, those not kept included.
+    scores : ndarray
+        A row per curve: its inner products with the eigenfunctions, after removing the mean.
+        For a curve that borrows, they are the values expected given its samples.
+
+    Examples
+    --------
+    >>> t = np.linspace(0, 4, 41)
+    >>> result = fpca(Curves(t, 5 + np.outer([-3, -1, 1, 3], t)))
+    >>> result.explained.round(9), result.lost
+    (array([1.]), 0.0)
+    """
 
     projection: Projection
     mean_coef: Floats
     #: A row of coefficients per eigenfunction.
     component_coef: Floats
-    #: The variance of each component's scores, largest first.
     eigenvalues: Floats
-    #: The sum of all eigenvalues, those not kept included.
     total_variance: float
-    #: A row per curve: its inner products with the eigenfunctions, after removing the mean.
     scores: Floats
 
     def __post_init__(self) -> None:
@@ -46,7 +65,7 @@ class FPCA(Summarised):
             frozen(array)
 
     def facts(self) -> Mapping[str, str]:
-        shares = ", ".join(f"{share:.1%}" for share in self.explained[:4])
+        shares = ", ".join(map(share_text, self.explained[:4]))
         return {
             **self.projection.facts(),
             "components": str(self.n_components),
@@ -76,6 +95,16 @@ class FPCA(Summarised):
         """Each component's share of the projected curves' variance."""
         return self.eigenvalues / (self.total_variance or 1.0)
 
+    @property
+    def lost(self) -> float:
+        """The share of the variation between curves that the basis lost, white noise aside."""
+        return self.projection.lost
+
+    @property
+    def noise_variance(self) -> float:
+        """The variance of the samples about their own curve's path."""
+        return self.projection.noise_variance
+
     @cached_property
     def mean(self) -> Floats:
         """The mean function at `t`."""
@@ -97,23 +126,122 @@ class FPCA(Summarised):
         return tuple(Spline(self.basis, coef) for coef in self.component_coef)
 
     def transform(self, curves: Curves) -> Floats:
-        """The scores of other curves, on any grid inside the domain."""
-        centred = project(curves, self.basis).coef - self.mean_coef
+        """The scores of other curves. Incomplete ones borrow from the curves of this analysis.
+
+        Parameters
+        ----------
+        curves : Curves
+            On any grid inside the domain.
+
+        Returns
+        -------
+        ndarray
+            (curves, components).
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 4, 41)
+        >>> result = fpca(Curves(t, 5 + np.outer([-3, -1, 1, 3], t)))
+        >>> result.transform(Curves(t, [5 + t])).round(4)
+        array([[4.6188]])
+        """
+        centred = self.projection.transform(curves).coef - self.mean_coef
         return centred @ (self.basis.gram() @ self.component_coef.T)
 
+    def bands(
+        self, t: Any = None, derivative: int = 0, *, level: float = 0.95, rows: Any = None
+    ) -> Bands:
+        """Pointwise bands for each curve's own path, which is `reconstruct()` or `projection(t)`.
+
+        Parameters
+        ----------
+        t : array-like, optional
+            Where; by default the curves' grid.
+        derivative : int
+        level : float
+        rows : positions, slice or mask, optional
+            Some of the curves.
+
+        Returns
+        -------
+        lower, upper : ndarray
+            Each is (curves, points).
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 4, 41)
+        >>> result = fpca(Curves(t, 5 + np.outer([-3, -1, 1, 3], t)))
+        >>> result.bands([1, 2, 3]).lower.shape
+        (4, 3)
+        """
+        return self.projection.bands(t, derivative, level=level, rows=rows)
+
     def reconstruct(self, n_components: int | None = None) -> Floats:
-        """The (curves, points) array rebuilt at `t` from the mean and the first few components."""
+        """The curves rebuilt at `t` from the mean and the first few components.
+
+        Parameters
+        ----------
+        n_components : int, optional
+            By default all that were kept.
+
+        Returns
+        -------
+        ndarray
+            (curves, points).
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 4, 41)
+        >>> result = fpca(Curves(t, 5 + np.outer([-3, -1, 1, 3], t)))
+        >>> result.reconstruct(1)[:, -1].round(9)
+        array([-7.,  1.,  9., 17.])
+        """
         return self._on_grid(self.coef_of(self.scores[:, : self._count(n_components)]))
 
     def synthesize(self, scores: Any) -> Spline:
-        """The curve with the given first few scores, and zero for the rest."""
+        """The curve with the given first few scores, and zero for the rest.
+
+        Parameters
+        ----------
+        scores : array-like
+
+        Returns
+        -------
+        Spline
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 4, 41)
+        >>> result = fpca(Curves(t, 5 + np.outer([-3, -1, 1, 3], t)))
+        >>> result.synthesize([4.6188])([0, 4]).round(3)
+        array([5., 9.])
+        """
         values = np.atleast_1d(read_numbers(scores, "scores"))
         if values.ndim > 1 or len(values) > self.n_components or np.isnan(values).any():
             raise ValueError(f"scores must be one list of at most {self.n_components} numbers")
         return Spline(self.basis, self.coef_of(values))
 
     def sample(self, n_curves: int, *, n_components: int | None = None, rng: Any = 0) -> Curves:
-        """New curves at `t`, with independent normal scores on the first few components."""
+        """New curves at `t`, with independent normal scores.
+
+        Parameters
+        ----------
+        n_curves : int
+        n_components : int, optional
+            How many components vary; by default all that were kept.
+        rng : int or Generator
+
+        Returns
+        -------
+        Curves
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 4, 41)
+        >>> result = fpca(Curves(t, 5 + np.outer([-3, -1, 1, 3], t)))
+        >>> len(result.sample(10))
+        10
+        """
         count = whole_number(n_curves, "n_curves", least=1)
         projection = self.projection
         within_limit(count * len(projection.t_values), MAX_DENSE_CELLS, "values", "draw fewer")
@@ -123,7 +251,24 @@ class FPCA(Summarised):
         return Curves(self.t, values, t_name=projection.axis.name, name=projection.name)
 
     def flip(self, *components: int) -> "FPCA":
-        """The same analysis with the signs of some components, counted from 0, reversed."""
+        """The same analysis with the signs of some components reversed.
+
+        Parameters
+        ----------
+        *components : int
+            Counted from 0.
+
+        Returns
+        -------
+        FPCA
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 4, 41)
+        >>> result = fpca(Curves(t, 5 + np.outer([-3, -1, 1, 3], t)))
+        >>> result.flip(0).scores[0].round(4)
+        array([13.8564])
+        """
         signs = np.ones(self.n_components)
         signs[[whole_number(i, "component", most=len(signs) - 1) for i in components]] = -1
         return replace(
@@ -140,17 +285,58 @@ class FPCA(Summarised):
         return self.mean_coef + scores @ self.component_coef[: scores.shape[-1]]
 
     def summary(self) -> pd.DataFrame:
-        """A row per component: its eigenvalue, and its share of the variance."""
+        """The variance of each component.
+
+        Returns
+        -------
+        DataFrame
+            A row per component: its eigenvalue, its share of the projected curves' variance, the
+            running total, and on every row the share that the basis `lost`.
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 4, 41)
+        >>> result = fpca(Curves(t, 5 + np.outer([-3, -1, 1, 3], t)))
+        >>> list(result.summary())
+        ['eigenvalue', 'explained', 'cumulative', 'lost']
+        """
         columns = {"eigenvalue": self.eigenvalues, "explained": self.explained}
         columns["cumulative"] = np.cumsum(self.explained)
+        columns["lost"] = np.full(self.n_components, self.lost)
         return pd.DataFrame(columns, index=pd.Index(self.names, name="component"))
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per curve, indexed by id: its labels, then scores PC1, PC2 …"""
+        """The scores as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row per curve, indexed by id: its labels, then PC1, PC2 …
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 4, 41)
+        >>> result = fpca(Curves(t, 5 + np.outer([-3, -1, 1, 3], t)))
+        >>> result.to_frame().shape
+        (4, 1)
+        """
         return self.projection.roster.frame(self.scores, self.names)
 
     def components_frame(self) -> pd.DataFrame:
-        """A row per point of `t`: the mean, then the eigenfunctions."""
+        """The mean and the eigenfunctions as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row per point of `t`.
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 4, 41)
+        >>> result = fpca(Curves(t, 5 + np.outer([-3, -1, 1, 3], t)))
+        >>> list(result.components_frame())
+        ['mean', 'PC1']
+        """
         index = pd.Index(self.t, name=self.projection.axis.name)
         values = np.column_stack([self.mean, self.components.T])
         return pd.DataFrame(values, index=index, columns=["mean", *self.names])
@@ -173,39 +359,65 @@ def fpca(
     curves: Curves | Projection,
     basis: Basis | None = None,
     *,
-    n_components: int | None = None,
+    n_components: float | None = None,
+    penalty: float | str | None = None,
     progress: Progress | None = None,
 ) -> FPCA:
-    """The principal components of `curves` projected on `basis`, or of a finished projection.
+    """Functional principal components: the main ways in which curves differ from their mean.
 
-    The result depends only on the span of the basis. By default it keeps every component whose
-    variance is more than rounding. An eigenfunction is signed so that it is positive at the last
-    point where it reaches 60 % of its largest absolute value. A curve whose approximation runs far
-    beyond the data, where it lacks samples, is refused: it would be the first component.
+    The result depends only on the span of the basis. Curves with gaps or few samples borrow from
+    the others, as in `project`, and what stays unknown of them counts in the covariance. An
+    eigenfunction is positive at the last point where it reaches 60 % of its largest absolute value.
 
-    >>> from splinewidgets import BSplineBasis
+    Parameters
+    ----------
+    curves : Curves or Projection
+        A projection has its basis and penalty already.
+    basis : BSplineBasis, Splinet or FourierBasis, optional
+        By default `default_basis(curves)`, with enough functions for `n_components`.
+    n_components : int or float, optional
+        How many to keep, or the share of the variance, between 0 and 1, that they must reach. By
+        default, every one whose variance is more than rounding.
+    penalty : float or "reml", optional
+        As for `project`.
+    progress : callable, optional
+        Called with (done, total).
+
+    Returns
+    -------
+    FPCA
+
+    Examples
+    --------
     >>> t = np.linspace(0, 4, 41)
-    >>> curves = Curves(t, 5 + np.outer([-3, -1, 1, 3], t))
-    >>> result = fpca(curves, BSplineBasis([2], domain=curves.domain))
+    >>> result = fpca(Curves(t, 5 + np.outer([-3, -1, 1, 3], t)))
     >>> result.eigenvalues.round(4), result.scores[:, 0].round(4)
     (array([142.2222]), array([-13.8564,  -4.6188,   4.6188,  13.8564]))
     """
-    if n_components is not None:
-        n_components = whole_number(n_components, "n_components", least=1)
-    if isinstance(curves, Projection) and basis is None:
-        return _decompose(curves, n_components)
-    if basis is None or isinstance(curves, Projection):
-        raise TypeError("fpca takes curves and a basis, or a projection alone")
-    return _decompose(project(curves, basis, progress=progress), n_components)
+    wanted = read_components(n_components)
+    if isinstance(curves, Projection):
+        if basis is not None or penalty is not None:
+            raise TypeError("A projection has its basis and penalty; pass curves to choose others")
+        return _decompose(curves, wanted)
+    if basis is None:
+        least = wanted if isinstance(wanted, int) else 1
+        basis = default_basis(curves, min_functions=least, progress=progress)
+    return _decompose(project(curves, basis, penalty, progress=progress), wanted)
 
 
-def _decompose(projection: Projection, n_components: int | None) -> FPCA:
-    projection.check_tame()
+def read_components(n_components: Any) -> int | float | None:
+    """A count as an int, or a share as a float."""
+    if isinstance(n_components, Real) and not isinstance(n_components, Integral):
+        return real_number(n_components, "n_components, as a share,", above=0, below=1)
+    return None if n_components is None else whole_number(n_components, "n_components", least=1)
+
+
+def _decompose(projection: Projection, n_components: int | float | None) -> FPCA:
     coef, root = projection.coef, gram_root(projection.basis)
     most = min(len(coef) - 1, len(root))
     if most < 1:
         raise ValueError("FPCA needs at least two curves")
-    if n_components is not None and n_components > most:
+    if isinstance(n_components, int) and n_components > most:
         raise ValueError(
             f"n_components is {n_components}, but {len(coef):,} curves on {len(root):,} "
             f"functions have at most {most}"
@@ -214,13 +426,19 @@ def _decompose(projection: Projection, n_components: int | None) -> FPCA:
     differences = coef - coef[0]
     offset = differences.mean(axis=0)
     coordinates = (differences - offset) @ root.T
-    _, singular, directions = np.linalg.svd(np.linalg.qr(coordinates, "r"), full_matrices=False)
-    if n_components is None:
+    spread = np.linalg.qr(coordinates, "r")
+    if projection.borrowing:
+        variances, turns = np.linalg.eigh(root @ projection.borrowing.doubt @ root.T)
+        spread = np.vstack([spread, (turns * np.sqrt(variances.clip(0))).T])
+    _, singular, directions = np.linalg.svd(spread, full_matrices=False)
+    eigenvalues = singular**2 / (len(coef) - 1)
+    if not isinstance(n_components, int):
         rounding = 16 * np.finfo(float).eps * np.linalg.norm(root @ coef[0]) * np.sqrt(len(coef))
-        n_components = max(1, int((singular[:most] > max(rounding, 1e-12 * singular[0])).sum()))
+        real = max(1, int((singular[:most] > max(rounding, 1e-12 * singular[0])).sum()))
+        short = np.cumsum(eigenvalues) < (n_components or np.inf) * (eigenvalues.sum() or 1.0)
+        n_components = min(int(short.sum()) + 1, real)
     components = linalg.solve_triangular(root, directions[:n_components].T).T
     signs = _signs(projection, components)
-    eigenvalues = singular**2 / (len(coef) - 1)
     return FPCA(
         projection,
         mean_coef=coef[0] + offset,

@@ -8,11 +8,12 @@ from that level, so that a large offset costs no digits.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from splinewidgets.engine.arrays import Bools, Floats, Ints
+from splinewidgets.engine.arrays import Bools, Floats, Ints, entry_rows
 
 #: An error below this share of the total is summed from its residuals. Taken as the total less the
 #: fitted part, which saves a pass, it would have lost too many digits.
@@ -54,6 +55,17 @@ def spacing_weights(grid: Floats) -> Floats:
     return spacing / spacing.sum()
 
 
+def is_shared(counts: Ints | Floats, n_curves: int) -> bool:
+    """Whether most points that some curve samples are sampled by most curves."""
+    counts = counts[counts > 0]
+    return bool(2 * np.count_nonzero(2 * counts > n_curves) > len(counts))
+
+
+def batches(rows: Ints, cells: int) -> list[Ints]:
+    """Runs of rows that take little memory, if each row takes so many numbers."""
+    return [rows[part] for part in _cache_sized(len(rows), cells // 8 + 1)]
+
+
 def ratio(numerator: Floats, denominator: Floats) -> Floats:
     """A quotient that is zero wherever the denominator is."""
     return np.divide(numerator, denominator, out=np.zeros(numerator.shape), where=denominator > 0)
@@ -72,6 +84,10 @@ class FullBlock:
     def deviations(self) -> Floats:
         """Made when asked for, so that a block which is kept holds no copy of its values."""
         return self.values - self.levels[:, None]
+
+    @property
+    def n_samples(self) -> Ints:
+        return np.full(len(self.rows), len(self.weights))
 
     @property
     def squares(self) -> Floats:
@@ -170,6 +186,39 @@ class RaggedBlock:
         """The weighted squared deviation of each sample."""
         return self.deviations**2 * self.weights
 
+    @property
+    def values(self) -> Floats:
+        return self.levels[self.owners] + self.deviations
+
+    @cached_property
+    def n_samples(self) -> Ints:
+        return np.bincount(self.owners, minlength=len(self.rows))
+
+    def matrices(self, n_points: int, levels: Floats) -> tuple[Any, Any]:
+        """The (curves, points) weights, and their products with the deviations plus `levels`."""
+        weighted = self.weights * (self.deviations + levels[self.owners])
+        starts, shape = np.append(0, self.n_samples.cumsum()), (len(self.rows), n_points)
+        return (
+            sparse.csr_array((self.weights, self.positions, starts), shape),
+            sparse.csr_array((weighted, self.positions, starts), shape),
+        )
+
+    def errors(self, design: Any, coef: Floats, levels: Floats) -> Floats:
+        """Each curve's weighted squared error, if `coef` fits its deviations plus `levels`."""
+        values = sparse.csr_array(design)[self.positions]
+        samples = entry_rows(values)
+        terms = values.data * coef[self.owners[samples], values.indices]
+        misses = self.deviations + levels[self.owners] - _sums(samples, terms, len(self.owners))
+        return _sums(self.owners, self.weights * misses**2, len(self.rows))
+
+    def patterns(self, curves: Ints) -> tuple[Ints, Ints]:
+        """One of `curves` for each distinct set of sampled positions, and each curve's set."""
+        stops = self.n_samples.cumsum()
+        spans = zip((stops - self.n_samples)[curves], stops[curves], strict=True)
+        keys = np.array([self.positions[start:stop].tobytes() for start, stop in spans], object)
+        _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+        return curves[firsts], kinds
+
     def gains(self, start: int, stop: int) -> Floats:
         """The drop in squared error from a split before each of positions start+1 … stop−1."""
         inside = np.flatnonzero((self.positions >= start) & (self.positions < stop))
@@ -198,11 +247,9 @@ class RaggedBlock:
     def panels(self) -> Iterator[Panel]:
         """One panel for each distinct set of sampled positions."""
         starts = np.searchsorted(self.owners, np.arange(len(self.rows) + 1))
-        patterns: dict[bytes, list[int]] = {}
-        for curve in range(len(self.rows)):
-            pattern = self.positions[starts[curve] : starts[curve + 1]].tobytes()
-            patterns.setdefault(pattern, []).append(curve)
-        for curves in patterns.values():
+        firsts, kinds = self.patterns(np.arange(len(self.rows)))
+        cuts = np.bincount(kinds, minlength=len(firsts)).cumsum()[:-1]
+        for curves in np.split(np.argsort(kinds, kind="stable"), cuts):
             samples = starts[curves, None] + np.arange(starts[curves[0] + 1] - starts[curves[0]])
             yield Panel(
                 self.rows[curves],

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from splinewidgets.engine.arrays import Floats, Ints, frozen
 from splinewidgets.engine.functional.roster import Roster
+from splinewidgets.engine.functional.storage.grids import union_of_grids
 from splinewidgets.engine.functional.storage.store import Store, is_out_of_core
 from splinewidgets.engine.inputs.axis import Axis, read_coordinate
 from splinewidgets.engine.inputs.numbers import read_numbers
@@ -76,7 +77,7 @@ def gather_samples(
     roster: Roster, owners: Ints, numbers: Floats, values: Floats, axis: Axis
 ) -> Sampled:
     """Samples listed one by one, with none missing, on the union of their grids."""
-    grid, positions = np.unique(numbers, return_inverse=True)
+    grid, positions = union_of_grids(owners, numbers)
     grid = _checked_grid(grid, axis)
     order = np.lexsort((positions, owners))
     repeated = (np.diff(owners[order]) == 0) & (np.diff(positions[order]) == 0)

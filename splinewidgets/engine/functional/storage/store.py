@@ -87,6 +87,11 @@ class Store:
         )
 
     @property
+    def row_size(self) -> float:
+        """How many values are stored for a curve, on average."""
+        return max(self.table.nnz / self.table.shape[0], 1) if self._sparse else len(self.grid)
+
+    @property
     def _sparse(self) -> bool:
         return isinstance(self.table, csr_array)
 

@@ -35,16 +35,24 @@ class KnottedProjection(Knotted[Projection]):
         self.margins, self.loss = (self._bsplines,), model.amse
         self.samples = (self._curves.grid,)
         samples = int(self._curves.n_samples.sum())
-        self.is_quadratic = samples == len(self._curves) * len(self._curves.grid)
+        self.is_quadratic = (
+            samples == len(self._curves) * len(self._curves.grid) and not model.penalty
+        )
         self.refit_cost = samples / 2e4 + (0 if self.is_quadratic else len(self._curves) / 2)
 
     def refit(self, knots: Knots) -> Self:
-        return type(self)(project(self._curves, self._basis.with_knots(knots[0])))
+        return type(self)(
+            project(self._curves, self._basis.with_knots(knots[0]), self.model.penalty)
+        )
 
     def resampled(self, generator: np.random.Generator) -> Self:
         if not (codes := read_groups(self._curves, None)).any():
             raise ValueError("One curve cannot be resampled; use sw.fit(t, values) for its points")
-        return type(self)(project(self._curves.take(draw_units(codes, generator)[0]), self._basis))
+        return type(self)(
+            project(
+                self._curves.take(draw_units(codes, generator)[0]), self._basis, self.model.penalty
+            )
+        )
 
     def greedy(self, progress: Progress | None = None) -> Knots:
         # A polynomial piece needs more samples than the constants that the method places knots for,
@@ -65,12 +73,15 @@ class KnottedProjection(Knotted[Projection]):
                 break
         return best
 
+    def traits(self) -> dict[str, str]:
+        return super().traits() | {"Penalty": f"{self.model.penalty:.3g}"}
+
     def scores(self) -> dict[str, float]:
         return {"AMSE": self.loss, "Worst curve": float(self.model.errors.max())}
 
     def _is_as_sound(self, other: Self) -> bool:
-        # A new note warns that a curve may swing widely between its samples.
-        return len(other.model.notes) <= len(self.model.notes)
+        # If even complete curves borrow, the grid hardly sees some function.
+        return not other.model.borrowed.all() or self.model.borrowed.all()
 
     def problem(self, plan: Plan) -> Problem:
         """Least squares with the slope of the AMSE, and its value too if no cell is missing."""

@@ -115,11 +115,11 @@ class Study:
         step = max(step, ends.min_knots(whole_number(form.get("degree", start.degree), "degree")))
         wanted = self.revise(start, form | {"step": step})
         try:
-            project(self.curves, self.template.bsplines(wanted)).check_tame()
+            project(self.curves, self.template.bsplines(wanted))
         except UndeterminedError as error:
             for smaller in self._smaller(wanted, "degree" in form):
                 with suppress(ValueError):
-                    project(self.curves, self.template.bsplines(smaller)).check_tame()
+                    project(self.curves, self.template.bsplines(smaller))
                     return smaller, f"Opened on a small basis. {error}."
         return wanted, ""
 

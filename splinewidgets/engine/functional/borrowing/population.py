@@ -1,0 +1,43 @@
+"""The population that curves come from, and what it says of a curve with few samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats, frozen
+from splinewidgets.engine.functional.borrowing.evidence import Evidence
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Coefficients are `mean + root @ z`, for standard normal z. Samples add white `noise`."""
+
+    mean: Floats
+    root: Floats
+    #: The variance of the noise.
+    noise: float
+
+    def __post_init__(self) -> None:
+        frozen(self.mean), frozen(self.root)
+
+    def condition(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        """Each curve's conditional mean of the coefficients, and their conditional covariance."""
+        loadings, misses, variances = self._marginal(evidence)
+        gains = np.linalg.solve(variances, loadings).mT
+        left = self.root - self.root @ gains @ loadings
+        gains = self.root @ gains
+        # Joseph's form stays positive where the samples leave next to nothing open.
+        covariances = left @ left.mT + self.noise * gains @ gains.mT
+        return self.mean + np.vecdot(gains, misses[:, None]), covariances
+
+    def deviances(self, evidence: Evidence) -> Floats:
+        """Minus twice the log-likelihood of each curve's samples, up to a constant."""
+        _, misses, variances = self._marginal(evidence)
+        distances = np.vecdot(misses, np.linalg.solve(variances, misses[..., None])[..., 0])
+        rest = (evidence.n_samples - len(self.mean)) * np.log(self.noise)
+        return np.linalg.slogdet(variances)[1] + distances + rest + evidence.residuals / self.noise
+
+    def _marginal(self, evidence: Evidence) -> tuple[Floats, Floats, Floats]:
+        loadings = evidence.factors @ self.root
+        variances = loadings @ loadings.mT + self.noise * np.eye(len(self.mean))
+        return loadings, evidence.values - evidence.factors @ self.mean, variances

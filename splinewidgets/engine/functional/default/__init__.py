@@ -1,0 +1,1 @@
+"""The basis that curves get when none is given."""

@@ -1,0 +1,95 @@
+"""The default basis of a sample of curves."""
+
+from typing import Any
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Progress
+from splinewidgets.engine.bases.basis import read_domain
+from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
+from splinewidgets.engine.bases.ends import BOUNDARIES, ENDS
+from splinewidgets.engine.bases.splinet.basis import Splinet
+from splinewidgets.engine.functional.curves import Curves, as_curves
+from splinewidgets.engine.functional.default.dense import dense_knots
+from splinewidgets.engine.functional.default.sparse import sparse_knots
+from splinewidgets.engine.functional.default.survey import survey_of
+from splinewidgets.engine.inputs.arguments import one_of, whole_number
+from splinewidgets.engine.inputs.limits import MAX_DEGREE
+from splinewidgets.engine.threads import one_blas_thread
+
+
+def default_basis(
+    curves: Curves,
+    *,
+    degree: int = 3,
+    boundary: str = "free",
+    domain: Any = None,
+    min_functions: int = 1,
+    progress: Progress | None = None,
+) -> Splinet:
+    """The basis that `project`, `fpca`, `explore` and `CurveTransformer` use if given none.
+
+    It has the fewest well-placed knots that lose under 1 % of the variation between held-out
+    curves, white noise aside, and that follow the mean. Curves with a few samples each get the
+    fewest knots that predict held-out curves as well as any number does.
+
+    Parameters
+    ----------
+    curves : Curves
+    degree : int
+        The degree of the pieces. It is lowered if the grid has too few points for it.
+    boundary : str
+        The ends, as for `BSplineBasis`.
+    domain : pair, optional
+        By default the ends of the grid. Periodic ends add one step to it, so that monthly
+        curves have a period of 12.
+    min_functions : int
+        The fewest functions, as far as the grid can decide them.
+    progress : callable, optional
+        Called with (done, total).
+
+    Returns
+    -------
+    Splinet
+
+    Examples
+    --------
+    >>> t = np.linspace(0, 10, 101)
+    >>> kinks = Curves(t, np.outer([1, 2, 4], np.abs(t - 7)))
+    >>> default_basis(kinks, degree=1).knots
+    array([7.])
+    """
+    plain = plain_basis(as_curves(curves), degree, boundary, domain)
+    fewest = knots_for(plain, whole_number(min_functions, "min_functions"))
+    survey = survey_of(curves)
+    with one_blas_thread():
+        if survey is None:
+            knots = sparse_knots(curves, plain, fewest, progress)
+        else:
+            knots = dense_knots(survey, plain, fewest, progress)
+    return Splinet.from_bsplines(plain.with_knots(knots))
+
+
+def plain_basis(curves: Curves, degree: int, boundary: str, domain: Any = None) -> BSplineBasis:
+    """The basis of these curves that has the fewest knots."""
+    ends, survey = ENDS[one_of(boundary, "boundary", BOUNDARIES)], survey_of(curves)
+    n_points = len(curves.grid if survey is None else survey.grid)
+    degree = min(whole_number(degree, "degree", most=MAX_DEGREE), n_points - 1)
+    bounds = default_bounds(curves, ends.periodic, domain)
+    knots = even_knots(bounds, ends.min_knots(degree))
+    plain = BSplineBasis(knots, degree=degree, domain=bounds, boundary=boundary, axis=curves.axis)
+    plain.check_inside(curves.grid, "give a domain that holds all the samples")
+    return plain
+
+
+def knots_for(plain: BSplineBasis, n_functions: int) -> int:
+    """The fewest knots that give such a basis at least so many functions."""
+    return max(n_functions - plain.n_basis + len(plain.knot_values), plain.min_knots)
+
+
+def default_bounds(curves: Curves, periodic: bool, domain: Any = None) -> tuple[float, float]:
+    """The user's domain as numbers, or else the grid's ends, a step further apart if periodic."""
+    if domain is not None:
+        return read_domain(domain, curves.axis)[0]
+    low, high = curves.bounds
+    return low, high + float(np.median(np.diff(curves.grid))) * periodic

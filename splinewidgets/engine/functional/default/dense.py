@@ -1,0 +1,169 @@
+"""The default knots of curves that have enough samples to show their own shape."""
+
+import numpy as np
+from scipy import linalg
+
+from splinewidgets.engine.arrays import Floats, Progress
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.functional.default.survey import Survey
+from splinewidgets.engine.functional.default.thinning import FineBasis
+from splinewidgets.engine.functional.least_squares import BARELY_SEEN, Projector
+from splinewidgets.engine.subjects import spread_rows
+
+#: The share of the variation between curves that may be lost: 1 %, less room for chance.
+_TOLERATED = 0.007
+#: The same for the mean, whose misfit is then 1 % of its spread.
+_TOLERATED_IN_MEAN = 1e-4
+_FIRST_KNOTS, _MOST_KNOTS = 256, 512
+_FOLDS = 4
+
+
+def dense_knots(
+    survey: Survey, plain: BSplineBasis, fewest: int, progress: Progress | None = None
+) -> Floats:
+    """The fewest knots, though at least `fewest`, that keep the curves and their mean.
+
+    `plain` has the degree, the domain and the ends.
+    """
+    study = _Study(survey, plain, fewest)
+    knots = study.knots(progress)
+    # Knots that crowd beside a gap in the grid let a spline swing in it.
+    while len(knots) > plain.min_knots and _visibility(plain, knots, survey) < 3 * BARELY_SEEN:
+        knots = knots[:-1]
+    return np.sort(knots)
+
+
+class _Study:
+    """The curves' deviations and their mean on a fine basis, and how much of each may be lost."""
+
+    def __init__(self, survey: Survey, plain: BSplineBasis, fewest: int) -> None:
+        self._survey, self._weights = survey, survey.weights
+        count = self._count = len(survey.rows)
+        level = survey.mean @ self._weights if plain.has_constants else 0.0
+        self._mean = survey.mean - level
+        # In order of size, so that the folds are alike, and the same for any order of the rows.
+        order = np.argsort(np.square(survey.deviations) @ self._weights)
+        self._deviations = survey.deviations[order] * np.sqrt(count / max(count - 1, 1))
+        spread, variation = self._mean**2 @ self._weights, survey.variation
+        rounding = 1e-20 * spread + (1e-14 * level) ** 2 + np.finfo(float).tiny
+        self._tolerances = rounding + np.array(
+            [
+                _TOLERATED * variation if count > 1 else np.inf,
+                _TOLERATED_IN_MEAN * (spread + variation) + _TOLERATED * variation / count,
+            ]
+        )
+        #: The noise of one curve and of the mean, as multiples of the survey's.
+        self._noises = survey.blur * np.array([1, 1 / count])
+        self._refine(plain, max(fewest, plain.min_knots))
+        self._fewest = min(fewest, len(self._fine.basis.knot_values))
+
+    def knots(self, progress: Progress | None) -> Floats:
+        """The chosen knots, the most needed first.
+
+        The curves say how many they need when held out of the thinning. The mean has no others.
+        """
+        rows, basis = np.arange(self._count), self._fine.basis
+        folds = _FOLDS if self._count > _FOLDS else 0
+        judged = []
+        for fold, held in enumerate([rows % _FOLDS == fold for fold in range(folds)] + [rows < 0]):
+            knots, functions = self._fine.thin(self._columns(~held), basis.min_knots)
+            products = self._products[:, held] if held.any() else self._products
+            noises = np.vecdot(functions @ self._noise_gram, functions)
+            judged.append([np.square(functions @ products).mean(axis=1), noises])
+            if progress:
+                progress(fold + 1, folds + 1)
+        for_curves = self._needed(0, *np.mean(judged[: folds or 1], axis=0))
+        for_mean = self._needed(1, np.square(functions @ self._mean_products), noises)
+        return knots[: max(basis.min_knots + max(for_curves, for_mean), self._fewest)]
+
+    def _columns(self, rows: np.ndarray) -> Floats:
+        """Some curves and the mean, each in units of what it may lose or noise would hide."""
+        hidden = 20 * self._noises * (self._survey.noise @ self._weights**2)
+        curves, mean = np.sqrt(np.maximum(self._tolerances, hidden))
+        some = self._products[:, rows] / (curves * np.sqrt(rows.sum()))
+        return np.column_stack([some, self._mean_products / mean])
+
+    def _needed(self, part: int, gains: Floats, noises: Floats) -> int:
+        """After how many steps the rest gain less than the tolerance, or no more than noise."""
+        gains = np.append(gains, self._beyond[part].sum())
+        noises = self._noises[part] * np.append(noises, self._noise_beyond.sum())
+        lost, sure = _most_to_come(gains - noises), _most_to_come(gains - self._luck(part) * noises)
+        return int(np.append((lost <= self._tolerances[part]) | (sure <= 0), True).argmax())
+
+    def _luck(self, part: int) -> float:
+        """How many times its mean gain the best of all knots can reach on noise alone."""
+        ratio = np.log(len(self._weights)) / (1 if part else max(self._count - 1, 1))
+        return float(1 + 2 * np.sqrt(ratio) + 2 * ratio)
+
+    def _refine(self, plain: BSplineBasis, fewest: int) -> None:
+        """Spread knots over the samples, then halve the intervals that hide too much."""
+        sites = _sites(plain, self._survey.grid)
+        chosen = spread_rows(len(sites), max(_FIRST_KNOTS, fewest))
+        while len(chosen) > 1 and _visibility(plain, sites[chosen], self._survey) < 1e-8:
+            chosen = chosen[:: 2 if len(chosen) > 20 else 1][:-1]
+        while True:
+            self._project(
+                plain.with_knots(sites[chosen]) if len(chosen) >= plain.min_knots else plain
+            )
+            lucky = [self._luck(0), self._luck(1)] * self._noises
+            excess = self._beyond - lucky[:, None] * self._noise_beyond
+            intervals = np.searchsorted(sites[chosen], plain.wrap(self._survey.grid))
+            shares = [
+                np.bincount(intervals, each, len(chosen) + 1).clip(0) / tolerance
+                for each, tolerance in zip(excess, self._tolerances, strict=True)
+            ]
+            ends = np.concatenate([[-1], chosen, [len(sites)]])
+            wanting = np.sum(shares, axis=0) * (np.diff(ends) > 1)
+            worst = np.argsort(-wanting)[: min(_MOST_KNOTS - len(chosen), _FIRST_KNOTS // 4)]
+            worst = worst[wanting[worst] > wanting.mean() / 2]
+            finer = np.union1d(chosen, (ends[worst] + ends[worst + 1]) // 2)
+            if wanting.sum() < 0.25 or len(finer) == len(chosen):
+                return
+            if _visibility(plain, sites[finer], self._survey) < 1e-8:
+                return
+            chosen = finer
+
+    def _project(self, basis: BSplineBasis) -> None:
+        design, weights = basis.design(self._survey.grid), self._weights
+        weighted = design.multiply(weights[:, None]).tocsr()
+        self._fine = FineBasis(basis, (design.T @ weighted).toarray())
+        self._products, self._mean_products = (
+            weighted.T @ self._deviations.T,
+            weighted.T @ self._mean,
+        )
+        noise = self._survey.noise
+        self._noise_gram = (weighted.T @ weighted.multiply(noise[:, None])).toarray()
+        inverse = linalg.pinvh(self._fine.gram)
+        misses = self._deviations.T - design @ (inverse @ self._products)
+        miss = self._mean - design @ (inverse @ self._mean_products)
+        #: At each point, what the fine basis misses of the curves, of the mean and of the noise.
+        self._beyond = weights * np.array([np.square(misses).mean(axis=1), miss**2])
+        leverages = weighted.multiply(design @ inverse).sum(axis=1)
+        self._noise_beyond = weights * noise * (1 - leverages).clip(0)
+
+
+def _sites(plain: BSplineBasis, grid: Floats) -> Floats:
+    """As many places for knots as the samples decide: on them, or between for an even degree."""
+    low, high = plain.bounds
+    points = np.unique(plain.wrap(grid))
+    points = points[1:] if plain.periodic and points[-1] - points[0] == high - low else points
+    sites = points if plain.degree % 2 else (points[1:] + points[:-1]) / 2
+    sites = sites[(sites > low) & (sites < high)]
+    spare = max(len(sites) - len(points) + plain.n_basis - len(plain.knot_values), 0)
+    return sites[spare // 2 : len(sites) - (spare + 1) // 2]
+
+
+def _visibility(plain: BSplineBasis, knots: Floats, survey: Survey) -> float:
+    """As if the domain ended at the samples, since no choice of knots sees beyond them."""
+    if len(knots) < plain.min_knots:
+        return 1.0
+    basis = plain.with_knots(knots)
+    if plain.boundary == "free":
+        basis = BSplineBasis(knots, degree=plain.degree, domain=survey.grid[[0, -1]])
+    return Projector(basis, survey.grid).visibility
+
+
+def _most_to_come(gains: Floats) -> Floats:
+    """Before each step, the most that it and any number of those after it gain together."""
+    rest = np.append(np.cumsum(gains[::-1])[::-1], 0)
+    return (rest - np.minimum.accumulate(rest[::-1])[::-1])[:-1]
