@@ -128,12 +128,12 @@ def test_optimise_compare_and_stability(explore):
     assert sum(explorer.knot_slider.stability) == 12
 
 
-def test_sparse_curves_open_on_a_basis_that_they_support(explore):
+def test_one_sparse_curve_does_not_shrink_the_opening_basis(explore):
     values = peaks().values.copy()
     values[4, np.arange(101) % 50 > 0] = np.nan
     explorer = explore(sw.Curves(T, values))
-    assert explorer.result.basis.n_basis == 3
-    assert "Curve 4 has only 3 samples" in explorer.status.notes[-1]
+    assert explorer.result.borrowed.sum() == 1
+    assert explorer.result.basis.degree == 3
 
 
 @pytest.mark.parametrize("values", [np.full((3, 101), 7.0), np.zeros((2, 101)), T, np.eye(2)])
