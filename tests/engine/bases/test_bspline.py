@@ -24,7 +24,9 @@ def test_the_upper_end_belongs_to_the_last_function():
 def test_values_and_derivatives_match_scipy(basis, order):
     ends = np.ones(basis.degree + 1)
     vector = np.concatenate([0 * ends, basis.knots, 10 * ends])
-    expected = BSpline(vector, np.eye(basis.n_basis), basis.degree)(GRID, nu=order)
+    expected = np.zeros((len(GRID), basis.n_basis))
+    if order <= basis.degree:  # Asked for more, scipy 1.15 aborts the interpreter.
+        expected = BSpline(vector, np.eye(basis.n_basis), basis.degree)(GRID, nu=order)
     assert_allclose(basis(GRID, order), expected, atol=1e-10 * max(1, np.abs(expected).max()))
 
 
@@ -81,7 +83,7 @@ def test_integral_wiggle_and_scipy_form(spline):
     assert_allclose(peer(GRID[:-1]), spline(GRID[:-1]), atol=1e-12)
     assert_allclose(spline.integral(), peer.integrate(0, 10), atol=1e-11)
     assert_allclose(spline.integral((7.3, 1.1)), peer.integrate(7.3, 1.1), atol=1e-11)
-    wiggle = quad(lambda x: peer(x, nu=2) ** 2, 0, 10, points=breaks)[0]
+    wiggle = quad(lambda x: peer(x, nu=2) ** 2, 0, 10, points=breaks)[0] if peer.k > 1 else 0
     assert_allclose(spline.wiggle, wiggle, rtol=1e-8, atol=1e-10)
 
 
