@@ -111,6 +111,8 @@ def _rows(table: Any, name: str) -> list[Any]:
 
 
 def _read_table(values: Any, n_points: int, t_name: str) -> Any:
+    if hasattr(values, "dims"):  # xarray wraps an array of numpy or of Dask.
+        values = getattr(values, "data", values)
     table = values if is_out_of_core(values) else frozen(read_numbers(values, "values"))
     if table.dtype.kind not in "biuf":
         raise TypeError(f"values must hold real numbers, not {table.dtype} values")

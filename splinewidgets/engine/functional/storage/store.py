@@ -18,6 +18,7 @@ from splinewidgets.engine.functional.storage.blocks import (
     spacing_weights,
 )
 from splinewidgets.engine.functional.storage.streams import DaskStream, LocalStream, Stream, delay
+from splinewidgets.engine.inputs.numbers import LARGEST, too_large
 
 _RAGGED_BLOCK_CURVES = 2**16
 #: In a search, at least so many curves share the work on the grid.
@@ -25,7 +26,7 @@ _SEARCH_BLOCK_CURVES = 1000
 
 
 def is_dask_array(values: object) -> bool:
-    return hasattr(values, "__dask_graph__") and hasattr(values, "chunks")
+    return hasattr(values, "__dask_graph__") and hasattr(values, "numblocks")
 
 
 def is_out_of_core(values: object) -> bool:
@@ -74,7 +75,11 @@ class Store:
     def dense(self) -> Floats:
         """A copy of all the values in the order of `grid`, with NaN where there is no sample."""
         if not self._sparse:
-            return _dense(self.table[self.rows], self.columns, self.shift)
+            table = self.table[self.rows]
+            if is_out_of_core(self.table):
+                table = table.compute() if is_dask_array(table) else table
+                table = _checked(table, np.arange(len(table)))
+            return _dense(table, self.columns, self.shift)
         values = np.full((len(self.rows), len(self.grid)), np.nan)
         owners, positions, samples = self.samples()
         values[owners, positions] = samples
@@ -99,7 +104,8 @@ class Store:
         return partial(_read_block, self.grid, spacing_weights(self.grid), self.columns, self.shift)
 
     def _local_blocks(self, batches: list[Ints]) -> Stream[Block]:
-        makers = [partial(_piece, self.table, self.rows[places], places) for places in batches]
+        read = _checked_piece if is_out_of_core(self.table) else _piece
+        makers = [partial(read, self.table, self.rows[places], places) for places in batches]
         return LocalStream(makers, not is_out_of_core(self.table)).then(self._reader())
 
     def _dask_pieces(self) -> list[Any]:
@@ -108,7 +114,7 @@ class Store:
         order = np.argsort(self.rows, kind="stable")
         spans = pairwise(np.searchsorted(self.rows[order], starts))
         return [
-            delay(_piece)(chunk, self.rows[order[low:high]] - start, order[low:high])
+            delay(_checked_piece)(chunk, self.rows[order[low:high]] - start, order[low:high])
             for chunk, start, (low, high) in zip(
                 table.to_delayed().ravel(), starts[:-1], spans, strict=True
             )
@@ -131,6 +137,20 @@ def _piece(table: Any, rows: Ints, places: Ints) -> tuple[Ints, Any]:
     return places, table[rows[0] : rows[-1] + 1] if consecutive else table[rows]
 
 
+def _checked_piece(table: Any, rows: Ints, places: Ints) -> tuple[Ints, Floats]:
+    return places, _checked(_piece(table, rows, places)[1], places)
+
+
+def _checked(table: Any, places: Ints) -> Floats:
+    """Values from outside memory, held to the rules that others meet as they are copied."""
+    values: Floats = np.asarray(np.ma.filled(np.asanyarray(table, dtype=float), np.nan))
+    # The sum of squares clears most blocks in one fast pass.
+    if not np.vdot(values, values) < LARGEST**2 and (large := np.abs(values) > LARGEST).any():
+        name = f"The curve in row {places[large.any(axis=1)][0]}"
+        raise ValueError(too_large(name, values[large][0], "somewhere"))
+    return values
+
+
 def _read_block(
     grid: Floats,
     weights: Floats,
@@ -142,20 +162,14 @@ def _read_block(
     if isinstance(table, csr_array):
         return RaggedBlock.of(rows, *_listed(table, shift), grid)
     values = _dense(table, columns, shift)
-    with np.errstate(invalid="ignore"):
-        levels = values @ weights
+    levels = values @ weights
     if np.isfinite(levels).all():
         return FullBlock(rows, weights, levels, values)
-    if (infinite := np.isinf(values).any(axis=1)).any():
-        raise ValueError(
-            f"The curve in row {rows[infinite.argmax()]} is infinite somewhere; "
-            "correct the value, or set it to NaN to mark it missing"
-        )
     return RaggedBlock.of(rows, *_present(values), grid)
 
 
-def _dense(table: Any, columns: Ints | slice, shift: Floats | float) -> Floats:
-    values = np.asarray(np.ma.filled(np.asanyarray(table, dtype=float), np.nan))[:, columns]
+def _dense(table: Floats, columns: Ints | slice, shift: Floats | float) -> Floats:
+    values = table[:, columns]
     return values - shift if np.ndim(shift) else values
 
 
