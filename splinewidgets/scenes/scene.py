@@ -177,6 +177,8 @@ class Rules(Layer):
         In pixels.
     dash : {"solid", "dashed", "dotted"}
         The stroke's pattern.
+    draggable : bool, default False
+        The lines report drags.
     role, label, opacity
         The colour's role, the text in the legend, and from 0 (clear) to 1.
 
@@ -191,6 +193,7 @@ class Rules(Layer):
     horizontal: bool = False
     width: float = 1.0
     dash: Dash = "dashed"
+    draggable: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,13 @@
-"""The start and the end of a widget: loading its bundle, and closing all that it owns."""
+"""What widgets share in meeting the browser: their bundles, their axes, and a clean end."""
 
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from ipywidgets import Widget
+
+from splinewidgets.engine.inputs.axis import Axis
 
 
 @cache
@@ -36,3 +39,15 @@ def close_tree(*roots: object) -> None:
     """
     for widget in tree(*roots):
         widget.close()
+
+
+def axis_state(axis: Axis, bounds: tuple[float, float]) -> dict[str, Any]:
+    """What the browser needs in order to place and write the values of a coordinate."""
+    low, high = map(float, bounds)
+    return {
+        "name": axis.name,
+        "kind": axis.kind,
+        "timezone": axis.timezone,
+        "low": low,
+        "high": high,
+    }

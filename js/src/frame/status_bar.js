@@ -1,6 +1,6 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { button } from "../shared/buttons.js";
-import { follow, make, mount, revise, whenChanged } from "../shared/dom.js";
+import { follow, make, mount, revise, whenChanged, whenInside } from "../shared/dom.js";
 import { post } from "../shared/edits.js";
 import { initialize } from "../shared/internals.js";
 
@@ -16,7 +16,7 @@ const OFFLINE = "The kernel has restarted or stopped. Run the cell again.";
  */
 
 /** @param {RenderProps<State>} props */
-function render({ model, el }) {
+function render({ model, el, signal }) {
   const [whenLabelsChanged, whenMessagesChanged] = [whenChanged(), whenChanged()];
   const facts = make("div", { className: "sw-facts" });
   const messages = make("div", { className: "sw-messages" });
@@ -27,6 +27,7 @@ function render({ model, el }) {
   const busy = make("div", { className: "sw-busy" }, "Working…");
   const offline = make("div", { className: "sw-offline-note" }, OFFLINE);
   mount(el, "sw-status", facts, busy, task, messages, offline);
+  const keepInSight = sticky(messages, signal);
 
   follow(model, () => {
     const labels = model.get("facts").map(([label]) => label);
@@ -42,12 +43,13 @@ function render({ model, el }) {
     });
     const error = model.get("error");
     const notes = model.get("notes");
-    whenMessagesChanged([error, notes], () =>
+    whenMessagesChanged([error, notes], () => {
       messages.replaceChildren(
         ...(error ? [make("div", { className: "sw-error", role: "alert" }, error)] : []),
         ...notes.map((note) => make("div", { className: "sw-note" }, note)),
-      ),
-    );
+      );
+      keepInSight();
+    });
     const progress = model.get("progress");
     revise(task, { hidden: !model.get("task") });
     revise(busy, { hidden: !task.hidden });
@@ -56,6 +58,37 @@ function render({ model, el }) {
     if (progress === null) bar.removeAttribute("value");
     else bar.value = progress;
   });
+}
+
+/**
+ * Keep an element at the foot of what can be seen of its explorer. CSS's own sticky position would
+ * hold it to the cell's output, which does not scroll.
+ * @param {HTMLElement} element
+ * @param {AbortSignal} signal
+ * @returns {() => void} To be called when its content changes.
+ */
+function sticky(element, signal) {
+  const threshold = Array.from({ length: 101 }, (_, n) => n / 100);
+  const observer = new IntersectionObserver(
+    (entries) => {
+      const { boundingClientRect: all, intersectionRect: seen } = entries[entries.length - 1];
+      const rise = seen.height > 3 * element.offsetHeight ? seen.bottom - all.bottom : 0;
+      element.style.translate = `0 ${Math.round(rise)}px`;
+    },
+    { threshold },
+  );
+  signal.addEventListener("abort", () => observer.disconnect());
+  /** @type {HTMLElement | undefined} */
+  let explorer;
+  const update = () => {
+    observer.disconnect();
+    if (explorer && element.childElementCount) observer.observe(explorer);
+  };
+  whenInside(/** @type {HTMLElement} */ (element.parentElement), ".sw-explorer", (found) => {
+    explorer = found;
+    update();
+  });
+  return update;
 }
 
 export default { initialize, render };

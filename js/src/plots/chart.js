@@ -1,8 +1,10 @@
 /** The companion of a bqplot figure: a header above it, a canvas and the pointer over it. */
 
-import { easel } from "./parts/easel.js";
+import { easel, paintings } from "./parts/easel.js";
 import { header } from "./parts/header.js";
 import { track } from "./parts/pointer.js";
+import { handleCursor, placeIn, readout } from "./parts/reading.js";
+import { Zooming } from "./parts/zooming.js";
 import { make, mount } from "../shared/dom.js";
 import { Edits } from "../shared/edits.js";
 import { initialize } from "../shared/internals.js";
@@ -10,35 +12,49 @@ import { initialize } from "../shared/internals.js";
 /** @typedef {import("./parts/header.js").Model} Model */
 
 /**
+ * A press drags a handle if it is on one, and else zooms. On a touch screen it may scroll the page.
  * @param {Model} model
  * @param {HTMLElement} over
+ * @param {Edits} edits
+ * @param {Zooming} zooming
  * @returns {() => void} Tells Python the size of the plot area.
  */
-function pointer(model, over) {
-  const edits = new Edits(model, over);
-  model.on("change:cursor", () => (over.style.cursor = model.get("cursor")));
+function pointer(model, over, edits, zooming) {
   /**
    * @param {string} event
    * @param {{clientX: number, clientY: number}} at
    */
-  const report = (event, { clientX, clientY }) => {
-    const { left, bottom, width, height } = over.getBoundingClientRect();
-    const [x, y] = [(clientX - left) / width, (bottom - clientY) / height];
+  const report = (event, at) => {
+    const place = placeIn(over, at);
     const final = event !== "start" && event !== "move";
-    if (width && height) edits.send({ event, x, y, width, height }, final);
+    if (place.width && place.height) edits.send({ event, ...place }, final);
   };
   /** @param {string} kind */
   const wants = (kind) => model.get("listening").includes(kind);
-  const hovers = () => wants("hover") || model.get("manner").pickable;
+  /** @param {{clientX: number, clientY: number}} at */
+  const handleAt = (at) => (wants("drag") ? handleCursor(paintings(model), placeIn(over, at)) : "");
+  let handle = "";
+  const showCursor = () => (over.style.cursor = handle || model.get("cursor"));
+  model.on("change:cursor", showCursor);
+
   over.addEventListener("pointerdown", (press) => {
     if (press.button !== 0) return;
     if (press.pointerType === "touch" && wants("hover")) report("hover", press);
+    const grips = Boolean(handleAt(press));
+    if (!grips && zooming.isOn) zooming.begin(press);
     track(press, over, (phase, event) => {
-      if (wants(phase === "click" ? "click" : "drag")) report(phase, event);
+      if (phase === "click" ? wants("click") : grips) report(phase, event);
     });
   });
+  const keepFromScrolling = (/** @type {TouchEvent} */ event) => {
+    if (handleAt(event.changedTouches[0])) event.preventDefault();
+  };
+  over.addEventListener("touchstart", keepFromScrolling, { passive: false });
   over.addEventListener("pointermove", (event) => {
-    if (!event.buttons && hovers()) report("hover", event);
+    if (event.buttons) return;
+    handle = handleAt(event);
+    showCursor();
+    if (wants("hover") || model.get("manner").pickable) report("hover", event);
   });
   over.addEventListener("pointerleave", (event) => {
     if (event.pointerType !== "touch" && wants("hover")) report("leave", event);
@@ -51,9 +67,16 @@ function render({ model, el, signal }) {
   const [stage, holder, over] = ["stage", "easel", "over"].map((n) =>
     make("div", { className: `sw-plot-${n}` }),
   );
-  mount(el, "sw-companion", header(model), stage, over, holder);
+  const edits = new Edits(model, over);
+  const zooming = new Zooming(model, over, edits);
+  const values = readout(over, () => ({
+    paintings: paintings(model),
+    scales: model.get("scales"),
+  }));
+  const top = header(model, ...zooming.buttons);
+  mount(el, "sw-companion", top, stage, over, zooming.axis, holder, values);
   const repaint = easel(model, holder);
-  const reportSize = pointer(model, over);
+  const reportSize = pointer(model, over, edits, zooming);
   const insets = model.get("insets");
 
   const fit = () => {
@@ -65,7 +88,6 @@ function render({ model, el, signal }) {
     for (const name in lengths) box?.style.setProperty(`--sw-plot-${name}`, `${lengths[name]}px`);
     // The canvas covers the grid, unless it would cover labels too.
     holder.style.zIndex = model.get("manner").labelled ? "" : "1";
-    over.style.touchAction = model.get("manner").draggable ? "none" : "";
   };
   const resizes = new ResizeObserver(() => {
     fit();

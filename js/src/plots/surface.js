@@ -4,7 +4,7 @@ import { header } from "./parts/header.js";
 import { floats } from "./parts/paint.js";
 import { track } from "./parts/pointer.js";
 import { colourBar, labels, path, walls } from "./parts/guides.js";
-import { follow, make, mount, svg, whenChanged } from "../shared/dom.js";
+import { claim, follow, make, mount, svg, whenChanged } from "../shared/dom.js";
 import { Edits } from "../shared/edits.js";
 import { hookRenderer, initialize } from "../shared/internals.js";
 
@@ -119,9 +119,8 @@ function pointer(model, box, stage, sight, signal) {
     });
   };
   box.addEventListener("pointerdown", grip, options);
-  for (const type of ["mousedown", "touchstart"]) {
-    box.addEventListener(type, (event) => gripping && event.stopPropagation(), options);
-  }
+  box.addEventListener("mousedown", (event) => gripping && event.stopPropagation(), options);
+  leaveSwipesToThePage(box, () => gripping, signal);
   box.addEventListener(
     "pointermove",
     (event) => event.buttons || box.classList.toggle("sw-on-handle", Boolean(find(event))),
@@ -130,6 +129,28 @@ function pointer(model, box, stage, sight, signal) {
   // A plain wheel goes on scrolling the notebook.
   box.addEventListener("wheel", (event) => event.ctrlKey || event.stopPropagation(), options);
   box.addEventListener("dblclick", () => edits.send({ event: "home" }), options);
+}
+
+/**
+ * The camera's controls would take every touch. One that sets off upright scrolls the page instead.
+ * @param {HTMLElement} box
+ * @param {() => boolean} isGripping Whether the touch is on a handle.
+ * @param {AbortSignal} signal
+ */
+function leaveSwipesToThePage(box, isGripping, signal) {
+  const options = { capture: true, passive: false, signal };
+  let scrolls = false;
+  box.addEventListener("pointerdown", () => (scrolls = false), options);
+  box.addEventListener("pointercancel", () => (scrolls = true), options);
+  /** @param {TouchEvent} event */
+  const filter = (event) => {
+    if (isGripping()) claim(event);
+    else if (scrolls) event.stopPropagation();
+    // The browser then decides, by `touch-action`, and cancels the pointer if it scrolls.
+    else if (event.touches.length === 1) event.preventDefault = () => {};
+  };
+  box.addEventListener("touchstart", filter, options);
+  box.addEventListener("touchmove", filter, options);
 }
 
 /**

@@ -33,7 +33,7 @@ export class Axis {
 
   /** The largest round step that cuts the axis in at least so many parts. @param {number} parts */
   step(parts) {
-    const most = this.span / parts;
+    const most = Math.abs(this.span) / parts;
     const unit = this.kind === "number" ? 1 : most < 1 ? SECOND : 1;
     const decimal = unit * 10 ** Math.floor(Math.log10(most / unit));
     return unit === 1 ? decimal : (TIME_STEPS.find((step) => step <= most) ?? decimal);

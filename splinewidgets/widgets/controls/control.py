@@ -5,7 +5,6 @@ from typing import Any
 
 import traitlets
 
-from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.widgets.part import Part
 
 
@@ -72,15 +71,3 @@ class Control(Part):
 
     def _take(self, message: Mapping[str, Any]) -> None:
         self.edit(message["value"], final=message["final"])
-
-
-def axis_state(axis: Axis, bounds: tuple[float, float]) -> dict[str, Any]:
-    """What the browser needs in order to place and write the values of a coordinate."""
-    low, high = map(float, bounds)
-    return {
-        "name": axis.name,
-        "kind": axis.kind,
-        "timezone": axis.timezone,
-        "low": low,
-        "high": high,
-    }

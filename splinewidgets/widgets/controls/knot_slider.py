@@ -1,6 +1,6 @@
 """A slider with a thumb per knot."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -13,9 +13,10 @@ from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DEGREE, within_limit
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.ticks import ticks
-from splinewidgets.widgets.controls.control import Control, axis_state
-from splinewidgets.widgets.frontend import bundle
+from splinewidgets.widgets.controls.control import Control
+from splinewidgets.widgets.frontend import axis_state, bundle
 from splinewidgets.widgets.layout import SIDE_INSETS
+from splinewidgets.widgets.zoom import WHOLE, Zoomable
 
 MAX_THUMBS = 2_000
 # Dates stay text, which the axis reads only in the unambiguous ISO form.
@@ -40,7 +41,7 @@ class _Numbers(traitlets.TraitType[tuple[float, ...], Any]):
         return tuple(np.asarray(value, dtype=float).ravel().tolist())
 
 
-class KnotSlider(Control):
+class KnotSlider(Control, Zoomable):
     """Interior knots along a domain, lined up with the x axis of a `ChartPlot` of equal width.
 
     Drag a knot, click to add one, press Delete to remove it, nudge it with the arrow keys, or
@@ -94,6 +95,7 @@ class KnotSlider(Control):
     magnetic = traitlets.Bool(False).tag(sync=True)
     protectable = traitlets.Bool(False).tag(sync=True)
     ruler = traitlets.Bool(False)
+    _shares = traitlets.Any(WHOLE).tag(sync=True)
     _ticks = traitlets.Any(()).tag(sync=True)
     _axis = traitlets.Dict().tag(sync=True)
     _insets = traitlets.Any(SIDE_INSETS).tag(sync=True)
@@ -108,6 +110,9 @@ class KnotSlider(Control):
         label: str = "Knots",
         **traits: Any,
     ) -> None:
+        Zoomable.__init__(self)
+        #: Shows why a typed value was refused. An explorer puts that in its status line.
+        self.complain: Callable[[str], None] = lambda text: self.show(_problem=text)
         self.bounds, self.axis = read_domain(domain, axis)
         knots = numbers_on(self.axis, knots, "knots")
         state = axis_state(self.axis, self.bounds)
@@ -146,15 +151,23 @@ class KnotSlider(Control):
     def knots(self, knots: Any) -> None:
         self.value = self.axis.to_numbers(knots, "knots")
 
+    def _across(self) -> Scale:
+        return Scale.along(self.axis, self.bounds)
+
     @traitlets.observe("ruler")
-    def _graduate(self, _change: object) -> None:
-        scale = Scale.along(self.axis, self.bounds)
+    def _show_zoom(self, _change: object = None) -> None:
+        scale = self._in_sight(self._across())
         marks = ticks(scale, 6)
         # A text that leaves an offset or a unit to the axis's title would mislead here.
         is_whole = marks.label == scale.label or self.axis.kind == "datetime"
         texts = marks.texts if is_whole else map(self.axis.format, marks.positions)
         shares = scale.to_shares(marks.positions).tolist()
-        self._ticks = tuple(zip(shares, texts, strict=True)) if self.ruler else ()
+        ruler = tuple(zip(shares, texts, strict=True)) if self.ruler else ()
+        self.show(_ticks=ruler, _shares=self._window(self._across()))
+
+    @traitlets.observe("value")
+    def _forget_problem(self, _change: object) -> None:
+        self._problem = ""
 
     @traitlets.validate("value")
     def _validate_value(self, proposal: Mapping[str, Any]) -> tuple[float, ...]:
@@ -170,13 +183,16 @@ class KnotSlider(Control):
         return tuple(numbers.tolist())
 
     def _take(self, message: Mapping[str, Any]) -> None:
+        if message.get("event") == "zoom":
+            self._zoom_to(message["window"])
+            return
         self._problem = ""
         knots, protected = message["value"], message["protected"]
         if typed := message.get("typed"):
             try:
                 old, new = knots[typed["index"]], self._read(typed["text"])
             except (TypeError, ValueError) as error:
-                self._problem = str(error)
+                self.complain(str(error))
                 return
             knots[typed["index"]] = new
             protected = [new if knot == old else knot for knot in protected]

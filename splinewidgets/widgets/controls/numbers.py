@@ -5,8 +5,8 @@ from typing import Any
 import traitlets
 
 from splinewidgets.engine.inputs.axis import Axis
-from splinewidgets.widgets.controls.control import Control, axis_state
-from splinewidgets.widgets.frontend import bundle
+from splinewidgets.widgets.controls.control import Control
+from splinewidgets.widgets.frontend import axis_state, bundle
 
 
 class NumberField(Control):

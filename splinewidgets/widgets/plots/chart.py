@@ -8,14 +8,16 @@ import bqplot
 import numpy as np
 import traitlets
 
-from splinewidgets.scenes.scene import Chart, Labels, Layer
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import Chart, Labels
 from splinewidgets.widgets.frontend import bundle
 from splinewidgets.widgets.layout import INSETS
 from splinewidgets.widgets.part import assign
-from splinewidgets.widgets.plots.paintings import Painting, painting
-from splinewidgets.widgets.plots.picking import Pick, is_draggable, is_pickable, pick
+from splinewidgets.widgets.plots.paintings import Painting, painting, scale_states
+from splinewidgets.widgets.plots.picking import Pick, is_draggable, pick
 from splinewidgets.widgets.plots.plot import Companion, Phase, Plot, Pointer, held
 from splinewidgets.widgets.plots.texts import graduate, label_state
+from splinewidgets.widgets.zoom import WHOLE, Zoomable
 
 _LABEL_STYLE = {
     "preserve_domain": {"x": True, "y": True},
@@ -29,14 +31,18 @@ class _ChartCompanion(Companion):
     _esm = bundle("plots/chart.js")
     cursor = traitlets.Unicode().tag(sync=True)
     insets = traitlets.Dict(default_value=INSETS).tag(sync=True)
-    # Whether the chart is "square", "labelled", "pickable" and "draggable".
+    # Whether the chart is "square", "labelled", "pickable" and "zoomable".
     manner = traitlets.Dict().tag(sync=True)
+    scales = traitlets.Dict(None, allow_none=True).tag(sync=True)
+    window = traitlets.Any(WHOLE).tag(sync=True)
     # The names of further traits, bottom first. A trait each lets one painting travel alone.
     paintings = traitlets.List(traitlets.Unicode()).tag(sync=True)
 
 
-class ChartPlot(Plot):
+class ChartPlot(Plot, Zoomable):
     """A live flat plot, as wide as its container.
+
+    A hover reads out its curves and bands. Along a domain (`Scale.along`), a drag across it zooms.
 
     Parameters
     ----------
@@ -61,6 +67,7 @@ class ChartPlot(Plot):
     """
 
     def __init__(self, chart: Chart | None = None, *, height: int = 300) -> None:
+        Zoomable.__init__(self)
         self.scene: Chart | None = None
         self._scales = {
             name: bqplot.LinearScale(min=0, max=1, allow_padding=False) for name in "xy"
@@ -79,7 +86,7 @@ class ChartPlot(Plot):
         )
         self._size = (360.0, height - 66.0)  # Of the plot area, until the browser tells.
         self._ticked: object = None
-        self._drawn: dict[str, Layer] = {}
+        self._drawn: Chart | None = None  # The part of the scene that is in sight.
         self._marks: dict[str, bqplot.Label] = {}
         self._slots: dict[str, str] = {}
         self._grip: Pick | None = None
@@ -99,9 +106,22 @@ class ChartPlot(Plot):
         """
         if not isinstance(chart, Chart):
             raise TypeError(f"A ChartPlot shows a Chart, not a {type(chart).__name__}.")
-        shown = self.scene
-        chart = held(chart, shown, "y") if hold else chart
-        drawn = self._drawn if shown and (shown.x, shown.y) == (chart.x, chart.y) else {}
+        chart = held(chart, self.scene, "y") if hold else chart
+        self._draw(chart)
+        self.scene = chart
+
+    def _across(self) -> Scale | None:
+        return self.scene.x if self.scene else None
+
+    def _show_zoom(self) -> None:
+        if self.scene and self.comm and self._window(self.scene.x) != self._companion.window:
+            self._draw(self.scene)
+
+    def _draw(self, whole: Chart) -> None:
+        # The layers are copied, because the caller may edit its mapping and show it again.
+        chart = replace(whole, x=self._in_sight(whole.x), layers=dict(whole.layers))
+        shown = self._drawn
+        drawn = shown.layers if shown and (shown.x, shown.y) == (chart.x, chart.y) else {}
         changed = [item for item in chart.layers.items() if not item[1].same_as(drawn.get(item[0]))]
         texts = [name for name, layer in chart.layers.items() if isinstance(layer, Labels)]
         # All that can fail comes first, so that a bad layer leaves the last picture whole.
@@ -115,11 +135,11 @@ class ChartPlot(Plot):
             self._companion.manner = {
                 "square": chart.square,
                 "labelled": bool(texts),
-                "pickable": any(map(is_pickable, chart.layers.values())),
-                "draggable": any(map(is_draggable, chart.layers.values())),
+                "pickable": any(getattr(each, "pickable", False) for each in chart.layers.values()),
+                "zoomable": chart.x.axis is not None and not chart.square,
             }
-        # A copy, because the caller may edit its mapping and show it again.
-        self.scene, self._drawn = chart, dict(chart.layers)
+            self._companion.show(scales=scale_states(chart), window=self._window(whole.x))
+        self._drawn = chart
 
     def _show_texts(self, written: dict[str, dict[str, Any]], shown: list[str]) -> None:
         for name, state in written.items():
@@ -150,19 +170,21 @@ class ChartPlot(Plot):
             self._ticked = wanted
 
     def _handle(self, message: Mapping[str, Any]) -> None:
+        if message["event"] == "zoom":
+            self._zoom_to(message["window"])
+            return
         self._size = message["width"], message["height"]
-        if self.scene is None:
+        if (chart := self._drawn) is None:
             return
         event, at = message["event"], (message["x"], message["y"])
         if event == "resize":
-            self._show_ticks(self.scene)
+            self._show_ticks(chart)
         elif event in ("start", "move", "end"):
-            self._drag(self.scene, event, at)
+            self._drag(chart, event, at)
         else:
-            found = None if event == "leave" else pick(self.scene, at, self._size)
-            grab = found and is_draggable(self.scene.layers[found.layer])
-            self._emit(_pointer(self.scene, event, at, found))
-            self._companion.cursor = "grab" if grab else "pointer" if found else ""
+            found = None if event == "leave" else pick(chart, at, self._size)
+            self._companion.cursor = "pointer" if found else ""
+            self._emit(_pointer(chart, event, at, found))
 
     def _drag(self, chart: Chart, phase: Phase, at: tuple[float, float]) -> None:
         if phase == "start":

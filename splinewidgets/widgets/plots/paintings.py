@@ -5,9 +5,12 @@ from typing import Any
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.scenes.geometry import Filled, Stroked, aligned, colours, marker_size, outlines
 from splinewidgets.scenes.palette import tints
-from splinewidgets.scenes.scene import Chart, Heatmap, Layer, Lines, Points
+from splinewidgets.scenes.scene import Band, Chart, Heatmap, Layer, Lines, Points, Rules
+from splinewidgets.widgets.frontend import axis_state
+from splinewidgets.widgets.plots.picking import is_draggable, reach
 from splinewidgets.widgets.plots.plot import packed, themed
 
 Painting = dict[str, Any]
@@ -31,6 +34,7 @@ def painting(layer: Layer, chart: Chart) -> Painting:
     elif isinstance(layer, Stroked):
         x, y = outlines(layer, chart)
         look = {"kind": "lines", "length": y.shape[1], "width": layer.width, "dash": layer.dash}
+        look["level"] = isinstance(layer, Rules) and layer.horizontal
         if isinstance(layer, Lines):
             x = x[:1] if np.ndim(layer.x) == 1 else x
             look |= {"heavy": _are_many(y), "dot": layer.markers and marker_size(layer)}
@@ -47,7 +51,30 @@ def painting(layer: Layer, chart: Chart) -> Painting:
         "y": packed(y),
         "colours": [themed(shade) for shade in colours(layer)],
         "opacity": layer.opacity,
+        "reading": _reading(layer, chart),
+        "reach": is_draggable(layer) and reach(layer),
     }
+
+
+def scale_states(chart: Chart) -> dict[str, Any] | None:
+    """What the browser needs in order to read out positions, unless x runs over categories."""
+    if chart.x.names is not None:
+        return None
+    return {
+        name: axis_state(scale.axis or Axis(scale.label), (scale.low, scale.high))
+        | {"spacing": scale.kind}
+        for name, scale in (("x", chart.x), ("y", chart.y))
+    }
+
+
+def _reading(layer: Layer, chart: Chart) -> str:
+    """The name under which a hover reads out the layer, if it is one curve or its band."""
+    if chart.y.names is not None:
+        return ""
+    if isinstance(layer, Band):
+        return layer.label or "Band"
+    is_curve = isinstance(layer, Lines) and len(np.atleast_2d(layer.y)) == 1
+    return (layer.label or chart.y.label) if is_curve and layer.roles() != ["control"] else ""
 
 
 def _are_many(lines: Floats) -> bool:

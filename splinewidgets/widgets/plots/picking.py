@@ -5,10 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.scenes.geometry import aligned, outlines
-from splinewidgets.scenes.scene import Chart, Layer, Lines, Points
-
-_REACH = 16.0  # Pixels; enough for a fingertip.
+from splinewidgets.scenes.geometry import Stroked, aligned, outlines
+from splinewidgets.scenes.scene import Chart, Layer, Lines, Points, Rules
 
 
 class Pick(NamedTuple):
@@ -21,8 +19,13 @@ class Pick(NamedTuple):
 
 
 def is_draggable(layer: Layer) -> bool:
-    """Whether the layer's points can be dragged."""
-    return isinstance(layer, Points) and layer.draggable
+    """Whether the layer's items can be dragged."""
+    return isinstance(layer, Points | Rules) and layer.draggable
+
+
+def reach(layer: Layer) -> float:
+    """From how many pixels an item is picked: a fingertip's, or less for lines across the chart."""
+    return 9.0 if isinstance(layer, Rules) else 16.0
 
 
 def is_pickable(layer: Layer) -> bool:
@@ -33,20 +36,20 @@ def is_pickable(layer: Layer) -> bool:
 def pick(chart: Chart, at: tuple[float, float], size: tuple[float, float]) -> Pick | None:
     """The nearest item within reach of the shares `at`, in a plot area of `size` pixels.
 
-    A draggable point wins over other items, and any point over a line.
+    A draggable item wins over other items, and any point over a line.
     """
     found = []
     for name, layer in chart.layers.items():
-        if not (isinstance(layer, Points | Lines) and is_pickable(layer)):
+        if not (isinstance(layer, Points | Stroked) and is_pickable(layer)):
             continue
-        x, y = outlines(layer, chart) if isinstance(layer, Lines) else aligned(layer.x, layer.y)
+        x, y = outlines(layer, chart) if isinstance(layer, Stroked) else aligned(layer.x, layer.y)
         dx, dy = (chart.x.to_shares(x) - at[0]) * size[0], (chart.y.to_shares(y) - at[1]) * size[1]
-        if isinstance(layer, Lines):
+        if isinstance(layer, Stroked):
             dx, dy = _nearest_on_segments(dx, dy)
         distances = np.nan_to_num(np.hypot(dx, dy), nan=np.inf)
-        if distances.min(initial=np.inf) <= _REACH:
+        if distances.min(initial=np.inf) <= reach(layer):
             best = np.unravel_index(distances.argmin(), distances.shape)
-            rank = (not is_draggable(layer), isinstance(layer, Lines), distances[best])
+            rank = (not is_draggable(layer), isinstance(layer, Stroked), distances[best])
             found.append((rank, Pick(name, int(best[0]), float(dx[best]), float(dy[best]))))
     return min(found)[1] if found else None
 

@@ -18,13 +18,14 @@ export class Bars {
    * @param {number} width Of the track, in pixels.
    * @param {number} thumbWidth
    */
-  draw({ knots, axis, influence, active, model }, width, thumbWidth) {
+  draw({ knots, view, influence, active, model }, width, thumbWidth) {
     const outlines = this.#paths.map(() => "");
     const breadth = Math.max(Math.round(0.4 * thumbWidth), 1);
     barHeights(influence).forEach((share, index) => {
       if (index === active) return; // Its editor lies over it.
       const { value, kept } = knots[index];
-      const left = Math.round(axis.share(value) * width - breadth / 2);
+      if (Math.abs(view.share(value) - 0.5) > 0.5) return;
+      const left = Math.round(view.share(value) * width - breadth / 2);
       const height = Math.round(BAR_PIXELS * share);
       const kind = kept ? 2 : Number(index === model.get("highlighted"));
       outlines[kind] += `M${left},${BAR_PIXELS}h${breadth}v${-height}h${-breadth}z`;

@@ -2,6 +2,7 @@
 /** @import { AxisState } from "../../shared/axis.js" */
 import { Axis } from "../../shared/axis.js";
 import { Edits } from "../../shared/edits.js";
+import { placed } from "../../shared/zoom.js";
 
 /**
  * @typedef {object} KnotState
@@ -11,6 +12,8 @@ import { Edits } from "../../shared/edits.js";
  * @property {string} influence_name
  * @property {number | null} highlighted
  * @property {number[]} stability
+ * @property {string} hint
+ * @property {[number, number]} _shares
  * @property {string} label
  * @property {boolean} magnetic
  * @property {boolean} protectable
@@ -40,7 +43,18 @@ export class KnotEditor {
     this.edits = new Edits(model, el);
     this.axis = new Axis(model.get("_axis"));
     this.#onChange = onChange;
-    model.on("change:_axis", () => (this.axis = new Axis(model.get("_axis"))));
+    /** The part of the axis that is in sight. */
+    this.view = this.axis;
+    this.window = model.get("_shares");
+    const look = () => {
+      const state = model.get("_axis");
+      this.axis = new Axis(state);
+      this.window = model.get("_shares");
+      const [low, high] = this.window.map((share) => state.low + share * this.axis.span);
+      this.view = new Axis({ ...state, low, high });
+    };
+    model.on("change:_axis change:_shares", look);
+    look();
   }
 
   /** @returns {Knot | undefined} */
@@ -86,6 +100,30 @@ export class KnotEditor {
   select(index) {
     this.active = index;
     this.#onChange();
+  }
+
+  /** @param {number} value */
+  isInSight(value) {
+    return this.view.low <= value && value <= this.view.high;
+  }
+
+  /** @param {[number, number]} window */
+  zoomTo(window) {
+    this.finish();
+    this.window = window;
+    this.edits.send({ event: "zoom", window });
+  }
+
+  /** Widen the window by a factor, with the knot in hand in its middle. @param {number} factor */
+  zoom(factor) {
+    const [start, stop] = this.window;
+    const middle = this.knot ? this.axis.share(this.knot.value) : (start + stop) / 2;
+    this.zoomTo(placed((stop - start) * factor, middle, 0.5));
+  }
+
+  /** Pan to the knot in hand if the keys have taken it out of sight. */
+  reveal() {
+    if (this.knot && !this.isInSight(this.knot.value)) this.zoom(1);
   }
 
   /** Whether the knot in hand may lie here. @param {number} value */
@@ -134,9 +172,14 @@ export class KnotEditor {
     this.#publish(true);
   }
 
-  /** The kernel reads the text, as it knows every way to write a date. @param {string} text */
-  type(text) {
-    this.edits.send({ ...this.#edit(), typed: { index: this.active, text } });
+  /**
+   * The kernel reads the text, as it knows every way to write a date.
+   * @param {Knot} knot
+   * @param {string} text
+   */
+  type(knot, text) {
+    const index = this.knots.indexOf(knot);
+    if (index >= 0) this.edits.send({ ...this.#edit(), typed: { index, text } });
   }
 
   finish() {

@@ -1,9 +1,10 @@
 /** @import { KnotEditor } from "./editor.js" */
 /** @import { KnotPicture } from "./picture.js" */
-import { claim } from "../../shared/dom.js";
+import { claim, isForNotebook } from "../../shared/dom.js";
+import { wheeled } from "../../shared/zoom.js";
 
 const REACH = { mouse: 3, touch: 12 }; // Pixels beyond a thumb's edge that still grab it.
-const SLACK = 2; // Pixels that a click may wander without moving the knot.
+const SLACK = { mouse: 2, touch: 8 }; // Pixels that a click may wander without moving the knot.
 const MAGNET = 6;
 
 /**
@@ -13,22 +14,24 @@ const MAGNET = 6;
  */
 export function listenToPointer(editor, picture) {
   const { track } = picture;
-  /** @type {{id: number, startX: number, grip: number, moved: boolean} | null} */
+  /** @type {{press: PointerEvent, grip: number | null, moved: boolean} | null} */
   let drag = null;
 
-  const perPixel = () => editor.axis.span / picture.width;
+  const device = (/** @type {PointerEvent} */ event) =>
+    event.pointerType === "touch" ? "touch" : "mouse";
+  const perPixel = () => editor.view.span / picture.width;
   const valueAt = (/** @type {PointerEvent} */ event) => {
     const box = track.getBoundingClientRect();
-    return editor.axis.low + ((event.clientX - box.left) / box.width) * editor.axis.span;
+    return editor.view.low + ((event.clientX - box.left) / box.width) * editor.view.span;
   };
   const rounded = (/** @type {number} */ value) => {
-    const { axis } = editor;
+    const axis = editor.view;
     const step = axis.step(picture.width / 2);
     return axis.round(Math.min(Math.max(value, axis.low + step), axis.high - step), step);
   };
   const thumbAt = (/** @type {PointerEvent} */ event) => {
     const index = editor.nearest(valueAt(event));
-    const reach = picture.thumbWidth / 2 + REACH[event.pointerType === "touch" ? "touch" : "mouse"];
+    const reach = picture.thumbWidth / 2 + REACH[device(event)];
     const distance = Math.abs(editor.knots[index]?.value - valueAt(event));
     return distance <= reach * perPixel() ? index : -1;
   };
@@ -37,29 +40,47 @@ export function listenToPointer(editor, picture) {
       (knot) => knot !== editor.knot && Math.abs(knot.value - value) <= MAGNET * perPixel(),
     )?.value;
 
-  track.onpointerdown = (event) => {
-    if (event.button !== 0 || drag) return;
-    const index = thumbAt(event);
+  /** Take or add the knot at a press. @returns How far it lies from there. @param {PointerEvent} press */
+  const grab = (press) => {
+    const index = thumbAt(press);
     if (index >= 0) editor.select(index);
-    else editor.add(rounded(valueAt(event)));
-    if (!editor.knot) return;
-    const grip = editor.knot.value - valueAt(event);
-    drag = { id: event.pointerId, startX: event.clientX, grip, moved: false };
-    track.setPointerCapture(event.pointerId);
+    else editor.add(rounded(valueAt(press)));
     picture.focus();
+    return (editor.knot?.value ?? NaN) - valueAt(press);
+  };
+
+  track.onpointerdown = (press) => {
+    if (press.button !== 0 || drag) return;
+    // This press only ends the typing, as a drag would start from the knots as they were before.
+    if (picture.endTyping()) return picture.focus();
+    // A finger may be setting out to scroll the page, so it grabs nothing until it shows otherwise.
+    drag = { press, grip: device(press) === "touch" ? null : grab(press), moved: false };
+    track.setPointerCapture(press.pointerId);
   };
   // The default would move the focus off the thumb.
   track.onmousedown = claim;
   track.onpointermove = (event) => {
-    if (!drag) return picture.hover(thumbAt(event), editor.axis.share(valueAt(event)));
-    drag.moved ||= Math.abs(event.clientX - drag.startX) > SLACK;
-    if (event.pointerId !== drag.id || !drag.moved) return;
-    const value = valueAt(event) + drag.grip;
+    if (!drag) return picture.hover(thumbAt(event), editor.view.share(valueAt(event)));
+    if (event.pointerId !== drag.press.pointerId) return;
+    const [dx, dy] = [event.clientX - drag.press.clientX, event.clientY - drag.press.clientY];
+    drag.moved ||=
+      Math.abs(dx) > Math.max(SLACK[device(event)], drag.grip === null ? Math.abs(dy) : 0);
+    if (!drag.moved) return;
+    const value = valueAt(event) + (drag.grip ??= grab(drag.press));
     const sticky = event.shiftKey !== editor.model.get("magnetic");
     editor.move((sticky ? attracted(value) : undefined) ?? rounded(value));
   };
+  track.onpointerup = ({ pointerId }) => {
+    if (pointerId === drag?.press.pointerId) drag.grip ??= grab(drag.press);
+  };
+  track.onwheel = (event) => {
+    const next = !drag && wheeled(editor.window, event, track.getBoundingClientRect());
+    if (!next) return;
+    claim(event);
+    editor.zoomTo(next);
+  };
   track.onlostpointercapture = (event) => {
-    if (event.target !== track || event.pointerId !== drag?.id) return;
+    if (event.target !== track || event.pointerId !== drag?.press.pointerId) return;
     drag = null;
     editor.finish();
   };
@@ -72,8 +93,8 @@ export function listenToPointer(editor, picture) {
  */
 export function listenToKeys(editor, picture) {
   const nudge = (/** @type {number} */ steps) => {
-    const step = editor.axis.step(100);
-    if (editor.knot) editor.move(editor.axis.round(editor.knot.value + steps * step, step));
+    const step = editor.view.step(100);
+    if (editor.knot) editor.move(editor.view.round(editor.knot.value + steps * step, step));
   };
   const neighbour = (/** @type {number} */ side) =>
     editor.select(Math.min(Math.max(editor.active + side, 0), editor.knots.length - 1));
@@ -92,12 +113,13 @@ export function listenToKeys(editor, picture) {
     "[": () => neighbour(-1),
     "]": () => neighbour(1),
     p: () => editor.toggleProtection(),
+    z: () => editor.zoom(1 / 4),
+    Z: () => editor.zoom(4),
     Enter: () => picture.startTyping(),
   };
 
   picture.track.onkeydown = (event) => {
-    const runsCell = event.key === "Enter" && event.shiftKey;
-    if (event.ctrlKey || event.metaKey || runsCell) return;
+    if (event.ctrlKey || event.metaKey || isForNotebook(event)) return;
     if (event.key in actions) actions[event.key](event.shiftKey ? 10 : 1);
     else if (/^[\d.-]$/.test(event.key)) picture.startTyping(event.key);
     else return;
@@ -106,5 +128,6 @@ export function listenToKeys(editor, picture) {
   // Holding a key is one gesture.
   picture.track.onkeyup = (event) => {
     if (event.key in actions) editor.finish();
+    editor.reveal();
   };
 }

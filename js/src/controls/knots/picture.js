@@ -1,7 +1,15 @@
 /** @import { AnyModel } from "@anywidget/types" */
 /** @import { KnotEditor, KnotState } from "./editor.js" */
 import { button } from "../../shared/buttons.js";
-import { claim, make, mount, percent, revise, whenChanged } from "../../shared/dom.js";
+import {
+  claim,
+  isForNotebook,
+  make,
+  mount,
+  percent,
+  revise,
+  whenChanged,
+} from "../../shared/dom.js";
 import { Bars } from "./bars.js";
 import { Thumbs } from "./thumbs.js";
 
@@ -23,6 +31,8 @@ export class KnotPicture {
   #whenFrameChanged = whenChanged();
   #whenStripChanged = whenChanged();
   #redrawing = false;
+  /** @type {KnotEditor["knot"]} The knot whose position is being typed. */
+  #typedKnot;
   #thumbs;
   #lock;
   #bubble;
@@ -43,10 +53,13 @@ export class KnotPicture {
     this.track.prepend(this.#bars.element);
     this.#thumbs = new Thumbs(this.#ghost, editor);
     const tool = (/** @type {string[]} */ [icon, label, hint], /** @type {() => void} */ act) =>
-      Object.assign(button({ icon, label, hint, compact: true }, act), {
-        tabIndex: -1,
-        onmousedown: claim, // The thumb keeps the focus.
-      });
+      Object.assign(
+        button({ icon, label, hint, compact: true }, () => [act(), this.endTyping()]),
+        {
+          tabIndex: -1,
+          onmousedown: claim, // The thumb keeps the focus.
+        },
+      );
     this.#lock = tool(["lock", "Protect", "Keep through reduction and optimisation (P)"], () =>
       editor.toggleProtection(),
     );
@@ -55,9 +68,13 @@ export class KnotPicture {
       { className: "sw-bubble" },
       this.#input,
       this.#lock,
+      tool(["zoom_in", "Zoom here", "Zoom in on this knot (Z; Shift+Z zooms out)"], () =>
+        editor.zoom(1 / 4),
+      ),
       tool(["add", "Add", "Add a knot to the right (+)"], () => editor.split()),
       tool(["close", "Remove", "Remove this knot (Delete)"], () => editor.remove()),
     );
+    const tip = make("div", { className: "sw-tip" }, "Drag a knot, or click the rail");
     const lane = make(
       "div",
       { className: "sw-lane" },
@@ -65,28 +82,45 @@ export class KnotPicture {
       this.#ruler,
       this.#strip,
       this.#bubble,
+      tip,
     );
     mount(el, "sw-knots", this.#label, lane, this.#problem);
     this.#listen();
   }
 
   #listen() {
+    // Whoever has touched one knot needs the tip on no slider of this page.
+    this.track.addEventListener("focusin", () =>
+      document.body.classList.toggle("sw-practised", true),
+    );
     this.track.addEventListener("focusin", ({ target }) => {
       if (!this.#redrawing) this.#editor.select(this.#thumbs.indexOf(target));
     });
-    this.#el.addEventListener("focusout", ({ relatedTarget }) => {
-      if (this.#redrawing || this.#el.contains(/** @type {Node | null} */ (relatedTarget))) return;
+    this.#el.addEventListener("focusout", ({ target, relatedTarget }) => {
+      // It stays the active element if the user has only switched to another window.
+      if (this.#redrawing || target === document.activeElement) return;
+      this.endTyping();
+      if (this.#el.contains(/** @type {Node | null} */ (relatedTarget))) return;
       this.#editor.finish();
       this.#editor.select(-1);
     });
+    this.#input.onfocus = () => (this.#typedKnot = this.#editor.knot);
     this.#input.onkeydown = (event) => {
-      event.stopPropagation();
-      if (event.key !== "Enter" && event.key !== "Escape") return;
-      // Unchanged text is rounded, and would move the knot a little.
-      const changed = this.#input.value !== this.#input.defaultValue;
-      if (event.key === "Enter" && changed) this.#editor.type(this.#input.value);
-      this.focus();
+      if (event.key === "Escape") this.#input.value = this.#input.defaultValue;
+      else if (event.key !== "Enter" && !isForNotebook(event)) return;
+      this.endTyping();
     };
+  }
+
+  /** Send what has been typed, if anything, and say whether there was. */
+  endTyping() {
+    const [knot, { value, defaultValue }] = [this.#typedKnot, this.#input];
+    this.#typedKnot = undefined;
+    if (document.activeElement === this.#input) this.focus();
+    // Unchanged text is rounded, and would move the knot a little.
+    if (!knot || value === defaultValue) return false;
+    this.#editor.type(knot, value);
+    return true;
   }
 
   /** @param {number} width */
@@ -123,15 +157,13 @@ export class KnotPicture {
 
   /** This runs a few times for each move of a drag, so it writes only what has changed. */
   draw() {
-    const { knots, axis } = this.#editor;
+    const { knots, axis, window } = this.#editor;
+    const inSight = knots.filter(({ value }) => this.#editor.isInSight(value)).length;
     const [left, right] = this.#model.get("_insets");
     const [label, problem] = [this.#model.get("label"), this.#model.get("_problem")];
     const barred = this.#model.get("influence").length > 0;
-    const hint = barred ? `${HINT}\n${KEY}` : HINT;
-    this.thumbWidth = Math.min(
-      Math.max(Math.round((0.6 * this.width) / (knots.length + 1)), 2),
-      12,
-    );
+    const hint = [this.#model.get("hint"), HINT, barred && KEY].filter(Boolean).join("\n");
+    this.thumbWidth = Math.min(Math.max(Math.round((0.6 * this.width) / (inSight + 1)), 2), 12);
     const key = [left, right, label, problem, hint, this.thumbWidth, axis.name, !knots.length];
     this.#whenFrameChanged(key, () => {
       this.#el.style.setProperty("--sw-left", `${left}px`);
@@ -152,7 +184,7 @@ export class KnotPicture {
     this.#bars.draw(this.#editor, this.width, this.thumbWidth);
     this.#drawBubble();
     const stability = this.#model.get("stability");
-    this.#whenStripChanged(stability, () => this.#drawStrip(stability));
+    this.#whenStripChanged([stability, window], () => this.#drawStrip(stability));
     const ticks = this.#model.get("_ticks");
     this.#whenRulerChanged(ticks, () =>
       this.#ruler.replaceChildren(
@@ -174,13 +206,13 @@ export class KnotPicture {
   }
 
   #drawBubble() {
-    const { knot, axis } = this.#editor;
+    const { knot, view: axis } = this.#editor;
     revise(this.#bubble, { hidden: !knot });
     if (!knot) return;
     const text = axis.format(knot.value);
     if (document.activeElement !== this.#input)
       revise(this.#input, { defaultValue: text, value: text });
-    const width = `(${Math.max(text.length, axis.kind === "number" ? 7 : 10)}ch + 86px)`;
+    const width = `(${Math.max(text.length, axis.kind === "number" ? 7 : 10)}ch + 109px)`;
     const middle = percent(axis.share(knot.value));
     this.#bubble.style.width = `calc${width}`;
     this.#bubble.style.left = `clamp(0px, ${middle} - ${width} / 2, 100% - ${width})`;
@@ -189,12 +221,15 @@ export class KnotPicture {
 
   /** @param {number[]} density Equal bins along the axis. */
   #drawStrip(density) {
+    const [start, stop] = this.#editor.window;
     const most = Math.max(...density) || 1;
     this.#strip.hidden = !density.length;
     this.#strip.title = "Where the knots fall when the data are resampled";
     this.#strip.replaceChildren(
-      ...density.map((height) => {
+      ...density.map((height, index) => {
         const bin = make("i");
+        bin.style.width = percent(1 / density.length / (stop - start));
+        if (!index) bin.style.marginLeft = percent(-start / (stop - start));
         bin.style.height = percent(Math.sqrt(height / most));
         return bin;
       }),

@@ -6,7 +6,7 @@ import { make, percent, revise } from "../../shared/dom.js";
  * @property {number} index
  * @property {number} value
  * @property {boolean} kept
- * @property {KnotEditor["axis"]} axis
+ * @property {KnotEditor["view"]} view
  * @property {string} repeats
  * @property {number | null} worth
  * @property {boolean} next
@@ -46,7 +46,7 @@ export class Thumbs {
 
   /** @param {number} width Of the track, in pixels. */
   draw(width) {
-    const { knots, edits, active, axis, influence, model } = this.#editor;
+    const { knots, edits, active, view, influence, model } = this.#editor;
     const [next, { ahead }] = [model.get("highlighted"), edits];
     const thumbs = this.#matched(knots);
     // A dragged thumb passes others, and the page learns the new order when the gesture is over.
@@ -61,7 +61,7 @@ export class Thumbs {
         index,
         value,
         kept,
-        axis,
+        view,
         repeats: stacked > 1 && knots[index + 1]?.value !== value ? `×${stacked}` : "",
         worth: (isRead ? influence[index] : null) ?? null,
         next: index === next,
@@ -102,20 +102,22 @@ export class Thumbs {
    * @param {number} width
    */
   #drawThumb(thumb, look, width) {
-    const { index, value, kept, axis, repeats, worth, next, active, held } = look;
+    const { index, value, kept, view, repeats, worth, next, active, held } = look;
+    const { axis } = this.#editor;
     this.#drawn.set(thumb, look);
-    const text = axis.format(value);
+    const text = view.format(value);
     const remarks = [
       worth !== null &&
         `${this.#editor.model.get("influence_name")} ${Number(worth.toPrecision(2))}`,
       next && "next to go",
       kept && "protected",
     ];
-    const [share, { style }] = [axis.share(value), thumb];
+    const [share, { style }] = [Math.min(Math.max(view.share(value), 0), 1), thumb];
     // A shift, unlike a new place, needs no layout.
     if (!held || !style.left) style.left = percent(share);
     style.translate = held ? `${(share - parseFloat(style.left) / 100) * width}px` : "";
     revise(thumb.dataset, { repeats });
+    thumb.classList.toggle("sw-beyond", !this.#editor.isInSight(value));
     thumb.classList.toggle("sw-next", next);
     thumb.classList.toggle("sw-kept", kept);
     thumb.classList.toggle("sw-active", active);

@@ -4,6 +4,15 @@ import { make } from "../../shared/dom.js";
 import { BLEED, blank, paint } from "./paint.js";
 
 /**
+ * A chart's paintings, from the bottom.
+ * @param {import("./header.js").Model} model
+ * @returns {import("./paint.js").Painting[]}
+ */
+export function paintings(model) {
+  return model.get("paintings").map((/** @type {string} */ name) => model.get(name));
+}
+
+/**
  * Keeps a canvas in `holder` up to date.
  * @param {import("./header.js").Model} model
  * @param {HTMLElement} holder
@@ -22,7 +31,7 @@ export function easel(model, holder) {
   const repaint = () => {
     frame = 0;
     const before = shown;
-    shown = model.get("paintings").map((/** @type {string} */ name) => model.get(name));
+    shown = paintings(model);
     const same = shown.length === before.length && shown.every((each, n) => each === before[n]);
     if (same && shown.length) return;
     const pen = blank(canvas, setting);

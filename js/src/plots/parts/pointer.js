@@ -19,7 +19,8 @@ export function track(press, element, report) {
   const finish = (event) => {
     if (event.pointerId !== press.pointerId) return;
     done.abort();
-    if (latest) report("end", latest);
+    // A cancelled press, as when the page begins to scroll, has no position of its own.
+    if (latest) report("end", event.type === "pointerup" ? event : latest);
     else if (event.type === "pointerup") report("click", press);
   };
   element.setPointerCapture(press.pointerId);

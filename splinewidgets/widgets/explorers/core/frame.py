@@ -6,10 +6,12 @@ from typing import TypeVar
 
 from ipywidgets import Box, HBox, VBox, Widget
 
+from splinewidgets.widgets.controls import KnotSlider
 from splinewidgets.widgets.controls.frame_parts import FrameBar, MenuButton
 from splinewidgets.widgets.frontend import tree
 from splinewidgets.widgets.part import Part
 from splinewidgets.widgets.plots.plot import Plot
+from splinewidgets.widgets.zoom import Zoomable
 
 AnyBox = TypeVar("AnyBox", bound=Box)
 
@@ -45,7 +47,7 @@ class Frame:
     sides: Sequence[Widget] = ()
     below: Sequence[Widget] = ()
 
-    def fill(self, box: Box, session: Widget, status: Widget) -> None:
+    def fill(self, box: Box, session: Widget, status: Part) -> None:
         """Make `box` the explorer, with the two bars that every explorer has."""
         menus = row(*(_menu(label, controls) for label, controls in self.menus.items() if controls))
         ends = row(session, FrameBar({}))
@@ -56,9 +58,21 @@ class Frame:
             *self.below,
             status,
         ]
-        for widget in tree(box):
-            if isinstance(widget, Part):
-                widget.redraws = box
+        zooms = Zoomable()
+
+        def adopt(_change: object = None) -> None:
+            """Wire up the widgets, and again when a box gets new ones."""
+            for widget in tree(box):
+                if isinstance(widget, Part):
+                    widget.redraws = box
+                elif isinstance(widget, Box):
+                    widget.observe(adopt, "children")
+                if isinstance(widget, KnotSlider):
+                    widget.complain = lambda text: status.show(error=text)
+                if isinstance(widget, Zoomable):
+                    zooms.zoom_with(widget)
+
+        adopt()
 
 
 def panel(*children: Widget, width: float | None = None) -> VBox:
