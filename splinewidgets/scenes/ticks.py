@@ -11,6 +11,7 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.scenes.scale import Scale
 
+_WIDEST = 6.5  # Digits that fit between an upright axis and its title.
 _SECOND = 1 / 86400
 # Length in days, pandas frequency and format. Shorter steps count seconds as plain numbers.
 _CALENDAR_STEPS = [
@@ -62,10 +63,12 @@ def _numbers(label: str, low: float, high: float, count: int, *, whole: bool = F
     step = max(step, 1.0) if whole else step
     first, last = math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6)
     multiples = range(first, last + 1)
-    shift = 0
-    if max(abs(first), abs(last)) * step >= 1e5 * 10.0 ** math.floor(math.log10(step)):
+    shift, largest = 0, max(abs(first), abs(last)) * step
+    has_many_digits = largest >= 1e5 * 10.0 ** math.floor(math.log10(step))
+    if has_many_digits or _width(_texts(np.array(multiples) * step, step)) > _WIDEST:
         block = 10.0 ** math.ceil(math.log10(high - low) + 1)
         shift = round(round(low / block) * block / step)
+    if shift:
         digits = math.ceil(math.log10(abs(shift) * step / block)) + 1
         offset = _plain(abs(shift) * step, digits, scientific=not 1e-4 < abs(low) < 1e15)
         label = f"{label} {'−' if shift > 0 else '+'} {offset}"
@@ -79,8 +82,17 @@ def _round_step(least: float) -> float:
 
 
 def _texts(values: Floats, step: float) -> tuple[str, ...]:
-    scientific = step < 1e-4 or np.abs(values).max(initial=0) >= 1e6
-    return tuple(_plain(value, 8, scientific=bool(scientific)) for value in values)
+    largest = np.abs(values).max(initial=0)
+    if 1e5 <= largest < 1e6:
+        return tuple(_plain(v / 1000, 8, scientific=False) + "k" * bool(v) for v in values)
+    plain, short = (tuple(_plain(v, 8, scientific=s) for v in values) for s in (False, True))
+    is_long = largest >= 1e6 or step < 1e-4 or _width(plain) > _WIDEST
+    return short if is_long and _width(short) <= _width(plain) else plain
+
+
+def _width(texts: tuple[str, ...]) -> float:
+    """Of the widest text, in digits."""
+    return max((len(text) - 0.5 * text.count(".") for text in texts), default=0)
 
 
 def _plain(value: float, digits: int, *, scientific: bool) -> str:
@@ -105,7 +117,7 @@ def _powers(label: str, low: float, high: float, count: int) -> Ticks:
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     candidates = (f * 10.0**power for power in powers if power % stride == 0 for f in factors)
     positions = tuple(at for at in candidates if low <= at <= high)
-    scientific = low < 1e-4 or high >= 1e6
+    scientific = low < 1e-4 or high >= 1e5
     return Ticks(label, positions, tuple(_plain(at, 3, scientific=scientific) for at in positions))
 
 

@@ -27,7 +27,7 @@ class Zoomable:
         if scale is None or self._window(scale) == WHOLE:
             return None
         part = self._in_sight(scale)
-        return part.low, part.high
+        return min(part.low, part.high), max(part.low, part.high)
 
     @zoom.setter
     def zoom(self, stretch: tuple[float, float] | None) -> None:
@@ -58,7 +58,7 @@ class Zoomable:
         """Follow the zoom."""
 
     def _window(self, scale: Scale) -> Window:
-        return self._windows.get(_domain(scale), WHOLE)
+        return _mirrored(self._windows.get(_domain(scale), WHOLE), scale)
 
     def _in_sight(self, scale: Scale) -> Scale:
         if (window := self._window(scale)) == WHOLE:
@@ -68,10 +68,16 @@ class Zoomable:
 
     def _zoom_to(self, window: Sequence[float]) -> None:
         if scale := self._across():
-            self._windows[_domain(scale)] = float(window[0]), float(window[1])
+            self._windows[_domain(scale)] = _mirrored(window, scale)
             for peer in list(self._peers):
                 peer._show_zoom()
 
 
 def _domain(scale: Scale) -> object:
-    return scale.axis and scale.axis.name, scale.low, scale.high
+    return scale.axis and scale.axis.name, *sorted((scale.low, scale.high))
+
+
+def _mirrored(window: Sequence[float], scale: Scale) -> Window:
+    """From a window on screen to one on the rising scale, or back."""
+    start, stop = map(float, window)
+    return (start, stop) if scale.low < scale.high else (1 - stop, 1 - start)

@@ -124,6 +124,16 @@ def test_one_of_200_knots_moves_at_a_large_offset(lab):
     assert 0.004 < moved - before[100] < 0.012
 
 
+def test_a_descending_slider_is_mirrored(lab):
+    thumbs, track = slider(lab, "[2, 5], domain=(0, 10), descending=True")
+    assert lab.point(thumbs.first)[0] == pytest.approx(lab.point(track, 0.8)[0], abs=1)
+    lab.drag(thumbs.first, 0.1 * track.bounding_box()["width"])
+    lab.page.keyboard.press("Shift+ArrowLeft")
+    lab.page.keyboard.press("z")
+    assert settled(lab) == pytest.approx([2, 5], abs=0.06)
+    assert lab.value("s.zoom") == pytest.approx([0.75, 3.25], abs=0.06)
+
+
 def test_dates_read_and_snap_in_their_own_zone(lab):
     domain = "pd.to_datetime(['2020-01-01', '2025-01-01']).tz_localize('America/New_York')"
     thumbs, _ = slider(lab, f"['2021-07-04'], domain={domain}")

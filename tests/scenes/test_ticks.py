@@ -11,7 +11,7 @@ from splinewidgets.views import Scale
 
 
 def number(text):
-    return float(text.replace("−", "-"))
+    return float(text.replace("−", "-").replace("k", "e3"))
 
 
 def time_scale(values):
@@ -38,9 +38,10 @@ def test_ticks_are_short_distinct_and_say_where_they_are(offset, span, factor, c
 
 @given(low=st.floats(-30, 10), decades=st.floats(0.01, 40), count=st.integers(3, 10))
 def test_log_ticks_say_where_they_are(low, decades, count):
-    _, positions, texts = ticks(Scale("y", 10**low, 10 ** (low + decades), "log"), count)
+    label, positions, texts = ticks(Scale("y", 10**low, 10 ** (low + decades), "log"), count)
     assert len(texts) >= 2
-    np.testing.assert_allclose([number(text) for text in texts], positions, rtol=1e-9)
+    removed = -number(label[1:].replace(" ", "") or "0")
+    np.testing.assert_allclose([number(text) + removed for text in texts], positions, rtol=1e-9)
 
 
 def test_integer_ticks_are_whole():
@@ -102,3 +103,17 @@ def test_colours_meet_the_wcag_contrast_for_graphics_in_both_themes(colour):
 
     assert luminance("#ffffff") / luminance(colour) >= 3
     assert luminance(colour) / luminance("#111111") >= 3
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "texts"),
+    [
+        (0, 400_000, ("0", "200k", "400k")),
+        (-150_000, -100_000, ("−140k", "−120k", "−100k")),
+        (0.707, 0.70715, ("0.707", "0.70705", "0.7071", "0.70715")),
+        (-0.00004, 0, ("−4e−5", "−2e−5", "0")),
+    ],
+)
+def test_texts_leave_room_for_the_title(low, high, texts):
+    found = ticks(Scale("y", low, high), 3)
+    assert (found.label, found.texts) == ("y", texts)

@@ -60,9 +60,9 @@ export class Axis {
     )
       .toISOString()
       .split(/[TZ]/);
-    const clock = this.span > 1 / 24 ? time.slice(0, 8) : time;
+    const clock = Math.abs(this.span) > 1 / 24 ? time.slice(0, 8) : time;
     if (this.kind === "datetime") return `${date} ${clock}`.replace(/( 00:00)?:00$/, "");
-    if (this.span < 60 * SECOND) return `${Number((value / SECOND).toPrecision(6))} s`;
+    if (Math.abs(this.span) < 60 * SECOND) return `${Number((value / SECOND).toPrecision(6))} s`;
     return `${value < 0 ? "-" : ""}${Math.floor(days + 1e-9)} days ${clock}`.replace(
       " 00:00:00",
       "",

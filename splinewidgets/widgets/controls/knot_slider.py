@@ -72,6 +72,8 @@ class KnotSlider(Control, Zoomable):
         Heights in equal bins over the domain, drawn as a strip below.
     max_repeats : int
         How many knots may stack. `magnetic` makes them stack without Shift.
+    descending : bool
+        Run from high to low, under a chart whose x scale is flipped.
     ruler : bool
         Draw a scale under the rail, for a slider that has no chart above it.
 
@@ -94,6 +96,7 @@ class KnotSlider(Control, Zoomable):
     max_repeats = traitlets.CInt(MAX_DEGREE + 1).tag(sync=True)
     magnetic = traitlets.Bool(False).tag(sync=True)
     protectable = traitlets.Bool(False).tag(sync=True)
+    descending = traitlets.Bool(False).tag(sync=True)
     ruler = traitlets.Bool(False)
     _shares = traitlets.Any(WHOLE).tag(sync=True)
     _ticks = traitlets.Any(()).tag(sync=True)
@@ -113,7 +116,7 @@ class KnotSlider(Control, Zoomable):
         Zoomable.__init__(self)
         #: Shows why a typed value was refused. An explorer puts that in its status line.
         self.complain: Callable[[str], None] = lambda text: self.show(_problem=text)
-        self.bounds, self.axis = read_domain(domain, axis)
+        self._bounds, self.axis = read_domain(domain, axis)
         knots = numbers_on(self.axis, knots, "knots")
         state = axis_state(self.axis, self.bounds)
         super().__init__(value=self._checked(knots), label=label, _axis=state, **traits)
@@ -143,6 +146,17 @@ class KnotSlider(Control, Zoomable):
         return cls(basis.knot_values, domain=basis.bounds, axis=basis.axis, **traits)
 
     @property
+    def bounds(self) -> tuple[float, float]:
+        """The ends of the domain, in plain numbers. Set `value` anew if knots are left outside."""
+        return self._bounds
+
+    @bounds.setter
+    def bounds(self, bounds: tuple[float, float]) -> None:
+        self._bounds = float(bounds[0]), float(bounds[1])
+        self._axis = axis_state(self.axis, self._bounds)
+        self._show_zoom()
+
+    @property
     def knots(self) -> Any:
         """`value` in the units of the domain."""
         return self.axis.to_user(self.value)
@@ -152,9 +166,10 @@ class KnotSlider(Control, Zoomable):
         self.value = self.axis.to_numbers(knots, "knots")
 
     def _across(self) -> Scale:
-        return Scale.along(self.axis, self.bounds)
+        scale = Scale.along(self.axis, self.bounds)
+        return scale.flipped() if self.descending else scale
 
-    @traitlets.observe("ruler")
+    @traitlets.observe("ruler", "descending")
     def _show_zoom(self, _change: object = None) -> None:
         scale = self._in_sight(self._across())
         marks = ticks(scale, 6)

@@ -15,6 +15,7 @@ import { placed } from "../../shared/zoom.js";
  * @property {string} hint
  * @property {[number, number]} _shares
  * @property {string} label
+ * @property {boolean} descending
  * @property {boolean} magnetic
  * @property {boolean} protectable
  * @property {number} max_repeats
@@ -50,10 +51,10 @@ export class KnotEditor {
       const state = model.get("_axis");
       this.axis = new Axis(state);
       this.window = model.get("_shares");
-      const [low, high] = this.window.map((share) => state.low + share * this.axis.span);
+      const [low, high] = this.window.map((at) => state.low + this.#mirrored(at) * this.axis.span);
       this.view = new Axis({ ...state, low, high });
     };
-    model.on("change:_axis change:_shares", look);
+    model.on("change:_axis change:_shares change:descending", look);
     look();
   }
 
@@ -104,7 +105,12 @@ export class KnotEditor {
 
   /** @param {number} value */
   isInSight(value) {
-    return this.view.low <= value && value <= this.view.high;
+    return Math.abs(this.view.share(value) - 0.5) <= 0.5;
+  }
+
+  /** A share of the axis as one of the screen, or back. @param {number} share */
+  #mirrored(share) {
+    return this.model.get("descending") ? 1 - share : share;
   }
 
   /** @param {[number, number]} window */
@@ -117,7 +123,9 @@ export class KnotEditor {
   /** Widen the window by a factor, with the knot in hand in its middle. @param {number} factor */
   zoom(factor) {
     const [start, stop] = this.window;
-    const middle = this.knot ? this.axis.share(this.knot.value) : (start + stop) / 2;
+    const middle = this.knot
+      ? this.#mirrored(this.axis.share(this.knot.value))
+      : (start + stop) / 2;
     this.zoomTo(placed((stop - start) * factor, middle, 0.5));
   }
 

@@ -19,7 +19,7 @@ export function listenToPointer(editor, picture) {
 
   const device = (/** @type {PointerEvent} */ event) =>
     event.pointerType === "touch" ? "touch" : "mouse";
-  const perPixel = () => editor.view.span / picture.width;
+  const perPixel = () => Math.abs(editor.view.span) / picture.width;
   const valueAt = (/** @type {PointerEvent} */ event) => {
     const box = track.getBoundingClientRect();
     return editor.view.low + ((event.clientX - box.left) / box.width) * editor.view.span;
@@ -27,7 +27,8 @@ export function listenToPointer(editor, picture) {
   const rounded = (/** @type {number} */ value) => {
     const axis = editor.view;
     const step = axis.step(picture.width / 2);
-    return axis.round(Math.min(Math.max(value, axis.low + step), axis.high - step), step);
+    const [low, high] = [Math.min(axis.low, axis.high), Math.max(axis.low, axis.high)];
+    return axis.round(Math.min(Math.max(value, low + step), high - step), step);
   };
   const thumbAt = (/** @type {PointerEvent} */ event) => {
     const index = editor.nearest(valueAt(event));
@@ -96,13 +97,14 @@ export function listenToKeys(editor, picture) {
     const step = editor.view.step(100);
     if (editor.knot) editor.move(editor.view.round(editor.knot.value + steps * step, step));
   };
+  const rightwards = () => Math.sign(editor.view.span);
   const neighbour = (/** @type {number} */ side) =>
     editor.select(Math.min(Math.max(editor.active + side, 0), editor.knots.length - 1));
   /** @type {Record<string, (size: number) => void>} */
   const actions = {
-    ArrowLeft: (size) => nudge(-size),
+    ArrowLeft: (size) => nudge(-size * rightwards()),
     ArrowDown: (size) => nudge(-size),
-    ArrowRight: nudge,
+    ArrowRight: (size) => nudge(size * rightwards()),
     ArrowUp: nudge,
     PageDown: () => nudge(-10),
     PageUp: () => nudge(10),
@@ -110,8 +112,8 @@ export function listenToKeys(editor, picture) {
     Backspace: () => editor.remove(),
     Insert: () => editor.split(),
     "+": () => editor.split(),
-    "[": () => neighbour(-1),
-    "]": () => neighbour(1),
+    "[": () => neighbour(-rightwards()),
+    "]": () => neighbour(rightwards()),
     p: () => editor.toggleProtection(),
     z: () => editor.zoom(1 / 4),
     Z: () => editor.zoom(4),

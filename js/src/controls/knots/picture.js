@@ -138,8 +138,8 @@ export class KnotPicture {
   startTyping(text) {
     if (!this.#editor.knot) return;
     this.#input.focus();
-    if (text) this.#input.value = text;
-    else this.#input.select();
+    this.#input.select();
+    if (text) this.#input.setRangeText(text, 0, this.#input.value.length, "end");
   }
 
   /**
@@ -184,7 +184,9 @@ export class KnotPicture {
     this.#bars.draw(this.#editor, this.width, this.thumbWidth);
     this.#drawBubble();
     const stability = this.#model.get("stability");
-    this.#whenStripChanged([stability, window], () => this.#drawStrip(stability));
+    this.#whenStripChanged([stability, window, this.#editor.view.span], () =>
+      this.#drawStrip(stability),
+    );
     const ticks = this.#model.get("_ticks");
     this.#whenRulerChanged(ticks, () =>
       this.#ruler.replaceChildren(
@@ -226,7 +228,7 @@ export class KnotPicture {
     this.#strip.hidden = !density.length;
     this.#strip.title = "Where the knots fall when the data are resampled";
     this.#strip.replaceChildren(
-      ...density.map((height, index) => {
+      ...(this.#editor.view.span < 0 ? density.toReversed() : density).map((height, index) => {
         const bin = make("i");
         bin.style.width = percent(1 / density.length / (stop - start));
         if (!index) bin.style.marginLeft = percent(-start / (stop - start));
