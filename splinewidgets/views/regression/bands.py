@@ -10,7 +10,7 @@ from splinewidgets.engine.regression.inference import critical_value
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Lines
-from splinewidgets.views.bases.lines import grid
+from splinewidgets.views.regression.reach import grid_of
 from splinewidgets.views.regression.values import line_estimates
 
 #: A curve that leaves the band by less than this share of the chart's height is not marked.
@@ -28,7 +28,7 @@ class Estimates(NamedTuple):
 
 def estimates(fit: Fit, margin: int, held: Mapping[int, float], order: int = 0) -> Estimates:
     """A fit's own values, with limits that are conditional on its knots."""
-    x = grid(fit.margins[margin])
+    x = grid_of(fit, margin)
     mean, error = line_estimates(fit, x, margin, held, order)
     reach = critical_value(fit._core.estimate, 0.95) * error
     return Estimates(x, mean, mean - reach, mean + reach)
@@ -44,7 +44,7 @@ class Smooths:
         self, fit: Fit, margin: int, held: Mapping[int, float], order: int = 0
     ) -> Estimates:
         smooth = fit._core.smooth
-        key = smooth.estimate, margin, held
+        key = smooth.estimate, smooth.formula.held, margin, held
         if order not in self._last or self._last[order][0] != key:
             self._last[order] = key, estimates(Fit(smooth), margin, held, order)
         return self._last[order][1]
@@ -52,7 +52,9 @@ class Smooths:
 
 def leaving(x: Floats, y: Floats, band: Band, up: Scale) -> Lines:
     """The stretches of a curve that lie outside a band."""
-    low, high = (np.interp(x, band.x, up.to_shares(edge)) for edge in (band.low, band.high))
+    low, high = (
+        np.interp(x, np.asarray(band.x), up.to_shares(edge)) for edge in (band.low, band.high)
+    )
     heights = up.to_shares(y)
     outside = (heights < low - _UNSEEN) | (heights > high + _UNSEEN)
     return Lines(

@@ -1,6 +1,7 @@
 """The rows behind a regression's pictures. All work that grows with them is done once."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +11,11 @@ from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scale import Scale
-from splinewidgets.scenes.scene import Dots, Layer
+from splinewidgets.scenes.scene import Dots, Layer, Points
 from splinewidgets.views.cloud import cloud
+from splinewidgets.views.regression.models.shares import binned_shares, is_yes_no
 
-_SAMPLE_SIZE = 2000
+SAMPLE_SIZE = 2000
 _MOST_SEARCHED = 100_000  # Rows that a net's slices choose from.
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -26,7 +28,7 @@ def spread_indices(count: int, size: int) -> Ints:
     return np.unique(((np.arange(size) + offsets) * count / size).astype(np.intp))
 
 
-def sample(rows: Rows, size: int = _SAMPLE_SIZE) -> Rows:
+def sample(rows: Rows, size: int = SAMPLE_SIZE) -> Rows:
     """The rows, or as many of them as can be redrawn during a drag."""
     return rows if len(rows) <= size else rows.take(spread_indices(len(rows), size))
 
@@ -37,35 +39,46 @@ def sample_note(shown: int, total: int) -> str:
 
 
 class Observations:
-    """A fit's y on the "response" or "link" scale, moved to typical covariates and no offset."""
+    """A fit's y on the "response" or "link" scale, moved to typical covariates and no offset.
+
+    A curve's rows stay with their own level of `by`, and take its colour.
+    """
 
     def __init__(self, fit: Fit, scale: str) -> None:
         rows = fit._core.require_model().rows
         self._fit, self._scale = fit, scale
         self._rows = rows if len(fit.margins) == 1 else sample(rows, _MOST_SEARCHED)
         self._is_working = scale == "link" and fit.family.name != "gaussian"
-        self._is_adjusted = bool(fit._core.description.terms) or fit._core.description.has_offset
+        core, is_curve = fit._core, len(fit.margins) == 1
+        self._is_grouped = is_curve and core.formula.by is not None
+        has_terms = len(core.description.covariates) > self._is_grouped
+        self._is_adjusted = has_terms or core.description.has_offset
+        self._is_binned = is_yes_no(core, self._rows)
+        self._depends = has_terms or (self._is_binned and self._is_adjusted)
         self._layers: dict[str, tuple[object, Any]] = {}
 
     def suit(self, fit: Fit) -> bool:
         """Whether another fit to the same rows has the same observations."""
-        return fit is self._fit or not (self._is_working or fit._core.description.terms)
+        return fit is self._fit or not (self._is_working or self._depends)
 
     @cached_property
     def values(self) -> Floats:
         """A value per row."""
         fit, rows = self._fit, self._rows
-        if self._is_working:
-            return fit._core.adjusted(rows)
-        if not self._is_adjusted:
+        if not (self._is_working or self._is_adjusted):
             return rows.y
-        shift = fit._core.linear_predictor(rows) - fit.spline.at(rows.x) - fit._core.typical_shift
+        curve = fit._core.spline_at(rows) if self._is_grouped else fit.spline.at(rows.x)
+        if self._is_working:
+            return fit._core.adjusted(rows) - fit._core.spline_at(rows) + curve
+        shift = fit._core.linear_predictor(rows) - curve - fit._core.typical_shift
         with np.errstate(divide="ignore"):
             return fit.family.inverse(fit.family.link(rows.y) - shift)
 
     @cached_property
     def extent(self) -> Floats:
         """The range to show. A long tail of counts or working residuals would flatten the curve."""
+        if self._is_binned and len(self._fit.margins) == 1:
+            return self._extent_of_shares()
         values = self.values[np.isfinite(self.values)]
         whole = np.array([values.min(), values.max()]) if values.size else np.empty(0)
         if self._fit.family.name == "gaussian" or values.size < 200:
@@ -73,17 +86,61 @@ class Observations:
         bulk = np.quantile(values, [0.01, 0.99])
         return bulk if 0 < np.ptp(bulk) < 0.4 * np.ptp(whole) else whole
 
+    def _extent_of_shares(self) -> Floats:
+        """Round the bins and the curve, which goes on past their means; with room for a band."""
+        core = self._fit._core
+        curve = core.spline_at(self._rows) + core.typical_shift
+        values = np.append(
+            self._shares[1], curve if self._is_working else core.family.inverse(curve)
+        )
+        low, high = (end(values[np.isfinite(values)]) for end in (np.min, np.max))
+        extent = np.array([low, high]) + (high - low) * np.array([-0.3, 0.3])
+        return extent if self._is_working else extent.clip(0, 1)
+
     def flat(self, margin: int, held: Mapping[int, float], across: Scale, up: Scale) -> Layer:
         """The rows near the held values, along one margin."""
         key = (margin, held, across, up)
         if self._layers.get("flat", (None,))[0] != key:
-            chosen = self._near(held, 0.02)
-            x, y = self._rows.x[chosen, margin], self.values[chosen]
-            label = f"{self._name} nearby" if held else self._name
-            if outside := np.count_nonzero(np.abs(up.to_shares(y) - 0.5) > 0.5):
-                label += f", {outside:,} off the chart"
-            self._layers["flat"] = key, cloud(x, y, across, up, label=label)
+            self._layers["flat"] = key, self._flat(margin, held, across, up)
         return self._layers["flat"][1]
+
+    def _flat(self, margin: int, held: Mapping[int, float], across: Scale, up: Scale) -> Layer:
+        chosen, label = self._near(held, 0.02), self._name
+        if self._is_binned:
+            label = "Adjusted shares" if self._is_adjusted else "Shares"
+            x, y, levels = self._binned(margin, chosen) if held else self._shares
+        else:
+            x, y, levels = self._rows.x[chosen, margin], self.values[chosen], self._levels[chosen]
+        label += " nearby" * bool(held)
+        if outside := np.count_nonzero(np.abs(up.to_shares(y) - 0.5) > 0.5):
+            label += f", {outside:,} off the chart"
+        layer = cloud(x, y, across, up, label=label)
+        if self._is_grouped and isinstance(layer, Points):  # Grey dots would not match the key.
+            return replace(layer, role=levels.tolist(), opacity=0.6 * layer.opacity, label="")
+        return layer
+
+    @cached_property
+    def _levels(self) -> Ints:
+        if not self._is_grouped:
+            return np.broadcast_to(np.intp(0), len(self._rows))
+        rows = self._rows
+        return self._fit._core.formula.points(rows.x, rows.covariates)[:, 0].astype(np.intp)
+
+    @cached_property
+    def _shares(self) -> tuple[Floats, Floats, Ints]:
+        return self._binned(0, slice(None))
+
+    def _binned(self, margin: int, chosen: Bools | slice) -> tuple[Floats, Floats, Ints]:
+        """The x, the height and the level of each bin."""
+        places, core, parts = np.arange(len(self._rows))[chosen], self._fit._core, []
+        for level in np.unique(self._levels):
+            rows = self._rows.take(places[self._levels[places] == level])
+            x, shares = binned_shares(core, rows, margin)
+            with np.errstate(divide="ignore"):
+                y = core.family.link(shares) if self._is_working else shares
+            parts.append((x, y, np.full(len(x), level)))
+        x, y, levels = map(np.concatenate, zip(*parts, strict=True))
+        return x, y, levels
 
     def spatial(self, margins: tuple[int, int], held: Mapping[int, float], up: Scale) -> Dots:
         """A sample of the rows near the held values, over two margins."""
@@ -92,7 +149,7 @@ class Observations:
             near = np.arange(len(self._rows))[self._near(held, 0.08)]
             total = len(near) if held else self._fit.n_rows
             near = near[np.abs(up.to_shares(self.values[near]) - 0.5) <= 0.5]
-            chosen = near[spread_indices(len(near), _SAMPLE_SIZE)]
+            chosen = near[spread_indices(len(near), SAMPLE_SIZE)]
             x, y = self._rows.x[chosen][:, margins].T
             label = self._name + " nearby" * bool(held) + sample_note(len(chosen), total)
             size = float(np.interp(len(chosen), [100, 2000], [5.0, 3.0]))

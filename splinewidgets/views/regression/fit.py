@@ -27,14 +27,21 @@ from splinewidgets.scenes.scene import (
     Trace,
 )
 from splinewidgets.views.bases.control import polygon_vertices, sheet_grid
-from splinewidgets.views.bases.lines import domain_scale, grid, knot_rules
 from splinewidgets.views.cloud import cloud
 from splinewidgets.views.regression.bands import Estimates, Smooths, estimates, leaving
 from splinewidgets.views.regression.contours import contour_layers
-from splinewidgets.views.regression.data import Observations, sample, sample_note
+from splinewidgets.views.regression.data import (
+    SAMPLE_SIZE,
+    Observations,
+    sample,
+    sample_note,
+    spread_indices,
+)
 from splinewidgets.views.regression.nearness import Nearness
+from splinewidgets.views.regression.reach import every_knot, grid_of, scale_of
 from splinewidgets.views.regression.values import (
     conditions,
+    has_heights,
     height_label,
     held_margins,
     on_scale,
@@ -47,7 +54,7 @@ SCALES = ("response", "link")
 Pins = Iterable[tuple[str, Fit, Role]]
 _PAD = 0.08
 #: How far the limits may go beyond the data for control points, as a share of the data's range.
-_POLYGON_ROOM, _NET_ROOM = 0.6, 0.12
+POLYGON_ROOM, _NET_ROOM = 0.6, 0.12
 _FLAT_POINTS = 110
 
 
@@ -77,7 +84,7 @@ class FitViews:
     ) -> Chart:
         """The spline along one margin with its polygon, and the `pinned` fits."""
         basis, held = fit.margins[margin], held_margins(fit, [margin], at)
-        across = domain_scale(basis)
+        across = scale_of(fit, margin)
 
         def drawn(found: Estimates) -> Estimates:
             near = self._is_near({**held, margin: found.x})
@@ -94,8 +101,8 @@ class FitViews:
         corners = np.where(self._is_near({**held, margin: sites}), corners, np.nan)
         layers = _shaded("gaps", x, near & np.isnan(mean), label="Not determined")
         layers |= _shaded("far", x, ~near, label="No data", opacity=0.1)
-        if "data" in show and fit._core.rows is not None:
-            up = self._data_heights(fit, scale, dragging, _NET_ROOM if held else _POLYGON_ROOM)
+        if "data" in show and has_heights(fit):
+            up = self._data_heights(fit, scale, dragging, _NET_ROOM if held else POLYGON_ROOM)
             layers["data"] = self._data(fit, scale, dragging).flat(margin, held, across, up)
         else:
             extras = [support.low, support.high] * ("band" in show) + [corners] * (
@@ -103,7 +110,7 @@ class FitViews:
             )
             up = _heights(height_label(fit, scale), mean, extras, room=1.0)
         if "knots" in show:
-            layers["knots"] = knot_rules(basis)
+            layers["knots"] = every_knot(basis)
         name = "" if held else "Spline"  # A title names a slice.
         if "band" in show:
             layers["band"] = band
@@ -137,13 +144,13 @@ class FitViews:
         held = held_margins(fit, margins, at)
         bases = [fit.margins[place] for place in margins]
 
-        x, y = map(sheet_grid, bases)
+        x, y = (_sheet_grid(fit, place) for place in margins)
         sheet = self._over(fit, scale, held, margins, x, y)
         up, colours = self._surface_scales(fit, scale, sheet, dragging)
         layers: dict[str, Layer] = {}
         if "spline" in show:
             layers["spline"] = Sheet(x, y, _boxed(sheet, up))
-        if "data" in show and fit._core.rows is not None:
+        if "data" in show and has_heights(fit):
             layers["data"] = self._data(fit, scale, dragging).spatial(margins, held, up)
         if "polygon" in show:
             orders = [np.argsort(basis.greville_values, kind="stable") for basis in bases]
@@ -159,7 +166,7 @@ class FitViews:
             cut = held_margins(fit, margins[:1], at)[margins[1]]
             line = self._over(fit, scale, held, margins, x, np.array([cut]))[:, 0]
             layers["slice"] = Trace(x, cut, _boxed(line, up), role="ink", label="Slice")
-        across, back = map(domain_scale, bases)
+        across, back = (scale_of(fit, place) for place in margins)
         return Surface(across, back, up, layers, title=conditions(fit, held), colours=colours)
 
     def from_above(
@@ -174,12 +181,12 @@ class FitViews:
     ) -> Chart:
         """The contours over two margins. The layers "knots 0" and so on can be dragged."""
         held = held_margins(fit, margins, at)
-        across, back = (domain_scale(fit.margins[place]) for place in margins)
+        across, back = (scale_of(fit, place) for place in margins)
         x, y = (np.linspace(each.low, each.high, _FLAT_POINTS) for each in (across, back))
         sheet = self._over(fit, scale, held, margins, x, y)
         up, colours = self._surface_scales(fit, scale, sheet, dragging)
         layers = contour_layers(across, back, sheet, colours) if "spline" in show else {}
-        if "data" in show and fit._core.rows is not None:
+        if "data" in show and has_heights(fit):
             dots = self._data(fit, scale, dragging).spatial(margins, held, up)
             layers["data"] = Points(
                 dots.x, dots.y, role="data", size=3, opacity=0.6, label=dots.label
@@ -202,16 +209,20 @@ class FitViews:
     def residuals(self, fit: Fit, *, margin: int = 0) -> Chart:
         """Residuals along a margin, of a labelled sample if the rows are many.
 
-        They are Pearson's, scaled by weight and variance, unless that changes nothing.
+        They are Pearson's, scaled by weight and variance, unless that changes nothing; for a Cox
+        model they are the martingale residuals.
         """
-        rows = self._sample
-        eta = fit._core.linear_predictor(rows)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            scaling = np.sqrt(rows.weights_or_ones / fit.family.variance(eta))
-            residuals = (rows.y - fit.family.inverse(eta)) * scaling
-        is_plain = fit.family.name == "gaussian" and rows.weights is None
-        across = domain_scale(fit.margins[margin])
-        up = Scale.covering("Residual" if is_plain else "Pearson resid.", residuals, 0, pad=0.1)
+        rows, family = self._sample, fit.family
+        if family.is_survival:  # Each row's depends on all the others.
+            whole, name = fit._core.require_model().rows, "Martingale resid."
+            residuals = family.residuals(whole, fit._core.linear_predictor(whole))
+            residuals = residuals[spread_indices(len(whole), SAMPLE_SIZE)]
+        else:
+            scores, weights = family.working(rows, fit._core.linear_predictor(rows))
+            residuals = scores / np.sqrt(weights)
+            name = "Residual" if family.is_squares and rows.weights is None else "Pearson resid."
+        across = scale_of(fit, margin)
+        up = Scale.covering(name, residuals, 0, pad=0.1)
         note = sample_note(len(rows), fit.n_rows)
         layers: dict[str, Layer] = {
             "residuals": cloud(
@@ -230,7 +241,8 @@ class FitViews:
         if fit.chosen:
             support = self._smooth(fit, margin, held, order)
         label = "Slope" if order == 1 else f"Derivative {order}"
-        label += "" if fit.family.link_name == "identity" else f" of {fit.family.link_name}"
+        link = "log hazard" if fit.family.is_survival else fit.family.link_name
+        label += "" if link == "identity" else f" of {link}"
         label += "" if basis.axis.kind == "number" else " per day"
         layers: dict[str, Layer] = {
             "zero": Rules([0], horizontal=True, dash="solid"),
@@ -238,7 +250,7 @@ class FitViews:
             "derivative": Lines(x, mean),
         }
         up = _heights(label, np.append(mean, 0), [support.low, support.high], room=0.5)
-        return Chart(domain_scale(basis), up, layers, grid=False, height=0.45)
+        return Chart(scale_of(fit, margin), up, layers, grid=False, height=0.45)
 
     @cached_property
     def _sample(self) -> Rows:
@@ -271,7 +283,7 @@ class FitViews:
     ) -> dict[str, Layer]:
         layers: dict[str, Layer] = {}
         for number, (name, fit, role) in enumerate(pinned):
-            at = {**held, margin: grid(fit.margins[margin])}
+            at: dict[int, Floats | float] = {**held, margin: grid_of(fit, margin)}
             y = on_scale(fit, scale, section(fit, at) + fit._core.typical_shift)
             y = np.where(self._is_near(at), y, np.nan)
             layers[f"pinned {number}"] = Lines(at[margin], y, role=role, dash="dashed", label=name)
@@ -281,7 +293,7 @@ class FitViews:
         self, fit: Fit, scale: str, sheet: Floats, dragging: bool
     ) -> tuple[Scale, Scale]:
         """The limits of a surface's box, and those of its colours."""
-        if fit._core.rows is None:
+        if not has_heights(fit):
             up, extent = Scale.covering(height_label(fit, scale), sheet, pad=_NET_ROOM), sheet
         else:
             up = self._data_heights(fit, scale, dragging, _NET_ROOM)
@@ -309,6 +321,11 @@ def _heights(label: str, core: Floats, extras: list[Floats], room: float) -> Sca
     inner = Scale.covering(label, core, pad=room)
     tamed = [extra.clip(inner.low, inner.high) for extra in extras]
     return Scale.covering(label, core, *tamed, pad=_PAD)
+
+
+def _sheet_grid(fit: Fit, place: int) -> Floats:
+    margin, observed = fit.margins[place], fit._core.description.ranges[place]
+    return np.union1d(sheet_grid(margin), observed) if margin.ends.straight else sheet_grid(margin)
 
 
 def _boxed(heights: Floats, up: Scale) -> Floats:

@@ -8,6 +8,7 @@ from scipy.ndimage import distance_transform_edt
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.views.regression.reach import scale_of
 
 _CELLS = 128
 #: The least distance that counts as far, as a share of the domain's sides.
@@ -18,7 +19,8 @@ class Nearness:
     """Maps of where the rows of a fit lie, for each pair of its margins."""
 
     def __init__(self, fit: Fit) -> None:
-        self._margins, self._rows = fit.margins, fit._core.rows
+        self._scales = [scale_of(fit, place) for place in range(len(fit.margins))]
+        self._rows = fit._core.rows
         self._maps: dict[tuple[int, int], Bools] = {}
 
     def __call__(self, at: Mapping[int, Floats | float]) -> Bools:
@@ -29,8 +31,7 @@ class Nearness:
         return near
 
     def _cells(self, place: int, numbers: Floats | float) -> Ints:
-        low, high = self._margins[place].bounds
-        cells = (np.asarray(numbers) - low) / (high - low) * _CELLS
+        cells = self._scales[place].to_shares(numbers) * _CELLS
         return cells.clip(0, _CELLS - 1).astype(np.intp)
 
     def _map(self, *places: int) -> Bools:

@@ -14,55 +14,82 @@ from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Bars, Chart, Layer, Rules, Scene
 from splinewidgets.views.bases.lines import domain_scale
-from splinewidgets.views.regression.fit import PARTS, SCALES, FitViews
+from splinewidgets.views.regression.fit import PARTS
+from splinewidgets.views.regression.models import reading
+from splinewidgets.views.regression.models.contrasts import difference_chart, term_charts
+from splinewidgets.views.regression.models.views import ModelViews
+from splinewidgets.views.regression.reach import scale_of
 from splinewidgets.views.regression.reduction import ErrorCurve
 
-_ON_REQUEST = ("smooth", "residuals", "derivative")
-_OF_SMOOTH = ("data", "band", "spline", "slice", "density")
+_ON_REQUEST = ("smooth", "residuals", "derivative", "tests", "difference", "terms")
 _STABILITY_BINS = 80
 
 
 def fit_scenes(
     fit: Fit,
     *,
-    show: Collection[str] = PARTS,
-    scale: str = "response",
+    show: Collection[str] | None = None,
+    scale: str | None = None,
     margins: Sequence[int | str] | None = None,
     at: Mapping[int | str, Any] | None = None,
+    versus: Any = None,
+    held: Mapping[str, Any] | None = None,
+    contrast: Sequence[Any] | None = None,
 ) -> dict[str, Scene]:
-    """The curve, or a surface over two `margins` with its slice; the others are held `at` values.
-
-    `show` names any of "data", "band", "spline", "polygon", "knots", "slice", "smooth",
-    "residuals" and "derivative". `scale` is "response" or "link".
-    """
-    show = [one_of(part, "show", PARTS + _ON_REQUEST) for part in _listed(show)]
-    scale, places, held = one_of(scale, "scale", SCALES), _places(fit, margins), _held(fit, at)
-    views, first = FitViews(fit), places[0]
+    """The curve, or a surface over two `margins` with its slice. `views.scenes` has the options."""
+    scale = reading.read_scale(fit, "ratio" if scale is None and versus is not None else scale)
+    listed = usual_parts(fit, scale) if show is None else _listed(show)
+    show = [one_of(part, "show", PARTS + _ON_REQUEST) for part in listed]
+    reference = reading.read_versus(fit, versus) if scale == "ratio" else None
+    fit, pair = (
+        reading.holding(fit, reading.read_held(fit, held)),
+        reading.read_contrast(fit, contrast),
+    )
+    places, where = _places(fit, margins), _held(fit, at)
+    views, first = ModelViews(fit), places[0]
     scenes: dict[str, Scene] = {}
     if len(places) == 2:
-        pair = first, places[1]
-        scenes["surface"] = views.surface(fit, margins=pair, at=held, show=show, scale=scale)
+        both = first, places[1]
+        scenes["surface"] = views.surface(fit, margins=both, at=where, show=show, scale=scale)
     if len(places) == 1 or "slice" in show:
         name = "fit" if len(fit.margins) == 1 else "slice"
-        scenes[name] = views.curve(fit, show=show, scale=scale, margin=first, at=held)
+        scenes[name] = views.curve(
+            fit, show=show, scale=scale, margin=first, at=where, versus=reference
+        )
+    if "difference" in show:
+        scenes["difference"] = difference_chart(fit._core, pair, scale)
     if "residuals" in show:
         scenes["residuals"] = views.residuals(fit, margin=first)
     if "derivative" in show:
-        scenes["derivative"] = views.derivative(fit, margin=first, at=held)
+        scenes["derivative"] = views.derivative(fit, margin=first, at=where)
+    if "terms" in show:
+        scenes |= {f"term {name}": chart for name, chart in term_charts(fit._core, scale).items()}
     return scenes
 
 
+def usual_parts(fit: Fit, scale: str) -> list[str]:
+    """What a figure shows unasked. One of ratios, groups or terms is meant for a paper."""
+    formula, is_curve = fit._core.formula, len(fit.margins) == 1
+    is_grouped = is_curve and formula.by is not None
+    is_plain = formula.shape or not (scale == "ratio" or is_grouped or formula.smooths)
+    parts = [part for part in PARTS if is_plain or part != "polygon"]
+    extras = {"tests": scale == "ratio", "difference": is_grouped, "terms": formula.smooths}
+    return parts + [part for part, applies in extras.items() if applies]
+
+
 def smooth_scenes(
-    smooth: Smooth, *, show: Collection[str] = _OF_SMOOTH, **options: Any
+    smooth: Smooth, *, show: Collection[str] | None = None, **options: Any
 ) -> dict[str, Scene]:
     """As `fit_scenes`, without the fine basis. "density" adds where a curve's knots belong."""
-    parts = _listed(show)
+    usual = usual_parts(smooth, reading.read_scale(smooth, options.get("scale")))
+    usual = [part for part in usual if part not in ("polygon", "knots")]
+    parts = [*usual, "density"] if show is None else _listed(show)
     scenes = fit_scenes(smooth, show=[part for part in parts if part != "density"], **options)
     if "density" in parts and smooth._core.density is not None:
         places, chances = smooth._core.density
         up = Scale("Knot chance", 0, 1.05 * chances.max() or 1.0)
         area = Band(places, 0 * chances, chances, role="extra", opacity=0.7)
-        across = domain_scale(smooth.margins[0])
+        across = scale_of(smooth, 0)
         scenes["density"] = Chart(across, up, {"density": area}, grid=False, height=0.35)
     return scenes
 

@@ -68,8 +68,15 @@ def on_scale(fit: Fit, scale: str, eta: Floats) -> Floats:
     return eta if scale == "link" else fit.family.inverse(eta)
 
 
+def has_heights(fit: Fit) -> bool:
+    """Whether there are rows to draw beside the curve. A time to an event has no place there."""
+    return fit._core.rows is not None and not fit.family.is_survival
+
+
 def height_label(fit: Fit, scale: str) -> str:
     """The name of y on a scale."""
+    if fit.family.is_survival:
+        return "Relative hazard" if scale == "response" else "log(relative hazard)"
     is_plain = scale == "response" or fit.family.link_name == "identity"
     return fit.response if is_plain else f"{fit.family.link_name}({fit.response})"
 
@@ -78,8 +85,12 @@ def conditions(fit: Fit, held: Mapping[int, float]) -> str:
     """The values at which margins, covariates and the offset are held, in words."""
     axes = [margin.axis for margin in fit.margins]
     texts = [f"{axes[place].name} = {axes[place].format(at)}" for place, at in held.items()]
+    chosen = dict(fit._core.formula.held)
     for each in fit._core.description.covariates:
-        rounded = float(f"{each.mean:.4g}") if each.axis.kind == "number" else each.mean
-        texts.append(f"{each.name} = {each.typical if each.levels else each.axis.format(rounded)}")
+        value = chosen.get(each.name, each.mean)
+        if each.axis.kind == "number" and each.name not in chosen:
+            value = float(f"{value:.4g}")
+        text = each.levels[int(value)] if each.levels else each.axis.format(value)
+        texts.append(f"{each.name} = {text}")
     texts += ["offset = 0"] * fit._core.description.has_offset
     return f"At {', '.join(texts)}" if texts else ""
