@@ -1,0 +1,1 @@
+"""How an explorer lives in a notebook: its call, its saved output, and its end."""

@@ -1,0 +1,187 @@
+"""The call that opened an explorer: finding it in its cell, and writing arguments into it."""
+
+import ast
+import inspect
+import linecache
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from types import FrameType
+
+WIDTH = 88
+#: Options that cannot stand beside `knots`.
+_INSTEAD_OF_KNOTS = {"n_knots", "step", "placement"}
+#: Options that would overrule what is written beside them.
+_OVERRULING = {"basis", "settings", None}
+#: What may surround a call that runs exactly once.
+_ONCE = (ast.Module, ast.Expr, ast.Assign, ast.AnnAssign, ast.NamedExpr, ast.With, ast.If)
+_ONCE += (ast.Call, ast.keyword, ast.Tuple, ast.List)  # type: ignore[assignment]
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call, with the source and the syntax tree of its cell or file as they were when it ran."""
+
+    source: str
+    tree: ast.Module
+    node: ast.Call
+
+    @property
+    def text(self) -> str:
+        return _text(self.source, self.node)
+
+    @property
+    def is_editable(self) -> bool:
+        """Whether more arguments would change this one explorer, and nothing overrule them."""
+        is_starred = any(isinstance(argument, ast.Starred) for argument in self.node.args)
+        is_overruled = any(keyword.arg in _OVERRULING for keyword in self.node.keywords)
+        return not (is_starred or is_overruled) and _runs_once(self.tree, self.node)
+
+    def having(self, options: Mapping[str, str], names: Collection[str]) -> str:
+        """The call with these options, given as source. `names` are all that an explorer sets."""
+        return self._laid_out(self.source, self.node, options, names) if options else self.text
+
+    def written(self, cell: str, options: Mapping[str, str], names: Collection[str]) -> str | None:
+        """The cell's present source with `options` in the call; None if the call has changed."""
+        try:
+            tree = _parse(cell)
+        except (SyntaxError, ValueError):
+            return None
+        then, now = (_like(self.node, each, names) for each in (self.tree, tree))
+        if len(then) != len(now) or not _runs_once(tree, node := now[then.index(self.node)]):
+            return None
+        start, end = _span(cell, node)
+        edited = cell[:start] + self._laid_out(cell, node, options, names) + cell[end:]
+        return with_imports(edited) if any("pd." in each for each in options.values()) else edited
+
+    def _laid_out(
+        self, source: str, node: ast.Call, options: Mapping[str, str], names: Collection[str]
+    ) -> str:
+        """`node` with its own data and comments, the options that ran, and `options` over those."""
+        dropped = {*options, *(_INSTEAD_OF_KNOTS if "knots" in options else ())}
+        ran = {each.arg: _text(self.source, each) for each in self.node.keywords}
+        ran = {name: text for name, text in ran.items() if name not in dropped}
+        parts = sorted([*node.args, *node.keywords], key=lambda part: _span(source, part))
+        ends = [_span(source, part)[0] for part in parts] + [_span(source, node)[1]]
+        opening = source[_span(source, node.func)[1] : ends[0]]
+        own, remarks = [("", _comments(opening))], {}
+        for part, end in zip(parts, ends[1:], strict=True):
+            comments = _comments(source[_span(source, part)[1] : end])
+            name = getattr(part, "arg", None)
+            if not _is_tunable(part, names) or name in ran:
+                own.append((ran.pop(name, None) or _text(source, part), comments))
+            else:
+                remarks[name if name in options else None] = comments
+        own += [(text, "") for text in ran.values()] + [("", remarks.get(None, ""))]
+        added = [(f"{name}={text}", remarks.get(name, "")) for name, text in options.items()]
+        start = _span(source, node)[0]
+        before = source[source.rfind("\n", 0, start) + 1 : start]
+        return call_source(_text(source, node.func), own, added, before)
+
+
+def find_call(frame: FrameType | None, function: object) -> Call | None:
+    """The call of `function` that `frame` is making, if its source can be read."""
+    where = frame and inspect.getframeinfo(frame, context=0).positions
+    if frame is None or where is None:
+        return None
+    source = "".join(linecache.getlines(frame.f_code.co_filename))
+    try:
+        tree = _parse(source)
+    except (SyntaxError, ValueError):
+        return None
+    for node in ast.walk(tree):
+        if (
+            isinstance(node, ast.Call)
+            and (node.end_lineno, node.end_col_offset) == (where.end_lineno, where.end_col_offset)
+            and _named(node.func, {**frame.f_globals, **frame.f_locals}) is function
+        ):
+            return Call(source, tree, node)
+    return None
+
+
+def call_source(
+    function: str, own: list[tuple[str, str]], added: list[tuple[str, str]], before: str = ""
+) -> str:
+    """A call on one line if it fits after `before`; or else with a line for each `added` argument.
+
+    Each argument comes with its comment. The user's `own` share lines, and are not re-indented.
+    """
+    line = f"{function}({', '.join(text for text, _ in own + added if text)})"
+    has_comments = any(comment for _, comment in own + added)
+    if len(before + line) <= WIDTH and "\n" not in line and not has_comments:
+        return line
+    margin = "\n" + before[: len(before) - len(before.lstrip())]
+    inner = margin + "    "
+    lines: list[str] = []
+    is_open = False
+    for text, comment in filter(any, own):
+        entry = f"{text},  {comment}".strip() if text else comment
+        if is_open and text and len(inner + lines[-1] + entry) <= WIDTH and "\n" not in entry:
+            lines[-1] += f" {entry}"
+        else:
+            lines.append(entry)
+        is_open = not comment and "\n" not in entry
+    lines += [f"{text},  {comment}".strip().replace("\n", inner) for text, comment in added]
+    return f"{function}({inner}{inner.join(lines)}{margin})"
+
+
+def with_imports(cell: str) -> str:
+    """The cell with pandas imported, which times need."""
+    line = "import pandas as pd\n"
+    return cell if line in cell else line + cell
+
+
+def _parse(source: str) -> ast.Module:
+    """The tree of a cell. Lines of IPython's own syntax count as comments."""
+    try:
+        return ast.parse(source)
+    except SyntaxError:
+        if source.lstrip().startswith("%%"):  # The magic decides how often its body runs.
+            raise
+        return ast.parse(re.sub(r"(?m)^[%!]", "#", source))
+
+
+def _named(node: ast.expr, scope: Mapping[str, object]) -> object:
+    if isinstance(node, ast.Attribute):
+        owner = _named(node.value, scope)
+        return getattr(owner, node.attr, None) if inspect.ismodule(owner) else None
+    return scope.get(node.id) if isinstance(node, ast.Name) else None
+
+
+def _runs_once(parent: ast.AST, node: ast.Call) -> bool:
+    children = ast.iter_child_nodes(parent) if isinstance(parent, _ONCE) else ()
+    return parent is node or any(_runs_once(child, node) for child in children)
+
+
+def _is_tunable(part: ast.AST, names: Collection[str]) -> bool:
+    return isinstance(part, ast.keyword) and (part.arg in names or part.arg in _INSTEAD_OF_KNOTS)
+
+
+def _like(call: ast.Call, tree: ast.Module, names: Collection[str]) -> list[ast.Call]:
+    """The calls in a tree that differ from this one only in what an explorer sets, in order."""
+
+    def fixed(node: ast.Call) -> list[str]:
+        parts = node.func, *node.args, *node.keywords
+        return [ast.dump(part) for part in parts if not _is_tunable(part, names)]
+
+    calls = [n for n in ast.walk(tree) if isinstance(n, ast.Call) and fixed(n) == fixed(call)]
+    return sorted(calls, key=lambda node: (node.lineno, node.col_offset))
+
+
+def _comments(between: str) -> str:
+    return "  ".join(re.findall(r"#.*", between))
+
+
+def _span(source: str, node: ast.expr | ast.keyword) -> tuple[int, int]:
+    """Where a node starts and ends, in characters. The tree counts bytes within lines."""
+    lines = source.encode().splitlines(keepends=True)
+
+    def offset(line: int | None, column: int | None) -> int:
+        assert line is not None
+        return len((b"".join(lines[: line - 1]) + lines[line - 1][:column]).decode())
+
+    return offset(node.lineno, node.col_offset), offset(node.end_lineno, node.end_col_offset)
+
+
+def _text(source: str, node: ast.expr | ast.keyword) -> str:
+    return source[slice(*_span(source, node))]
