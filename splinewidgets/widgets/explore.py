@@ -1,5 +1,6 @@
 """One call that opens the right explorer."""
 
+import sys
 from pkgutil import resolve_name
 from typing import Any
 
@@ -71,4 +72,5 @@ def explore(x: Any, y: Any = None, *, settings: Settings | None = None, **option
         except BaseException:
             explorer.close()
             raise
+    explorer._keeper.opened(sys._getframe(1), explore, values)
     return explorer

@@ -5,10 +5,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 from uuid import uuid4
+from weakref import WeakSet
 
 import anywidget
 import traitlets
 from ipywidgets import Widget
+from ipywidgets.widgets.widget import _instances
 
 
 class PatientWidget(anywidget.AnyWidget):
@@ -44,3 +46,19 @@ def one_message(widgets: Sequence[Widget], carrier: Widget) -> Iterator[None]:
         if parts:
             batch = [(widget.model_id, data, len(buffers)) for widget, data, buffers in parts]
             carrier.send({"batch": batch}, [each for *_, buffers in parts for each in buffers])
+
+
+@contextmanager
+def unregistered(widgets: list[Widget]) -> Iterator[None]:
+    """Let the garbage collector take any of these widgets, which then closes. Empties the list."""
+    survivors = WeakSet(widgets)
+    while widgets:
+        widgets[-1].comm.on_msg(None)
+        del _instances[widgets.pop().model_id]
+    try:
+        yield
+    finally:
+        for widget in survivors:
+            if widget.comm is not None:
+                _instances[widget.model_id] = widget
+                widget.comm.on_msg(widget._handle_msg)

@@ -1,29 +1,26 @@
 /** @import { AnyModel } from "@anywidget/types" */
+/** @import { Ask } from "./asking.js" */
 import { button } from "../shared/buttons.js";
 import { make } from "../shared/dom.js";
-import { post } from "../shared/edits.js";
 
 /** The "Copy code" button, and the panel that shows what it copied beside other languages. */
 export class CodePanel {
   element = make("div", { className: "sw-code", role: "dialog", ariaLabel: "Code", hidden: true });
-  #asked = false;
 
   /**
    * @param {AnyModel<any>} model
+   * @param {Ask} ask
    * @param {AbortSignal} signal
    */
-  constructor(model, signal) {
+  constructor(model, ask, signal) {
     const hint = "Copy a script that rebuilds what is on screen";
     this.button = button({ icon: "code", label: "Copy code", hint }, () => {
-      this.#asked = true;
-      post(model, this.element, { press: "code" });
+      this.#open(model.get("scripts"));
+      ask("code"); // The data may have changed under their name.
     });
-    model.on("msg:custom", (/** @type {{scripts: [string, string][]}} */ { scripts }) => {
-      if (this.#asked) this.#open(scripts); // Only in the view whose button was pressed.
-      this.#asked = false;
-    });
+    model.on("change:revision", () => close());
+    model.on("change:scripts", () => this.element.hidden || this.#open(model.get("scripts")));
     const close = () => (this.element.hidden = true);
-    model.on("change:revision", close);
     addEventListener("keydown", ({ key }) => key === "Escape" && close(), {
       capture: true,
       signal,
@@ -40,7 +37,7 @@ export class CodePanel {
     const sections = scripts.map(([language, text]) => section(language, text));
     this.element.replaceChildren(...sections.map(({ element }) => element));
     this.element.hidden = false;
-    sections[0].copy();
+    sections[0]?.copy();
   }
 }
 

@@ -1,16 +1,16 @@
 /** @import { RenderProps } from "@anywidget/types" */
+import { asking } from "./asking.js";
 import { CodePanel } from "./code.js";
+import { keepingButtons } from "./keeping.js";
+import { Resting } from "./resting.js";
 import { button } from "../shared/buttons.js";
 import { claim, follow, mount } from "../shared/dom.js";
 import { post } from "../shared/edits.js";
 import { initialize } from "../shared/internals.js";
 
-// Drawing the static picture holds up the kernel, so it waits for a pause in the work.
-const REST_MS = { pointerInside: 2500, pointerOutside: 300 };
-
 /**
  * The buttons that every explorer has, and what it does as a whole: shortcuts and resting.
- * @param {RenderProps<{can_undo: boolean, can_redo: boolean, can_reset: boolean, revision: number}>} props
+ * @param {RenderProps<any>} props
  */
 function render({ model, el, signal }) {
   const press = (/** @type {string} */ name) => post(model, el, { press: name });
@@ -19,8 +19,11 @@ function render({ model, el, signal }) {
   const undo = action("undo", "Undo", "Undo (Ctrl+Z)");
   const redo = action("redo", "Redo", "Redo (Ctrl+Shift+Z)");
   const reset = action("reset", "Reset", "Go back to the start");
-  const panel = new CodePanel(model, signal);
-  mount(el, "sw-session", undo, redo, reset, panel.button, panel.element);
+  const ask = asking(model, el);
+  const panel = new CodePanel(model, ask, signal);
+  const resting = new Resting(model, el, ask, signal);
+  const { first, last } = keepingButtons({ model, el, signal }, ask, resting);
+  mount(el, "sw-session", ...first, undo, redo, reset, panel.button, ...last, panel.element);
 
   // A disabled button would drop the focus, and the shortcuts with it.
   follow(model, () => {
@@ -56,28 +59,6 @@ function render({ model, el, signal }) {
     },
     options,
   );
-
-  let timer = 0;
-  let stale = false;
-  const restAfter = (/** @type {number} */ delay) => {
-    clearTimeout(timer);
-    if (!stale) return;
-    timer = setTimeout(() => {
-      if (frame()?.matches(":active")) return restAfter(delay);
-      stale = false;
-      press("rest");
-    }, delay);
-  };
-  model.on("change:revision", () => {
-    stale = true;
-    restAfter(REST_MS.pointerInside);
-  });
-  addEventListener(
-    "pointerover",
-    (event) => restAfter(inside(event) ? REST_MS.pointerInside : REST_MS.pointerOutside),
-    options,
-  );
-  signal.addEventListener("abort", () => clearTimeout(timer));
 }
 
 export default { initialize, render };

@@ -52,22 +52,6 @@ class Toolbar(Buttons):
         super().__init__({name: action.run for name, action in actions.items()}, _actions=looks)
 
 
-class SessionBar(Buttons):
-    """Undo, redo, reset and copy code. It presses "rest" when the user pauses after a change."""
-
-    _esm = bundle("session/session_bar.js")
-    _css = bundle("session/session_bar.css")
-
-    can_undo = traitlets.Bool().tag(sync=True)
-    can_redo = traitlets.Bool().tag(sync=True)
-    can_reset = traitlets.Bool().tag(sync=True)
-    revision = traitlets.Int().tag(sync=True)
-
-    def offer(self, scripts: Mapping[str, str]) -> None:
-        """Show scripts by language, and copy the first."""
-        self.send({"scripts": list(scripts.items())})
-
-
 class StatusBar(Buttons):
     """Figures, notes, the last error, and the running task with its progress and Stop button."""
 

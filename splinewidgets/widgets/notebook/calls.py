@@ -9,13 +9,22 @@ from dataclasses import dataclass
 from types import FrameType
 
 WIDTH = 88
-#: Options that cannot stand beside `knots`.
-_INSTEAD_OF_KNOTS = {"n_knots", "step", "placement"}
 #: Options that would overrule what is written beside them.
 _OVERRULING = {"basis", "settings", None}
 #: What may surround a call that runs exactly once.
-_ONCE = (ast.Module, ast.Expr, ast.Assign, ast.AnnAssign, ast.NamedExpr, ast.With, ast.If)
-_ONCE += (ast.Call, ast.keyword, ast.Tuple, ast.List)  # type: ignore[assignment]
+_ONCE = (
+    *(ast.Module, ast.Expr, ast.Assign, ast.AnnAssign, ast.With, ast.If),
+    *(ast.NamedExpr, ast.Call, ast.keyword, ast.Tuple, ast.List),
+)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Arguments to write, as source; those that they displace; and all that could be set."""
+
+    options: Mapping[str, str]
+    displaced: Collection[str]
+    settable: Collection[str]
 
 
 @dataclass(frozen=True)
@@ -37,28 +46,28 @@ class Call:
         is_overruled = any(keyword.arg in _OVERRULING for keyword in self.node.keywords)
         return not (is_starred or is_overruled) and _runs_once(self.tree, self.node)
 
-    def having(self, options: Mapping[str, str], names: Collection[str]) -> str:
-        """The call with these options, given as source. `names` are all that an explorer sets."""
-        return self._laid_out(self.source, self.node, options, names) if options else self.text
+    def having(self, tuning: Tuning) -> str:
+        """The call with the tuning in it."""
+        return self._laid_out(self.source, self.node, tuning) if tuning.options else self.text
 
-    def written(self, cell: str, options: Mapping[str, str], names: Collection[str]) -> str | None:
-        """The cell's present source with `options` in the call; None if the call has changed."""
+    def written(self, cell: str, tuning: Tuning) -> str | None:
+        """The cell's present source with the tuning in the call; None if the call has changed."""
         try:
             tree = _parse(cell)
         except (SyntaxError, ValueError):
             return None
-        then, now = (_like(self.node, each, names) for each in (self.tree, tree))
+        then, now = (_like(self.node, each, tuning.settable) for each in (self.tree, tree))
         if len(then) != len(now) or not _runs_once(tree, node := now[then.index(self.node)]):
             return None
         start, end = _span(cell, node)
-        edited = cell[:start] + self._laid_out(cell, node, options, names) + cell[end:]
-        return with_imports(edited) if any("pd." in each for each in options.values()) else edited
+        before = cell[cell.rfind("\n", 0, start) + 1 : start]
+        call = self._laid_out(cell, node, tuning, before) if tuning.options else self.text
+        return with_imports(cell[:start] + call + cell[end:], tuning)
 
-    def _laid_out(
-        self, source: str, node: ast.Call, options: Mapping[str, str], names: Collection[str]
-    ) -> str:
-        """`node` with its own data and comments, the options that ran, and `options` over those."""
-        dropped = {*options, *(_INSTEAD_OF_KNOTS if "knots" in options else ())}
+    def _laid_out(self, source: str, node: ast.Call, tuning: Tuning, before: str = "") -> str:
+        """`node` with its own data and comments, the options that ran, and the tuning over them."""
+        options, names = tuning.options, tuning.settable
+        dropped = {*options, *tuning.displaced}
         ran = {each.arg: _text(self.source, each) for each in self.node.keywords}
         ran = {name: text for name, text in ran.items() if name not in dropped}
         parts = sorted([*node.args, *node.keywords], key=lambda part: _span(source, part))
@@ -74,8 +83,6 @@ class Call:
                 remarks[name if name in options else None] = comments
         own += [(text, "") for text in ran.values()] + [("", remarks.get(None, ""))]
         added = [(f"{name}={text}", remarks.get(name, "")) for name, text in options.items()]
-        start = _span(source, node)[0]
-        before = source[source.rfind("\n", 0, start) + 1 : start]
         return call_source(_text(source, node.func), own, added, before)
 
 
@@ -125,10 +132,11 @@ def call_source(
     return f"{function}({inner}{inner.join(lines)}{margin})"
 
 
-def with_imports(cell: str) -> str:
-    """The cell with pandas imported, which times need."""
+def with_imports(cell: str, tuning: Tuning) -> str:
+    """The cell with pandas imported, if the tuning has times that need it."""
     line = "import pandas as pd\n"
-    return cell if line in cell else line + cell
+    is_needed = any("pd.Time" in text for text in tuning.options.values())
+    return line + cell if is_needed and line not in cell else cell
 
 
 def _parse(source: str) -> ast.Module:
@@ -154,7 +162,7 @@ def _runs_once(parent: ast.AST, node: ast.Call) -> bool:
 
 
 def _is_tunable(part: ast.AST, names: Collection[str]) -> bool:
-    return isinstance(part, ast.keyword) and (part.arg in names or part.arg in _INSTEAD_OF_KNOTS)
+    return isinstance(part, ast.keyword) and part.arg in names
 
 
 def _like(call: ast.Call, tree: ast.Module, names: Collection[str]) -> list[ast.Call]:

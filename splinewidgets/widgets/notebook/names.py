@@ -4,18 +4,18 @@ import ast
 import builtins
 import re
 from collections.abc import Callable, Iterator, Mapping
-from types import ModuleType
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from splinewidgets.widgets.notebook.calls import Call
 
-#: Whether a value is the data that has this role; None if that cannot be told.
-Recognise = Callable[[str, Any], bool | None]
+#: Whether a value can be seen to be the data that have this role.
+Recognise = Callable[[str, Any], bool]
 Scope = Mapping[str, Any]
 
-_BY_CHANCE = re.compile("rand|rng|sample|shuffle|permut|choice|rvs|pop|next")
+_BY_CHANCE = re.compile(r"rand[omnit]*|default_rng|(re)?sample|shuffle|permutation|choice|rvs|pop|next")
 _STATEFUL = (np.random.Generator, np.random.RandomState, Iterator)
 _MEANINGS = {
     "data": "the table",
@@ -35,7 +35,7 @@ class Names:
 
     def __init__(self, recognise: Recognise) -> None:
         self._recognise = recognise
-        self._written: dict[str, tuple[ast.expr, dict[str, int]]] = {}
+        self._written: dict[str, tuple[ast.expr, dict[str, int], bool]] = {}
 
     def note(self, call: Call, roles: list[str], scope: Scope) -> None:
         """Remember a call's arguments. `roles` names the positional ones."""
@@ -43,14 +43,14 @@ class Names:
         given = {each.arg: each.value for each in reversed(keywords) if each.arg}
         for role, node in (given | dict(zip(roles, call.node.args, strict=False))).items():
             if _is_repeatable(node, scope):
-                self._written[role] = node, _identities(node, scope)
+                self._written[role] = node, _identities(node, scope), self._holds(role, node, scope)
 
     def find(self, role: str, scope: Scope) -> str | None:
         """An expression for an input, or None if the data have no name."""
         if role in self._written:
-            node, identities = self._written[role]
+            node, identities, is_checkable = self._written[role]
             is_same = identities == _identities(node, scope)
-            if is_same and self._check(role, node, scope) is not False:
+            if is_same and (not is_checkable or self._holds(role, node, scope)):
                 return ast.unparse(node)
         variables = [(name, value) for name, value in scope.items() if not name.startswith("_")]
         # A projection or an FPCA holds its curves.
@@ -60,14 +60,19 @@ class Names:
                     return name + path
         return None
 
-    def _check(self, role: str, node: ast.expr, scope: Scope) -> bool | None:
-        """Whether the data are unchanged. None of the user's calls is made again to find out."""
+    def _holds(self, role: str, node: ast.expr, scope: Scope) -> bool:
+        """Whether an expression is seen to give the data. None of the user's calls is made."""
         if any(isinstance(part, ast.Call) for part in ast.walk(node)):
-            return None
+            return False
         try:
             return self._recognise(role, eval(ast.unparse(node), dict(scope)))
         except (AttributeError, LookupError, NameError, TypeError, ValueError):
             return False
+
+
+def scope_of(frame: FrameType) -> Scope:
+    """The variables that code in a frame can see."""
+    return {**frame.f_globals, **frame.f_locals}
 
 
 def inputs(script: str) -> list[ast.Name]:
@@ -119,9 +124,8 @@ def _is_repeatable(node: ast.expr, scope: Scope) -> bool:
             while isinstance(root, ast.Attribute):
                 root = root.value
             owner = scope.get(root.id) if isinstance(root, ast.Name) else None
-            home = None if isinstance(owner, ModuleType) else getattr(owner, "__module__", None)
-            words = (each.attr for each in ast.walk(part.func) if isinstance(each, ast.Attribute))
-            words = (*words, getattr(part.func, "id", ""))  # type: ignore[assignment]
-            if home == scope.get("__name__", "") or any(map(_BY_CHANCE.match, words)):
+            home = getattr(owner, "__module__", None)
+            words = re.findall(r"\w+", ast.unparse(part.func))[-2:]
+            if home == scope.get("__name__", "") or any(map(_BY_CHANCE.fullmatch, words)):
                 return False
     return True

@@ -1,5 +1,6 @@
 """What every explorer can do, built once on its snapshot."""
 
+import sys
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -7,21 +8,23 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-from IPython.display import display
-from ipywidgets import VBox
 
 from splinewidgets import figures
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.settings import Settings
 from splinewidgets.scenes.scene import Scene
 from splinewidgets.widgets.controls import Control, StatusBar
-from splinewidgets.widgets.controls.bars import SessionBar
+from splinewidgets.widgets.controls.session import SessionBar
 from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import History, Snapshot
 from splinewidgets.widgets.explorers.core.kernel import uninterrupted
 from splinewidgets.widgets.explorers.core.runner import Runner, Stopped, Work
-from splinewidgets.widgets.explorers.core.settings import settings_of, values_in
-from splinewidgets.widgets.explorers.core.still import Still, opening_progress
+from splinewidgets.widgets.explorers.core.settings import in_units, settings_of, values_in
+from splinewidgets.widgets.explorers.core.progress import opening_progress
+from splinewidgets.widgets.explorers.core.keeper import Keeper
+from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
+from splinewidgets.widgets.notebook.names import named, scope_of
+from splinewidgets.widgets.notebook.recognition import recognises
 from splinewidgets.widgets.frontend import close_tree
 from splinewidgets.widgets.turns import TURN
 
@@ -66,6 +69,8 @@ class Explorer(Generic[P, R]):
     """
 
     kind: ClassVar[str]
+    #: Options of the opening call that cannot stand beside `knots`.
+    _instead_of_knots: ClassVar[tuple[str, ...]] = ("n_knots",)
 
     def __init__(self, parameters: P) -> None:
         with opening_progress() as progress:
@@ -78,18 +83,11 @@ class Explorer(Generic[P, R]):
         self._notice = ""
         self._observers: list[Callable[[Any], object]] = []
         self._bound: list[tuple[Control, str]] = []
-        self._still = Still(lambda: figures.png(self._scenes()))
         self.status = StatusBar({"stop": self.stop})
-        self.session = SessionBar(
-            {
-                "undo": self.undo,
-                "redo": self.redo,
-                "reset": self.reset,
-                "code": self._offer_code,
-                "rest": self._still.refresh,
-            }
-        )
-        self.widget = VBox()
+        self._keeper = Keeper(self)
+        travel = {"undo": self.undo, "redo": self.redo, "reset": self.reset}
+        self.session = SessionBar(travel | self._keeper.buttons)
+        self.widget = ExplorerBox(self)
         self._build().fill(self.widget, self.session, self.status)
         try:
             self._draw(dragging=False)
@@ -145,13 +143,18 @@ class Explorer(Generic[P, R]):
         values = values_in(settings, self.kind, self._given_options())
         self._change(lambda old: self._replaced(old, values))
 
-    def code(self, language: str = "python") -> str:
+    def code(self, language: str = "python", **names: str) -> str:
         """A script with no widget that leaves what is on screen in `result`.
+
+        It uses your own names for the data. Where they have none it has `...`, and says what to
+        put there.
 
         Parameters
         ----------
         language : {"python", "r"}
             A regression also has its spline as a term for an R formula.
+        **names : str
+            What to call the data instead, such as `data="table"` or `curves="spectra"`.
 
         Returns
         -------
@@ -161,7 +164,11 @@ class Explorer(Generic[P, R]):
             scripts = {name.lower(): text for name, text in self._scripts().items()}
         if str(language).lower() not in scripts:
             raise ValueError(f"language must be one of {list(scripts)}, not {language!r}")
-        return scripts[language.lower()]
+        if language.lower() != "python":
+            return scripts[language.lower()]
+        scope = scope_of(sys._getframe(1))
+        find = partial(self._keeper.names.find, scope=scope)
+        return named(scripts["python"], lambda role: names.get(role) or find(role))
 
     def figure(self) -> "Figure":
         """What is on screen as a static figure. It needs no browser.
@@ -207,7 +214,7 @@ class Explorer(Generic[P, R]):
         """Stop any work and free every widget. `result`, `code` and `figure` go on working."""
         with TURN:
             self.stop()
-            self._still.close()
+            self._keeper.rest_if_stale()
             self._closed = True
             close_tree(self.widget)
 
@@ -215,12 +222,8 @@ class Explorer(Generic[P, R]):
         return f"<{type(self).__name__} of {self.result!r}>"
 
     def _ipython_display_(self) -> None:
-        if not self._closed:
-            self.widget.add_class("sw-pictured")
-            # This text is never updated, so it must say nothing of the model.
-            text = f"An interactive {self.kind} explorer; run the cell to use it."
-            display(self.widget._repr_mimebundle_() | {"text/plain": text}, raw=True)
-        self._still.display()
+        with TURN:
+            self._keeper.display()
 
     # What a subclass gives.
 
@@ -264,6 +267,26 @@ class Explorer(Generic[P, R]):
         """The parameters in a form that means the same even if the data change a little."""
         return self.parameters
 
+    def _options(self) -> dict[str, Any]:
+        """What is on screen as keywords for both the opening call and `update`, in users' units."""
+        parameters = self._lasting()
+        options = {each.name: getattr(parameters, each.name) for each in fields(parameters)}
+        if "knots" in options:
+            options["knots"] = in_units(self.result, options["knots"])
+        return options
+
+    def _needed(self, changed: set[str]) -> Collection[str]:
+        """The options that must be written beside changed ones, or opening would choose anew."""
+        return ()
+
+    def _recognises(self, role: str, value: Any) -> bool:
+        """Whether a value is the data that `_scripts` calls by this name."""
+        return recognises(self.result, role, value)
+
+    def _front(self) -> "Explorer[Any, Any]":
+        """The explorer on screen, for one that turns to another as a page."""
+        return self
+
     def _revise(self, parameters: P, /, **changes: Any) -> P:
         """The parameters after `update(**changes)`. Override it to read users' units."""
         return self._replaced(parameters, changes)
@@ -301,6 +324,7 @@ class Explorer(Generic[P, R]):
             if self._drawing or self._closed:  # A control that is being set has not been edited.
                 return
             self._forget_notice()
+            self._keeper.is_by_hand = True
             underway, old = self._underway, self._latest()
             try:
                 parameters = change(old)
@@ -334,6 +358,7 @@ class Explorer(Generic[P, R]):
         """Do work for the browser, as one step. Stop, an interrupt or another edit stops it."""
         with TURN:
             self._forget_notice()
+            self._keeper.is_by_hand = True
             self._launch(_Underway(name), work, deliver)
 
     def _run(self, name: str, work: Work[Any], deliver: Callable[[Any], None]) -> None:
@@ -500,7 +525,7 @@ class Explorer(Generic[P, R]):
             self._drawing = False
         notes = (*self._notes(), *filter(None, [self._notice]))
         self.status.show(facts=tuple(self._facts().items()), notes=notes, error="")
-        self._still.stale = True
+        self._keeper.touch()
 
     def _report(self, error: Exception) -> None:
         self._draw(dragging=True)  # The controls go back to the last good state.
@@ -515,7 +540,4 @@ class Explorer(Generic[P, R]):
             can_reset=self.parameters != self._history.first.parameters,
             revision=self.session.revision + 1,
         )
-
-    def _offer_code(self) -> None:
-        with self._reporting():
-            self.session.offer(self._scripts())
+        self._keeper.publish()

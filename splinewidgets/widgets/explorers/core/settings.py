@@ -1,4 +1,4 @@
-"""Between an explorer's parameters and its `Settings`."""
+"""Between an explorer's parameters and its `Settings` or its options."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -32,6 +32,20 @@ def values_in(settings: Settings, kind: str, given: Mapping[str, str]) -> dict[s
                 f"{given.get(option)}. Open the explorer with the same {option}="
             )
     return _nested(values, tuple)
+
+
+def in_units(result: Any, numbers: Any) -> Any:
+    """Coordinates on the margins of a result as users give them: a curve's are not nested."""
+    margins = getattr(result, "basis", result).margins
+    if not numbers or not isinstance(numbers[0], tuple):
+        return margins[0].axis.to_user(numbers)
+    lists = [margin.axis.to_user(each) for margin, each in zip(margins, numbers, strict=True)]
+    return per_margin_option(lists)
+
+
+def per_margin_option(values: Any) -> Any:
+    """A value for each margin, or a curve's only one."""
+    return values[0] if len(values) == 1 else values
 
 
 def _nested(value: Any, sequence: type) -> Any:

@@ -1,7 +1,11 @@
-"""The line breaks of exported code."""
+"""The literals and line breaks of exported code."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 _WIDTH = 76
 
@@ -28,3 +32,19 @@ def packed(opening: str, items: Iterable[str], closing: str, last: str = ",") ->
         else:
             lines.append(item)
     return spread(opening, lines, closing, last)
+
+
+def literal(value: Any) -> str:
+    """Source for the value of an option, exactly. Some times need pandas imported as `pd`."""
+    if isinstance(value, Mapping):
+        return spread("{", (f"{literal(key)}: {literal(value[key])}" for key in value), "}")
+    if isinstance(value, list | tuple | np.ndarray | pd.Index):
+        items = list(map(literal, value))
+        return (spread if any(item[0] in "[{" for item in items) else packed)("[", items, "]")
+    if isinstance(value, pd.Timestamp):
+        text = literal(str(value).removesuffix(" 00:00:00"))
+        return f"pd.Timestamp({literal(str(value.tz_convert('UTC')))})" if value.tz else text
+    if isinstance(value, pd.Timedelta):
+        return f"pd.Timedelta({literal(str(value))})"
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    return f'"{text[1:-1]}"' if isinstance(value, str) and '"' not in text else text
