@@ -42,6 +42,12 @@ def save(value: Any, file: File) -> None:
     ...     print(load(f"{folder}/line.json").predict(1.5).round(6))
     4.0
     """
+    text = dumps(value)
+    _replace(read_path(file), text)
+
+
+def dumps(value: Any) -> str:
+    """The text of the file that `save` writes."""
     data = encode(_savable(value))
     try:
         decode(data)
@@ -51,7 +57,7 @@ def save(value: Any, file: File) -> None:
             "and levels to text, numbers or dates"
         ) from error
     header = f'{_OPENING},\n"version": {VERSION},\n"sha256": "{_checksum(data)}"'
-    _replace(read_path(file), f'{header},\n"value": {json.dumps(data, allow_nan=False)}\n}}\n')
+    return f'{header},\n"value": {json.dumps(data, allow_nan=False)}\n}}\n'
 
 
 def load(file: File) -> Any:
@@ -76,7 +82,15 @@ def load(file: File) -> Any:
     array([4., 7.])
     """
     path = read_path(file)
-    document = _document(path)
+    return _value(_document(path), path)
+
+
+def loads(text: str, name: str) -> Any:
+    """The value in what `dumps` gave. Errors call it by `name`."""
+    return _value(json.loads(text), name)
+
+
+def _value(document: dict[str, Any], path: object) -> Any:
     version, data = document.get("version"), document.get("value")
     if isinstance(version, int) and version > VERSION:
         raise ValueError(

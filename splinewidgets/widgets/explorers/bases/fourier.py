@@ -73,6 +73,9 @@ class FourierPlayground(Explorer[Parameters, Spline]):
         derivative = whole_number(new.derivative, "derivative", most=max(_DERIVATIVES))
         return Parameters(count, (*new.coef, *square_wave.round(4).tolist()), derivative)
 
+    def _options(self, parameters: Parameters) -> dict[str, Any]:
+        return super()._options(parameters) | {"coef": self.outcome.coef}
+
     def _compute(
         self,
         parameters: Parameters,

@@ -1,5 +1,6 @@
 """A game: place knots by hand, then see where an algorithm puts as many."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -31,7 +32,14 @@ MAX_CHALLENGE_KNOTS = 100
 
 
 def challenge(
-    x: Any, y: Any = None, *, n_knots: int = 5, algorithm: str = "optimise", **options: Any
+    x: Any,
+    y: Any = None,
+    *,
+    n_knots: int = 5,
+    algorithm: str = "optimise",
+    knots: Any = None,
+    revealed: bool = False,
+    **options: Any,
 ) -> "Challenge":
     """Place `n_knots` knots by hand, then reveal those of an algorithm.
 
@@ -43,6 +51,10 @@ def challenge(
         How many knots each player has.
     algorithm : {"optimise", "greedy"}, default "optimise"
         The opponent: `optimize_knots`, or the published method.
+    knots : array, optional
+        The player's knots to begin with; by default equally spaced.
+    revealed : bool, default False
+        Whether the algorithm's knots and score are on show.
     **options
         Those of `fit`, such as `data`. With curves, `degree` and `boundary`.
 
@@ -63,24 +75,29 @@ def challenge(
     """
     n_knots = whole_number(n_knots, "n_knots", least=1, most=MAX_CHALLENGE_KNOTS)
     one_of(algorithm, "algorithm", ALGORITHMS)
-    if given := {"knots", "basis"} & set(options):
-        raise TypeError(
-            f"A challenge takes n_knots, not {given.pop()}; the player places the knots"
-        )
+    if "basis" in options:
+        raise TypeError("A challenge takes n_knots, not basis; the player places the knots")
+    play = {"algorithm": algorithm, "revealed": revealed}
+    play |= {} if knots is None else {"knots": knots}
     if isinstance(x, Curves) != (y is None):
         raise TypeError("A challenge takes x and y, or Curves alone")
     if isinstance(x, Curves):
         basis = BSplineBasis(even_knots(x.bounds, n_knots), domain=x.bounds, axis=x.axis, **options)
-        return Challenge(project(x, basis), algorithm, CurveSample(x), _projection_script)
-    first = fit(x, y, n_knots=n_knots, **options)
-    if not isinstance(first.basis, BSplineBasis):
-        raise ValueError("A challenge takes one x variable; sw.explore places the knots of a net")
-    even = first.refit(first.basis.with_knots(even_knots(first.basis.bounds, n_knots)))
-    return Challenge(even, algorithm, RowSample(even), fit_script)
+        game = Challenge(project(x, basis), CurveSample(x), _projection_script, **play)
+    else:
+        first = fit(x, y, n_knots=n_knots, **options)
+        if not isinstance(first.basis, BSplineBasis):
+            raise ValueError(
+                "A challenge takes one x variable; sw.explore places the knots of a net"
+            )
+        even = first.refit(first.basis.with_knots(even_knots(first.basis.bounds, n_knots)))
+        game = Challenge(even, RowSample(even), fit_script, **play)
+    game._keeper.opened(sys._getframe(1), challenge, (x,) if y is None else (x, y))
+    return game
 
 
 def _projection_script(projection: Projection) -> str:
-    made = f"{imports(projection.basis)}# Expects: curves\nbasis = {basis_source(projection.basis)}"
+    made = f"{imports(projection.basis)}basis = {basis_source(projection.basis)}"
     return f"{made}\nresult = sw.project(curves, basis)\n"
 
 
@@ -100,14 +117,15 @@ class Challenge(Explorer[Parameters, Any]):
     """
 
     kind = "challenge"
+    _instead_of_knots = ()
 
     def __init__(
-        self, even: Fit | Projection, algorithm: str, sample: Any, script: Callable[[Any], str]
+        self, even: Fit | Projection, sample: Any, script: Callable[[Any], str], **options: Any
     ) -> None:
         self._even, self._sample, self._script = knotted(even), sample, script
         self._basis, self._allowed = self._even.margins[0], self._even.counts[0]
         self._rivals: dict[str, Any] = {}
-        super().__init__(Parameters(self._even.knots[0], algorithm))
+        super().__init__(self._revise(Parameters(self._even.knots[0], "optimise"), **options))
 
     @property
     def score(self) -> float:

@@ -267,11 +267,10 @@ class Explorer(Generic[P, R]):
         """The parameters in a form that means the same even if the data change a little."""
         return self.parameters
 
-    def _options(self) -> dict[str, Any]:
-        """What is on screen as keywords for both the opening call and `update`, in users' units."""
-        parameters = self._lasting()
+    def _options(self, parameters: P) -> dict[str, Any]:
+        """Parameters as keywords that both the opening call and `update` take, in users' units."""
         options = {each.name: getattr(parameters, each.name) for each in fields(parameters)}
-        if "knots" in options:
+        if options.get("knots") is not None:
             options["knots"] = in_units(self.result, options["knots"])
         return options
 

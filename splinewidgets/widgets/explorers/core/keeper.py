@@ -145,7 +145,8 @@ class Keeper:
         return self.leader if self.leader and not self._is_shown else self
 
     def _sources(self) -> dict[str, str]:
-        return {name: literal(value) for name, value in self._explorer._options().items()}
+        options = self._explorer._options(self._explorer._lasting())
+        return {name: literal(value) for name, value in options.items()}
 
     def _take_as_given(self) -> None:
         self._given = self._sources()
@@ -175,7 +176,10 @@ class Keeper:
                 self._found[role] = self.names.find(role, _variables())
             return self._found[role]
 
-        scripts = dict(self._explorer._front()._scripts())
+        try:
+            scripts = dict(self._explorer._front()._scripts())
+        except ValueError as error:  # That must not fail the edit.
+            return {"Python": f"raise ValueError({str(error)!r})\n"}
         return scripts | {"Python": named(scripts["Python"], find)}
 
     def _draw(self, new: bool = False) -> None:

@@ -1,10 +1,9 @@
 """The explorer of a sample of curves and their knots."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
-from ipywidgets import VBox
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.functional.curves import Curves
@@ -14,6 +13,8 @@ from splinewidgets.engine.functional.rivals import bsplines_of
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.greedy.selection import select_knots
 from splinewidgets.engine.knots.models.base import Knots
+from splinewidgets.engine.inputs.arguments import one_of
+from splinewidgets.engine.settings import Settings
 from splinewidgets.scenes.scene import Chart
 from splinewidgets.views.functional.curves import VIEWS, CurvePictures, Overlay, unlabelled
 from splinewidgets.views.functional.errors import amse_chart, rivals_chart
@@ -27,13 +28,16 @@ from splinewidgets.widgets.controls import (
     Toolbar,
 )
 from splinewidgets.widgets.explorers.bases.controls import ends_choice, revising
+from splinewidgets.widgets.explorers.core.explorer import Explorer
+from splinewidgets.widgets.explorers.core.settings import values_in
 from splinewidgets.widgets.explorers.core.frame import Frame, panel, set_visible, stack
 from splinewidgets.widgets.explorers.core.history import Snapshot
-from splinewidgets.widgets.explorers.core.still import opening_progress
+from splinewidgets.widgets.explorers.core.progress import opening_progress
 from splinewidgets.widgets.explorers.curves.basis import Template, form_of, script_start
 from splinewidgets.widgets.explorers.curves.state import Outcome, Parameters, Study
 from splinewidgets.widgets.explorers.fpca.explorer import FPCAExplorer, Leader
 from splinewidgets.widgets.explorers.search.explorer import KnotSearchExplorer
+from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
 _SEARCH_OPTIONS = (
@@ -45,6 +49,7 @@ _SEARCH_OPTIONS = (
     "groups",
     "rng",
 )
+_PAGES = ("knots", "fpca")
 _RULE_NAMES = {
     "elbow": "Elbow",
     "noise": "Noise test",
@@ -60,6 +65,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     The options, and the keywords of `update`, are `step` (so many knots of the path), `knots` or
     `n_knots` (equally spaced); `degree` and `boundary`; `rule` and `threshold`; `start`, the knots
     from which the path starts; `view`; and `curve`, the row shown below, or None for the worst.
+    `page` is "knots" or "fpca", and `fpca` a dict of that page's own options.
     When it opens on curves or a projection, it also takes the options of `select_knots`.
 
     `result` is the `Projection` on screen, and `path` the `KnotPath`.
@@ -69,19 +75,27 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     _defining = ("knots", "degree", "boundary")
 
     def __init__(self, value: Curves | KnotPath | Projection, **options: Any) -> None:
+        later = {name: options.pop(name) for name in ("page", "fpca") if name in options}
+        pins = options.pop("pins", None)
         path = value if isinstance(value, KnotPath) else _searched(value, options)
         template = Template(path.axis, path.bounds)
         if isinstance(value, Projection):
             template, options = Template.of(value), _like(value, path, options)
         self._study = Study(path, template)
         self._fpca: FPCAExplorer | None = None
+        self._page = "knots"
         parameters, note = self._study.opening(options)
         self._opening = self._replaced(parameters, options), note
-        super().__init__(self._opening[0])
+        super().__init__(self._opening[0], pins)
         # The FPCA goes beside this explorer, not inside it, where both would take the undo keys.
         self._own_page = self.widget
-        self.widget = VBox([self._own_page])
+        self.widget = ExplorerBox(self, [self._own_page])
         self.widget.add_class("sw-pages")
+        try:
+            self._set_pages(**later)
+        except BaseException:
+            self.close()
+            raise
 
     @property
     def result(self) -> Projection:
@@ -98,12 +112,45 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         """The number of knots at which the rule on screen stops."""
         return self.outcome.stop
 
+    @property
+    def settings(self) -> Settings:
+        """What was tuned on both pages, without the data, for `sw.save` and `restore`."""
+        own = super().settings
+        return replace(own, values={**own.values, **self._pages()})
+
+    def update(self, **changes: Any) -> None:
+        """Change parameters from Python, as one step. A failure raises and changes nothing.
+
+        Parameters
+        ----------
+        **changes
+            New values, in the data's own units. The class lists the keywords.
+        """
+        page = one_of(changes.pop("page", self._page), "page", _PAGES)
+        of_fpca = changes.pop("fpca", None)
+        super().update(**changes)
+        self._set_pages(page, of_fpca)
+
+    def restore(self, settings: Settings) -> None:
+        """Take on the settings of another curves explorer, and turn to the page that it showed.
+
+        Parameters
+        ----------
+        settings : Settings
+            From `explorer.settings` or `sw.load`.
+        """
+        values = values_in(settings, self.kind, self._given_options())
+        page, of_fpca = values.pop("page", "knots"), values.pop("fpca", None)
+        self._change(lambda old: self._replaced(old, values))
+        self._set_pages(page, of_fpca)
+
     def fpca(self) -> FPCAExplorer:
         """The FPCA explorer that shares this one's basis: a change in either shows in both."""
         if self._fpca is None or self._fpca.closed:
             self._settle()
             leader = Leader(self._adopt, lambda: self._turn_page(to_fpca=False))
             self._fpca = FPCAExplorer(fpca(self.result), _leader=leader)
+            self._fpca._keeper.leader = self._keeper
         return self._fpca
 
     def close(self) -> None:
@@ -114,6 +161,19 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         return self._replaced(self._study.revise(parameters, changes), changes)
+
+    def _options(self, parameters: Parameters) -> dict[str, Any]:
+        return super()._options(parameters) | {"page": "knots", "fpca": None} | self._pages()
+
+    def _needed(self, changed: set[str]) -> Collection[str]:
+        has_own_threshold = "rule" in changed and self.parameters.threshold is not None
+        return [*super()._needed(changed - {"page", "fpca"}), *["threshold"] * has_own_threshold]
+
+    def _display_only(self, parameters: Parameters) -> Collection[str]:
+        return "view", "curve"
+
+    def _front(self) -> Explorer[Any, Any]:
+        return self._fpca if self._fpca and self._page == "fpca" else self
 
     def _compute(
         self,
@@ -243,9 +303,27 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _turn_page(self, to_fpca: bool = True) -> None:
         with self._reporting():
-            other = self.fpca()
-            self.widget.children = [self._own_page, other.widget] if to_fpca else [self._own_page]
-            set_visible(self._own_page, not to_fpca)
+            self._set_pages(_PAGES[to_fpca])
+
+    def _set_pages(self, page: str = "knots", fpca: Mapping[str, Any] | None = None) -> None:
+        if fpca:
+            self.fpca().update(**fpca)
+        if one_of(page, "page", _PAGES) != self._page:
+            other = [self.fpca().widget] if page == "fpca" else []
+            self._page, self.widget.children = page, [self._own_page, *other]
+            set_visible(self._own_page, not other)
+            self._keeper.touch()
+            self._mark_step()
+
+    def _pages(self) -> dict[str, Any]:
+        """The options `page` and `fpca`, where they are not the usual."""
+        pages: dict[str, Any] = {"page": self._page} if self._page != "knots" else {}
+        if self._fpca and not self._fpca.closed:
+            now, first = asdict(self._fpca.parameters), asdict(self._fpca._history.first.parameters)
+            shared = form_of(self.parameters)
+            if own := [name for name in now if now[name] != first[name] and name not in shared]:
+                pages["fpca"] = {name: now[name] for name in dict.fromkeys(["rank", *own])}
+        return pages
 
 
 def _searched(value: Curves | Projection, options: dict[str, Any]) -> KnotPath:

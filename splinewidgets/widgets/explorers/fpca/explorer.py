@@ -1,6 +1,6 @@
 """The explorer of functional principal components."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -95,6 +95,11 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         return self._replaced(self._analyses.revise(parameters, changes), changes)
+
+    def _needed(self, changed: set[str]) -> Collection[str]:
+        is_reformed = changed & {"knots", "degree", "boundary"}
+        flipped = ["flipped"] * bool(is_reformed and self.parameters.flipped)
+        return flipped + ["scores"] * ("curve" in changed and self.parameters.scores is not None)
 
     def _compute(
         self,

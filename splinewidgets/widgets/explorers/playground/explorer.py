@@ -1,6 +1,6 @@
 """The playground: lessons on a basis or a spline, with no data."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -30,6 +30,7 @@ from splinewidgets.widgets.explorers.bases.script import spline_script
 from splinewidgets.widgets.explorers.core.explorer import Explorer
 from splinewidgets.widgets.explorers.core.frame import Frame, panel, row, set_visible
 from splinewidgets.widgets.explorers.core.history import Snapshot
+from splinewidgets.widgets.explorers.core.settings import per_margin_option
 from splinewidgets.widgets.explorers.playground.controls import PlaygroundControls
 from splinewidgets.widgets.explorers.playground.state import (
     Parameters,
@@ -81,6 +82,18 @@ class Playground(Explorer[Parameters, Spline]):
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         return revise(parameters, self._like, changes)
+
+    def _options(self, parameters: Parameters) -> dict[str, Any]:
+        options = super()._options(parameters)
+        del options["inserted"]
+        held = [each.axis.to_user(at) for each, at in zip(self._like, parameters.at, strict=True)]
+        each = {"degree": parameters.degree, "boundary": parameters.boundary, "at": held}
+        options |= {name: per_margin_option(values) for name, values in each.items()}
+        return options | {"coef": self.outcome.coef}
+
+    def _needed(self, changed: set[str]) -> Collection[str]:
+        is_reformed = changed & {"knots", "degree", "boundary"}
+        return ["coef", "knot", "function"] if is_reformed else ()
 
     def _compute(
         self,

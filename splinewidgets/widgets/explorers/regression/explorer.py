@@ -24,7 +24,7 @@ from splinewidgets.widgets.explorers.regression.edits import (
     reduced_from,
     swapped,
 )
-from splinewidgets.widgets.explorers.regression.keywords import revised
+from splinewidgets.widgets.explorers.regression.keywords import as_keywords, revised
 from splinewidgets.widgets.explorers.regression.net_panel import NetPanel
 from splinewidgets.widgets.explorers.regression.outcome import (
     Outcome,
@@ -139,6 +139,14 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _lasting(self) -> Parameters:
         return by_hand(self.parameters, self._knots)
+
+    def _options(self, parameters: Parameters) -> dict[str, Any]:
+        return as_keywords(parameters, self.result, super()._options(parameters))
+
+    def _needed(self, changed: set[str]) -> Collection[str]:
+        needed, now = super()._needed(changed), self._lasting()
+        path = ["start"] * (now.start != now.knots) + ["rule"] * (now.rule != "elbow")
+        return [*needed, *path] if needed else ()
 
     def _build(self) -> Frame:
         is_curve = len(self._first.margins) == 1

@@ -1,6 +1,7 @@
 """The keywords of `RegressionExplorer.update`, read in the user's units."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -12,6 +13,7 @@ from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots, as_knots
 from splinewidgets.engine.knots.reduction.pruning import protected_knots, read_pruning
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.widgets.explorers.core.settings import in_units, per_margin_option
 from splinewidgets.widgets.explorers.regression.edits import (
     at_step,
     by_hand,
@@ -50,6 +52,24 @@ def revised(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Par
         read = {name: getattr(pruning, name) for name in ("margins", "probes") if name in changes}
         parameters = replace(by_hand(parameters, knotted(fit).knots), **read)
     return _model(parameters, fit, changes)
+
+
+def as_keywords(parameters: Parameters, fit: Fit, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The way back from `revised`. `options` are the parameters with knots in users' units."""
+    counts = dict(enumerate(map(len, parameters.start)))
+    held = zip(fit.margins, parameters.at, strict=True)
+    given = {
+        "degree": per_margin_option(parameters.degree),
+        "keep": in_units(fit, parameters.keep),
+        "at": per_margin_option([margin.axis.to_user(number) for margin, number in held]),
+    }
+    if not isinstance(parameters.probes, int):
+        given["probes"] = in_units(fit, parameters.probes)
+    with suppress(ValueError):  # There may be more knots than quantiles to put them at.
+        if restarted(parameters, fit, counts).start == parameters.start:
+            given["start"] = per_margin_option(list(counts.values()))
+    names = [name for name in (*KEYWORDS, "pins") if name in options and name != "step"]
+    return {name: given.get(name, options[name]) for name in names}
 
 
 def _model(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Parameters:

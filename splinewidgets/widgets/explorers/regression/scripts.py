@@ -15,16 +15,12 @@ def fit_script(fit: Fit) -> str:
     passed = fit._core.description.arguments
     given = {role: _literal(names) for role, names in passed.columns.items()}
     given |= {role: role for role in passed.arrays}
-    names = ["data"] * bool(passed.columns) + list(passed.arrays)
     arguments = [given.pop("x"), given.pop("y"), *["data=data"] * bool(passed.columns)]
     options = given | _model_options(fit) | _basis_options(fit)
     arguments += [f"{name}={source}" for name, source in options.items()]
     call = spread("sw.fit(", arguments, ")")
-    names += ["fitter"] * ("fitter" in options)
     imports = "import pandas as pd\n" * any(margin.axis.kind != "number" for margin in fit.margins)
-    return (
-        f"{imports}import splinewidgets as sw\n\n# Expects: {', '.join(names)}\nresult = {call}\n"
-    )
+    return f"{imports}import splinewidgets as sw\n\nresult = {call}\n"
 
 
 def _model_options(fit: Fit) -> dict[str, str]:

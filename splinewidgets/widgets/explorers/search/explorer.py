@@ -1,6 +1,6 @@
 """Optimising knots, their stability, and pinned models, for explorers of a fit or a projection."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -20,6 +20,7 @@ from splinewidgets.scenes.palette import colour
 from splinewidgets.widgets.controls import Action, KnotSlider, ModelTable, Toolbar
 from splinewidgets.widgets.explorers.core.explorer import Explorer, P, R
 from splinewidgets.widgets.explorers.core.history import History, Snapshot
+from splinewidgets.widgets.explorers.core.settings import in_units
 from splinewidgets.widgets.explorers.search.glide import glide
 from splinewidgets.widgets.explorers.search.pins import (
     EVEN,
@@ -53,6 +54,7 @@ class KnotSearchExplorer(Explorer[P, R]):
 
     #: The parameters that `_model` reads. A pin holds these.
     _defining: ClassVar[tuple[str, ...]]
+    _instead_of_knots = ("n_knots", "step", "placement")
 
     def __init__(self, parameters: P, pins: Mapping[str, Any] | None = None) -> None:
         self._pinned_model = lru_cache(4 * len(PIN_ROLES))(
@@ -182,6 +184,22 @@ class KnotSearchExplorer(Explorer[P, R]):
     def _protected(self) -> Knots:
         """The knots that optimising must not move."""
         return ((),) * len(self.result.basis.margins)
+
+    def _options(self, parameters: P) -> dict[str, Any]:
+        options = super()._options(parameters)
+        options["start"] = in_units(self.result, options["start"])
+        options["pins"] = {}
+        for name, form in forms(parameters).items():
+            own = [key for key, value in form if key == "knots" or value != getattr(parameters, key)]
+            pinned = self._options(with_pins(replace(parameters, **dict(form)), {}))
+            options["pins"][name] = {key: pinned[key] for key in own}
+        return options
+
+    def _needed(self, changed: set[str]) -> Collection[str]:
+        if changed <= {"pins", *self._display_only(self.parameters)}:
+            return ()
+        # Given knots, an explorer opens on the plainest model that has them.
+        return ["knots", *(n for n in self._defining if not _is_plain(getattr(self.parameters, n)))]
 
     def _search_widgets(self, sliders: Sequence[KnotSlider]) -> tuple[Toolbar, ModelTable]:
         """The main buttons and the table. `stability_bar` is for the Search menu.
@@ -336,3 +354,10 @@ class KnotSearchExplorer(Explorer[P, R]):
 
 def _text(cell: str | float) -> str:
     return cell if isinstance(cell, str) else short_number(cell)
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether a parameter, on every margin, is a cubic's with free ends and nothing added."""
+    if isinstance(value, tuple):
+        return all(map(_is_plain, value))
+    return value in (None, "free") or (value == 3 and isinstance(value, int))
