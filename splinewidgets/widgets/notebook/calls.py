@@ -70,7 +70,7 @@ class Call:
         dropped = {*options, *tuning.displaced}
         ran = {each.arg: _text(self.source, each) for each in self.node.keywords}
         ran = {name: text for name, text in ran.items() if name not in dropped}
-        parts = sorted([*node.args, *node.keywords], key=lambda part: _span(source, part))
+        parts: list[ast.expr | ast.keyword] = [*node.args, *node.keywords]
         ends = [_span(source, part)[0] for part in parts] + [_span(source, node)[1]]
         opening = source[_span(source, node.func)[1] : ends[0]]
         own, remarks = [("", _comments(opening))], {}

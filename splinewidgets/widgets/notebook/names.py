@@ -15,7 +15,9 @@ from splinewidgets.widgets.notebook.calls import Call
 Recognise = Callable[[str, Any], bool]
 Scope = Mapping[str, Any]
 
-_BY_CHANCE = re.compile(r"rand[omnit]*|default_rng|(re)?sample|shuffle|permutation|choice|rvs|pop|next")
+_BY_CHANCE = re.compile(
+    r"rand[omnit]*|default_rng|(re)?sample|shuffle|permutation|choice|rvs|pop|next"
+)
 _STATEFUL = (np.random.Generator, np.random.RandomState, Iterator)
 _MEANINGS = {
     "data": "the table",

@@ -78,26 +78,6 @@ def test_settings_of_another_kind_are_refused(explorer):
         explorer.restore({"a": 2})
 
 
-def test_the_static_picture_follows_tuning_once_the_user_rests(explorer):
-    shell = InteractiveShell.instance()
-    try:
-        with capture_output() as captured:
-            explorer._ipython_display_()
-            explorer.a.edit(5)
-            assert len(captured.outputs) == 2
-            explorer.session.press("rest")
-            explorer.session.press("rest")
-            explorer.update(a=7)
-            shell.run_cell("pass")
-        explorer.close()
-    finally:
-        InteractiveShell.clear_instance()
-    live, *stills = captured.outputs
-    assert "application/vnd.jupyter.widget-view+json" in live.data
-    assert [still.update for still in stills] == [False, True, True]
-    assert len({still.data["image/png"] for still in stills}) == 3
-
-
 def test_a_closed_explorer_keeps_its_result_but_takes_no_update(explorer):
     explorer.update(a=3)
     explorer.close()

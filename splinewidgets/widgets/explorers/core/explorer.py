@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-
 from splinewidgets import figures
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.settings import Settings
@@ -17,15 +16,15 @@ from splinewidgets.widgets.controls import Control, StatusBar
 from splinewidgets.widgets.controls.session import SessionBar
 from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import History, Snapshot
+from splinewidgets.widgets.explorers.core.keeper import Keeper
 from splinewidgets.widgets.explorers.core.kernel import uninterrupted
+from splinewidgets.widgets.explorers.core.progress import opening_progress
 from splinewidgets.widgets.explorers.core.runner import Runner, Stopped, Work
 from splinewidgets.widgets.explorers.core.settings import in_units, settings_of, values_in
-from splinewidgets.widgets.explorers.core.progress import opening_progress
-from splinewidgets.widgets.explorers.core.keeper import Keeper
+from splinewidgets.widgets.frontend import close_tree
 from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
 from splinewidgets.widgets.notebook.names import named, scope_of
 from splinewidgets.widgets.notebook.recognition import recognises
-from splinewidgets.widgets.frontend import close_tree
 from splinewidgets.widgets.turns import TURN
 
 if TYPE_CHECKING:

@@ -1,11 +1,10 @@
 """A progress bar for the time before there is a widget."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from uuid import uuid4
 
 from IPython.core.getipython import get_ipython
-from IPython.display import HTML, DisplayHandle, display, update_display
+from IPython.display import HTML, DisplayHandle, display
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.widgets.explorers.core.runner import paced

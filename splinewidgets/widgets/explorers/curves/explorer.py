@@ -4,16 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.fpca.analysis import fpca
 from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.functional.rivals import bsplines_of
+from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.greedy.selection import select_knots
 from splinewidgets.engine.knots.models.base import Knots
-from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.settings import Settings
 from splinewidgets.scenes.scene import Chart
 from splinewidgets.views.functional.curves import VIEWS, CurvePictures, Overlay, unlabelled
@@ -29,10 +28,10 @@ from splinewidgets.widgets.controls import (
 )
 from splinewidgets.widgets.explorers.bases.controls import ends_choice, revising
 from splinewidgets.widgets.explorers.core.explorer import Explorer
-from splinewidgets.widgets.explorers.core.settings import values_in
 from splinewidgets.widgets.explorers.core.frame import Frame, panel, set_visible, stack
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.core.progress import opening_progress
+from splinewidgets.widgets.explorers.core.settings import values_in
 from splinewidgets.widgets.explorers.curves.basis import Template, form_of, script_start
 from splinewidgets.widgets.explorers.curves.state import Outcome, Parameters, Study
 from splinewidgets.widgets.explorers.fpca.explorer import FPCAExplorer, Leader

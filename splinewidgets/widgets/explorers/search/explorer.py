@@ -190,7 +190,9 @@ class KnotSearchExplorer(Explorer[P, R]):
         options["start"] = in_units(self.result, options["start"])
         options["pins"] = {}
         for name, form in forms(parameters).items():
-            own = [key for key, value in form if key == "knots" or value != getattr(parameters, key)]
+            own = [
+                key for key, value in form if key == "knots" or value != getattr(parameters, key)
+            ]
             pinned = self._options(with_pins(replace(parameters, **dict(form)), {}))
             options["pins"][name] = {key: pinned[key] for key in own}
         return options

@@ -1,0 +1,48 @@
+"""Running a cell again frees its old explorer, unless something shows it or refers to it."""
+
+import weakref
+
+import pytest
+from ipywidgets.widgets.widget import _instances
+
+from tests.widgets.notebook.test_keep_in_cell import CASES, DATA
+
+OPEN = "sw.explore(sw.BSplineBasis([0.5], domain=(0, 1)))"
+
+
+@pytest.mark.parametrize(
+    "name", ["optimised", "net", "page", "splinet", "surface", "fourier", "challenge"]
+)
+def test_reruns_leave_no_more_widgets_than_one_run(cells, name):
+    call, tuning = CASES[name]
+    cells.run(DATA)
+    source = f"e = {call}; display(e); {tuning}"
+    cells.run(source, "a")
+    first, count = weakref.ref(cells.names["e"]), len(_instances)
+    cells.run(source, "a")
+    assert first() is None
+    assert len(_instances) <= count
+
+
+def test_old_outputs_do_not_keep_an_explorer(cells):
+    for _ in range(2):
+        cells.shell.run_cell(OPEN, store_history=True, cell_id="a")
+        (number,) = cells.names["Out"]
+    assert cells.names[f"_{number}"] is cells.names["_"]
+    assert cells.names["__"] == ""
+
+
+@pytest.mark.parametrize("holder", ["kept = e", "kept = [e.widget]", "display(e)", "e.widget"])
+def test_an_explorer_lives_until_the_last_thing_that_needs_it_goes(cells, holder):
+    cells.run(f"e = {OPEN}; display(e)", "a")
+    first = weakref.ref(cells.names["e"])
+    cells.run(holder, "b")
+    cells.run(f"e = {OPEN}; display(e)", "a")
+    slider = first().controls.knot_sliders[0]
+    message = {"method": "custom", "content": {"token": "t", "final": True, "value": [0.25]}}
+    slider.comm.handle_msg({"content": {"data": message}, "buffers": []})
+    assert first().result.knots.tolist() == [0.25]
+    assert _instances[slider.model_id] is slider
+    del slider
+    cells.run("kept = None", "b")
+    assert first() is None

@@ -1,0 +1,49 @@
+"""What an explorer leaves in its cell's outputs."""
+
+from IPython.utils.capture import capture_output
+
+OPEN = 'e = sw.explore("longitude", "elevation", data=andes, n_knots=2); display(e)'
+
+
+def test_the_record_follows_each_step_and_the_picture_when_the_user_rests(cells):
+    live, picture, record = cells.run(OPEN)[:3]
+    assert "application/vnd.jupyter.widget-view+json" in live.data
+    assert "tuning" not in record.metadata["splinewidgets"]
+    explorer = cells.names["e"]
+    with capture_output() as captured:
+        explorer.update(knots=[-70.25])
+    (hasty,) = captured.outputs
+    assert "knots=[-70.25]" in hasty.data["text/plain"]
+    assert "before the last edit" in hasty.data["text/html"]
+
+    redrawn, rested = cells.press(explorer, "rest")[1]
+    assert (redrawn.update, rested.update) == (True, True)
+    assert redrawn.data["image/png"] != picture.data["image/png"]
+    assert "before the last edit" not in rested.data["text/html"]
+    assert cells.press(explorer, "rest")[1] == []
+    assert len(cells.press(explorer, "rest", lost=True)[1]) == 2
+
+
+def test_the_record_holds_the_figures_the_table_and_the_code_as_text(cells):
+    cells.run(OPEN)
+    html = cells.run("e.pin('<b>mine')")[-1].data["text/html"]
+    for _, figure in cells.names["e"].status.facts:
+        assert f"<b>{figure}</b>" in html
+    assert "<td>&lt;b&gt;mine</td>" in html
+    assert "<b>mine" not in html
+    assert "data=andes" in html
+
+
+def test_what_the_cell_itself_sets_is_no_tuning(cells):
+    *_, record = cells.run(f"{OPEN}; e.update(degree=1)")
+    assert "degree=1" in record.data["text/plain"]
+    assert "tuning" not in record.metadata["splinewidgets"]
+
+
+def test_the_fpca_page_is_what_is_saved_while_it_is_open(cells):
+    cells.run("t = np.linspace(0, 1, 30); c = sw.Curves(t, np.sin(np.outer(range(1, 7), t)))")
+    cells.run("e = sw.explore(c); display(e)")
+    *_, picture, record = cells.run("e.buttons.press('fpca')")
+    assert b"eigenfunctions" in picture.data["image/png"]
+    assert "sw.fpca(c, basis" in record.data["text/plain"]
+    assert cells.names["e"].fpca().session.standing == cells.names["e"].session.standing
