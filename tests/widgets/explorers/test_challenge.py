@@ -27,7 +27,7 @@ def test_the_player_is_scored_by_the_rss(game):
     game.wait()
     assert game.score == pytest.approx(rss([2, 7]))
     assert game.scores["Equal spacing"] == pytest.approx(rss([10 / 3, 20 / 3]))
-    exec(game.code(), scope := {"data": TABLE})
+    exec(game.code(data="data"), scope := {"data": TABLE})
     np.testing.assert_allclose(scope["result"].coef, game.result.coef)
 
 
@@ -85,7 +85,7 @@ def test_dated_counts_are_scored_by_the_deviance():
     [
         ((X,), {}, "x and y"),
         ((X, Y), {"n_knots": 0}, "at least 1"),
-        ((X, Y), {"knots": [1]}, "n_knots"),
+        ((X, Y), {"basis": None}, "n_knots"),
         ((X, Y), {"algorithm": "luck"}, "greedy"),
         ((np.column_stack([X, Y]), Y), {}, "one x variable"),
     ],

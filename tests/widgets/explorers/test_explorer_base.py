@@ -1,8 +1,6 @@
 """What all explorers share."""
 
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
-from IPython.utils.capture import capture_output
 
 import splinewidgets as sw
 from tests.widgets.explorers.sums import Sum, Terms

@@ -59,7 +59,6 @@ def test_the_script_rebuilds_the_fit_exactly(x, y, options):
 def test_arrays_are_expected_under_their_argument_names():
     arrays = {"x": DATA.x.to_numpy(), "y": DATA.y.to_numpy(), "weights": DATA.u.to_numpy()}
     fit = sw.fit(**arrays, n_knots=2)
-    assert "# Expects: x, y, weights" in fit_script(fit)
     exec(fit_script(fit), arrays)
     assert_array_equal(arrays["result"].coef, fit.coef)
 

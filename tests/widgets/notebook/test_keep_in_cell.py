@@ -73,7 +73,6 @@ def test_the_kept_cell_and_the_restored_tuning_give_what_was_on_screen(cells, na
     assert on_screen(cells.names["e"]) == on_screen(tuned)
 
 
-
 def kept(cells, source, now=None, tuning="knots=[-70]"):
     cells.run(source)
     cells.run(f"e.update({tuning})")

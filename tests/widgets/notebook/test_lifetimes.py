@@ -38,11 +38,11 @@ def test_an_explorer_lives_until_the_last_thing_that_needs_it_goes(cells, holder
     first = weakref.ref(cells.names["e"])
     cells.run(holder, "b")
     cells.run(f"e = {OPEN}; display(e)", "a")
-    slider = first().controls.knot_sliders[0]
-    message = {"method": "custom", "content": {"token": "t", "final": True, "value": [0.25]}}
-    slider.comm.handle_msg({"content": {"data": message}, "buffers": []})
-    assert first().result.knots.tolist() == [0.25]
-    assert _instances[slider.model_id] is slider
-    del slider
+    first().update(knots=[0.25])
+    bar, message = first().session, {"method": "custom", "content": {"press": "undo"}}
+    bar.comm.handle_msg({"content": {"data": message}, "buffers": []})
+    assert first().result.knots.tolist() == [0.5]
+    assert _instances[bar.model_id] is bar
+    del bar
     cells.run("kept = None", "b")
     assert first() is None

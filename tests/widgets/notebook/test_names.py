@@ -39,7 +39,9 @@ def test_the_code_uses_the_users_names(cells, source, expected):
     code = copied(cells)
     assert expected in code
     cells.run(code)
-    ours, theirs = (getattr(r, "projection", r) for r in (cells.names["e"].result, cells.names["result"]))
+    ours, theirs = (
+        getattr(r, "projection", r) for r in (cells.names["e"].result, cells.names["result"])
+    )
     np.testing.assert_allclose(theirs.coef, ours.coef, rtol=1e-8, atol=1e-9)
 
 

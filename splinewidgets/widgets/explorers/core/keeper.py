@@ -157,7 +157,7 @@ class Keeper:
         explorer = self._explorer
         changed = {name for name, text in now.items() if text != self._given.get(name)}
         wanted = changed | set(explorer._needed(changed) if changed else ())
-        options = {name: text for name, text in now.items() if name in wanted}
+        options = {name: now[name] for name in ("knots", *now) if name in wanted}
         rivals = explorer._instead_of_knots
         return Tuning(options, rivals if "knots" in options else (), {*now, *rivals})
 
