@@ -3,6 +3,10 @@
 from . import datasets as datasets
 from . import simulate as simulate
 from . import views as views
+from .engine.answers.calibration.regress import regress as regress
+from .engine.answers.calibration.result import Calibration as Calibration
+from .engine.answers.groups.compare import compare_groups as compare_groups
+from .engine.answers.groups.result import GroupComparison as GroupComparison
 from .engine.bases.bspline import BSplineBasis as BSplineBasis
 from .engine.bases.fourier import FourierBasis as FourierBasis
 from .engine.bases.spline import Spline as Spline

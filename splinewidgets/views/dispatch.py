@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from splinewidgets.engine.answers.calibration.result import Calibration
+from splinewidgets.engine.answers.groups.result import GroupComparison
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.fourier import FourierBasis
 from splinewidgets.engine.bases.spline import Spline
@@ -16,6 +18,8 @@ from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.stability import KnotStability
 from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.scenes.scene import Scene
+from splinewidgets.views.answers.calibration import calibration_scenes
+from splinewidgets.views.answers.groups import comparison_scenes
 from splinewidgets.views.bases.basis import basis_scenes
 from splinewidgets.views.bases.spline import spline_scenes
 from splinewidgets.views.bases.splinet import splinet_scenes
@@ -57,6 +61,8 @@ KINDS = (
     Kind(KnotPath, knot_path_scenes, _CURVES),
     Kind(Projection, projection_scenes, _CURVES),
     Kind(FPCA, fpca_scenes, "fpca.explorer.FPCAExplorer"),
+    Kind(Calibration, calibration_scenes, "calibration.explorer.CalibrationExplorer"),
+    Kind(GroupComparison, comparison_scenes),
     Kind(Spline, spline_scenes, _FOURIER, lambda spline: isinstance(spline.basis, FourierBasis)),
     Kind(Spline, spline_scenes, _PLAYGROUND),
     Kind(Splinet, splinet_scenes, "bases.splinet.SplinetExplorer"),

@@ -70,6 +70,8 @@ def examples():
         "projection": sw.project(curves, splinet),
         "fpca": sw.fpca(curves, splinet, n_components=2),
         "stability": sw.knot_stability(sw.fit("u", "y", data=data, n_knots=1), n_resamples=2),
+        "calibration": sw.regress(curves, "fat", covariates="farm", n_knots=3, folds=2),
+        "comparison": sw.compare_groups(curves, "farm", splinet, permutations=99),
         "settings": explorer.settings,
     }
 
@@ -88,6 +90,12 @@ def observed(value):
             return [*value([1111.0]).ravel(), *value.to_frame()["fat"], value.amse]
         case sw.FPCA():
             return [*value.transform(spectra()).ravel(), *value.explained, *value.mean[:3]]
+        case sw.Calibration():
+            gappy = sw.Curves(spectra().t[3:], spectra().values[:2, 3:])
+            limits = value.interval(gappy, {"farm": "a"}), value.coefficient_function([1111.0])
+            return [*np.concatenate(limits).ravel(), value.cv_error]
+        case sw.GroupComparison():
+            return [*value.difference().to_numpy(float).ravel(), value.p_value]
         case sw.Settings():
             explorer = sw.explore("u", "y", data=study(), n_knots=3, settings=value)
             explorer.close()

@@ -203,7 +203,7 @@ class Projection(Summarised):
         >>> lines.transform(Curves([0.5, 1], [[10, None]])).fitted.round()
         array([[10., 20.]])
         """
-        _check_match(as_curves(curves), self.basis)
+        check_match(as_curves(curves), self.basis)
         own = Projector(self.basis, curves.grid, self.penalty, np.sort(self.t_values)).solve(curves)
         new = _from_own(curves, self.basis, own, self.penalty)
         if own.decided.all():
@@ -377,7 +377,7 @@ def project(
     """
     curves = as_curves(curves)
     basis = default_basis(curves, progress=progress) if basis is None else basis
-    _check_match(curves, basis)
+    check_match(curves, basis)
     weight, plain = read_penalty(penalty, basis), None
     if weight is None:
         plain = Projector(basis, curves.grid).solve(curves, progress)
@@ -392,7 +392,7 @@ def least_amse(
     curves: Curves, basis: Basis, progress: Progress | None = None, penalty: float = 0.0
 ) -> float:
     """The AMSE on a basis, which is defined even where the coefficients are not."""
-    _check_match(curves, basis)
+    check_match(curves, basis)
     own = Projector(basis, curves.grid, penalty).solve(curves, progress)
     if not np.isnan(own.errors).any():
         return float(own.errors.mean())
@@ -472,7 +472,8 @@ def evaluate(basis: Basis, coef: Floats, numbers: Floats) -> Floats:
     return np.ascontiguousarray((basis.design(numbers) @ coef.T).T)
 
 
-def _check_match(curves: Curves, basis: Basis) -> None:
+def check_match(curves: Curves, basis: Basis) -> None:
+    """Refuse what is no basis, or none for these curves."""
     if not isinstance(basis, Basis):
         raise TypeError(
             "basis must be a BSplineBasis, Splinet or FourierBasis, not "

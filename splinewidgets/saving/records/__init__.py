@@ -4,9 +4,9 @@ Each area lists its `RESULTS`, which users save, their `PARTS`, and in `FROM_1` 
 a record of format 1 up to date.
 """
 
-from splinewidgets.saving.records import bases, functional, regression, settings
+from splinewidgets.saving.records import answers, bases, functional, regression, settings
 
-_AREAS = bases, regression, functional, settings
+_AREAS = bases, regression, functional, answers, settings
 
 RESULTS = {name: record for area in _AREAS for name, record in area.RESULTS.items()}
 RECORDS = RESULTS | {name: record for area in _AREAS for name, record in area.PARTS.items()}

@@ -15,6 +15,7 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.default.choice import default_basis
+from splinewidgets.engine.functional.fpca.outliers import find_outliers
 from splinewidgets.engine.functional.projection import Bands, Projection, evaluate, project
 from splinewidgets.engine.functional.quadrature import gram_root
 from splinewidgets.engine.inputs.arguments import read_rng, real_number, whole_number
@@ -175,6 +176,38 @@ class FPCA(Summarised):
         (4, 3)
         """
         return self.projection.bands(t, derivative, level=level, rows=rows)
+
+    def outliers(
+        self, n_components: int | None = None, *, false_alarms: float = 0.01
+    ) -> pd.DataFrame:
+        """How far each curve lies within and from the components of the ordinary curves.
+
+        The components are found afresh without the outliers, which may be a quarter of all curves.
+
+        Parameters
+        ----------
+        n_components : int, optional
+            By default enough for 99 % of the ordinary curves' variance, but at most 10, and at
+            most those of this analysis.
+        false_alarms : float
+            The share of normally distributed curves that the limits flag.
+
+        Returns
+        -------
+        DataFrame
+            A row per curve, indexed by id: its labels; `score_distance`, Mahalanobis's within the
+            components; `orthogonal_distance`, the norm of what they leave; `score_limit` and
+            `orthogonal_limit`; and `outlier`, if either is passed.
+
+        Examples
+        --------
+        >>> t = np.linspace(0, 4, 41)
+        >>> values = np.outer(np.linspace(1, 2, 20), t)
+        >>> values[7, 20] += 1
+        >>> fpca(Curves(t, values)).outliers().query("outlier").index.tolist()
+        [7]
+        """
+        return find_outliers(self.projection, self.n_components, n_components, false_alarms)
 
     def reconstruct(self, n_components: int | None = None) -> Floats:
         """The curves rebuilt at `t` from the mean and the first few components.

@@ -1,0 +1,1 @@
+"""What people reduce curves for: predicting an outcome, and comparing groups."""

@@ -1,0 +1,1 @@
+"""An outcome regressed on curves."""

@@ -1,0 +1,75 @@
+"""Knots learned for an outcome."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+
+import numpy as np
+from scipy.integrate import cumulative_trapezoid
+from scipy.special import softmax
+
+from splinewidgets.engine.answers.calibration.ridge import Evidence, Ridge, fit_ridge, weigh
+from splinewidgets.engine.answers.calibration.sample import Sample
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
+
+_COUNTS = (0, 2, 4, 7, 11, 16, 24, 34, 48, 68, 96)
+_ROUNDS = 3
+#: After each round this share of the knots is spread evenly, so that no stretch is given up.
+_EVEN_SHARE = 0.2
+#: What moved knots must gain over even ones, in −2 log likelihood: odds of twenty to one.
+_COST_OF_MOVING = 6.0
+_RUNNERS_UP = 12
+PROBES = 1001
+_LOSS = attrgetter("loss")
+
+
+def knot_counts(template: BSplineBasis, grid: Floats) -> list[int]:
+    """The numbers of knots to try: from none to about a function for each sample."""
+    return [count for count in _COUNTS if count <= max(len(grid) - template.degree - 1, 0)]
+
+
+def even_basis(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> BSplineBasis:
+    """The likeliest basis with equally spaced knots."""
+    return min(_placed(sample, template, counts, np.ones(PROBES)), key=_LOSS).basis
+
+
+def search(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> list[Evidence]:
+    """Every basis tried, the likeliest first.
+
+    Round by round, knots gather where the weights are larger than chance makes them. A yes or no
+    is taken as 0 or 1 here: least squares then finds the discriminant, which matters in the same
+    places as the logistic model does.
+    """
+    probes, density = np.linspace(*template.bounds, PROBES), np.ones(PROBES)
+    tried = latest = _placed(sample, template, counts, density)
+    for _ in range(_ROUNDS):
+        best = min(latest, key=_LOSS)
+        design = best.basis.design(probes)
+        density = density * np.sqrt((design @ best.used + 1e-9) / (design @ best.determined + 1e-9))
+        density = (1 - _EVEN_SHARE) * density / density.mean() + _EVEN_SHARE
+        latest = _placed(sample, template, counts, density)
+        tried = tried + [each._replace(loss=each.loss + _COST_OF_MOVING) for each in latest]
+    return sorted(tried, key=_LOSS)
+
+
+def search_variance(sample: Sample, chosen: Ridge, tried: Sequence[Evidence]) -> Floats:
+    """What it adds to the variance of β, at even probes, that other knots might have won.
+
+    The runners-up count by the root of their likelihood. The search has tuned its winner to the
+    noise, so the plain likelihood would trust that too much.
+    """
+    probes, rivals = np.linspace(*chosen.basis.bounds, PROBES), tried[:_RUNNERS_UP]
+    own, own_variance = chosen.function(probes)
+    functions = [fit_ridge(sample, each.basis).function(probes) for each in rivals]
+    squares = [variance + (values - own) ** 2 for values, variance in functions]
+    weights = softmax([-each.loss / 4 for each in rivals])
+    return np.maximum(weights @ squares - own_variance, 0)
+
+
+def _placed(
+    sample: Sample, template: BSplineBasis, counts: Sequence[int], density: Floats
+) -> list[Evidence]:
+    """A basis for each count, with knots that cut `density` into equal areas."""
+    probes, areas = np.linspace(*template.bounds, PROBES), cumulative_trapezoid(density, initial=0)
+    places = (np.interp(even_knots((0, areas[-1]), count), areas, probes) for count in counts)
+    return [weigh(sample, template.with_knots(np.unique(knots))) for knots in places]

@@ -1,0 +1,153 @@
+"""An outcome regressed on curves."""
+
+from typing import Any
+
+import numpy as np
+
+from splinewidgets.engine.answers.calibration.filling import with_doubt
+from splinewidgets.engine.answers.calibration.learning import knot_counts, search, search_variance
+from splinewidgets.engine.answers.calibration.result import Calibration
+from splinewidgets.engine.answers.calibration.ridge import fit_ridge
+from splinewidgets.engine.answers.calibration.sample import Sample
+from splinewidgets.engine.answers.calibration.study import Study, read_study
+from splinewidgets.engine.answers.calibration.validation import held_out
+from splinewidgets.engine.arrays import Progress
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.functional.curves import Curves, as_curves
+from splinewidgets.engine.inputs.arguments import read_rng, read_seed, whole_number
+from splinewidgets.engine.inputs.limits import MAX_OPTIMIZED_KNOTS, within_limit
+from splinewidgets.engine.threads import one_blas_thread
+
+
+def regress(
+    curves: Curves,
+    y: Any,
+    *,
+    covariates: Any = None,
+    groups: Any = None,
+    knots: Any = None,
+    n_knots: int | None = None,
+    degree: int = 3,
+    family: str | None = None,
+    folds: int = 10,
+    rng: Any = 0,
+    progress: Progress | None = None,
+) -> Calibration:
+    """Predict a number, or a yes or no, from each curve.
+
+    The model is y = intercept + ∫ β(t) curve(t) dt + covariates, on the logit scale for a yes or
+    no. β is a penalised spline. Its knots are learned for `y`, afresh in each fold of the
+    cross-validation. Incomplete curves borrow what they lack from the others.
+
+    Parameters
+    ----------
+    curves : Curves
+        What to predict from.
+    y : str or array-like
+        A label's name, or each curve's outcome. Curves without one are left out.
+    covariates : str, list of str or table, optional
+        Labels' names, or columns with a row per curve: numbers, dates or categories.
+    groups : str or array-like, optional
+        Each curve's subject or sample, or a label's name. Its curves stay in one fold. By default
+        a label with repeats that is headed "subject", "patient", "participant", "sample" or
+        "specimen", or else the curves' ids. Exact copies always stay together.
+    knots : array-like, optional
+        Interior knots to use as they are, in every fold.
+    n_knots : int, optional
+        How many knots to learn. By default their number is learned too.
+    degree : int
+        The degree of β.
+    family : {"gaussian", "binomial"}, optional
+        By default binomial if `y` holds two labels, booleans, or only 0 and 1. The chance that is
+        predicted is that of the later one in order.
+    folds : int
+        The number of folds, if there are so many subjects.
+    rng : int or numpy.random.Generator
+        The seed of the folds.
+    progress : callable, optional
+        Called with the folds done and their number.
+
+    Returns
+    -------
+    Calibration
+
+    Examples
+    --------
+    >>> t = np.linspace(0, 1, 21)
+    >>> heights = np.random.default_rng(0).normal(size=30)
+    >>> model = regress(Curves(t, np.outer(heights, t)), 5 + 2 * heights, knots=[0.5])
+    >>> model.predict(Curves(t, [3 * t])).round(3)
+    array([11.])
+    """
+    folds, seed = whole_number(folds, "folds", least=2), read_seed(rng)
+    if not isinstance(seed, int):  # Copied code must be able to deal the same folds.
+        seed = int(read_rng(seed).integers(2**31))
+    basis = read_basis(as_curves(curves), knots, n_knots, degree)
+    given = {"y": y, "covariates": covariates, "groups": groups, "family": family}
+    with one_blas_thread():
+        study = read_study(curves, given, folds, seed)
+    return calibrate(study, basis, knots is None, n_knots, progress)
+
+
+def read_basis(curves: Curves, knots: Any, n_knots: int | None, degree: int) -> BSplineBasis:
+    """The basis on the given knots, or with none."""
+    if knots is not None and n_knots is not None:
+        raise ValueError("Give knots, or n_knots to learn, but not both")
+    if n_knots is not None:
+        whole_number(n_knots, "n_knots", most=MAX_OPTIMIZED_KNOTS)
+    if len(curves.grid) < 2:
+        raise ValueError("The curves have only one point; use fit to regress on a number")
+    knots = () if knots is None else knots
+    basis = BSplineBasis(knots, degree=degree, domain=curves.bounds, axis=curves.axis)
+    within_limit(len(basis.knot_values), MAX_OPTIMIZED_KNOTS, "knots", "use fewer")
+    return basis
+
+
+def calibrate(
+    study: Study,
+    basis: BSplineBasis,
+    learn: bool,
+    n_knots: int | None = None,
+    progress: Progress | None = None,
+) -> Calibration:
+    """Fit and cross-validate on `basis`, or else on knots that are learned at its degree."""
+    sample, bounds = study.sample, study.curves.bounds
+    # Curves that were left out may have been the only ones to reach an end.
+    inside = basis.knot_values[(basis.knot_values > bounds[0]) & (basis.knot_values < bounds[1])]
+    basis = BSplineBasis(inside, degree=basis.degree, domain=bounds, axis=basis.axis)
+    counts = knot_counts(basis, sample.grid) if n_knots is None else [n_knots]
+
+    def choose(train: Sample) -> BSplineBasis:
+        return search(train, basis, counts)[0].basis if learn else basis
+
+    with one_blas_thread():
+        predictions, variances = held_out(study, choose, progress)
+        tried = search(sample, basis, counts) if learn else []
+        ridge = fit_ridge(sample, tried[0].basis if learn else basis)
+        extra = search_variance(sample, ridge, tried) if learn else np.zeros(2)
+    doubts = study.filler.doubt(study.filled, ridge.weights(sample.grid))
+    inflation = 1.0
+    if not sample.binary:
+        variances = with_doubt(variances, doubts - doubts.mean())
+        inflation = max(float(np.mean((sample.y - predictions) ** 2 / variances)), 1.0)
+    return Calibration(
+        ridge,
+        study.filler,
+        study.curves.roster,
+        study.response,
+        study.classes,
+        study.covariates,
+        study.subject_label,
+        n_subjects=int(sample.subjects.max()) + 1,
+        n_folds=int(study.folds.max()) + 1,
+        learned=learn,
+        measured=sample.y.copy(),
+        held_out=predictions,
+        _search_variance=extra,
+        _freedom=sample.freedom,
+        _inflation=inflation,
+        _usual_doubt=float(doubts.mean()),
+        notes=study.notes,
+        _asked_knots=n_knots,
+        _study=study,
+    )

@@ -1,0 +1,306 @@
+"""The outcome of regressing on curves."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from splinewidgets.engine.answers.calibration.filling import Filler, with_doubt
+from splinewidgets.engine.answers.calibration.ridge import Ridge
+from splinewidgets.engine.answers.calibration.study import Study, covariate_columns
+from splinewidgets.engine.answers.calibration.validation import rival_errors, rmse
+from splinewidgets.engine.arrays import Floats, frozen
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.functional.curves import Curves, as_curves
+from splinewidgets.engine.functional.roster import Roster
+from splinewidgets.engine.inputs.arguments import real_number, shown
+from splinewidgets.engine.inputs.covariates import Covariate
+from splinewidgets.engine.inputs.tables import column, is_table, with_text_headers
+from splinewidgets.engine.summary import Summarised, counted
+from splinewidgets.engine.threads import one_blas_thread
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Calibration(Summarised):
+    """An outcome as a function of a curve, and how well that predicts. Made by `regress`.
+
+    Attributes
+    ----------
+    response : str
+        The outcome's name.
+    classes : tuple
+        What 0 and 1 stand for, if the outcome is a yes or no.
+    measured, held_out : numpy.ndarray
+        Each curve's outcome, and its prediction by the model of the other folds.
+    learned : bool
+        Whether the knots were learned, in each fold afresh.
+    notes : tuple of str
+        What was left out.
+
+    Examples
+    --------
+    >>> import splinewidgets as sw
+    >>> meat = sw.Curves.from_wide(sw.datasets.tecator())
+    >>> model = sw.regress(meat, "fat", knots=np.linspace(860, 1040, 19))
+    >>> model.cv_error < 3, model.n_subjects
+    (True, 193)
+    """
+
+    _ridge: Ridge
+    _filler: Filler
+    roster: Roster
+    response: str
+    classes: tuple[Any, ...]
+    covariates: tuple[Covariate, ...]
+    subject_label: str | None
+    n_subjects: int
+    n_folds: int
+    learned: bool
+    measured: Floats
+    held_out: Floats
+    #: What the search for knots adds to the variance of β, at even steps across the domain.
+    _search_variance: Floats
+    _freedom: float
+    #: By how much the held-out errors exceeded the variance that their models claimed.
+    _inflation: float
+    #: The variance from filling in curves that the residual variance holds already.
+    _usual_doubt: float
+    notes: tuple[str, ...] = ()
+    _asked_knots: int | None = None
+    #: The data, which a calibration loaded from a file does not have.
+    _study: Study | None = None
+
+    def __post_init__(self) -> None:
+        for array in (self.measured, self.held_out):
+            frozen(array)
+
+    def facts(self) -> Mapping[str, str]:
+        curves = f"{len(self.measured):,}"
+        if self.n_subjects < len(self.measured):
+            by = self.subject_label or "id or as exact copies"
+            curves += f" in {self.n_subjects:,} groups, kept together by {by}"
+        facts = {
+            "outcome": self.outcome_name,
+            "curves": curves,
+            "knots": f"{len(self.basis.knot_values)}, {'learned' if self.learned else 'given'}",
+            "held-out RMSE": f"{self.cv_error:.3g} in {counted(self.n_folds, 'fold')}",
+        }
+        if self.classes:
+            facts["misclassified"] = f"{self.summary()['misclassified']:.1%}"
+        if self.covariates:
+            facts["covariates"] = ", ".join(covariate.name for covariate in self.covariates)
+        return facts | ({"notes": " ".join(self.notes)} if self.notes else {})
+
+    @property
+    def outcome_name(self) -> str:
+        """What is predicted, in words."""
+        return (
+            f"chance that {self.response} is {self.classes[1]}" if self.classes else self.response
+        )
+
+    @property
+    def basis(self) -> BSplineBasis:
+        """The basis of the coefficient function."""
+        return self._ridge.basis
+
+    @property
+    def knots(self) -> Any:
+        """Its interior knots."""
+        return self.basis.knots
+
+    @property
+    def spline(self) -> Spline:
+        """The coefficient function β, to evaluate anywhere."""
+        return Spline(self.basis, self._ridge.spline_coef)
+
+    @property
+    def edf(self) -> float:
+        """The effective number of coefficients, the intercept and covariates included."""
+        return self._ridge.edf
+
+    @property
+    def cv_error(self) -> float:
+        """The RMSE of `held_out`. For a yes or no it is the root of the Brier score."""
+        return rmse(self.measured, self.held_out)
+
+    def predict(self, curves: Curves, covariates: Any = None) -> Floats:
+        """The outcome of other curves, or its chance for a yes or no.
+
+        Parameters
+        ----------
+        curves : Curves
+            Complete or not, on any grid inside the domain.
+        covariates : table, optional
+            A row per curve, or one for all. By default they are read from the curves' labels.
+
+        Returns
+        -------
+        numpy.ndarray
+            A value per curve, which is NaN if one of its covariates is missing.
+        """
+        return self.interval(curves, covariates)["estimate"].to_numpy(copy=True)
+
+    def interval(
+        self, curves: Curves, covariates: Any = None, *, level: float = 0.95
+    ) -> pd.DataFrame:
+        """`predict`, with limits for each curve's own outcome, or for its chance.
+
+        They widen for a curve that is unlike those of the calibration, or has gaps where β matters.
+
+        Parameters
+        ----------
+        curves, covariates
+            As in `predict`.
+        level : float
+            The share of outcomes that the limits should hold.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per curve, indexed by id: `estimate`, `lower` and `upper`.
+        """
+        ridge, filler, axis = self._ridge, self._filler, self.basis.axis
+        axis.to_numbers(as_curves(curves).axis.to_user(curves.grid[:1]), "The curves' t")
+        filled = filler.fill(curves)
+        link, variance = ridge.link(filler.grid, filled.values, self._terms(curves, covariates))
+        doubt = filler.doubt(filled, ridge.weights(filler.grid)) - self._usual_doubt
+        doubt = np.maximum(doubt, 0) if self.classes else doubt
+        variance = self._inflation * with_doubt(variance + ridge.scale**2, doubt)
+        table = self._limits(link, variance, level, curves.ids)
+        return table.apply(special.expit) if self.classes else table
+
+    def coefficient_function(self, t: Any = None, *, level: float = 0.95) -> pd.DataFrame:
+        """β, with a pointwise band that allows for the search if the knots were learned.
+
+        Parameters
+        ----------
+        t : array-like, optional
+            Points in the domain; by default the curves' grid, ascending.
+        level : float
+            The share of the domain over which the band should hold the true function.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per point: `estimate`, `lower` and `upper`.
+        """
+        axis = self.basis.axis
+        numbers = self._filler.grid if t is None else np.ravel(axis.to_numbers(t))
+        if np.isnan(numbers).any():
+            raise ValueError("t has a missing value")
+        self.basis.check_inside(numbers, "β is known only where the curves are")
+        index = pd.Index(axis.to_user(numbers), name=axis.name)
+        return self._limits(*self._function(numbers), level, index)
+
+    def coefficients(self, level: float = 0.95) -> pd.DataFrame:
+        """The intercept and the covariates' coefficients.
+
+        Parameters
+        ----------
+        level : float
+            That of the confidence intervals.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per term: `estimate`, `lower` and `upper`.
+        """
+        ridge = self._ridge
+        names = ["Intercept", *(term for each in self.covariates for term in each.terms)]
+        rows = np.eye(len(names), len(ridge.coef))
+        rows[0] -= ridge.centre
+        variances = np.sum((rows @ ridge.root) ** 2, axis=1)
+        return self._limits(rows @ ridge.coef, variances, level, pd.Index(names, name="term"))
+
+    def rivals(self) -> pd.Series:
+        """The held-out RMSE of other methods, on the same folds.
+
+        Returns
+        -------
+        pandas.Series
+            For equally spaced knots and PLS, each tuned within every fold, and without the curves.
+        """
+        return pd.Series(self._rivals, name="held-out RMSE")
+
+    def summary(self) -> pd.Series:
+        """The size of the model, and how it does on held-out curves.
+
+        Returns
+        -------
+        pandas.Series
+            `cv_error`, `cv_r_squared` and `cv_bias`; for a yes or no, the share `misclassified`.
+        """
+        misses = self.held_out - self.measured
+        figures = {
+            "curves": len(misses),
+            "subjects": self.n_subjects,
+            "knots": len(self.basis.knot_values),
+            "edf": self.edf,
+            "cv_error": self.cv_error,
+            "cv_r_squared": float(1 - self.cv_error**2 / self.measured.var()),
+            "cv_bias": float(misses.mean()),
+        }
+        if self.classes:
+            figures["misclassified"] = float(np.mean(np.abs(misses) >= 0.5))
+        return pd.Series(figures, name=self.response, dtype=object)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The cross-validation, curve by curve.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by id: the labels, then `measured`, `held_out` and their difference, `residual`.
+        """
+        values = np.column_stack([self.measured, self.held_out, self.measured - self.held_out])
+        return self.roster.frame(values, ["measured", "held_out", "residual"])
+
+    def _function(self, numbers: Floats) -> tuple[Floats, Floats]:
+        values, variances = self._ridge.function(numbers)
+        probes = np.linspace(*self.basis.bounds, len(self._search_variance))
+        return values, variances + np.interp(numbers, probes, self._search_variance)
+
+    def _require_study(self) -> Study:
+        if self._study is None:
+            raise ValueError("A loaded calibration has no curves; regress them again on its knots")
+        return self._study
+
+    @cached_property
+    def _rivals(self) -> dict[str, float]:
+        with one_blas_thread():
+            return rival_errors(self._require_study(), self.basis)
+
+    def _terms(self, curves: Curves, covariates: Any) -> Floats:
+        names = [covariate.name for covariate in self.covariates]
+        if covariates is not None and not names:
+            raise ValueError("The calibration has no covariates")
+        if covariates is None or is_table(covariates):
+            table = with_text_headers(curves.labels if covariates is None else covariates)
+            if absent := [name for name in names if name not in table]:
+                raise ValueError(
+                    f"The calibration needs the covariate {shown(absent[0])}; give the curves "
+                    "that label, or pass covariates={name: values}"
+                )
+            table = (
+                table.iloc[[0] * len(curves)].reset_index(drop=True) if len(table) == 1 else table
+            )
+            covariates = pd.DataFrame({name: column(table, name) for name in names})
+        columns = covariate_columns(curves, covariates)
+        if len(columns) != len(names):
+            raise ValueError(f"covariates has {len(columns)} columns, not {len(names)}")
+        coded = (
+            each.encode(cells) for each, (_, cells) in zip(self.covariates, columns, strict=True)
+        )
+        return np.hstack([np.empty((len(curves), 0)), *coded])
+
+    def _limits(self, value: Floats, variance: Floats, level: float, index: Any) -> pd.DataFrame:
+        share = (1 + real_number(level, "level", above=0, below=1)) / 2
+        critical = special.ndtri(share) if self.classes else special.stdtrit(self._freedom, share)
+        reach = critical * np.sqrt(variance)
+        limits = {"estimate": value, "lower": value - reach, "upper": value + reach}
+        return pd.DataFrame(limits, index)

@@ -1,0 +1,27 @@
+"""Calibrations and comparisons of groups, in files."""
+
+from splinewidgets.engine.answers.calibration.filling import Filler
+from splinewidgets.engine.answers.calibration.result import Calibration
+from splinewidgets.engine.answers.calibration.ridge import Ridge
+from splinewidgets.engine.answers.groups.result import GroupComparison
+from splinewidgets.saving.records.record import Migration, Record
+
+RESULTS = {
+    "Calibration": Record(
+        Calibration,
+        "ridge=_ridge filler=_filler roster response classes covariates subject_label n_subjects "
+        "n_folds learned measured held_out freedom=_freedom inflation=_inflation "
+        "search_variance=_search_variance usual_doubt=_usual_doubt notes",
+    ),
+    "GroupComparison": Record(
+        GroupComparison,
+        "basis axis name by subject_label levels n_curves n_subjects t=points means=mean_values "
+        "half_widths level p_value permutations notes",
+    ),
+}
+PARTS = {
+    "Ridge": Record(Ridge, "basis centre coef root scale edf"),
+    "Filler": Record(Filler, "grid shared centre basis population"),
+}
+
+FROM_1: dict[str, Migration] = {}

@@ -1,0 +1,152 @@
+"""Pictures of an outcome regressed on curves."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from splinewidgets.engine.answers.calibration.result import Calibration
+from splinewidgets.engine.answers.calibration.study import Study
+from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.scenes.palette import Role
+from splinewidgets.scenes.scale import Scale
+from splinewidgets.scenes.scene import Band, Bars, Chart, Labels, Layer, Lines, Points, Rules
+from splinewidgets.views.functional.curves import drawing_grid, knot_layers, sampled_lines
+
+VIEWS = {"curves": "Curves", "centered": "Less their mean"}
+
+_MOST_CURVES = 60
+_MOST_POINTS = 20_000
+
+
+def calibration_scenes(model: Calibration, view: str = "curves") -> dict[str, Chart]:
+    """The curves over the coefficient function, the held-out predictions, and the rivals."""
+    scenes = {"coefficient": coefficient_chart(model), "predictions": prediction_chart(model)}
+    if model._study is None:
+        return scenes
+    errors = {knots_name(model): model.cv_error, **model._rivals}
+    return {"curves": OutcomeCurves(model).chart(view), **scenes, "errors": error_chart(errors)}
+
+
+def knots_name(model: Calibration) -> str:
+    return "Learned" if model.learned else "These knots"
+
+
+class OutcomeCurves:
+    """Draws curves from the least outcome to the greatest, coloured by it."""
+
+    def __init__(self, model: Calibration) -> None:
+        self._study: Study = model._require_study()
+        self._across = _across(model)
+        ranked = np.argsort(model.measured, kind="stable")
+        rows = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _MOST_CURVES)).astype(int)]
+        #: The curves of each layer.
+        self.rows: dict[str, Ints] = {}
+        self._layers: dict[str, Lines] = {}
+        for index, (label, role, members) in enumerate(_shades(model)):
+            if len(chosen := rows[members[rows]]):
+                x, y = sampled_lines(self._study.curves, chosen)
+                self.rows[f"curves {index}"] = chosen
+                self._layers[f"curves {index}"] = Lines(
+                    x, y, role=role, label=label, width=1, opacity=0.6, pickable=True
+                )
+        self._title = f"{len(rows)} of {len(ranked):,} curves" if len(rows) < len(ranked) else ""
+
+    def chart(self, view: str, picked: int | None = None) -> Chart:
+        layers, curves, title = dict(self._layers), self._study.curves, self._title
+        if picked is not None:
+            x, y = sampled_lines(curves, np.array([picked]))
+            layers["picked"] = Lines(x, y, role="ink", width=2, markers=x.size < 25)
+            title = f"Curve {curves.roster.ids[picked]}"
+        name = curves.name
+        if view == "centered":
+            sample, name = self._study.sample, f"{name} − mean"
+            mean = sample.values.mean(axis=0)
+            layers = {
+                key: replace(lines, y=lines.y - np.interp(np.asarray(lines.x), sample.grid, mean))
+                for key, lines in layers.items()
+            }
+        up = Scale.covering(name, *(lines.y for lines in layers.values()))
+        return Chart(self._across, up, layers, title=title)
+
+
+def coefficient_chart(model: Calibration) -> Chart:
+    """β with its band."""
+    x = drawing_grid(model.basis)
+    estimate, lower, upper = model._limits(*model._function(x), 0.95, None).to_numpy().T
+    layers: dict[str, Layer] = knot_layers(model.basis) | {
+        "zero": Rules([0], horizontal=True, dash="solid"),
+        "band": Band(x, lower, upper, label="95% band"),
+        "coefficient": Lines(x, estimate, label="β"),
+    }
+    up = Scale.covering("Coefficient", lower, upper, [0])
+    title = f"Effect on {'the log odds of ' * bool(model.classes)}{model.response}"
+    return Chart(_across(model), up, layers, title=title)
+
+
+def prediction_chart(model: Calibration, picked: int | None = None) -> Chart:
+    """Each curve's held-out prediction against its outcome."""
+    x, y = model.measured, model.held_out
+    if model.classes:
+        # The golden ratio spreads any run of curves evenly, and the same way at each redraw.
+        x = x + 0.5 * (np.arange(len(x)) * 0.618034 % 1 - 0.5)
+        across = Scale.categories(model.response, list(map(str, model.classes)))
+        up = Scale(f"Chance of {model.classes[1]}", -0.04, 1.04)
+        guide: Layer = Rules([0.5], horizontal=True)
+    else:
+        across = Scale.covering(f"Measured {model.response}", x, y)
+        up = replace(across, label="Predicted")
+        guide = Lines([up.low, up.high], [up.low, up.high], role="muted", width=1, dash="dashed")
+    rows = scattered_rows(model)
+    roles = np.empty(len(x), dtype=object)
+    for _, role, members in _shades(model):
+        roles[members] = role
+    size = float(np.interp(len(rows), [50, 500, 5000], [7, 5, 3]))
+    dots = Points(x[rows], y[rows], role=list(roles[rows]), size=size, opacity=0.75, pickable=True)
+    layers = {"guide": guide, "predictions": dots}
+    if picked is not None:
+        layers["picked"] = Points(x[[picked]], y[[picked]], role="ink", size=15, hollow=True)
+    return Chart(across, up, layers, title="Held-out predictions")
+
+
+def scattered_rows(model: Calibration) -> Ints:
+    """The curve behind each point of the prediction chart."""
+    return np.arange(0, len(model.measured), -(-len(model.measured) // _MOST_POINTS))
+
+
+def error_chart(errors: Mapping[str, float]) -> Chart:
+    """Bars of the held-out RMSE: first that of the model, then those of its rivals."""
+    names = [name for name in errors if name != "No curves"]
+    heights: Floats = np.array([errors[name] for name in names])
+    roles = ["fit", *("reference" if error < heights[0] else "muted" for error in heights[1:])]
+    places, top = np.arange(len(names)), heights.max() or 1.0
+    return Chart(
+        Scale.categories("", [name.removesuffix(" spacing") for name in names]),
+        Scale("RMSE", 0, 1.3 * top, names=()),
+        {
+            "bars": Bars(places, heights, role=roles, width=0.55),
+            "values": Labels(places, heights + 0.12 * top, [f"{each:.3g}" for each in heights]),
+        },
+        title=f"Held-out error; {errors['No curves']:.3g} without the curves",
+        grid=False,
+        height=0.6,
+    )
+
+
+def _across(model: Calibration) -> Scale:
+    return Scale.along(model.basis.axis, model.basis.bounds)
+
+
+def _shades(model: Calibration) -> list[tuple[str, Role, np.ndarray]]:
+    """The label, colour and members of each class, or of each third of the outcomes."""
+    y, name = model.measured, model.response
+    if model.classes:
+        return [(f"{name} {level}", code, y == code) for code, level in enumerate(model.classes)]
+    thirds = pd.Series(y).rank(pct=True).to_numpy()
+    low, high = thirds <= 1 / 3, thirds > 2 / 3
+    return [
+        (f"Low {name}", "fit", low),
+        ("Middle", "muted", ~low & ~high),
+        ("High", "control", high),
+    ]

@@ -1,0 +1,1 @@
+"""The explorer of an outcome regressed on curves."""
