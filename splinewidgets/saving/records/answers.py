@@ -11,7 +11,7 @@ RESULTS = {
         Calibration,
         "ridge=_ridge filler=_filler roster response classes covariates subject_label n_subjects "
         "n_folds learned measured held_out freedom=_freedom inflation=_inflation "
-        "search_variance=_search_variance usual_doubt=_usual_doubt notes",
+        "search_variance=_search_variance usual_doubt=_usual_doubt notes asked_knots=_asked_knots",
     ),
     "GroupComparison": Record(
         GroupComparison,

@@ -56,7 +56,6 @@ def test_the_test_has_its_size_and_the_band_covers_everywhere_at_once(design):
         apart = sw.compare_groups(sw.Curves(T, values + np.outer(by, BUMP)), by, BASIS, **options)
         band = apart.difference()
         covered.append(not ((band["lower"] > BUMP) | (band["upper"] < BUMP)).any())
-    print(design.__name__, np.mean(rejected), np.mean(covered))
     assert 0.02 <= np.mean(rejected) <= 0.08
     assert 0.92 <= np.mean(covered) <= 0.995
 

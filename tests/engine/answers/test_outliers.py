@@ -44,7 +44,6 @@ def test_incomplete_curves_raise_no_more_alarms_and_hide_no_outlier(missing):
                 np.nan
             )
         flags.append(outliers(values, basis)["outlier"].to_numpy())
-    print(missing, np.mean(np.array(flags)[:, 1:]))
     assert np.array(flags)[:, 0].all()
     assert np.mean(np.array(flags)[:, 1:]) <= 0.016
 

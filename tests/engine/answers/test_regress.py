@@ -132,7 +132,6 @@ def test_bands_and_intervals_cover(shape):
         band, limits = model.coefficient_function(), model.interval(sw.Curves(T, values[80:]))
         bands.append((band["lower"] <= SHAPES[shape]) & (SHAPES[shape] <= band["upper"]))
         intervals.append((limits["lower"] <= y[80:]) & (y[80:] <= limits["upper"]))
-    print(shape, np.mean(bands), np.mean(intervals), np.mean(bands, axis=0).min())
     assert np.mean(bands) >= 0.93
     assert 0.94 <= np.mean(intervals) <= 0.98
 
