@@ -85,8 +85,15 @@ def scenes(value: object, **options: Any) -> dict[str, Scene]:
     value : object
         A basis, a spline or any result. A scene, or a dict of scenes, is passed through.
     **options
-        Fits take `show`, `scale`, `margins` and `at`. Reduction paths also take `n_knots` and
-        `metric`.
+        Fits take these, and reduction paths also `n_knots` and `metric`:
+
+        - show: any of "data", "band", "spline", "polygon", "knots", "slice", "smooth", "tests",
+          "residuals", "derivative", "difference" (between groups) and "terms" (the `smooths`).
+        - scale: "response", "link" or "ratio", which is the default for a Cox model.
+        - versus: the x at which a ratio is 1. By default the median.
+        - held: values for covariates, as ``{"age": 60}``. By default the typical ones.
+        - contrast: the two groups of the difference.
+        - margins, at: for a net, those that are drawn, and where the others are held.
 
     Returns
     -------
