@@ -26,11 +26,13 @@ def install(extra: str) -> None:
 
 
 def prepare(folder: Path, name: str, *requirements: str) -> None:
-    """Install into an environment, unless this was done before with the same pyproject.toml."""
+    """Install into an environment, unless this was done before with the same project files."""
     if sys.version_info < (3, 11):  # noqa: UP036 (any Python may start this script)
         sys.exit("splinewidgets needs Python 3.11 or later.")
     stamp, tools = folder / name, folder / TOOLS.name
-    request = (ROOT / "pyproject.toml").read_bytes() + " ".join(requirements).encode()
+    # Even an editable install takes a copy of the extension, whose manifest holds its digest.
+    files = ROOT / "pyproject.toml", ROOT / "js" / "labextension" / "package.json"
+    request = b"".join(map(Path.read_bytes, files)) + " ".join(requirements).encode()
     wanted = hashlib.sha256(request).hexdigest()
     if stamp.is_file() and stamp.read_text() == wanted:
         return
