@@ -126,7 +126,7 @@ def test_reload_drag_export(tab, tmp_path):
 
 def test_keep_in_cell_then_a_headless_run(tab):
     output = tab.rerun(0)
-    state = output.locator(".sw-kept")
+    state = output.locator(".sw-in-cell")
     expect(state).to_have_text("In the cell")
     written = []
     for dx in (-40, 15):
@@ -152,7 +152,7 @@ def test_keep_in_cell_then_a_headless_run(tab):
     expect(state).to_have_text("In the cell")
 
     output = tab.rerun(0)
-    expect(output.locator(".sw-kept")).to_have_text("In the cell")
+    expect(output.locator(".sw-in-cell")).to_have_text("In the cell")
     expect(button(output, "Restore tuning")).to_be_hidden()
 
 
@@ -162,13 +162,13 @@ def test_a_call_in_a_loop_gets_one_cell_below(lab):
     for dx in (-40, 15):
         knots = tuned(lab, output, dx)
         button(output, "Keep in cell").click()
-        expect(output.locator(".sw-kept")).to_have_text("In the cell")
+        expect(output.locator(".sw-in-cell")).to_have_text("In the cell")
     first, below = sources(lab)
     assert (first, below[:9]) == (source, "e.update(")
     lab.rerun(0)
     lab.rerun(1)
     assert lab.value(KNOTS) == knots
-    expect(output.locator(".sw-kept")).to_have_text("In the cell")
+    expect(output.locator(".sw-in-cell")).to_have_text("In the cell")
 
 
 def test_tuning_afresh_does_not_cost_the_earlier_tuning(lab):

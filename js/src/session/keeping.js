@@ -44,7 +44,7 @@ export function keepingButtons({ model, el, signal }, ask, resting) {
     if (answer?.below) link.writeBelow(answer.below);
     else if (answer && link.read()?.source === before?.source) link.write(answer.source);
   });
-  const state = make("span", { className: "sw-kept", role: "status" });
+  const state = make("span", { className: "sw-in-cell", role: "status" });
 
   const whenListChanged = whenChanged();
   let hasBeenRestored = false;
