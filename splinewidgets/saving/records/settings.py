@@ -11,8 +11,17 @@ PARTS: dict[str, Record] = {}
 
 
 def _regression_from_1(values: dict[str, Any]) -> None:
+    values.update(penalty=None, placement="distinct")
     values["pins"] = [
-        [name, [["degree", degrees], ["knots", knots], ["keep", [[] for _ in knots]]]]
+        [
+            name,
+            [
+                ["degree", degrees],
+                ["knots", knots],
+                ["keep", [[] for _ in knots]],
+                ["penalty", None],
+            ],
+        ]
         for name, degrees, knots in values["pins"]
     ]
 

@@ -194,7 +194,7 @@ class FitViews:
         if "slice" in show:
             cut = held_margins(fit, margins[:1], at)[margins[1]]
             look: dict[str, Any] = {"horizontal": True, "width": 2.5, "dash": "solid"}
-            layers["slice"] = Rules([cut], role="fit", label="Slice", **look)
+            layers["slice"] = Rules([cut], role="fit", label="Slice", draggable=True, **look)
         for place in margins if "knots" in show else ():
             layers[f"knots {place}"] = Rules(
                 fit.margins[place].knot_values,
@@ -202,6 +202,7 @@ class FitViews:
                 role="ink",
                 width=1.5,
                 label="Knots",
+                draggable=True,
             )
         title = ". ".join(filter(None, [f"Contours of {up.label}", conditions(fit, held)]))
         return Chart(across, back, layers, title=title, grid=False)

@@ -149,7 +149,14 @@ def test_models_are_compared_in_the_table_and_on_the_plot(explore):
     explorer.update(knots=[1, 2, 3])
     explorer.pin("Mine")
     table = explorer.compare()
-    assert list(table.index) == ["On screen", "Mine", "Equal spacing", "Greedy", "Optimised"]
+    assert list(table.index) == [
+        "On screen",
+        "Mine",
+        "Equal spacing",
+        "Greedy",
+        "Optimised",
+        "Smooth",
+    ]
     assert table.RSE["Equal spacing"] == pytest.approx(sw.fit(X, Y, knots=[2.5, 5, 7.5]).rse)
     assert table.RSE["Greedy"] == pytest.approx(explorer.path[3].rse)
     assert table.RSE.idxmin() == "Optimised"

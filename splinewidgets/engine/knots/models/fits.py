@@ -88,6 +88,11 @@ class KnottedFit(Knotted[Fit]):
                     raise
                 most = [2 * count // 3 for count in most]
 
+    def traits(self) -> dict[str, str]:
+        penalty = self.model._core.description.penalty
+        text = ", ".join(f"{each:.3g}" for each in penalty) if isinstance(penalty, tuple) else None
+        return super().traits() | {"Penalty": text or ("REML" if penalty else "none")}
+
     def scores(self) -> dict[str, float]:
         fit = self.model
         error = (

@@ -29,7 +29,8 @@ _SCORE_NAMES = {"influence": "influence", "rss": "rise in RSS"}
 _EXTRA_HEIGHT = 130
 _LAYER_HINTS = {
     "data": "The rows that were fitted",
-    "band": "The 95% interval of the curve at each point",
+    "band": "Where the data put the true curve, with 95% confidence at each point",
+    "smooth": "The best estimate with no knots to choose, which the band surrounds",
     "polygon": "The control points, whose heights are the coefficients",
     "spline": "The fitted surface",
     "residuals": "A chart of what the fit leaves over",

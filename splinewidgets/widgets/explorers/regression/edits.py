@@ -20,7 +20,7 @@ def by_hand(parameters: Parameters, knots: Knots, keep: Knots | None = None) -> 
     """Hand-placed knots, which leave the path as it is. Protection lapses with its knot."""
     pairs = zip(knots, parameters.keep if keep is None else keep, strict=True)
     keep = tuple(tuple(sorted(set(present) & set(kept))) for present, kept in pairs)
-    return replace(parameters, knots=knots, step=None, keep=keep)
+    return replace(parameters, knots=knots, step=None, keep=keep, sliding=False)
 
 
 def protecting(parameters: Parameters, knots: Knots, keep: Knots) -> Parameters:
@@ -33,7 +33,7 @@ def protecting(parameters: Parameters, knots: Knots, keep: Knots) -> Parameters:
 def at_step(parameters: Parameters, step: int) -> Parameters:
     """The model on the path that has so many reducible knots, beside the protected ones."""
     step = whole_number(step, "step", least=-(2**31))
-    return replace(_heeding(parameters), knots=None, step=step)
+    return replace(_heeding(parameters), knots=None, step=step, sliding=False)
 
 
 def at_count(parameters: Parameters, fit: Fit, count: int) -> Parameters:
@@ -60,9 +60,17 @@ def reduced_from(parameters: Parameters, knots: Knots) -> Parameters:
     return _heeding(replace(by_hand(parameters, knots), start=knots))
 
 
-def placed(fit: Fit, place: int, count: int) -> tuple[float, ...]:
+def placed(fit: Fit, place: int, count: int, placement: str) -> tuple[float, ...]:
     """The knots that `n_knots=count` gives one margin."""
-    return tuple(knotted(fit).rounded(place, fit._core.quantile_knots(place, count)).tolist())
+    return tuple(
+        knotted(fit).rounded(place, fit._core.quantile_knots(place, count, placement)).tolist()
+    )
+
+
+def placing(parameters: Parameters, fit: Fit, placement: str) -> Parameters:
+    """Place the start's knots in another way, and leave those on screen."""
+    start = tuple(placed(fit, at, len(old), placement) for at, old in enumerate(parameters.start))
+    return replace(parameters, placement=placement, start=start, grid=start)
 
 
 def started(parameters: Parameters, start: Knots) -> Parameters:
@@ -77,7 +85,7 @@ def restarted(parameters: Parameters, fit: Fit, counts: dict[int, int]) -> Param
     parameters = _heeding(by_hand(parameters, knots))
     start, grid = parameters.start, parameters.grid
     for place, count in counts.items():
-        new = placed(fit, place, count)
+        new = placed(fit, place, count, parameters.placement)
         start, grid = swapped(start, place, new), swapped(grid, place, new)
         knots = swapped(knots, place, including(new, parameters.start_keep[place]))
     return replace(parameters, knots=knots, start=start, grid=grid)

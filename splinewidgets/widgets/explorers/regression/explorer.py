@@ -17,6 +17,7 @@ from splinewidgets.scenes.scene import Scene
 from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.regression import opening, scripts
+from splinewidgets.widgets.explorers.regression.comparison import SMOOTH, judged, verdict
 from splinewidgets.widgets.explorers.regression.curve_panel import CurvePanel
 from splinewidgets.widgets.explorers.regression.edits import (
     by_hand,
@@ -40,28 +41,65 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     refitted,
 )
 from splinewidgets.widgets.explorers.regression.path_panel import PathPanel
+from splinewidgets.widgets.explorers.regression.penalty_controls import PenaltyControls
 from splinewidgets.widgets.explorers.regression.r_term import r_term
 from splinewidgets.widgets.explorers.search.explorer import Form, KnotSearchExplorer
+from splinewidgets.widgets.explorers.search.pins import Pinned
 
 
 class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     """Drag the knots of a fit, and scrub through its reduction. Made by `sw.explore`.
 
-    `result` is the Fit on screen. `update`, and the options here, take:
+    Its knots count as chosen from the data, so the band is that of the smooth and holds still.
+    The options below are also the keywords of `update`. For a net, those that concern a margin
+    take a list with an entry for each, or a dict by margin.
 
-    degree, knots: of the model on screen. For a net, a list per margin or a dict by margin.
-    n_knots: start the path again from so many quantile knots, and show that start.
-    step: show the model on the path that has so many reducible knots.
-    keep, margins, probes, criterion: as in `reduce_knots`.
-    metric: the statistic on the error curve. rule: as in `ReductionPath.choose`.
-    show: any of "data", "band", "polygon", "residuals", "derivative" and, for a net, "spline".
-    scale: "response" or "link".
-    axes: the two margins of the surface; the slice runs along the first.
-    at: where the margins are held when they are not drawn, as a list or a dict by margin.
+    Parameters
+    ----------
+    x, y
+        As in `fit`, with any of its options. Or a fit, a smooth or a reduction path alone.
+    degree, knots, penalty
+        Of the model on screen, as in `fit`.
+    n_knots : int
+        Start the path again from so many knots, and show that start.
+    start : int or list
+        Start the path from so many knots, or from these, and leave the model on screen.
+    placement : {"rows", "distinct", "even", "harrell"}
+        Where a count of starting knots goes, as in `fit`.
+    step : int
+        Show the model on the path that has so many reducible knots.
+    keep, margins, probes, criterion
+        As in `reduce_knots`.
+    rule : {"elbow", "aic", "bic", "cv"}
+        What suggests a step, as in `ReductionPath.choose`.
+    metric : str
+        The statistic on the error curve.
+    show : list of str
+        Any of "data", "polygon", "smooth", "residuals" and "derivative"; "band" for a curve, and
+        "spline" for a net.
+    scale : {"response", "link"}
+    view : {"space", "flat"}
+        A net's surface in three dimensions, or its contours from above.
+    axes : list
+        The two margins of the surface. The slice runs along the first.
+    at : list or dict
+        Where the margins are held when they are not drawn.
+    pins : dict
+        Models to compare with, as in `{"Mine": {"knots": [1, 2]}}`.
+
+    Examples
+    --------
+    >>> import splinewidgets as sw
+    >>> explorer = sw.explore("longitude", "elevation", data=sw.datasets.andes(), n_knots=8)
+    >>> explorer.update(step=5, penalty="reml")
+    >>> len(explorer.result.knots), explorer.result.edf < 9
+    (5, True)
+    >>> explorer.close()
     """
 
     kind = "regression"
-    _defining = ("degree", "knots", "keep")
+    _defining = ("degree", "knots", "keep", "penalty")
+    _instead_of_knots = ("n_knots", "step")
 
     def __init__(self, x: Any, y: Any = None, **options: Any) -> None:
         pins = options.pop("pins", None)
@@ -71,6 +109,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
                 raise TypeError(f"A {type(x).__name__} already has its y")
             self._first, at_suggestion = (x, False) if isinstance(x, Fit) else (x[-1], True)
             self._first._core.require_model()
+            self._first = Fit(self._first._core.described(chosen=True))
         else:
             of_fit = {name: options.pop(name) for name in opening.FIT_KEYWORDS if name in options}
             self._first, has_knots = opening.first_fit(x, y, of_fit)
@@ -96,6 +135,11 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def step(self) -> int | None:
         """The `k` for which `result` is `path[k]`, or None if it is off the path."""
         return self.outcome.step
+
+    @property
+    def verdict(self) -> str | None:
+        """The name of the model in `comparison` that should predict best, by its charged AIC."""
+        return verdict(self._rows())
 
     def reduce(self, criterion: str | None = None) -> None:
         """Replace the path by one that starts from the knots on screen.
@@ -161,15 +205,18 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             self._bind(order, partial(self._on_margin, "degree", place))
         for place, start in enumerate(self.model_panel.starts):
             self._bind(start, partial(self._on_margin, "n_knots", place))
+        self._bind(self.path_panel.placement, lambda old, new: self._revise(old, placement=new))
+        self.penalty_controls = penalty = PenaltyControls(self.result, self._edit)
         search_bar, table = self._search_widgets(self.model_panel.sliders)
         model, path = self.model_panel, self.path_panel
         main, sides = model.build(path.build())
         return Frame(
             tools=[search_bar, *model.tools],
             menus={
-                "Model": model.orders,
+                "Model": [*model.orders, penalty.kind, *penalty.sliders],
                 "Search": [
                     *model.starts,
+                    path.placement,
                     path.criterion,
                     path.rule,
                     path.metric,
@@ -199,6 +246,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def _render(self, dragging: bool) -> None:
         for side in (self.model_panel, self.path_panel):
             side.show(self.parameters, self.outcome, self.pinned, dragging)
+        self.penalty_controls.show(self.parameters, self.result)
 
     def _scenes(self) -> Mapping[str, Scene]:
         assert self.path_panel.plot.scene is not None
@@ -212,6 +260,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         facts = {
             "Knots": knot_counts_text(fit.margins),
             "Coefficients": f"{fit.basis.n_basis:,}",
+            **({"edf": f"{fit.edf:.1f}"} if fit.edf != fit.rank or fit.penalty else {}),
             **{label: short_number(value) for label, value in knotted(fit).scores().items()},
             "Rows": f"{fit.n_rows:,}",
         }
@@ -220,6 +269,8 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             margin = fit.margins[place]
             knot = margin.axis.brief(margin.knot_values[position], margin.bounds)
             facts["Next to go"] = f"{margin.axis.name} " * (len(fit.margins) > 1) + knot
+        if self.pinned and (best := self.verdict):
+            facts["Best:"] = best
         return facts
 
     def _notes(self) -> Sequence[str]:
@@ -227,7 +278,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _model(self, parameters: Parameters) -> Fit:
         assert parameters.knots is not None
-        return refitted(self._first, Layout(parameters.degree, parameters.knots))
+        return refitted(self._first, Layout.under(parameters, parameters.knots))
 
     def _placed(self, parameters: Parameters, knots: Knots) -> Parameters:
         return by_hand(parameters, knots)
@@ -239,6 +290,18 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _greedy(self, progress: Progress) -> Knots | None:
         return greedy_knots(self._first, self.parameters, self.outcome, progress)
+
+    def _compared(self, parameters: Parameters) -> Parameters:
+        return replace(parameters, show=tuple(dict.fromkeys([*parameters.show, "smooth"])))
+
+    def _listed(self) -> list[Pinned]:
+        listed = super()._listed()
+        if "smooth" not in self.parameters.show or SMOOTH in dict(self.parameters.pins):
+            return listed
+        return [*listed, Pinned(SMOOTH, Fit(self.result._core.smooth), "ink")]
+
+    def _rows(self) -> dict[str, dict[str, Any]]:
+        return judged(super()._rows(), self._listed())
 
     def _protected(self) -> Knots:
         return self.parameters.keep

@@ -6,18 +6,21 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from splinewidgets.engine.inputs.arguments import whole_number
+from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
 from splinewidgets.engine.inputs.points import lists_per_margin, margin_index, per_margin
 from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots, as_knots
 from splinewidgets.engine.knots.reduction.pruning import protected_knots, read_pruning
+from splinewidgets.engine.regression.options import read_penalty
+from splinewidgets.engine.regression.placement import PLACEMENTS
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explorers.core.settings import in_units, per_margin_option
 from splinewidgets.widgets.explorers.regression.edits import (
     at_step,
     by_hand,
     placed,
+    placing,
     protecting,
     restarted,
     started,
@@ -29,7 +32,7 @@ from splinewidgets.widgets.explorers.regression.parameters import (
 
 _PLAIN = ("criterion", "metric", "rule", "scale", "view")
 _VIEW = ("show", "axes", "at")
-_MODEL = ("degree", "n_knots", "start", "knots", "keep", "step")
+_MODEL = ("degree", "penalty", "placement", "n_knots", "start", "knots", "keep", "step")
 KEYWORDS = (*_MODEL, "margins", "probes", *_PLAIN, *_VIEW)
 
 
@@ -63,6 +66,8 @@ def as_keywords(parameters: Parameters, fit: Fit, options: Mapping[str, Any]) ->
         "keep": in_units(fit, parameters.keep),
         "at": per_margin_option([margin.axis.to_user(number) for margin, number in held]),
     }
+    if isinstance(parameters.penalty, tuple):
+        given["penalty"] = per_margin_option(parameters.penalty)
     if not isinstance(parameters.probes, int):
         given["probes"] = in_units(fit, parameters.probes)
     with suppress(ValueError):  # There may be more knots than quantiles to put them at.
@@ -79,12 +84,21 @@ def _model(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Para
         degrees = [given.get(place, old) for place, old in enumerate(parameters.degree)]
         degree = tuple(whole_number(each, "degree", most=MAX_DEGREE) for each in degrees)
         parameters = replace(by_hand(parameters, knots), degree=degree)
+    if "penalty" in changes:
+        penalty = read_penalty(changes["penalty"], len(knots) + len(fit._core.formula.smooths))
+        parameters = replace(by_hand(parameters, knots), penalty=penalty)
+    if "placement" in changes:
+        placement = one_of(changes["placement"], "placement", PLACEMENTS)
+        if "n_knots" in changes or "start" in changes:
+            parameters = replace(parameters, placement=placement)
+        else:
+            parameters = placing(by_hand(parameters, knots), fit, placement)
     if "n_knots" in changes:
         counts = _by_margin(fit, changes, "n_knots", per_margin)
         parameters = restarted(parameters, fit, counts)
         knots = parameters.knots or knots
     if "start" in changes:
-        start = _start(fit, parameters.start, changes)
+        start = _start(fit, parameters, changes)
         parameters = started(by_hand(parameters, knots), start)
     if "knots" in changes:
         knots = _knots(fit, knots, _by_margin(fit, changes, "knots", lists_per_margin))
@@ -104,14 +118,16 @@ def _knots(fit: Fit, old: Knots, given: Mapping[int, Any]) -> Knots:
     return as_knots(new.get(place, each) for place, each in enumerate(old))
 
 
-def _start(fit: Fit, old: Knots, changes: Mapping[str, Any]) -> Knots:
+def _start(fit: Fit, parameters: Parameters, changes: Mapping[str, Any]) -> Knots:
     """The keyword `start`: knots, or in place of a margin's list the count that `n_knots` takes."""
-    value = changes["start"]
+    value, old = changes["start"], parameters.start
     is_flat = isinstance(value, list | tuple) and all(isinstance(each, Integral) for each in value)
     has_counts = isinstance(value, Integral) or (is_flat and len(value) == len(old) > 1)
     given = _by_margin(fit, changes, "start", per_margin if has_counts else lists_per_margin)
     counted = (
-        placed(fit, place, given.pop(place)) if isinstance(given.get(place), Integral) else each
+        placed(fit, place, given.pop(place), parameters.placement)
+        if isinstance(given.get(place), Integral)
+        else each
         for place, each in enumerate(old)
     )
     return _knots(fit, tuple(counted), given)

@@ -30,7 +30,7 @@ def first_fit(x: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
     """The fit that `options` describe, and whether they say where its knots go."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", GapWarning)  # The explorer itself shows it.
-        fit = fitting.fit(x, y, **options)
+        fit = fitting.fit(x, y, **{"chosen": True, **options})
     placed = any(options.get(name) is not None for name in ("basis", "knots", "n_knots"))
     return (fit if placed else _generous(fit)), placed
 
@@ -39,7 +39,7 @@ def first_parameters(
     fit: Fit, pruning: Pruning, at_suggestion: bool, options: Mapping[str, Any]
 ) -> Parameters:
     """A path from `fit`, showing its suggestion or its start, with `update`'s keywords applied."""
-    degree, knots = Layout.of(fit)
+    degree, knots, penalty = Layout.of(fit)
     hides_surface = len(degree) > 1 and fit.n_rows > _MOST_DOTS
     hidden = [*EXTRAS, *["data"] * hides_surface]
     parameters = Parameters(
@@ -47,9 +47,11 @@ def first_parameters(
         knots=knots,
         step=None,
         keep=pruning.keep,
+        penalty=penalty,
         start=knots,
         start_keep=pruning.keep,
         grid=knots,
+        placement=fit._core.description.placement,
         margins=pruning.margins,
         probes=pruning.probes,
         criterion=pruning.criterion,
@@ -79,6 +81,9 @@ def described(fit: Fit) -> dict[str, str]:
         "domain": ", ".join(domains),
         "covariates": ", ".join(sorted(each.name for each in about.covariates)) or "none",
         **{name: "none" if part is None else "given" for name, part in parts.items()},
+        "by": about.formula.by or "none",
+        "smooths": ", ".join(each.axis.name for each in about.formula.smooths) or "none",
+        "slopes": str(about.slopes),
         "fitter": "given" if about.fitter else "none",
     }
 

@@ -84,7 +84,9 @@ def compute(
 ) -> Outcome:
     """The outcome for the rows of `first`. `shown` and `known` are reused where they serve."""
     check(parameters, first)
-    reduction = _reduction(first, parameters, known, progress)
+    reduction = (
+        known if known and parameters.sliding else _reduction(first, parameters, known, progress)
+    )
     suggested = reduction.suggestion(parameters.rule, progress)
     if parameters.metric == "cv":
         reduction.cross_validate(progress)
@@ -92,9 +94,10 @@ def compute(
         fit = reduction.path[suggested if parameters.step is None else parameters.step]
         step = reduction.step_of(Layout.of(fit))
     else:
-        layout = Layout(parameters.degree, parameters.knots)
+        layout = Layout.under(parameters, parameters.knots)
         step = reduction.step_of(layout)
         fit = refitted(shown, layout) if step is None else reduction.path[step]
+    _ = fit._core.smooth  # Slow the first time, and so not left to the drawing.
     return Outcome(
         fit, step, suggested, reduction, replace(reduction.path.rule, keep=parameters.keep)
     )
@@ -103,7 +106,7 @@ def compute(
 def _reduction(
     first: Fit, parameters: Parameters, known: Reduction | None, progress: Progress
 ) -> Reduction:
-    layout = Layout(parameters.degree, path_start(parameters))
+    layout = Layout.under(parameters, path_start(parameters))
     margins, probes, criterion = parameters.margins, parameters.probes, parameters.criterion
     if known and known.source == (
         layout,

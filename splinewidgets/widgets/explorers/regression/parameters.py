@@ -12,6 +12,8 @@ from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.knots.reduction.path import CHOICES
 from splinewidgets.engine.knots.reduction.pruning import CRITERIA
+from splinewidgets.engine.regression.model import Smoothness
+from splinewidgets.engine.regression.placement import PLACEMENTS
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.controls.knot_slider import check_thumbs
@@ -19,7 +21,7 @@ from splinewidgets.widgets.explorers.search.explorer import Pins
 
 _CURVE_LAYERS = {"data": "Data", "band": "Band", "polygon": "Polygon"}
 _NET_LAYERS = {"data": "Data", "spline": "Surface", "polygon": "Net"}
-EXTRAS = {"residuals": "Residuals", "derivative": "Derivative"}
+EXTRAS = {"smooth": "Smooth", "residuals": "Residuals", "derivative": "Derivative"}
 SCALES = {"response": "Response", "link": "Link"}
 VIEWS = {"space": "3-D", "flat": "From above"}
 
@@ -33,12 +35,15 @@ class Parameters:
     knots: Knots | None
     step: int | None
     keep: Knots
+    #: None, "reml", or a multiplier for each margin and further smooth.
+    penalty: Smoothness
 
     # The path, which begins with the knots of `start` and of `start_keep`, and keeps the latter.
     # `grid` is the last start that was not taken from the screen, for Compare's greedy rival.
     start: Knots
     start_keep: Knots
     grid: Knots
+    placement: str
     margins: tuple[int, ...]
     probes: int | Knots
     criterion: str
@@ -52,6 +57,8 @@ class Parameters:
     scale: str = "response"
     view: str = "space"
     pins: Pins = ()
+    #: Whether the penalty is in mid-drag. The path then waits, as it takes many fits.
+    sliding: bool = False
 
 
 class Layout(NamedTuple):
@@ -59,10 +66,20 @@ class Layout(NamedTuple):
 
     degree: tuple[int, ...]
     knots: Knots
+    penalty: Smoothness
 
     @classmethod
     def of(cls, fit: Fit) -> Self:
-        return cls(tuple(margin.degree for margin in fit.margins), knotted(fit).knots)
+        return cls(
+            tuple(margin.degree for margin in fit.margins),
+            knotted(fit).knots,
+            fit._core.description.penalty,
+        )
+
+    @classmethod
+    def under(cls, parameters: Parameters, knots: Knots) -> Self:
+        """These knots, with all else as the parameters have it."""
+        return cls(parameters.degree, knots, parameters.penalty)
 
 
 def layers(fit: Fit) -> dict[str, str]:
@@ -79,7 +96,7 @@ def check(parameters: Parameters, fit: Fit) -> None:
     for knots in (*parameters.start, *(parameters.knots or ())):
         check_thumbs(len(knots))
     options = {"criterion": CRITERIA, "metric": metrics(fit), "rule": CHOICES, "scale": SCALES}
-    for name, choices in (options | {"view": VIEWS}).items():
+    for name, choices in (options | {"view": VIEWS, "placement": PLACEMENTS}).items():
         one_of(getattr(parameters, name), name, choices)
     for layer in parameters.show:
         one_of(layer, "Each entry of show", layers(fit))
@@ -92,16 +109,16 @@ def check(parameters: Parameters, fit: Fit) -> None:
 
 
 def refitted(fit: Fit, layout: Layout) -> Fit:
-    """The same model with other degrees and knots."""
+    """The same model with another layout."""
     if layout == Layout.of(fit):
         return fit
     margins = [
         BSplineBasis(knots, degree=degree, domain=old.bounds, boundary=old.boundary, axis=old.axis)
         if degree != old.degree
         else old.with_knots(knots)
-        for old, degree, knots in zip(fit.margins, *layout, strict=True)
+        for old, degree, knots in zip(fit.margins, layout.degree, layout.knots, strict=True)
     ]
-    return fit.refit(join_margins(margins))
+    return fit.refit(join_margins(margins), penalty=layout.penalty)
 
 
 def path_start(parameters: Parameters) -> Knots:

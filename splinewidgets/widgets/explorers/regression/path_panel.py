@@ -23,6 +23,12 @@ from splinewidgets.widgets.plots import ChartPlot
 Bind = Callable[[Any, str | Callable[[Parameters, Any], Parameters]], None]
 
 _RULES = {"elbow": "Elbow", "aic": "AIC", "bic": "BIC", "cv": "5-fold CV"}
+_PLACEMENTS = {
+    "rows": "Quantiles of the rows",
+    "distinct": "Quantiles of distinct values",
+    "even": "Equal steps",
+    "harrell": "Harrell's quantiles",
+}
 _CRITERIA = {"influence": "Influence", "rss": "Rise in RSS"}
 
 
@@ -46,6 +52,12 @@ class PathPanel:
             _RULES,
             parameters.rule,
             hint="How the suggested number of knots is chosen",
+        )
+        self.placement = Choice(
+            "Start at",
+            _PLACEMENTS,
+            parameters.placement,
+            hint="Where the reduction's first knots go",
         )
         self.scrubber = StepScrubber(
             label="Reduction step", aligned=True, backwards=True, unit="knot"
@@ -75,7 +87,7 @@ class PathPanel:
             pinned=pinned,
             held_out=outcome.reduction.held_out,
         )
-        self.rule.value = parameters.rule
+        self.rule.value, self.placement.value = parameters.rule, parameters.placement
         self.plot.show(chart, hold=dragging)
         counts = errors.counts
         self.scrubber.show(

@@ -30,6 +30,13 @@ def _model_options(fit: Fit) -> dict[str, str]:
         options["reference"] = f"{{{', '.join(pairs)}}}"
     if described.family != "gaussian":
         options["family"] = repr(described.family)
+    if described.slopes:
+        options["slopes"] = "True"
+    if described.penalty is not None:
+        is_plain = isinstance(described.penalty, str) or len(described.penalty) > 1
+        options["penalty"] = repr(described.penalty if is_plain else described.penalty[0])
+    if described.chosen:
+        options["chosen"] = "True"
     if described.fitter:
         options["fitter"] = "fitter"
     return options

@@ -39,6 +39,7 @@ from splinewidgets.widgets.explorers.search.pins import (
     unpinning,
     with_pins,
 )
+from splinewidgets.widgets.plots.plot import themed
 
 __all__ = ["Form", "KnotSearchExplorer", "Pinned", "Pins"]
 
@@ -344,7 +345,7 @@ class KnotSearchExplorer(Explorer[P, R]):
         rows = [
             {
                 "name": name,
-                "colour": colour(role),
+                "colour": themed(colour(role)),
                 "cells": [_text(cells[name].get(label, "")) for label in columns],
                 "pinned": name in pins,
             }

@@ -1,0 +1,41 @@
+"""What a regression adds to the table of models: the smooth, and a verdict."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from splinewidgets.engine.knots.models import knotted
+from splinewidgets.engine.knots.verdict import FIXED, REDUCED, SEARCHED, charged_aic
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.widgets.explorers.search.pins import GREEDY, Pinned
+
+SMOOTH, CHARGED = "Smooth", "Charged AIC"
+
+
+def judged(
+    rows: Mapping[str, dict[str, Any]], listed: Sequence[Pinned]
+) -> dict[str, dict[str, Any]]:
+    """The table's `rows` with each model's charged AIC, and a row for the smooth if it is listed.
+
+    The smooth has no count of knots, and so none of the figures that compare models of one size.
+    """
+    greedy = [each.model.basis for each in listed if each.name == GREEDY]
+    return {
+        name: rows.get(name, {})
+        | {"edf": fit.edf, CHARGED: charged_aic(fit, _price(fit, greedy) * (name in rows))}
+        for name, fit, _ in listed
+    }
+
+
+def verdict(rows: Mapping[str, Mapping[str, Any]]) -> str | None:
+    """The first model with the least charged AIC, if there is a likelihood to go by."""
+    scores = {name: row[CHARGED] for name, row in rows.items() if not math.isnan(row[CHARGED])}
+    return min(scores, key=lambda name: round(scores[name], 3), default=None)
+
+
+def _price(fit: Fit, greedy: Sequence[object]) -> float:
+    """It follows from the knots, so that one model has one score under any name."""
+    model = knotted(fit)
+    if model.knots == model.even():
+        return FIXED
+    return REDUCED if fit.basis in greedy else SEARCHED
