@@ -1,51 +1,51 @@
 """The smooth of a model."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
-from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
-from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.regression.model import Model
-from splinewidgets.engine.regression.placement import placed_knots
-from splinewidgets.engine.regression.solvers.estimate import Estimate
+from splinewidgets.engine.regression.smoothing.bounds import within_likelihood
+from splinewidgets.engine.regression.smoothing.curve import smooth_curve
+from splinewidgets.engine.regression.smoothing.grid import outline_of
+from splinewidgets.engine.regression.smoothing.penalised import smooth_by_penalty
+from splinewidgets.engine.regression.smoothing.result import Smoothing, figures_at
 from splinewidgets.engine.regression.terms.formula import Margins
+from splinewidgets.engine.threads import one_blas_thread
 
-_MOST_FUNCTIONS = (40, 144)  # For a curve, and for a net.
-
-
-@dataclass(frozen=True, eq=False)
-class Smoothing:
-    """An estimate on a fine basis. `model` may have finer `smooths` than the one it came from."""
-
-    model: Model
-    margins: Margins
-    estimate: Estimate
-    #: For a curve: places along x, and the chance that each holds a knot.
-    density: tuple[Floats, Floats] | None = None
-    #: The logarithm of the SD of a row of weight 1, where that changes along x.
-    noise: Spline | None = None
+_FEWEST_SPARE_ROWS = 5
 
 
 def smoothing(model: Model, margins: Margins) -> Smoothing:
     """Found once for each domain and kind of ends, since knots and degrees have no say in it."""
-    outlines = tuple(map(_outline, margins, model.rows.ranges))
-    return model.remembered(("smoothing", outlines), lambda: _penalised(model, outlines))
+    outlines = tuple(map(outline_of, margins, model.rows.ranges))
+    return model.remembered(("smoothing", outlines), lambda: _found(model, outlines))
 
 
-def _outline(margin: BSplineBasis, observed: tuple[float, float]) -> BSplineBasis:
-    # Natural ends are knots like any other, and may be dragged.
-    bounds = observed if margin.boundary == "natural" else margin.bounds
-    knots = even_knots(bounds, 3 * (margin.boundary == "zero"))
-    return BSplineBasis(knots, domain=bounds, boundary=margin.boundary, axis=margin.axis)
+def _found(model: Model, outlines: Margins) -> Smoothing:
+    rows, family = model.rows, model.family
+    start = family.start(rows)
+    can_be_noisier = family.is_squares or family.dispersion(rows, start, 1) is not None
+    with one_blas_thread(True):
+        if family.is_squares or family.is_survival or model.fitter is not None:
+            return _by_best_method(model, outlines, can_be_noisier)
+        # Half an event or so, shared among all rows, leaves no outcome for a curve to separate.
+        softened = replace(rows, y=rows.y + (family.inverse(start) - rows.y) / len(rows))
+        found = _by_best_method(model.on_rows(softened), outlines, can_be_noisier)
+        model = replace(found.model, rows=rows, index=model.index)
+        design, estimate = model.design(found.margins), found.estimate
+        eta = design.linear_predictor(design.centred(estimate.coef))
+        estimate = figures_at(model, eta, estimate.freedom, estimate)
+        return within_likelihood(replace(found, model=model, estimate=estimate))
 
 
-def _penalised(model: Model, outlines: Margins) -> Smoothing:
-    rows = model.rows
-    size = min(_MOST_FUNCTIONS[len(outlines) > 1], max(len(rows), 20)) ** (1 / len(outlines))
-    margins = tuple(
-        outline.with_knots(placed_knots(x, outline, count, "distinct"))
-        if (count := min(int(size) - 4, len(values) - 2)) > outline.min_knots
-        else outline
-        for outline, x, values in zip(outlines, rows.ordered, rows.distinct, strict=True)
+def _by_best_method(model: Model, outlines: Margins, can_be_noisier: bool) -> Smoothing:
+    rows, formula = model.rows, model.formula
+    is_plain_curve = (
+        len(outlines) == 1
+        and not (formula.levels or formula.smooths or formula.shape)
+        and model.fitter is None
+        and not model.family.is_survival
     )
-    return Smoothing(model, margins, model.estimate(margins, "reml"))
+    has_room = len(rows.distinct[0]) > 2 and len(rows) - len(formula.labels) >= _FEWEST_SPARE_ROWS
+    if is_plain_curve and has_room:
+        return smooth_curve(model, outlines[0], can_be_noisier)
+    return smooth_by_penalty(model, outlines, can_be_noisier)

@@ -1,0 +1,98 @@
+"""How much noise the rows have: along x, beyond their family's, and in lone outliers."""
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.regression.families.base import Working
+from splinewidgets.engine.regression.model import Model
+
+_MOST_BINS = 50
+_ROWS_PER_BIN = 3
+_FEWEST_BINS = 6
+# Standard deviations of the change in the variance's logarithm over all the rows.
+_WANDERINGS = (0.01, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
+# The gain in log-likelihood that it takes to give up a constant variance.
+_CONVINCING = 2.5
+_LEAST_RATIO = 1e-4
+_OUTLYING = 4.0
+
+
+def noise_along(
+    margin: BSplineBasis, x: Floats, squares: Floats, expected: Floats
+) -> Spline | None:
+    """The logarithm of √(`squares` / `expected`) along sorted x, or None if it seems constant.
+
+    `squares` are squared residuals, and `expected` is their mean under a variance of 1. The
+    logarithm is a random walk along the rows, in a gamma model of the binned squares.
+    """
+    count = min(len(x) // _ROWS_PER_BIN, _MOST_BINS)
+    starts = np.unique(np.searchsorted(x, x[np.arange(count) * len(x) // max(count, 1)]))
+    if count < _FEWEST_BINS or len(starts) < 2 or not squares.any():
+        return None
+    overall = squares.sum() / expected.sum()
+    squares = squares / overall
+    sizes, totals = np.diff(starts, append=len(x)), np.add.reduceat(expected, starts)
+    ratios = np.maximum(np.add.reduceat(squares, starts) / totals, _LEAST_RATIO)
+    second_moments = np.add.reduceat(expected**2, starts)
+    shapes, steps = totals**2 / second_moments / 2, (sizes[1:] + sizes[:-1]) / (2 * len(x))
+    logs, _ = _best_walk(ratios, shapes, steps)
+    # Heavy tails make the squares vary more than normal noise would.
+    errors = squares / np.exp(logs).repeat(sizes) - expected
+    tails = max(float(errors @ errors / second_moments.sum()) / 2, 1.0)
+    logs, gain = _best_walk(ratios, shapes / tails, steps)
+    if gain < _CONVINCING:
+        return None
+    middles, (low, high) = x[starts + sizes // 2], margin.bounds
+    knots = middles[(middles > low) & (middles < high)]
+    basis = BSplineBasis(knots, degree=1, domain=margin.bounds, axis=margin.axis)
+    return Spline(basis, (np.interp(basis.breakpoints, middles, logs) + np.log(overall)) / 2)
+
+
+def squared_residuals(model: Model, working: Working) -> tuple[Floats, Floats]:
+    """Each row's squared residual, and its mean if the model's variances are right.
+
+    Counts weigh by their information. Pearson's statistic gives all rows one weight, and a few
+    events after a short exposure then look like overdispersion.
+    """
+    if model.family.is_squares:
+        return working.scores**2 / working.weights, np.ones(len(model.rows))
+    return working.scores**2, working.weights
+
+
+def lone_excess(residuals: Floats, values: Floats, sd: Floats) -> Floats:
+    """How far each of the sorted rows lies beyond its four neighbours, if that is far; mostly 0.
+
+    It must stand out from the curve, and from neighbours that agree, as a step's edge does not.
+    """
+    excess = np.zeros(len(values))
+    suspects = np.flatnonzero(np.abs(residuals) > _OUTLYING * sd)
+    window = (suspects - 2).clip(0, len(values) - 5)[:, None] + np.arange(5)
+    neighbours = values[window[window != suspects[:, None]].reshape(-1, 4)]
+    apart = values[suspects] - np.median(neighbours, axis=1)
+    is_lone = np.abs(apart) > np.maximum(2 * np.ptp(neighbours, axis=1), _OUTLYING * sd[suspects])
+    excess[suspects] = apart * is_lone
+    return excess
+
+
+def _best_walk(ratios: Floats, shapes: Floats, steps: Floats) -> tuple[Floats, float]:
+    """The likeliest logarithms, and how much likelier they are than a constant."""
+    differences = np.diff(np.eye(len(ratios)), axis=0) / np.sqrt(steps)[:, None]
+    logs, fits, logliks = np.zeros(len(ratios)), [], []
+    for wandering in _WANDERINGS:
+        prior = differences.T @ differences / wandering**2
+        for _ in range(30):
+            scaled = shapes * ratios * np.exp(-logs)
+            curvature = prior + np.diag(scaled)
+            step = np.linalg.solve(curvature, scaled - shapes - prior @ logs)
+            logs = logs + step / max(np.abs(step).max(), 1)
+            if np.abs(step).max() < 1e-3:
+                break
+        misfit = scaled.sum() + shapes @ logs + logs @ prior @ logs / 2
+        fits.append(logs)
+        logliks.append(
+            -misfit - len(steps) * np.log(wandering) - np.linalg.slogdet(curvature)[1] / 2
+        )
+    best = int(np.argmax(logliks))
+    return fits[best], float(logliks[best] - logliks[0])

@@ -1,0 +1,111 @@
+"""The smooth of any model, by the penalty alone: nets, curves by group, shapes and hazards."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.regression.data.rows import distinct_values
+from splinewidgets.engine.regression.model import Model
+from splinewidgets.engine.regression.smoothing.grid import Grid, outline_of
+from splinewidgets.engine.regression.smoothing.noise import noise_along, squared_residuals
+from splinewidgets.engine.regression.smoothing.result import Smoothing, figures_at
+from splinewidgets.engine.regression.solvers.estimate import Estimate
+from splinewidgets.engine.regression.terms.formula import Margins
+from splinewidgets.engine.subjects import count_subjects
+
+# Functions to start from: of a curve, of a net, and of each further smooth term.
+_CURVE, _NET, _TERM = 24, 170, 16
+_MOST_COEFFICIENTS = 400
+# A curve that spends more than this share of its functions gets twice as many.
+_CROWDED = 0.55
+
+
+def smooth_by_penalty(model: Model, outlines: Margins, can_be_noisier: bool) -> Smoothing:
+    """The fit by REML on fine bases, with the rows weighed by the noise that it leaves."""
+    model, rows = _with_finer_terms(model), model.rows
+    levels = len(model.formula.levels) or 1
+    most = min(_MOST_COEFFICIENTS, max(len(rows), 20)) // levels
+    if model.fitter is not None:  # It fits without the penalty, and needs rows to spare.
+        most = min(_CURVE * len(outlines), len(rows) // 8) // levels
+    size = min(_CURVE if len(outlines) == 1 else _NET, most)
+    while True:
+        margins = _margins(model, outlines, size)
+        estimate = model.estimate(margins, "reml")
+        spent = (estimate.freedom - len(model.formula.labels)) / levels
+        if len(outlines) > 1 or spent < _CROWDED * size or size == most:
+            break
+        size = min(2 * size, most)
+    if model.fitter is not None or not estimate.scale > 0 or not can_be_noisier:
+        return Smoothing(model, margins, estimate)
+    return _allowing_for_noise(model, margins, estimate)
+
+
+def _allowing_for_noise(model: Model, margins: Margins, first: Estimate) -> Smoothing:
+    rows, design, estimate, noise = model.rows, model.design(margins), first, None
+    if rows.clusters is None and count_subjects(rows.groups) > 1:
+        model_of_subjects = model.on_rows(replace(rows, clusters=rows.groups))
+        return Smoothing(model, margins, model_of_subjects.estimate(margins, "reml"))
+    for _ in range(2):
+        eta = design.linear_predictor(design.centred(estimate.coef))
+        variances, noise = _variances(model, margins, eta, estimate)
+        if variances is None:
+            break
+        weighed = model.on_rows(replace(rows, weights=rows.weights_or_ones / variances))
+        estimate = weighed.estimate(margins, "reml")
+    if estimate is first:
+        return Smoothing(model, margins, first)
+    eta = design.linear_predictor(design.centred(estimate.coef))
+    estimate = replace(estimate, robust_root=estimate.covariance_root)
+    return Smoothing(
+        model, margins, figures_at(model, eta, estimate.freedom, estimate), None, noise
+    )
+
+
+def _variances(
+    model: Model, margins: Margins, eta: Floats, estimate: Estimate
+) -> tuple[Floats | float | None, Spline | None]:
+    """Each row's variance over its family's, or None if that will do; and a curve's noise."""
+    rows, family = model.rows, replace(model.family, theta=estimate.theta)
+    spare_rows = len(rows) - estimate.freedom
+    if rows.groups is not None or spare_rows < 1:
+        return None, None
+    squares, expected = squared_residuals(model, family.working(rows, eta))
+    expected = expected * spare_rows / len(rows)
+    noise = None
+    if len(margins) == 1 and rows.subjects is None:
+        noise = noise_along(margins[0], rows.x[:, 0], squares, expected)
+    variances = None if noise is None else np.exp(2 * noise.at(rows.x))
+    if family.is_squares:
+        return variances, noise
+    variances = np.maximum(squares.sum() / expected.sum() if variances is None else variances, 1)
+    return variances if np.max(variances) > 1.1 else None, None
+
+
+def _margins(model: Model, outlines: Margins, size: int) -> Margins:
+    each = int(size ** (1 / len(outlines)) + 1e-9)
+    # Many margins can afford only a low degree.
+    degree = min(3, max(int(_MOST_COEFFICIENTS ** (1 / len(outlines))) - 1, 1))
+    if model.fitter is not None:
+        degree = min(degree, max(each - 1, 1))
+    pairs = zip(outlines, model.rows.ordered, strict=True)
+    return tuple(_finer(outline.with_degree(degree), x, each) for outline, x in pairs)
+
+
+def _finer(outline: BSplineBasis, x: Floats, size: int) -> BSplineBasis:
+    """A basis of about this size, or as many functions as x has values."""
+    count = min(size - outline.n_basis + len(outline.knot_values), len(distinct_values(x)) - 2)
+    knots = Grid.on(outline, x, max(count, 0) + 1).breaks[1:-1]
+    return outline.with_knots(knots) if len(knots) > outline.min_knots else outline
+
+
+def _with_finer_terms(model: Model) -> Model:
+    """The knots of further smooth terms may have been chosen too, so they also get a fine basis."""
+    formula, finer = model.formula, []
+    for basis in formula.smooths:
+        x = np.sort(model.rows.covariates[:, formula.places[str(basis.axis.name)].start])
+        size = max(_TERM, basis.n_basis)
+        finer.append(_finer(outline_of(basis, (float(x[0]), float(x[-1]))), x, size))
+    return replace(model, formula=replace(formula, smooths=tuple(finer))) if finer else model
