@@ -4,8 +4,10 @@ import math
 from collections.abc import Mapping
 from html import escape
 
+from splinewidgets.engine.arrays import Frozen
 
-class Summarised:
+
+class Summarised(Frozen):
     """Gives a value its repr and its notebook summary from one list of facts."""
 
     def facts(self) -> Mapping[str, str]:

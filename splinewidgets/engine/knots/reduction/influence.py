@@ -23,13 +23,27 @@ from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED
 def knot_influence(fit: Fit, *, probes: Any = 20) -> pd.DataFrame:
     """A row per knot, with its influence on the control polygon and a test that it is needed.
 
-    `influence` is the squared distance that the control points move when the knot is taken out
-    and put back. In a net it is the largest over the polygons at `probes` of the other margins:
-    a count, or an array of points per margin. A knot in a gap, whose effect the data do not
-    decide, has influence 0.
+    Parameters
+    ----------
+    fit : Fit
+    probes : int or list of array_like, default 20
+        In a net, where the other margins are held: a count, or the points for each margin.
 
-    `chisq` is the Wald statistic for dropping the knot: on one degree of freedom in a curve, and
-    on one per control polygon in a net. `order_p_value` allows for the knot's rank among all.
+    Returns
+    -------
+    DataFrame
+        `influence` is the squared distance that the control points move when the knot is taken out
+        and put back; in a net, the largest over the probes; in a gap, 0. `chisq` is the Wald
+        statistic for dropping the knot, on a degree of freedom per control polygon.
+        `order_p_value` allows for the knot's rank among all.
+
+    Examples
+    --------
+    >>> import numpy as np, splinewidgets as sw
+    >>> x = np.linspace(0, 10, 101)
+    >>> table = knot_influence(sw.fit(x, np.abs(x - 4), knots=[4, 7], degree=1))
+    >>> (table.influence > 1e-9).tolist()
+    [True, False]
     """
     check_fit(fit)
     sizes = influences(fit, probes)

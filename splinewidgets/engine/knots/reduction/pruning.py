@@ -14,10 +14,13 @@ from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.inputs.points import lists_per_margin, margin_index
 from splinewidgets.engine.knots.reduction.influence import influences, probe_points, wald_tests
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.solvers.cells import Cells
+from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
 
 CRITERIA = ("influence", "rss")
 # Scores this close are a tie that rounding must not decide.
 _TIE = 1e-10
+_LAST = 1e300
 
 
 @dataclass(frozen=True)
@@ -83,18 +86,27 @@ class Pruning:
         cells = model.cells(fit.margins) if model.family.is_squares else None
         fit = fit if fit.chosen else Fit(fit._core.described(chosen=True))
         fits = [fit]
-        while (target := self.next_to_go(fit)) is not None:
+        for done in range(total):
             if progress:
-                progress(len(fits) - 1, total)
-            place, position = target
-            margin = fit.margins[place]
-            coarser = margin.with_knots(np.delete(margin.knot_values, position))
-            basis = replace_margin(fit.basis, place, coarser)
-            fit = Fit(fit._core.refit(basis, cells))
-            fits.append(fit)
+                progress(done, total)
+            fits.append(self._next_smaller(fits[-1], cells))
         if progress:
             progress(total, total)
         return tuple(reversed(fits))
+
+    def _next_smaller(self, fit: Fit, cells: Cells | None) -> Fit:
+        """Near separation, rounding can leave one model without a maximum; the next best serves."""
+        scores = self.scores(fit)
+        while True:
+            place, position = self.next_to_go(fit, scores) or (0, 0)
+            margin = fit.margins[place]
+            coarser = margin.with_knots(np.delete(margin.knot_values, position))
+            try:
+                return Fit(fit._core.refit(replace_margin(fit.basis, place, coarser), cells))
+            except ConvergenceError:
+                if not scores[place][position] < _LAST:
+                    raise
+                scores[place][position] = _LAST
 
     def _checked_length(self, fit: Fit) -> int:
         """The number of steps, if their covariances can all be held whatever the order."""

@@ -20,13 +20,29 @@ def reduce_knots(
 ) -> ReductionPath:
     """Drop the least valuable knot and refit, until none is left.
 
-    margins: those that may lose knots, by position or name; all by default.
-    keep: knots that stay. For a net, a list per margin or a dict by margin.
-    probes: as in `knot_influence`.
-    criterion: "influence", the published rule, or "rss", the exact rise in RSS. For models other
-        than least squares, "rss" is the Wald approximation to the rise in deviance.
-    progress: called with (steps done, steps in all).
+    Parameters
+    ----------
+    fit : Fit
+        The start, with more knots than should be needed.
+    margins : list, optional
+        Those that may lose knots, by position or name; all by default.
+    keep : list, optional
+        Knots that stay. For a net, a list per margin or a dict by margin.
+    probes : int or list of array_like, default 20
+        As in `knot_influence`.
+    criterion : {"influence", "rss"}
+        The published rule, or the exact rise in RSS. For models other than least squares, "rss" is
+        the Wald approximation to the rise in deviance.
+    progress : callable, optional
+        Called with (steps done, steps in all).
 
+    Returns
+    -------
+    ReductionPath
+        Its fits count as `chosen`, so their intervals allow for the search.
+
+    Examples
+    --------
     >>> import numpy as np, splinewidgets as sw
     >>> x = np.linspace(0, 10, 101)
     >>> path = reduce_knots(sw.fit(x, np.abs(x - 4), knots=[2, 4, 6, 8], degree=1))

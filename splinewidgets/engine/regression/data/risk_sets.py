@@ -28,10 +28,13 @@ class RiskSets:
         #: For each event, the size of its tie, and the mean weight in it.
         self.sizes = counts[self._event_times]
         entries = np.ones(len(failing)), (self._event_times, np.arange(len(failing)))
-        #: Sums the events' values by time.
-        self.ties = sparse.csr_array(entries, shape=(len(distinct), len(failing)))
-        self.weights = (self.ties @ weights[self.events])[self._event_times] / self.sizes
+        self._ties = sparse.csr_array(entries, shape=(len(distinct), len(failing)))
+        self.weights = self.by_time(weights[self.events])[self._event_times] / self.sizes
         self._gone = (place / self.sizes)[:, None]
+
+    def by_time(self, values: Floats) -> Floats:
+        """The events' values, summed at each time."""
+        return np.asarray(self._ties @ values)
 
     def at_risk(self, of_all: Floats, of_events: Floats) -> Floats:
         """For each event, a sum over those at risk, from the sums at each time."""
@@ -40,8 +43,8 @@ class RiskSets:
 
     def lived_through(self, values: Floats) -> Floats:
         """For each row, the sum of the values of the events at which it was at risk."""
-        sums = _running((self.ties @ values)[::-1], self._strata[::-1])[::-1][self.times]
-        sums[self.events] -= (self.ties @ (self._gone * values))[self._event_times]
+        sums = _running(self.by_time(values)[::-1], self._strata[::-1])[::-1][self.times]
+        sums[self.events] -= self.by_time(self._gone * values)[self._event_times]
         return sums
 
 

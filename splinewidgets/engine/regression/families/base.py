@@ -82,6 +82,10 @@ class Family(ABC):
         """The family with the best `theta` for these means."""
         return self
 
+    def n_events(self, rows: Rows) -> float:
+        """How many rows carry information, which limits how much can be estimated."""
+        return len(rows)
+
     def residuals(self, rows: Rows, eta: Floats) -> Floats:
         """What was observed less what was expected."""
         return rows.y - self.inverse(eta)

@@ -44,6 +44,9 @@ class Binomial(Family):
     def start(self, rows: Rows) -> Floats:
         return logit((rows.weights_or_ones * rows.y + 0.5) / (rows.weights_or_ones + 1))
 
+    def n_events(self, rows: Rows) -> float:
+        return min(int(np.count_nonzero(rows.y)), int(np.count_nonzero(1 - rows.y)))
+
     def dispersion(self, rows: Rows, eta: Floats, spare_rows: float) -> float | None:
         # Single trials cannot be overdispersed.
         return super().dispersion(rows, eta, spare_rows) if len(_shares(rows)[0]) else None

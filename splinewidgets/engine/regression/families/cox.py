@@ -32,6 +32,9 @@ class Cox(Family):
     def start(self, rows: Rows) -> Floats:
         return np.zeros(len(rows)) if rows.offset is None else rows.offset
 
+    def n_events(self, rows: Rows) -> float:
+        return len(rows.risk_sets.events)
+
     def residuals(self, rows: Rows, eta: Floats) -> Floats:
         """Martingale residuals."""
         return self.working(rows, eta).scores / rows.weights_or_ones
@@ -61,7 +64,7 @@ class Cox(Family):
         means = hazards.means(design)
         # A row counts by its distance from the mean of those at risk with it.
         shifts = hazards.expected(means)
-        tie_means = np.asarray(sets.ties @ means)[sets.times[sets.events]] / sets.sizes[:, None]
+        tie_means = sets.by_time(means)[sets.times[sets.events]] / sets.sizes[:, None]
         shifts[sets.events] -= rows.weights_or_ones[sets.events, None] * tie_means
         members = sparse.csr_array((np.ones(len(rows)), (subjects, np.arange(len(rows)))))
         return sparse.csr_array(design.sums_by(subjects, scores) + members @ shifts)

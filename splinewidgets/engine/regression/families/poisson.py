@@ -25,6 +25,9 @@ class Poisson(Family):
             losses = np.where(y > 0, y * (np.expm1(ratio) - ratio), np.exp(eta))
             return 2 * float(rows.weights_or_ones @ losses)
 
+    def n_events(self, rows: Rows) -> float:
+        return int(np.count_nonzero(rows.y))
+
     def dispersion(self, rows: Rows, eta: Floats, spare_rows: float) -> float | None:
         # Events in person-time are 0 or 1, and an early one has a huge Pearson residual by right.
         return super().dispersion(rows, eta, spare_rows) if rows.y.max() > 1 else None

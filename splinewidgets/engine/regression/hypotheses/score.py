@@ -27,7 +27,7 @@ from splinewidgets.engine.threads import one_blas_thread
 _METHOD = "adaptive score"
 _WAVE_COUNTS = np.array([1, 2, 3, 5, 8, 13, 21, 34])
 _MOST_FUNCTIONS = 48
-_UNITS_PER_WAVE = 4
+_UNITS_PER_WAVE, _EVENTS_PER_WAVE = 4, 15
 # Fewer subjects than this cannot show their own variance, so the model's is taken.
 _FEWEST_SUBJECTS = 8
 _DRAWS = 20_000
@@ -72,8 +72,10 @@ def _test(model: Model, outlines: Margins, degree: int) -> Test:
     design, gram = model.design(fine), model.quadratic(fine, eta, null).gram
     waves = _waves(model.formula.spline(fine), gram, degree)
     score, variance, n_units = _score(model, design, eta, null, gram)
-    size = int(rows.events.sum()) if rows.events is not None else len(rows)
-    waves = waves[:, : max(min(n_units or size, size) // _UNITS_PER_WAVE, 1)]
+    room = (n_units or len(rows)) / _UNITS_PER_WAVE
+    if not model.family.is_squares:
+        room = min(room, model.family.n_events(rows) / _EVENTS_PER_WAVE)
+    waves = waves[:, : max(int(room), 1)]
     standard = score @ waves @ _orthonormal(waves.T @ variance @ waves)
     if not len(standard):
         return Test(_METHOD)
@@ -135,9 +137,15 @@ def _score(
     if rows.subjects is not None and (count >= _FEWEST_SUBJECTS or null.group_sd is None):
         shares = family.subject_scores(design, eta, scores, rows.subjects)
         return score, (shares.T @ shares).toarray(), count
-    if rows.subjects is None and family.is_squares:
+    expected = gram * null.scale**2 * max(null.dispersion or 1.0, 1.0)
+    if rows.subjects is not None:
+        return score, expected, 0
+    if family.is_squares:
         return score, design.gram(scores**2), len(rows)
-    return score, gram * null.scale**2 * max(null.dispersion or 1.0, 1.0), 0
+    # Where events are rare, the expected variance is too small when one falls and the observed
+    # when none does. Their mean keeps the tails of both in check.
+    shares = family.subject_scores(design, eta, scores, np.arange(len(rows)))
+    return score, (expected + (shares.T @ shares).toarray()) / 2, 0
 
 
 def _allowing_for_choice(p_value: float, counts: tuple[int, ...]) -> float:

@@ -15,6 +15,7 @@ from splinewidgets.engine.regression.solvers.penalised import Coordinates, Minim
 from splinewidgets.engine.regression.solvers.quadratic import Quadratic
 
 _MAX_ITERATIONS = 150
+_USUAL_STEPS = 15
 _MAX_HALVINGS = 60
 _CONVERGED_STEP = 1e-7
 _FLAT_DEVIANCE = 1e-11
@@ -22,6 +23,8 @@ _MOST_FLAT_STEPS = 6
 # Near a maximum, Newton's steps shrink fast. Under separation they stay near 1 as the gain fades.
 _RUNAWAY_STEP = 0.1
 _FAR = 300.0
+# With this share of its first information left, a direction is as good as separated.
+_LEAST_INFORMATION = 1e-10
 # Multipliers are held once they move the linear predictor so little, or after so many steps.
 _SETTLED_STEP = 1e-4
 _MOST_TUNING_STEPS = 30
@@ -72,6 +75,7 @@ def maximise_likelihood(
         change = design.times(directions @ step)
         size = np.abs(change).max()
         if size < _CONVERGED_STEP or flat_steps == _MOST_FLAT_STEPS:
+            _refuse_lost_direction(design, family, coordinates, quadratic)
             if size < _CONVERGED_STEP:
                 place, eta = best.place, eta + change
             return _estimate(design, family, coordinates, best, place, multipliers, eta)
@@ -82,6 +86,8 @@ def maximise_likelihood(
         flat_steps = flat_steps + 1 if before - after < flat else 0
         if flat_steps and size > _RUNAWAY_STEP and line.at(_FAR / size) <= before + flat:
             raise _separation(design, family, directions @ step)
+        if iteration >= _USUAL_STEPS and size > _RUNAWAY_STEP:
+            _refuse_lost_direction(design, family, coordinates, quadratic)
         place, eta = place + share * step, eta + share * change
         deviance = after - best.penalty(place)
         is_tuning &= size > _SETTLED_STEP and iteration < _MOST_TUNING_STEPS
@@ -142,6 +148,15 @@ def _drift(design: Design, family: Family, eta: Floats, root: Floats) -> Floats:
     above, below = (family.working(rows, eta + each).weights for each in (nudge, -nudge))
     leverages = np.sum(design.times(root) ** 2, axis=1)
     return design.correlate((above - below) / (2 * nudge) * leverages)
+
+
+def _refuse_lost_direction(
+    design: Design, family: Family, coordinates: Coordinates, quadratic: Quadratic
+) -> None:
+    free = slice(coordinates.n_bent, None)
+    information, directions = np.linalg.eigh(quadratic.gram[free, free])
+    if information.min(initial=1.0) < _LEAST_INFORMATION:
+        raise _separation(design, family, coordinates.directions[:, free] @ directions[:, 0])
 
 
 def _separation(design: Design, family: Family, step: Floats) -> ConvergenceError:

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from scipy.stats import binom
+
+import splinewidgets as sw
+
+X = np.linspace(0, 10, 120)
+Y = np.sin(X) + np.random.default_rng(0).normal(0, 0.3, 120)
+LIMITS = ["lower", "upper"]
+
+
+def test_chosen_knots_take_the_limits_of_the_smooth(tmp_path):
+    smooth, path = sw.smooth(X, Y), sw.reduce_knots(sw.fit(X, Y, n_knots=8))
+    sw.save(path, tmp_path / "path.json")
+    copied = sw.fit(X, Y, knots=path[3].knots, chosen=True)
+    dragged = path[3].refit(path[3].basis.with_knots([1, 2]))
+    for fit in (path[3], sw.load(tmp_path / "path.json")[3], copied, dragged):
+        assert_allclose(fit.interval(X)[LIMITS], smooth.interval(X)[LIMITS])
+        assert_allclose(fit.interval(X).estimate, fit.predict(X))
+        assert_allclose(fit.difference(1, X)[LIMITS], smooth.difference(1, X)[LIMITS], atol=1e-12)
+        assert_allclose(fit.standard_error(X), smooth.standard_error(X))
+        assert fit.tests().equals(smooth.tests())
+    textbook = sm.OLS(Y, path[3].basis(X)).fit().get_prediction().conf_int()
+    assert_allclose(path[3].interval(X, conditional=True)[LIMITS], textbook)
+    assert_allclose(sw.fit(X, Y, knots=path[3].knots).interval(X)[LIMITS], textbook)
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_a_derivatives_interval_is_that_of_its_contrast(order):
+    fit = sw.fit(X, Y, n_knots=5)
+    peer = sm.OLS(Y, fit.basis(X)).fit().t_test(fit.basis([2, 6], derivative=order))
+    assert_allclose(fit.interval([2, 6], derivative=order)[LIMITS], peer.conf_int())
+
+
+def test_a_simultaneous_band_holds_the_whole_curve_nineteen_times_in_twenty():
+    truth = sw.fit(X, np.sin(X), n_knots=6)
+    random, grid, held = np.random.default_rng(0), X[::3], np.zeros(2)
+    for _ in range(150):
+        fit = sw.fit(X, truth.fitted + random.normal(size=120), truth.basis)
+        for place, simultaneous in enumerate((False, True)):
+            band = fit.interval(grid, simultaneous=simultaneous)
+            held[place] += np.all(
+                (band.lower < truth.fitted[::3]) & (truth.fitted[::3] < band.upper)
+            )
+    low, high = binom.interval(0.99, 150, 0.95)
+    assert held[0] < low <= held[1] <= high
+
+
+def test_a_gaussian_fit_has_no_ratio():
+    with pytest.raises(ValueError, match="use fit.difference"):
+        sw.fit(X, Y).ratio(3, reference=5)
