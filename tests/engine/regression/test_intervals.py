@@ -49,5 +49,5 @@ def test_a_simultaneous_band_holds_the_whole_curve_nineteen_times_in_twenty():
 
 
 def test_a_gaussian_fit_has_no_ratio():
-    with pytest.raises(ValueError, match="use fit.difference"):
+    with pytest.raises(ValueError, match=r"use fit\.difference"):
         sw.fit(X, Y).ratio(3, reference=5)
