@@ -17,6 +17,7 @@ const widgets = {
   entryPoints: [
     "src/controls/*.js",
     "src/frame/*.js",
+    "src/handout/page.*",
     "src/plots/*.js",
     "src/session/session_bar.*",
     "src/styles/*.css",

@@ -43,7 +43,7 @@ def save(value: Any, file: File) -> None:
     4.0
     """
     text = dumps(value)
-    _replace(read_path(file), text)
+    write_text(read_path(file), text)
 
 
 def dumps(value: Any) -> str:
@@ -125,7 +125,8 @@ def _checksum(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
-def _replace(path: Path, text: str) -> None:
+def write_text(path: Path, text: str) -> None:
+    """Write or replace a file in one step, so that a failure leaves it as it was."""
     path = path.resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, "No such folder", str(path.parent))
@@ -137,7 +138,7 @@ def _replace(path: Path, text: str) -> None:
         raise PermissionError(errno.EACCES, "The file is read-only", str(path))
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        with draft.open("x", encoding="ascii", newline="\n") as stream:
+        with draft.open("x", encoding="utf-8", newline="\n") as stream:
             if exists:
                 shutil.copymode(path, draft)
             stream.write(text)

@@ -1,6 +1,7 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { button } from "../shared/buttons.js";
 import { claim, keepKey, make, mount, whenInside } from "../shared/dom.js";
+import { post } from "../shared/edits.js";
 import { initialize } from "../shared/internals.js";
 import { dropDown } from "./parts/drop_down.js";
 import { Expansion } from "./parts/expansion.js";
@@ -10,7 +11,7 @@ import { helpSheet } from "./parts/help.js";
  * The buttons at the end of an explorer's top row, and what the frame does as a whole.
  * @param {RenderProps<{}>} props
  */
-function render({ el, signal }) {
+function render({ model, el, signal }) {
   /** @type {Expansion | undefined} */
   let expansion;
   const action = (/** @type {string[]} */ [icon, label, hint], /** @type {() => void} */ act) =>
@@ -26,7 +27,19 @@ function render({ el, signal }) {
   const keys = action(["help", "Keys", "What to drag, and the keys (?)"], () => {});
   const help = make("div", { className: "sw-menu" }, keys, helpSheet());
   dropDown(help, keys, signal);
-  mount(el, "sw-frame-bar", help, expand, back);
+  let asked = false;
+  const handout = action(["download", "Handout", "Save a page that works without Python"], () => {
+    asked = true;
+    post(model, el, { press: "handout" });
+  });
+  model.on("msg:custom", (/** @type {any} */ { download }, /** @type {any[]} */ buffers) => {
+    if (!asked || !download) return; // Only in the view whose button was pressed.
+    asked = false;
+    const href = URL.createObjectURL(new Blob(buffers, { type: "text/html" }));
+    make("a", { href, download }).click();
+    signal.addEventListener("abort", () => URL.revokeObjectURL(href));
+  });
+  mount(el, "sw-frame-bar", handout, help, expand, back);
 
   whenInside(el, ".sw-explorer", (explorer) => {
     expansion = new Expansion(explorer, signal);

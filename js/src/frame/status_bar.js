@@ -4,7 +4,7 @@ import { follow, make, mount, revise, whenChanged, whenInside } from "../shared/
 import { post } from "../shared/edits.js";
 import { initialize } from "../shared/internals.js";
 
-const OFFLINE = "The kernel has restarted or stopped. Run the cell again.";
+const OFFLINE = "The kernel has restarted or stopped. Run the cell again";
 
 /**
  * @typedef {object} State
@@ -25,7 +25,13 @@ function render({ model, el, signal }) {
   const stop = button({ icon: "stop", label: "Stop" }, () => post(model, el, { press: "stop" }));
   const task = make("div", { className: "sw-task" }, name, bar, stop);
   const busy = make("div", { className: "sw-busy" }, "Working…");
-  const offline = make("div", { className: "sw-offline-note" }, OFFLINE);
+  const offline = make(
+    "div",
+    { className: "sw-offline-note" },
+    OFFLINE,
+    make("span", {}, "; the tuning can then be restored"),
+    ".",
+  );
   mount(el, "sw-status", facts, busy, task, messages, offline);
   const keepInSight = sticky(messages, signal);
 

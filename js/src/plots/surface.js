@@ -3,7 +3,7 @@
 import { header } from "./parts/header.js";
 import { floats } from "./parts/paint.js";
 import { track } from "./parts/pointer.js";
-import { colourBar, labels, path, walls } from "./parts/guides.js";
+import { colourBar, framing, labels, path, walls } from "./parts/guides.js";
 import { claim, follow, make, mount, svg, whenChanged } from "../shared/dom.js";
 import { Edits } from "../shared/edits.js";
 import { hookRenderer, initialize } from "../shared/internals.js";
@@ -13,9 +13,6 @@ import { hookRenderer, initialize } from "../shared/internals.js";
 /** @typedef {{project?: Project}} Sight */
 
 const REACH = 12; // Pixels.
-// Half of what the box covers at worst, in its sides per unit of distance, and room for labels.
-const HALF_EXTENT = { x: 0.178, y: 0.166, steep: 0.032 };
-const LABEL_ROOM = { x: 104, y: 36 };
 
 /** @param {DataView} bytes */
 function triples(bytes) {
@@ -34,18 +31,11 @@ function fit(renderer, camera, { width, height }) {
   if (renderer.getPixelRatio() !== devicePixelRatio) renderer.setPixelRatio(devicePixelRatio);
   if (current.width !== width || current.height !== height) renderer.setSize(width, height);
   const rise = camera.position.z / camera.position.length();
-  // From 0 to 1 as the view gets steep, when the box's diagonal needs more of the height.
-  const steep = Math.min(Math.max(4 * Math.abs(rise) - 2, 0), 1);
-  const pixelsPerTangent = Math.min(
-    Math.max(width - LABEL_ROOM.x, 40) / HALF_EXTENT.x,
-    Math.max(height - LABEL_ROOM.y, 40) / (HALF_EXTENT.y + steep * HALF_EXTENT.steep),
-  );
-  camera.fov = (Math.atan(height / pixelsPerTangent) * 360) / Math.PI;
+  const { focus, right, up } = framing({ width, height }, rise);
+  camera.fov = (Math.atan(height / 2 / focus) * 360) / Math.PI;
   camera.aspect = width / height;
   camera.lookAt(0, 0, 0);
-  // The box gives way to the labels: at the left, and at the bottom unless it is seen from below.
-  const lift = (0.05 - 0.025 * steep) * Math.min(Math.max(4 * rise, -1), 1);
-  camera.setViewOffset(width, height, -14, lift * height, width, height);
+  camera.setViewOffset(width, height, -right, up, width, height);
 }
 
 /**

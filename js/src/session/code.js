@@ -1,7 +1,7 @@
 /** @import { AnyModel } from "@anywidget/types" */
 /** @import { Ask } from "./asking.js" */
 import { button } from "../shared/buttons.js";
-import { make } from "../shared/dom.js";
+import { claim, make } from "../shared/dom.js";
 
 /** The "Copy code" button, and the panel that shows what it copied beside other languages. */
 export class CodePanel {
@@ -21,7 +21,12 @@ export class CodePanel {
     model.on("change:revision", () => close());
     model.on("change:scripts", () => this.element.hidden || this.#open(model.get("scripts")));
     const close = () => (this.element.hidden = true);
-    addEventListener("keydown", ({ key }) => key === "Escape" && close(), {
+    const escape = (/** @type {KeyboardEvent} */ event) => {
+      if (event.key !== "Escape" || this.element.hidden) return;
+      claim(event); // An expanded explorer stays so.
+      close();
+    };
+    addEventListener("keydown", escape, {
       capture: true,
       signal,
     });

@@ -28,7 +28,7 @@ export function keepingButtons({ model, el, signal }, ask, resting) {
   const take = (/** @type {Tuning | undefined} */ tuning) =>
     tuning && ask("restore", { settings: tuning.settings });
 
-  const restore = button({ icon: "reset", label: "Restore tuning", hint: HINTS.restore }, () =>
+  const restore = button({ icon: "restore", label: "Restore tuning", hint: HINTS.restore }, () =>
     take(link.read()?.earlier[0]),
   );
   restore.classList.add("sw-urgent");
@@ -37,7 +37,7 @@ export function keepingButtons({ model, el, signal }, ask, resting) {
   const menu = make("div", { className: "sw-menu" }, opener, list);
   dropDown(menu, opener, signal);
 
-  const keep = button({ icon: "download", label: "Keep in cell", hint: HINTS.keep }, async () => {
+  const keep = button({ icon: "keep", label: "Keep in cell", hint: HINTS.keep }, async () => {
     await resting.settled();
     const before = link.read();
     const answer = await ask("keep", { source: before?.isEditable ? before.source : null });

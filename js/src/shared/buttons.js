@@ -20,6 +20,8 @@ const ICONS = {
   stability: "M2.5 13v-2M5.25 13V6M8 13V3M10.75 13V7M13.5 13v-2",
   reduce: "M2 3.5h12M4.5 8h7M7 12.5h2",
   suggested: "M8 2.5 13.5 8 8 13.5 2.5 8z",
+  restore: "M2.5 2.5V6H6M2.8 6A5.5 5.5 0 1 1 2.6 9.2M8.3 5.3v3l2 1.3",
+  keep: "M4 2h8v12l-4-3-4 3z",
   down: "m4.5 6.5 3.5 3.5 3.5-3.5",
   expand: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
   contract: "M6 2.5V6H2.5M13.5 6H10V2.5M10 13.5V10h3.5M2.5 10H6v3.5",

@@ -17,7 +17,11 @@ class MenuButton(Part):
 
 
 class FrameBar(Buttons):
-    """The list of keys, and Expand. It carries the style sheet of the whole frame."""
+    """The handout, the list of keys, and Expand. It carries the style sheet of the whole frame."""
 
     _esm = bundle("frame/frame_bar.js")
     _css = bundle("styles/frame.css")
+
+    def download(self, name: str, text: str) -> None:
+        """Save a page in the browser of whoever has asked for one."""
+        self.send({"download": name}, [text.encode()])

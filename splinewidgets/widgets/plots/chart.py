@@ -15,7 +15,7 @@ from splinewidgets.widgets.layout import INSETS
 from splinewidgets.widgets.part import assign
 from splinewidgets.widgets.plots.paintings import Painting, painting, scale_states
 from splinewidgets.widgets.plots.picking import Pick, is_draggable, pick
-from splinewidgets.widgets.plots.plot import Companion, Phase, Plot, Pointer, held
+from splinewidgets.widgets.plots.plot import Companion, Phase, Plot, Pointer, header_state, held
 from splinewidgets.widgets.plots.texts import graduate, label_state
 from splinewidgets.widgets.zoom import WHOLE, Zoomable
 
@@ -130,7 +130,7 @@ class ChartPlot(Plot, Zoomable):
         self._show_ticks(chart)
         self._show_texts(written, texts)
         with self._companion.hold_sync():
-            self._show_header(chart)
+            self._companion.header = header_state(chart)
             self._show_paintings(painted, [name for name in chart.layers if name not in texts])
             self._companion.manner = {
                 "square": chart.square,

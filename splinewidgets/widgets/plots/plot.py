@@ -10,7 +10,9 @@ import traitlets
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.scenes.geometry import legend
 from splinewidgets.scenes.palette import INK
+from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Scene
+from splinewidgets.scenes.ticks import ticks
 from splinewidgets.widgets.frontend import bundle, close_tree
 from splinewidgets.widgets.part import Part
 
@@ -43,6 +45,19 @@ def themed(colour: str) -> str:
 def packed(shares: Floats) -> bytes:
     """Shares of scales as float32, with wild ones kept within what a browser can draw."""
     return shares.clip(-1e3, 1e3).astype("<f4").tobytes()
+
+
+def header_state(scene: Scene) -> dict[str, Any]:
+    """A scene's title and the keys of its legend."""
+    keys = [key._replace(colour=themed(key.colour))._asdict() for key in legend(scene)]
+    return {"title": scene.title, "keys": keys}
+
+
+def tick_state(scale: Scale, count: int) -> dict[str, Any]:
+    """A scale's title, and the shares and texts of about `count` ticks."""
+    marks = ticks(scale, count)
+    shares = scale.to_shares(marks.positions).tolist()
+    return {"label": marks.label, "shares": shares, "texts": list(marks.texts)}
 
 
 class Companion(Part):
@@ -125,10 +140,6 @@ class Plot(ipywidgets.Box):
 
     def _handle(self, message: Mapping[str, Any]) -> None:
         raise NotImplementedError
-
-    def _show_header(self, scene: Scene) -> None:
-        keys = [key._replace(colour=themed(key.colour))._asdict() for key in legend(scene)]
-        self._companion.header = {"title": scene.title, "keys": keys}
 
 
 def held(scene: Any, shown: Scene | None, direction: str) -> Any:

@@ -9,9 +9,17 @@ from splinewidgets.scenes.geometry import colours, in_box
 from splinewidgets.scenes.palette import HEIGHT_RAMP
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Net, Sheet, Surface, Trace
-from splinewidgets.scenes.ticks import ticks
 from splinewidgets.widgets.frontend import bundle
-from splinewidgets.widgets.plots.plot import Companion, Plot, Pointer, held, packed, themed
+from splinewidgets.widgets.plots.plot import (
+    Companion,
+    Plot,
+    Pointer,
+    header_state,
+    held,
+    packed,
+    themed,
+    tick_state,
+)
 from splinewidgets.widgets.plots.three import Solid, Stage
 
 
@@ -91,10 +99,10 @@ class SurfacePlot(Plot):
         if shown is None or shown.view != surface.view:
             self._stage.look_from(surface.view)
         with self._companion.hold_sync():
-            self._show_header(surface)
+            self._companion.header = header_state(surface)
             if not is_still:
-                self._companion.axes = [_axis(scale) for scale in _scales(surface)]
-            self._companion.colour_bar = _colour_bar(surface)
+                self._companion.axes = [tick_state(scale, 5) for scale in _scales(surface)]
+            self._companion.colour_bar = colour_bar(surface)
             self._companion.traces = traces
             self._companion.handles = [
                 {"layer": name, "points": packed(in_box(layer, surface))}
@@ -134,13 +142,8 @@ def _sort_layers(surface: Surface) -> tuple[dict[str, Solid], list[dict[str, Any
     return bodies, traces
 
 
-def _colour_bar(surface: Surface) -> dict[str, Any] | None:
+def colour_bar(surface: Surface) -> dict[str, Any] | None:
+    """The ticks and colours of the bar beside a surface, if it has a sheet."""
     if not any(isinstance(layer, Sheet) for layer in surface.layers.values()):
         return None
-    return _axis(surface.colours or surface.z) | {"ramp": HEIGHT_RAMP}
-
-
-def _axis(scale: Scale) -> dict[str, Any]:
-    marks = ticks(scale, 5)
-    shares = scale.to_shares(marks.positions).tolist()
-    return {"label": marks.label, "shares": shares, "texts": list(marks.texts)}
+    return tick_state(surface.colours or surface.z, 5) | {"ramp": HEIGHT_RAMP}

@@ -6,6 +6,26 @@ import { make, svg } from "../../shared/dom.js";
 /** @typedef {(point: number[]) => number[]} Project To pixels right and down, and depth. */
 
 const CHARACTER_WIDTH = 6.3;
+// Half of what the box covers at worst, in its sides per unit of distance, and room for labels.
+const HALF_EXTENT = { x: 0.178, y: 0.166, steep: 0.032 };
+const LABEL_ROOM = { x: 104, y: 36 };
+
+/**
+ * How to fit the box to a panel: the camera's focal length, and the box's shift, in pixels.
+ * @param {{width: number, height: number}} size
+ * @param {number} rise The sine of the camera's elevation.
+ */
+export function framing({ width, height }, rise) {
+  // From 0 to 1 as the view gets steep, when the box's diagonal needs more of the height.
+  const steep = Math.min(Math.max(4 * Math.abs(rise) - 2, 0), 1);
+  const pixelsPerTangent = Math.min(
+    Math.max(width - LABEL_ROOM.x, 40) / HALF_EXTENT.x,
+    Math.max(height - LABEL_ROOM.y, 40) / (HALF_EXTENT.y + steep * HALF_EXTENT.steep),
+  );
+  // The box gives way to the labels: at the left, and at the bottom unless it is seen from below.
+  const lift = (0.05 - 0.025 * steep) * Math.min(Math.max(4 * rise, -1), 1);
+  return { focus: pixelsPerTangent / 2, right: 14, up: lift * height };
+}
 
 /**
  * An SVG path through points in space, broken at those that are not known.

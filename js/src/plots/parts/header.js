@@ -38,7 +38,7 @@ function enlarger() {
 }
 
 /** @param {Key} key */
-function legendEntry({ label, colour, shape, hollow }) {
+export function legendEntry({ label, colour, shape, hollow }) {
   const entry = make("span", { className: "sw-plot-key" }, label);
   const swatch = make("span", {
     className: `sw-swatch sw-swatch-${shape}${hollow ? " sw-swatch-hollow" : ""}`,

@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from splinewidgets import figures
 from splinewidgets.engine.arrays import Progress
+from splinewidgets.engine.inputs.arguments import read_path
 from splinewidgets.engine.settings import Settings
-from splinewidgets.scenes.scene import Scene
+from splinewidgets.saving.files import File, write_text
+from splinewidgets.scenes.scene import Chart, Scene
 from splinewidgets.widgets.controls import Control, StatusBar
+from splinewidgets.widgets.controls.frame_parts import FrameBar
 from splinewidgets.widgets.controls.session import SessionBar
 from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import History, Snapshot
@@ -21,11 +24,13 @@ from splinewidgets.widgets.explorers.core.kernel import uninterrupted
 from splinewidgets.widgets.explorers.core.progress import opening_progress
 from splinewidgets.widgets.explorers.core.runner import Runner, Stopped, Work
 from splinewidgets.widgets.explorers.core.settings import in_units, settings_of, values_in
+from splinewidgets.widgets.explorers.core.tour import Step, Tour, scrubbed
 from splinewidgets.widgets.frontend import close_tree
 from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
 from splinewidgets.widgets.notebook.names import named, scope_of
 from splinewidgets.widgets.notebook.recognition import recognises
 from splinewidgets.widgets.turns import TURN
+from splinewidgets.widgets.zoom import Zoomable
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -78,16 +83,19 @@ class Explorer(Generic[P, R]):
         self._worker = threading.local()
         self._runner = Runner(lambda name, share: self.status.show(task=name, progress=share))
         self._underway: _Underway[P, R] = _Underway()
-        self._closed = self._drawing = False
+        self._closed = self._drawing = self._touring = False
         self._notice = ""
         self._observers: list[Callable[[Any], object]] = []
         self._bound: list[tuple[Control, str]] = []
+        self._changes: dict[Control, Callable[[P, Any], P]] = {}
+        self._zooms = Zoomable()
+        self._frame_bar = FrameBar({"handout": self._offer_handout})
         self.status = StatusBar({"stop": self.stop})
         self._keeper = Keeper(self)
         travel = {"undo": self.undo, "redo": self.redo, "reset": self.reset}
         self.session = SessionBar(travel | self._keeper.buttons)
         self.widget = ExplorerBox(self)
-        self._build().fill(self.widget, self.session, self.status)
+        self._build().fill(self.widget, [self.session, self._frame_bar], self.status, self._zooms)
         try:
             self._draw(dragging=False)
         except BaseException:
@@ -177,7 +185,40 @@ class Explorer(Generic[P, R]):
         matplotlib.figure.Figure
         """
         with TURN:
-            return figures.draw(self._scenes())
+            return figures.draw(self._in_sight())
+
+    def to_html(self, file: File, *, title: str | None = None) -> None:
+        """Write a handout: one page that needs no kernel and no network.
+
+        Its reader scrubs through the explorer's steps, hides layers and turns a surface. It holds
+        the points that are drawn and no other data. Of more than 64 steps it has an even selection.
+
+        Parameters
+        ----------
+        file : str or path
+            An existing file is replaced.
+        title : str, optional
+            The heading. By default it names the axes.
+
+        Examples
+        --------
+        >>> import tempfile, splinewidgets as sw
+        >>> explorer = sw.explore(sw.BSplineBasis([2, 4], domain=(0, 6)), lesson="recursion")
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     explorer.to_html(f"{folder}/recursion.html", title="Week 2")
+        >>> explorer.close()
+        """
+        path = read_path(file)
+        if not isinstance(title, str | None):
+            raise TypeError(f"title must be text, not a {type(title).__name__}")
+        with TURN:
+            self._settle()
+            tour = Tour(self._front())
+            self._run(
+                "Making the handout",
+                tour.stops,
+                lambda stops: write_text(path, tour.page(stops, title)),
+            )
 
     def on_change(self, observer: Callable[[Any], object]) -> None:
         """Call a function whenever the picture changes, during drags too.
@@ -281,6 +322,10 @@ class Explorer(Generic[P, R]):
         """Whether a value is the data that `_scripts` calls by this name."""
         return recognises(self.result, role, value)
 
+    def _steps(self) -> Sequence[Step]:
+        """What the reader of a handout scrubs through; by default the steps of the scrubber."""
+        return scrubbed(self._changes)
+
     def _front(self) -> "Explorer[Any, Any]":
         """The explorer on screen, for one that turns to another as a page."""
         return self
@@ -300,13 +345,15 @@ class Explorer(Generic[P, R]):
         if isinstance(target, str):
             self._bound.append((control, target))
 
-        def on_edit(value: Any, final: bool) -> None:
-            if isinstance(target, str):
-                self._edit(lambda old: replace(old, **{target: value}), final=final)
-            else:
-                self._edit(lambda old: target(old, value), final=final)
+        def change(old: P, value: Any) -> P:
+            return (
+                replace(old, **{target: value}) if isinstance(target, str) else target(old, value)
+            )
 
-        control.on_edit(on_edit)
+        self._changes[control] = change
+        control.on_edit(
+            lambda value, final: self._edit(lambda old: change(old, value), final=final)
+        )
 
     def _replaced(self, parameters: P, changes: Mapping[str, Any]) -> P:
         names = [each.name for each in fields(parameters)]
@@ -539,3 +586,21 @@ class Explorer(Generic[P, R]):
             revision=self.session.revision + 1,
         )
         self._keeper.publish()
+
+    def _in_sight(self) -> Mapping[str, Scene]:
+        """The scenes as they are zoomed."""
+        return {
+            name: replace(scene, x=self._zooms._in_sight(scene.x))
+            if isinstance(scene, Chart)
+            else scene
+            for name, scene in self._scenes().items()
+        }
+
+    def _offer_handout(self) -> None:
+        self._settle()
+        tour, name = Tour(self), f"{self.kind.replace(' ', '-').lower()}-handout.html"
+        self._start(
+            "Making the handout",
+            tour.stops,
+            lambda stops: self._frame_bar.download(name, tour.page(stops)),
+        )

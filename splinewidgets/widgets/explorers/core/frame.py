@@ -7,7 +7,7 @@ from typing import TypeVar
 from ipywidgets import Box, HBox, VBox, Widget
 
 from splinewidgets.widgets.controls import KnotSlider
-from splinewidgets.widgets.controls.frame_parts import FrameBar, MenuButton
+from splinewidgets.widgets.controls.frame_parts import MenuButton
 from splinewidgets.widgets.frontend import tree
 from splinewidgets.widgets.part import Part
 from splinewidgets.widgets.plots.plot import Plot
@@ -47,10 +47,10 @@ class Frame:
     sides: Sequence[Widget] = ()
     below: Sequence[Widget] = ()
 
-    def fill(self, box: Box, session: Widget, status: Part) -> None:
-        """Make `box` the explorer, with the two bars that every explorer has."""
+    def fill(self, box: Box, bars: Sequence[Widget], status: Part, zooms: Zoomable) -> None:
+        """Make `box` the explorer, with the buttons and the status line that every explorer has."""
         menus = row(*(_menu(label, controls) for label, controls in self.menus.items() if controls))
-        ends = row(session, FrameBar({}))
+        ends = row(*bars)
         box.add_class("sw-explorer")
         box.children = [
             _styled(row(*self.tools, _styled(menus, "menus"), _styled(ends, "ends")), "top"),
@@ -58,7 +58,6 @@ class Frame:
             *self.below,
             status,
         ]
-        zooms = Zoomable()
 
         def adopt(_change: object = None) -> None:
             """Wire up the widgets, and again when a box gets new ones."""

@@ -184,7 +184,7 @@ class Keeper:
 
     def _draw(self, new: bool = False) -> None:
         self._is_stale = False
-        self._output.picture(figures.png(self._explorer._front()._scenes()), new=new)
+        self._output.picture(figures.png(self._explorer._front()._in_sight()), new=new)
         self._publish(new)
 
     def _publish(self, new: bool) -> None:

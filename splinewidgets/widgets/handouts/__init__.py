@@ -1,0 +1,1 @@
+"""Pages that show precomputed scenes, with no kernel and no network."""
