@@ -37,7 +37,8 @@ def scores_chart(name: str, scores: Mapping[str, float | None], as_shares: bool)
         "figures": Labels(places, np.maximum(tops, 0) + room, texts),
     }
     up = Scale(label, min(0, 1.05 * tops.min()), max(0, tops.max()) + 3 * room)
-    return Chart(Scale.categories("", list(scores)), up, layers, title="Lowest wins", grid=False)
+    across = Scale.categories("", [player.split()[0] for player in scores])  # It may be narrow.
+    return Chart(across, up, layers, title="Lowest wins", grid=False)
 
 
 def with_players(chart: Chart, rival_knots: Floats | None) -> Chart:
