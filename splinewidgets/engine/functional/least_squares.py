@@ -17,6 +17,7 @@ from splinewidgets.engine.functional.storage.blocks import (
     CANCELLATION,
     Block,
     FullBlock,
+    GappedBlock,
     RaggedBlock,
     batches,
     spacing_weights,
@@ -191,7 +192,7 @@ class Projector:
             coef += block.levels[:, None] * self._constant
         return block.rows, part._replace(coef=self._converted(coef))
 
-    def _incomplete(self, block: RaggedBlock, levels: Floats) -> Coefficients:
+    def _incomplete(self, block: GappedBlock | RaggedBlock, levels: Floats) -> Coefficients:
         n_points, n_basis = self._design.shape
         part = Coefficients.blank(len(block.rows), n_basis)
         part.n_samples[:] = block.n_samples
@@ -223,7 +224,9 @@ class Projector:
         for band in self._bands:
             sums = weights @ (self._design[:, : size - band] * self._design[:, band:])
             places = np.arange(size - band)
-            grams[:, places, places + band] = sums.toarray() if sparse.issparse(sums) else sums
+            grams[:, places, places + band] = (
+                sums if isinstance(sums, np.ndarray) else sums.toarray()
+            )
             grams[:, places + band, places] = grams[:, places, places + band]
         return grams
 

@@ -113,7 +113,7 @@ class Shrinkage:
             removed = 1 / (1 + np.exp(-log) / self.roughness[bent])
             return free * np.log(error + squares @ removed + floor) - np.log(removed).sum()
 
-        logs = np.linspace(*np.log(self.limits), 60)
+        logs = np.log(np.geomspace(self.limits[0], self.limits[1], 60))
         best = int(np.argmin([deviance(log) for log in logs]))
         around = logs[max(best - 1, 0)], logs[min(best + 1, len(logs) - 1)]
         return float(np.exp(optimize.minimize_scalar(deviance, bounds=around).x))

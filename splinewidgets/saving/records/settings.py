@@ -27,10 +27,17 @@ def _regression_from_1(values: dict[str, Any]) -> None:
 
 
 def _curves_from_1(values: dict[str, Any]) -> None:
+    values.update(period=None, penalty=None)
+    rest = [[name, values[name]] for name in ("boundary", "period", "penalty")]
     values["pins"] = [
-        [name, [["knots", knots], ["degree", degree], ["boundary", values["boundary"]]]]
+        [name, [["knots", knots], ["degree", degree], *rest]]
         for name, (degree,), (knots,) in values["pins"]
     ]
+
+
+def _fpca_from_1(values: dict[str, Any]) -> None:
+    # Every score that was set counted, whatever the rank.
+    values.update(period=None, penalty=None, rank=max(values["rank"], len(values["scores"] or ())))
 
 
 #: By kind of explorer, what changes the `values` of format 1 in place. An explorer keeps its own
@@ -38,6 +45,7 @@ def _curves_from_1(values: dict[str, Any]) -> None:
 _VALUES_FROM_1: dict[str, Callable[[dict[str, Any]], None]] = {
     "regression": _regression_from_1,
     "curves": _curves_from_1,
+    "fpca": _fpca_from_1,
 }
 
 

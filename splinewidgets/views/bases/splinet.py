@@ -172,18 +172,18 @@ def _support_chart(splinet: Splinet) -> Chart:
     bsplines, (low, high) = splinet.bsplines, splinet.bounds
     lengths = [np.minimum(np.diff(bsplines.supports()), high - low).sum()]
     lengths += [total_support(bsplines, method) for method in METHOD_NAMES]
-    totals = np.round(np.array(lengths) / (high - low), 1)
+    totals = np.array(lengths)
     places = np.arange(len(totals))
     roles = ["muted", *("fit" if method == splinet.method else "muted" for method in METHOD_NAMES)]
     top = 1.2 * totals.max()
     layers = {
         "totals": Bars(places, totals, role=roles, width=0.6),
-        "figures": Labels(places, totals + 0.08 * top, [f"{total:.1f}" for total in totals]),
+        "figures": Labels(places, totals + 0.08 * top, [f"{total:.4g}" for total in totals]),
     }
     across = Scale.categories("", ["B-splines", *METHOD_NAMES.values()])
     return Chart(
         across,
-        Scale("Domain lengths", 0, top),
+        Scale("Length" if splinet.axis.kind == "number" else "Days", 0, top),
         layers,
         title="Total support",
         grid=False,

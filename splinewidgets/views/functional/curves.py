@@ -6,27 +6,44 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.projection import Projection, evaluate
 from splinewidgets.engine.functional.rivals import bsplines_of, rival_errors
+from splinewidgets.engine.inputs.arguments import one_of, whole_number
+from splinewidgets.engine.inputs.axis import Axis
+from splinewidgets.engine.subjects import spread_rows
 from splinewidgets.engine.summary import counted
 from splinewidgets.scenes.palette import Role
 from splinewidgets.scenes.scale import Scale
-from splinewidgets.scenes.scene import Chart, Layer, Lines, Points
+from splinewidgets.scenes.scene import Band, Chart, Layer, Lines, Points
 from splinewidgets.views.bases.lines import grid, knot_rules
+from splinewidgets.views.functional.colours import described
 from splinewidgets.views.functional.errors import rivals_chart
+from splinewidgets.views.functional.samples import (
+    needs_markers,
+    sampled_lines,
+    samples_layer,
+    thinned,
+)
 
-VIEWS = {"curves": "Curves", "centered": "Less their mean", "residuals": "Residuals"}
+VIEWS = {
+    "curves": "Curves",
+    "centered": "Less their mean",
+    "residuals": "Residuals",
+    "slope": "First derivative",
+    "curvature": "Second derivative",
+}
+_DERIVATIVES = {"slope": 1, "curvature": 2}
 
 #: More curves than this, each beside its approximation, are a blur.
 _MAX_APPROXIMATED = 12
 _MAX_PLAIN = 150
-_MAX_DOTS = 160
-#: A longer curve is drawn by the extremes in each of so many runs of samples, which keeps peaks.
-_RUNS = 600
+#: More lines at knots than this would hide the curves.
+_MAX_KNOT_RULES = 20
 
 
 class Overlay(NamedTuple):
@@ -39,25 +56,47 @@ class Overlay(NamedTuple):
 
 def curves_scenes(curves: Curves) -> dict[str, Chart]:
     """The curves, or an even sample of many, and their mean."""
-    rows = _spread(len(curves), _MAX_PLAIN)
+    rows = spread_rows(len(curves), _MAX_PLAIN)
     x, y = sampled_lines(curves, rows)
     opacity = float(np.interp(len(rows), [5, 100], [0.9, 0.35]))
-    layers: dict[str, Layer] = {"curves": Lines(x, y, role="fit", width=1, opacity=opacity)}
-    # On a grid per curve, the mean at a point would be one curve's value.
-    if len(curves) > 1 and np.median(curves.take(rows).n_samples) > len(curves.grid) / 2:
-        mean = _thinned(curves.grid, curves.mean()[np.argsort(curves.t_values)])
+    lines = Lines(x, y, role="fit", width=1, opacity=opacity, markers=needs_markers(y))
+    layers: dict[str, Layer] = {"curves": lines}
+    if len(curves) > 1:
+        mean = thinned(curves.grid, curves.mean()[np.argsort(curves.t_values)])
         layers["mean"] = Lines(*mean, role="control", width=2.2, label="Mean")
-    across, up = Scale.along(curves.axis, curves.bounds), Scale.covering(curves.name, y)
-    return {"curves": Chart(across, up, layers, title=_shown(len(rows), len(curves)))}
+    scale, up = along_t(curves.axis, curves.bounds, curves.t_values), Scale.covering(curves.name, y)
+    return {"curves": Chart(scale, up, layers, title=_shown(len(rows), len(curves)))}
 
 
-def projection_scenes(projection: Projection) -> dict[str, Chart]:
-    """The approximations, the worst of them, and how other bases of the same size do."""
-    pictures = CurvePictures(projection)
-    scenes = {"curves": pictures.overview(projection), "curve": pictures.detail(projection)}
-    if projection.curves is not None and (bsplines := bsplines_of(projection.basis)):
-        scenes["rivals"] = rivals_chart(projection, rival_errors(projection.curves, bsplines))
+def projection_scenes(
+    projection: Projection, view: str = "curves", curve: int | None = None
+) -> dict[str, Chart]:
+    """The approximations, one of them, and how other bases of the same size do."""
+    pictures, view = CurvePictures(projection), one_of(view, "view", VIEWS)
+    row = None if curve is None else whole_number(curve, "curve", most=len(projection.coef) - 1)
+    scenes = {
+        "curves": pictures.overview(projection, view),
+        "curve": pictures.detail(projection, row, view),
+    }
+    if projection.curves is not None and bsplines_of(projection.basis):
+        scenes["rivals"] = rivals_chart(projection, rival_errors(projection))
     return scenes
+
+
+def is_descending(t_values: Floats) -> bool:
+    """Whether the user's grid runs downwards, as that of an infrared spectrum does."""
+    return bool((np.diff(t_values) < 0).all())
+
+
+def along_t(axis: Axis, bounds: tuple[float, float], t_values: Floats) -> Scale:
+    """The scale of a domain, which runs the way that the user's grid does."""
+    scale = Scale.along(axis, bounds)
+    return scale.flipped() if is_descending(t_values) else scale
+
+
+def across(projection: Projection) -> Scale:
+    """The scale of a projection's domain."""
+    return along_t(projection.axis, projection.basis.bounds, projection.t_values)
 
 
 class CurvePictures:
@@ -66,27 +105,32 @@ class CurvePictures:
     def __init__(self, first: Projection) -> None:
         self._curves = first.curves
         self._name = first.name
-        self.across = Scale.along(first.axis, first.basis.bounds)
         #: The curves in the overview.
-        self.rows = _spread(len(first.coef), _MAX_APPROXIMATED)
+        self.rows = spread_rows(len(first.coef), _MAX_APPROXIMATED)
         self._last: tuple[int, Floats, Floats] = -1, np.empty(0), np.empty(0)
 
     def overview(self, projection: Projection, view: str = "curves") -> Chart:
         """Some curves with their approximations, each less what `view` removes."""
         basis, removed = projection.basis, _removed(projection, view, self.rows)
-        layers = knot_layers(basis)
-        if self._curves is not None:
+        layers, derivative = knot_layers(basis), _DERIVATIVES.get(view, 0)
+        if self._curves is not None and not derivative:
             x, y = self._samples
-            y = y - _along(basis, removed, x)
-            label = "" if view == "residuals" else "Data"
             layers["data"] = Lines(
-                x, y, role="data", width=1, opacity=0.8, label=label, pickable=True
+                x,
+                y - _along(basis, removed, x),
+                role="data",
+                width=1,
+                opacity=0.8,
+                label="" if view == "residuals" else "Data",
+                markers=needs_markers(y),
+                pickable=True,
             )
         if view != "residuals":
-            x, y = function_line(basis, projection.coef[self.rows] - removed)
-            layers["fitted"] = Lines(x, y, width=1.3, label=_approximation(basis), opacity=0.9)
+            x, y = function_line(basis, projection.coef[self.rows] - removed, derivative)
+            label = "" if derivative else _approximation(basis)
+            layers["fitted"] = Lines(x, y, width=1.3, label=label, opacity=0.9, pickable=True)
         title = _shown(len(self.rows), len(projection.coef))
-        return Chart(self.across, self._upright(view, layers), layers, title=title)
+        return Chart(across(projection), self._upright(view, layers), layers, title=title)
 
     def detail(
         self,
@@ -99,19 +143,22 @@ class CurvePictures:
         title = "Worst fitted: curve" if row is None else "Curve"
         row = int(projection.errors.argmax()) if row is None else row
         basis, removed = projection.basis, _removed(projection, view, np.array([row]))
-        layers = knot_layers(basis)
-        if self._curves is not None:
-            x, y = self.samples_of(row)
-            layers["data"] = samples_layer(x, y - _along(basis, removed, x[None])[0])
+        derivative = _DERIVATIVES.get(view, 0)
+        x, y = function_line(basis, projection.coef[row] - removed[0], derivative)
+        layers = knot_layers(basis) | band_layers(projection, row, x, y, derivative)
+        if self._curves is not None and not derivative:
+            t, values = self.samples_of(row)
+            layers["data"] = samples_layer(t, values - _along(basis, removed, t[None])[0])
         for index, (_, other, role) in enumerate(pinned):
-            x, y = function_line(other.basis, other.coef[row])
-            y = y - evaluate(basis, removed[0], x)
-            layers[f"pinned {index}"] = Lines(x, y, role=role, width=1.6, dash="dashed")
-        layers["fitted"] = Lines(
-            *function_line(basis, projection.coef[row] - removed[0]), width=2.2
-        )
+            t, values = function_line(other.basis, other.coef[row], derivative)
+            inside = (t >= basis.bounds[0]) & (t <= basis.bounds[1])
+            t, values = t[inside], values[inside] - evaluate(basis, removed[0], t[inside])
+            layers[f"pinned {index}"] = Lines(t, values, role=role, width=1.6, dash="dashed")
+        layers["fitted"] = Lines(x, y, width=2.2)
         title += f" {projection.roster.ids[row]}, MSE {projection.errors[row]:.3g}"
-        return Chart(self.across, self._upright(view, layers), layers, title=title, height=0.7)
+        title += described(projection.roster, row)
+        up = self._upright(view, layers)
+        return Chart(across(projection), up, layers, title=title, height=0.7)
 
     def samples_of(self, row: int) -> tuple[Floats, Floats]:
         """One curve's coordinates and values, which are empty if the curves are not at hand."""
@@ -127,17 +174,29 @@ class CurvePictures:
 
     def _upright(self, view: str, layers: dict[str, Layer]) -> Scale:
         """Limits around the data, so that they hold still while the approximations change."""
-        layer = layers.get("data") or layers["fitted"]
+        layer, band = layers.get("data") or layers["fitted"], layers.get("band")
         assert isinstance(layer, Lines | Points)
-        labels = {"curves": self._name, "centered": f"{self._name} − mean", "residuals": "Residual"}
-        return Scale.covering(labels[view], layer.y, pad=0.08)
+        values = [layer.y, *([band.low, band.high] if isinstance(band, Band) else [])]
+        labels = {
+            "curves": self._name,
+            "centered": f"{self._name} − mean",
+            "residuals": "Residual",
+            "slope": f"{self._name}′",
+            "curvature": f"{self._name}″",
+        }
+        return Scale.covering(labels[view], *values, pad=0.08)
 
 
-def samples_layer(x: Floats, y: Floats) -> Layer:
-    """One curve's samples: dots if they can be told apart, or else a line."""
-    if len(x) <= _MAX_DOTS:
-        return Points(x, y, role="data", size=4.5, label="Data")
-    return Lines(x, y, role="data", width=1.3, label="Data")
+def band_layers(
+    projection: Projection, row: int, x: Floats, path: Floats, derivative: int = 0
+) -> dict[str, Layer]:
+    """The 95 % band round the path of a curve that borrows."""
+    if projection.curves is None or not projection.borrowed[row]:
+        return {}
+    design = projection.basis.design(x, derivative)
+    variances = design.multiply(design @ projection.covariance([row])[0]).sum(axis=1)
+    reach = ndtri(0.975) * np.sqrt(variances.clip(0))
+    return {"band": Band(x, path - reach, path + reach, label="95% band")}
 
 
 def drawing_grid(basis: Basis) -> Floats:
@@ -145,42 +204,23 @@ def drawing_grid(basis: Basis) -> Floats:
     return grid(bsplines_of(basis) or basis)
 
 
-def function_line(basis: Basis, coef: Floats) -> tuple[Floats, Floats]:
-    """The vertices of a function, or of one for each row of `coef`."""
+def function_line(basis: Basis, coef: Floats, derivative: int = 0) -> tuple[Floats, Floats]:
+    """The vertices of a function or its derivative, or of one for each row of `coef`."""
     x = drawing_grid(basis)
-    return x, evaluate(basis, coef, x)
+    return x, (basis.design(x, derivative) @ coef.T).T
 
 
 def knot_layers(basis: Basis) -> dict[str, Layer]:
-    """Faint lines at the knots, if there are any."""
-    bsplines = bsplines_of(basis)
-    return {"knots": knot_rules(bsplines)} if bsplines else {}
+    """Faint lines at the knots, if there are any. They fade as they grow many."""
+    if (bsplines := bsplines_of(basis)) is None:
+        return {}
+    rules, fading = knot_rules(bsplines), _MAX_KNOT_RULES / max(len(bsplines.knot_values), 1)
+    return {"knots": replace(rules, opacity=rules.opacity * min(fading, 1))}
 
 
 def unlabelled(chart: Chart) -> Chart:
     """A chart without the name of its x axis, to go above another that has it."""
     return replace(chart, x=replace(chart.x, label=""))
-
-
-def sampled_lines(curves: Curves, rows: Ints) -> tuple[Floats, Floats]:
-    """The samples of some curves from left to right, a row each, padded with NaN."""
-    owners, positions, values = curves.take(rows).store.samples()
-    cuts = np.searchsorted(owners, np.arange(1, len(rows)))
-    lines = list(map(_thinned, np.split(curves.grid[positions], cuts), np.split(values, cuts)))
-    padded = np.full((2, len(rows), max(len(x) for x, _ in lines)), np.nan)
-    for index, line in enumerate(lines):
-        padded[:, index, : len(line[0])] = line
-    return padded[0], padded[1]
-
-
-def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    if len(x) <= 2 * _RUNS:
-        return x, y
-    size = -(-len(x) // _RUNS)
-    runs = np.pad(y, (0, -len(y) % size), mode="edge").reshape(-1, size)
-    extremes = np.array([runs.argmin(axis=1), runs.argmax(axis=1)]) + size * np.arange(len(runs))
-    kept = np.union1d(extremes, [0, len(x) - 1])
-    return x[kept], y[kept]
 
 
 def _along(basis: Basis, coef: Floats, x: Floats) -> Floats:
@@ -197,10 +237,6 @@ def _removed(projection: Projection, view: str, rows: Ints) -> Floats:
     if view == "centered":
         return projection.coef.mean(axis=0, keepdims=True)
     return np.zeros((1, projection.basis.n_basis))
-
-
-def _spread(count: int, most: int) -> Ints:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
 def _shown(count: int, total: int) -> str:

@@ -4,14 +4,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from splinewidgets.engine.functional.default.ladder import Ladder
 from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.knots.greedy.path import KnotPath
-from splinewidgets.engine.summary import counted
+from splinewidgets.engine.summary import counted, share_text
 from splinewidgets.scenes.scale import Kind, Scale
 from splinewidgets.scenes.scene import Bars, Chart, Dash, Labels, Layer, Lines, Points, Rules
 
 #: A rival must be better by this share to count as winning.
 _LEAD = 1e-6
+#: A bar is cut off at so many times the second lowest, which it would otherwise dwarf.
+_TALLEST = 3
+_SHORT_NAMES = {"These knots": "These", "Equal spacing": "Even"}
+#: A loss is drawn as no less than this percentage, which is as good as none.
+_LEAST_PERCENT = 1e-3
 
 
 def knot_path_scenes(path: KnotPath) -> dict[str, Chart]:
@@ -70,6 +76,51 @@ def amse_chart(
     )
 
 
+def ladder_chart(ladder: Ladder, count: int, edited: float | None = None) -> Chart:
+    """How the default's knots do by their number, marking `count` and the default.
+
+    `edited` is the share lost by `count` knots that are not the ladder's.
+    """
+    counts = np.array(list(ladder.knots))
+    stop = Rules([ladder.chosen], role="reference", width=1.5, label=f"Default: {ladder.chosen}")
+    layers: dict[str, Layer] = {"stop": stop}
+    across = Scale("Knots", counts[0], max(counts[-1], count, counts[0] + 1), "integer")
+    if ladder.lost is None:
+        heights = np.asarray(ladder.deviances)
+        layers["curves"] = Lines(counts, heights, width=1.8, markers=True)
+        up = Scale.covering("Held-out deviance", heights, [0, 1], pad=0.08)
+    else:
+        heights, mean = (100 * np.array(ladder.lost)).clip(_LEAST_PERCENT, 100)
+        layers["level"] = Rules([1], horizontal=True, dash="dotted")
+        layers["mean"] = Lines(counts, mean, role="control", width=1.4, dash="dashed", label="Mean")
+        layers["curves"] = Lines(counts, heights, width=1.8, label="Curves")
+        names = tuple((level, f"{level:g}") for level in 10.0 ** np.arange(-3, 3))
+        up = Scale("Variation lost, %", _LEAST_PERCENT / 2, 200, "log", names=names)
+        if edited is not None:
+            height = max(100 * edited, _LEAST_PERCENT)
+            layers["edited"] = Points([count], [height], marker="diamond", size=10)
+    if edited is None:
+        layers["current"] = Points(
+            [count], heights[counts == count], role="ink", size=12, hollow=True
+        )
+    return Chart(across, up, layers)
+
+
+def projection_facts(projection: Projection) -> dict[str, str]:
+    """The figures of a projection for a status line."""
+    facts = {"Functions": f"{projection.basis.n_basis:,}"}
+    if projection.penalty:
+        facts["Functions"] += f", in effect {projection.edf:.1f}"
+        facts["Penalty"] = f"{projection.penalty:.3g}"
+    facts["AMSE"] = f"{projection.amse:.4g}"
+    if len(projection.coef) > 1 and not np.isnan(projection.lost):
+        facts["Lost by the basis"] = share_text(projection.lost)
+    if projection.borrowing:
+        facts["Curves that borrow"] = f"{len(projection.borrowing.rows):,}"
+        facts["Noise variance"] = f"{projection.noise_variance:.3g}"
+    return facts
+
+
 def winning_rivals(projection: Projection, rivals: Mapping[str, float]) -> list[str]:
     """The rivals whose error is less than the projection's by more than rounding."""
     rounding = (1e-13 * np.abs(projection.coef).max()) ** 2 + 1e-24 * max(rivals.values())
@@ -83,19 +134,20 @@ def rivals_chart(projection: Projection, rivals: Mapping[str, float]) -> Chart:
     winners = winning_rivals(projection, rivals)
     roles = ["fit", *("reference" if name in winners else "muted" for name in rivals)]
     places, heights = np.arange(len(errors)), np.array(list(errors.values()))
-    top = heights.max() or 1.0
-    size = counted(projection.basis.n_basis, "function")
+    top = min(heights.max(), _TALLEST * max(heights[0], np.sort(heights)[1])) or 1.0
+    texts = [f"{amse:.3g}" + " ↑" * bool(amse > top) for amse in heights]
+    heights = heights.clip(max=top)
     verdict = (
         f"{min(winners, key=errors.__getitem__)} fits better" if winners else "No rival fits better"
     )
     return Chart(
-        Scale.categories("", list(errors)),
+        Scale.categories("", [_SHORT_NAMES.get(name, name) for name in errors]),
         Scale("AMSE", 0, 1.3 * top, names=()),
         {
             "bars": Bars(places, heights, role=roles, width=0.55),
-            "values": Labels(places, heights + 0.12 * top, [f"{amse:.3g}" for amse in heights]),
+            "values": Labels(places, heights + 0.12 * top, texts),
         },
-        title=f"{verdict} with {size}",
+        title=f"{verdict} with {counted(round(projection.edf), 'function')}",
         grid=False,
         height=0.6,
     )

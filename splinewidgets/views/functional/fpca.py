@@ -1,22 +1,24 @@
 """Pictures of a functional principal component analysis."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.summary import share_text
 from splinewidgets.scenes.palette import SERIES
 from splinewidgets.scenes.scale import Scale
-from splinewidgets.scenes.scene import Bars, Chart, Layer, Lines, Points, Rules
+from splinewidgets.scenes.scene import Band, Bars, Chart, Layer, Lines, Points, Rules
+from splinewidgets.views.functional.colours import described, groups
 from splinewidgets.views.functional.curves import (
     CurvePictures,
+    across,
+    band_layers,
     function_line,
     knot_layers,
-    samples_layer,
 )
+from splinewidgets.views.functional.samples import samples_layer
 
 #: Each drawn component has a colour of its own.
 MAX_DRAWN_COMPONENTS = len(SERIES)
@@ -24,18 +26,16 @@ _MAX_SCREE_BARS = 10
 #: Past this percentage in the first component, the other bars show only on a log scale.
 _DOMINANT = 85
 _MAX_SCORES = 20_000
-_MAX_GROUPS = 6
-_THIRDS = ("fit", "muted", "control")
 
 
-def fpca_scenes(result: FPCA) -> dict[str, Chart]:
+def fpca_scenes(result: FPCA, colour_by: str | None = None) -> dict[str, Chart]:
     """The eigenfunctions, the first one about the mean, the scree plot and the scores."""
     rank = default_rank(result)
     return {
         "eigenfunctions": eigenfunction_chart(result, rank),
         "scree": scree_chart(result, rank),
         "variation": variation_chart(result, 0),
-        "scores": score_chart(result, (0, min(1, result.n_components - 1))),
+        "scores": score_chart(result, (0, min(1, result.n_components - 1)), colour_by=colour_by),
     }
 
 
@@ -50,7 +50,7 @@ def scree_chart(result: FPCA, rank: int) -> Chart:
     percent = 100 * result.explained[:_MAX_SCREE_BARS]
     numbers = np.arange(1, len(percent) + 1)
     roles = [index if index < rank else "muted" for index in range(len(percent))]
-    across = Scale("Component", 0.4, len(percent) + 0.6, "integer")
+    components = Scale("Component", 0.4, len(percent) + 0.6, "integer")
     if len(percent) > 2 and percent[0] > _DOMINANT and percent[-1] > 0:
         least = max(percent[-1], 1e-4) / 3
         levels = 10.0 ** np.arange(2, np.log10(least), -1 if least > 0.05 else -2)
@@ -63,7 +63,8 @@ def scree_chart(result: FPCA, rank: int) -> Chart:
             numbers, percent.cumsum(), role="ink", width=1, markers=True, label="Cumulative"
         )
         layers = {"shares": Bars(numbers, percent, role=roles), "cumulative": running}
-    return Chart(across, up, layers, title="Scree plot", height=0.8)
+    lost = "" if np.isnan(result.lost) else f"; the basis lost {share_text(result.lost)}"
+    return Chart(components, up, layers, title=f"Scree plot{lost}", height=0.8)
 
 
 def eigenfunction_chart(result: FPCA, rank: int) -> Chart:
@@ -74,7 +75,7 @@ def eigenfunction_chart(result: FPCA, rank: int) -> Chart:
     for index, (name, y) in enumerate(zip(result.names, values, strict=False)):
         layers[name] = Lines(x, y, role=index, label=name)
     up = Scale.covering("Eigenfunction × SD", values, [0])
-    return Chart(_across(result), up, layers)
+    return Chart(across(result.projection), up, layers)
 
 
 def variation_chart(result: FPCA, component: int) -> Chart:
@@ -87,17 +88,7 @@ def variation_chart(result: FPCA, component: int) -> Chart:
         "minus": Lines(x, minus, role=component, dash="dashed", label="−2 SD"),
     }
     up = Scale.covering(result.projection.name, plus, minus)
-    return Chart(_across(result), up, layers, title=result.names[component])
-
-
-def colour_options(result: FPCA) -> list[str]:
-    """The label columns that can colour the scores: numbers, or a few categories."""
-    roster = result.projection.roster
-    return [
-        str(name)
-        for name, values in roster.labels.items()
-        if name != roster.ids.name and _groups(values) is not None
-    ]
+    return Chart(across(result.projection), up, layers, title=result.names[component])
 
 
 def score_chart(
@@ -113,12 +104,13 @@ def score_chart(
     x, y = result.scores[rows][:, pair].T
     size = float(np.interp(len(rows), [50, 500, 5000], [7, 5, 3]))
     layers: dict[str, Layer] = {}
-    for index, (name, role, members) in enumerate(_coloured(result, colour_by, rows)):
+    for index, group in enumerate(groups(result.projection.roster, colour_by)):
         layers[f"scores {index}"] = Points(
-            np.where(members, x, np.nan),
+            np.where(group.members[rows], x, np.nan),
             y,
-            role=role,
-            label=name,
+            role=group.role,
+            marker=group.marker,
+            label=group.name,
             size=size,
             opacity=0.75,
             pickable=True,
@@ -129,15 +121,28 @@ def score_chart(
     if synthesized is not None:
         at = synthesized[list(pair)]
         layers["synthesized"] = Points(at[:1], at[1:], role="highlight", size=13, marker="diamond")
-    across, up = (
+    made = np.zeros(result.n_components) if synthesized is None else synthesized
+    first, second = (
         Scale.covering(
-            f"{result.names[i]} ({share_text(result.explained[i])})", result.scores[:, i]
+            f"{result.names[i]} ({share_text(result.explained[i])})", result.scores[:, i], made[i]
         )
         for i in pair
     )
     total = len(result.scores)
     title = "Scores" if len(rows) == total else f"Scores of {len(rows):,} of {total:,} curves"
-    return Chart(across, up, layers, title=title)
+    return Chart(first, second, layers, title=title + (f", by {colour_by}" if colour_by else ""))
+
+
+def within_limits(scores: Chart, shown: Chart) -> Chart:
+    """A score chart on the limits of another. The synthesised point stops at their edge."""
+    x, y = replace(shown.x, label=scores.x.label), replace(shown.y, label=scores.y.label)
+    layers = dict(scores.layers)
+    if isinstance(point := layers.get("synthesized"), Points):
+        at = [
+            s.from_shares(s.to_shares(v).clip(0.02, 0.98)) for s, v in ((x, point.x), (y, point.y))
+        ]
+        layers["synthesized"] = replace(point, x=at[0], y=at[1])
+    return replace(scores, x=x, y=y, layers=layers)
 
 
 def scattered_rows(result: FPCA) -> Ints:
@@ -155,9 +160,14 @@ def curve_chart(
     x, (projected, rebuilt) = function_line(result.basis, coef)
     name = f"{rank} PC{'s' * (rank > 1)}" if synthesized is None else "Synthesised"
     t, data = pictures.samples_of(row)
-    layers: dict[str, Layer] = {"data": samples_layer(t, data)} if len(t) else {}
+    layers = band_layers(projection, row, x, projected)
+    edges = [
+        edge for band in layers.values() if isinstance(band, Band) for edge in (band.low, band.high)
+    ]
+    layers |= {"data": samples_layer(t, data)} if len(t) else {}
+    path = "Predicted" if projection.borrowed[row] else "Projection"
     layers |= {
-        "projection": Lines(x, projected, width=1.6, label="Projection"),
+        "projection": Lines(x, projected, width=1.6, label=path),
         "reconstruction": Lines(x, rebuilt, role="highlight", width=2.2, label=name),
     }
     # Limits that suit every curve let the eye compare one with the next.
@@ -165,38 +175,12 @@ def curve_chart(
         function_line(result.basis, _one_deviation(result)[:20])[1], axis=0
     )
     mean = function_line(result.basis, result.mean_coef)[1]
-    up = Scale.covering(projection.name, mean - reach, mean + reach, projected, rebuilt, data)
-    return Chart(_across(result), up, layers, title=f"Curve {projection.roster.ids[row]}")
-
-
-def _across(result: FPCA) -> Scale:
-    return Scale.along(result.projection.axis, result.basis.bounds)
+    up = Scale.covering(
+        projection.name, mean - reach, mean + reach, projected, rebuilt, data, *edges
+    )
+    title = f"Curve {projection.roster.ids[row]}{described(projection.roster, row)}"
+    return Chart(across(result.projection), up, layers, title=title)
 
 
 def _one_deviation(result: FPCA) -> Floats:
     return result.component_coef * np.sqrt(result.eigenvalues)[:, None]
-
-
-def _coloured(result: FPCA, colour_by: str | None, rows: Ints) -> list[tuple[str, Any, Any]]:
-    """The name, colour role and membership mask of each group of points."""
-    labels = result.projection.roster.labels.items()
-    groups = next((_groups(values) for name, values in labels if str(name) == colour_by), None)
-    if groups is None:
-        return [("", "fit", True)]
-    codes, roles = groups
-    found = [(name, role, codes[rows] == code) for code, (name, role) in enumerate(roles.items())]
-    return [*found, ("Missing", "ink", codes[rows] < 0)] if (codes < 0).any() else found
-
-
-def _groups(values: pd.Series) -> tuple[Ints, dict[str, Any]] | None:
-    """A code per curve, and a name and colour per code. Many numbers are cut into thirds."""
-    if values.dtype.kind in "iuf" and values.nunique() > _MAX_GROUPS:
-        numbers = values.to_numpy(dtype=float, na_value=np.nan)
-        low, high = np.nanquantile(numbers, [1 / 3, 2 / 3])
-        codes = np.where(np.isnan(numbers), -1, np.searchsorted([low, high], numbers))
-        names = [f"≤ {low:.3g}", "middle", f"> {high:.3g}"]
-        return codes, dict(zip(names, _THIRDS, strict=True))
-    codes, levels = pd.factorize(values.map(str, na_action="ignore"), sort=True)
-    if not 1 < len(levels) <= _MAX_GROUPS:
-        return None
-    return codes, {level: index for index, level in enumerate(levels)}

@@ -3,11 +3,134 @@ import pandas as pd
 import pytest
 from ipywidgets.widgets.widget import _instances
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import brentq
 
 import splinewidgets as sw
 from tests.widgets.explorers.curve_helpers import T, click, layer, peaks, run
 
 MARKUP = '<img src=x> "a" $b$'
+
+
+def test_it_opens_on_the_default_basis_and_marks_it(explore):
+    curves = sw.Curves.from_wide(sw.datasets.tecator())
+    explorer = explore(curves)
+    assert explorer.result.basis == sw.default_basis(curves)
+    count = len(explorer.result.knots)
+    assert layer(explorer, "amse", "stop").at == [count] == [explorer.suggested]
+    assert (explorer.scrubber.value, explorer.scrubber.detached) == (count, False)
+    assert dict(explorer.status.facts)["Lost by the basis"] == "< 0.1%"
+    explorer.scrubber.edit(count + 5)
+    assert explorer.result.basis == sw.default_basis(curves, min_functions=count + 9)
+    explorer.update(degree=1)
+    assert len(explorer.result.knots) == count + 5
+    assert explorer.suggested == len(sw.default_basis(curves, degree=1).knots)
+    explorer.update(step=3)
+    assert_array_equal(explorer.result.knots, sw.select_knots(curves)[3])
+    assert (explorer.menus["rule"].value, explorer.scrubber.detached) == ("elbow", False)
+
+
+def months():
+    angles = 2 * np.pi * np.arange(1, 13) / 12
+    amounts = np.random.default_rng(0).normal(size=(9, 2))
+    return sw.Curves(np.arange(1, 13), amounts @ [np.sin(angles), np.cos(angles)])
+
+
+def test_the_period_starts_at_the_range_plus_a_step(explore):
+    explorer = explore(months(), n_knots=5)
+    assert explorer.menus["period"].layout.display == "none"
+    explorer.menus["boundary"].edit("periodic")
+    assert explorer.result.basis.domain == explorer.knot_slider.bounds == (1, 13)
+    assert explorer.menus["period"].value == 12
+    assert explorer.outcome.rivals["Fourier"] < 1e-20
+    assert explorer.fpca().result.basis.domain == (1, 13)
+    explorer.fpca().menus["period"].edit(14)
+    assert explorer.plots["curves"].scene.x.high == 15
+    explorer.menus["period"].edit(3)
+    assert "at least 11" in explorer.status.error
+    assert explore(months(), boundary="periodic", domain=(0, 12)).result.basis.domain == (0, 12)
+
+
+def test_a_pin_keeps_its_ends_and_its_penalty(explore):
+    curves = peaks()
+    explorer = explore(curves, n_knots=6, boundary="periodic", penalty=0.5)
+    pinned = explorer.result.amse
+    explorer.pin("Round")
+    explorer.update(boundary="free", penalty=None)
+    again = explore(curves, settings=explorer.settings)
+    assert again.comparison["AMSE"].to_dict() == {
+        "On screen": explorer.result.amse,
+        "Round": pinned,
+    }
+
+
+def test_the_penalty_is_chosen_or_slid(explore):
+    curves = peaks()
+    explorer = explore(curves, n_knots=30)
+    explorer.menus["penalty"].edit("reml")
+    assert explorer.result.penalty == sw.project(curves, explorer.result.basis, "reml").penalty > 0
+    assert_array_equal(
+        run(explorer.code(curves="curves"), curves)["result"].coef, explorer.result.coef
+    )
+    explorer.menus["edf"].edit(9)
+    assert (explorer.menus["penalty"].value, round(explorer.result.edf, 2)) == ("slider", 9)
+    assert_array_equal(
+        run(explorer.fpca().code(curves="curves"), curves)["result"].scores,
+        explorer.fpca().result.scores,
+    )
+    assert explorer.fpca().result.projection.penalty == explorer.result.penalty
+
+
+@pytest.mark.parametrize(("view", "order"), [("slope", 1), ("curvature", 2)])
+def test_derivatives_are_drawn(explore, view, order):
+    explorer = explore(peaks(), curve=3, view=view)
+    line = layer(explorer, "curve", "fitted")
+    assert_allclose(line.y, explorer.result(line.x, order)[3], atol=1e-9)
+    assert "data" not in explorer.plots["curve"].scene.layers
+
+
+def test_a_gap_breaks_the_data_and_gets_a_band(explore):
+    values = peaks(count=12).values.copy()
+    values[4, 20:45] = np.nan
+    explorer = explore(sw.Curves(T, values), curve=4)
+    lines = layer(explorer, "curves", "data")
+    assert np.nanmax(np.diff(lines.x[4])) < 0.11
+    assert np.isfinite(lines.y[4]).sum() == 76
+    band = layer(explorer, "curve", "band")
+    assert_allclose([band.low, band.high], np.squeeze(explorer.result.bands(band.x, rows=[4])))
+
+
+def test_a_descending_axis_runs_the_users_way(explore):
+    explorer = explore(peaks(1800 - 80 * T, ids=range(100, 120), labels={"fat": T[:20]}), curve=7)
+    charts = explorer.plots["curve"].scene, explorer.fpca().plots["variation"].scene
+    assert [(chart.x.low, chart.x.high) for chart in charts] == [(1800, 1000)] * 2
+    assert explorer.knot_slider.descending
+    assert charts[0].title.startswith("Curve 107,")
+    assert charts[0].title.endswith("fat 0.7")
+
+
+def test_a_huge_rival_does_not_hide_the_others(explore):
+    explorer = explore(sw.Curves(T, np.outer([1, 2, 4], T + np.sin(T) / 10)), n_knots=8)
+    tops, texts = layer(explorer, "rivals", "bars").top, layer(explorer, "rivals", "values").texts
+    assert explorer.outcome.rivals["Fourier"] > 500 * explorer.result.amse
+    assert tops[0] > tops.max() / 4
+    assert texts[2] == f"{explorer.outcome.rivals['Fourier']:.3g} ↑"
+
+
+def test_the_two_pages_never_hold_different_knots(explore, monkeypatch):
+    explorer = explore(peaks(), knots=[2, 5])
+    linked = explorer.fpca()
+
+    def refuse(*_, **__):
+        raise ValueError("No FPCA")
+
+    monkeypatch.setattr("splinewidgets.widgets.explorers.fpca.state.fpca", refuse)
+    explorer.knot_slider.edit([3, 6])
+    assert explorer.status.error == "No FPCA"
+    assert explorer.parameters.knots == linked.parameters.knots == (2, 5)
+    monkeypatch.undo()
+    explorer.knot_slider.edit([3, 7])
+    linked.update(component=1)
+    assert explorer.parameters.knots == linked.parameters.knots == (3, 7)
 
 
 def test_scrubbing_walks_the_path(explore):
@@ -49,7 +172,7 @@ def test_a_drag_leaves_the_path_and_is_one_step(explore):
         explorer.knot_slider.edit(knots, final=final)
     assert explorer.scrubber.detached
     assert_allclose(layer(explorer, "amse", "edited").y, [explorer.result.amse])
-    explorer.buttons.press("restart")
+    explorer.restart_bar.press("restart")
     assert explorer.path[2].tolist() == [2.45, 5]
     assert not explorer.scrubber.detached
     explorer.undo()
@@ -61,10 +184,12 @@ def test_rivals_have_the_same_size_and_a_winner_is_named(explore):
     curves = peaks()
     explorer = explore(curves, knots=[8, 8.5, 9, 9.5])
     even = sw.project(curves, sw.BSplineBasis([2, 4, 6, 8], domain=(0, 10)))
-    fourier = sw.project(curves, sw.FourierBasis(8, domain=(0, 10)))
-    assert_allclose(
-        layer(explorer, "rivals", "bars").top, [explorer.result.amse, even.amse, fourier.amse]
-    )
+    fourier = sw.project(curves, sw.FourierBasis(8, domain=(0, 10.1)))
+    *tops, penalised = layer(explorer, "rivals", "bars").top
+    assert_allclose(tops, [explorer.result.amse, even.amse, fourier.amse])
+    many = sw.BSplineBasis(np.linspace(0, 10, 26)[1:-1], domain=(0, 10))
+    weight = brentq(lambda weight: sw.project(curves, many, weight).edf - 8, 0.01, 100)
+    assert penalised == pytest.approx(sw.project(curves, many, weight).amse)
     assert explorer.plots["rivals"].scene.title.startswith("Fourier fits better")
     explorer.optimize()
     assert explorer.plots["rivals"].scene.title.startswith("No rival")

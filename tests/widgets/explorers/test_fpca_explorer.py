@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import splinewidgets as sw
+from splinewidgets.scenes.palette import colour
 from tests.widgets.explorers.curve_helpers import T, click, layer, peaks, run
 
 
@@ -71,7 +73,7 @@ def test_scores_are_coloured_by_a_label(explore):
         "note": list("abcdefghij") * 2,
     }
     explorer = explore(analysis(peaks(labels=labels)), colour_by="arm")
-    assert list(explorer.menus["colour_by"].options) == ["", "arm", "age"]
+    assert list(explorer.menus["colour_by"].options) == ["", "arm", "age", "note"]
     groups = [layer(explorer, "scores", f"scores {i}") for i in range(3)]
     assert {g.label: np.isfinite(g.x).sum() for g in groups} == {"a": 10, "b": 5, "Missing": 5}
 
@@ -91,3 +93,46 @@ def test_a_fourier_fpca_has_no_knots_to_edit(explore):
     assert_array_equal(run(explorer.code(), curves)["result"].scores, explorer.result.scores)
     with pytest.raises(ValueError, match="cannot be edited"):
         explorer.update(knots=[5])
+
+
+@pytest.mark.parametrize(
+    ("label", "names"),
+    [
+        (np.arange(2001.0, 2021), ["≤ 2007", "between", "> 2013"]),
+        (pd.date_range("2025-01-01", periods=20), ["≤ 2025-01-07", "between", "> 2025-01-13"]),
+        (list("abcdefg" * 3)[:20], list("abcdefg")),
+        (list("aabbccddeeffghijklmn"), [*"abcdef", "8 others"]),
+        ([2, 10] * 10, ["2", "10"]),
+    ],
+)
+def test_any_label_colours_the_scores(label, names):
+    layers = sw.views.scenes(analysis(peaks(labels={"x": label})), colour_by="x")["scores"].layers
+    assert [group.label for group in layers.values()] == names
+    assert len({(colour(g.role), g.marker) for g in layers.values()}) == len(names)
+    assert sum(np.isfinite(group.x).sum() for group in layers.values()) == 20
+
+
+def test_scores_without_a_slider_leave_the_synthesised_curve(explore):
+    explorer = explore(analysis(), scores=[1, 2, 3])
+    assert explorer.parameters.rank == 3
+    explorer.menus["rank"].edit(1)
+    assert_allclose(explorer.synthesized(T), explorer.result.synthesize([1])(T))
+    assert_array_equal(layer(explorer, "scores", "synthesized").y, [0])
+
+
+@pytest.mark.parametrize("final", [False, True])
+def test_the_synthesised_point_stays_in_sight(explore, final):
+    explorer = explore(analysis())
+    explorer.score_sliders[0].edit(3 * explorer.score_sliders[0].bounds[1], final=final)
+    share = explorer.plots["scores"].scene.x.to_shares(layer(explorer, "scores", "synthesized").x)
+    assert 0.9 < share[0] < 1
+
+
+def test_a_sparse_curve_has_a_predicted_path_and_the_loss_is_shown(explore):
+    values = peaks().values.copy()
+    values[4, np.arange(101) % 50 > 0] = np.nan
+    explorer = explore(analysis(sw.Curves(T, values)), curve=4)
+    band = layer(explorer, "curve", "band")
+    assert_allclose([band.low, band.high], np.squeeze(explorer.result.bands(band.x, rows=[4])))
+    assert layer(explorer, "curve", "projection").label == "Predicted"
+    assert f"lost {explorer.result.lost:.1%}" in explorer.plots["scree"].scene.title

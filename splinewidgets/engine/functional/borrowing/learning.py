@@ -69,7 +69,7 @@ def learn(
     # A new curve differs from the estimated mean by the error of that, too.
     precisions, turns = np.linalg.eigh(last.precision)
     doubt = turns / np.sqrt(precisions.clip(_DIGITS * precisions[-1]))
-    root = np.linalg.qr(np.hstack([root, doubt, np.sqrt(slack) * np.eye(len(root))]).T, "r").T
+    root = np.linalg.qr(np.hstack([root, doubt, np.sqrt(slack) * np.eye(len(root))]).T, mode="r").T
     mean = problem.level + problem.scale * waves @ last.mean
     return Population(mean, problem.scale * waves @ root, problem.scale**2 * noise)
 

@@ -10,8 +10,9 @@ from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
 from splinewidgets.engine.bases.ends import BOUNDARIES, ENDS
 from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.curves import Curves, as_curves
-from splinewidgets.engine.functional.default.dense import dense_knots
-from splinewidgets.engine.functional.default.sparse import sparse_knots
+from splinewidgets.engine.functional.default.dense import dense_ladder
+from splinewidgets.engine.functional.default.ladder import Ladder
+from splinewidgets.engine.functional.default.sparse import sparse_ladder
 from splinewidgets.engine.functional.default.survey import survey_of
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
@@ -60,14 +61,19 @@ def default_basis(
     array([7.])
     """
     plain = plain_basis(as_curves(curves), degree, boundary, domain)
-    fewest = knots_for(plain, whole_number(min_functions, "min_functions"))
-    survey = survey_of(curves)
+    ladder = default_ladder(curves, plain, whole_number(min_functions, "min_functions"), progress)
+    return Splinet.from_bsplines(plain.with_knots(ladder.knots[ladder.chosen]))
+
+
+def default_ladder(
+    curves: Curves, plain: BSplineBasis, min_functions: int = 1, progress: Progress | None = None
+) -> Ladder:
+    """The knots that are considered for a basis like `plain`, which has the fewest."""
+    survey, fewest = survey_of(curves), knots_for(plain, min_functions)
     with one_blas_thread():
         if survey is None:
-            knots = sparse_knots(curves, plain, fewest, progress)
-        else:
-            knots = dense_knots(survey, plain, fewest, progress)
-    return Splinet.from_bsplines(plain.with_knots(knots))
+            return sparse_ladder(curves, plain, fewest, progress)
+        return dense_ladder(survey, plain, fewest, progress)
 
 
 def plain_basis(curves: Curves, degree: int, boundary: str, domain: Any = None) -> BSplineBasis:

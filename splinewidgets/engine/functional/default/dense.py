@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import linalg
 
-from splinewidgets.engine.arrays import Floats, Progress
+from splinewidgets.engine.arrays import Bools, Floats, Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.functional.default.ladder import Ladder
 from splinewidgets.engine.functional.default.survey import Survey
 from splinewidgets.engine.functional.default.thinning import FineBasis
 from splinewidgets.engine.functional.least_squares import BARELY_SEEN, Projector
@@ -16,21 +17,23 @@ _TOLERATED = 0.007
 _TOLERATED_IN_MEAN = 1e-4
 _FIRST_KNOTS, _MOST_KNOTS = 256, 512
 _FOLDS = 4
+_SHORTEST_LADDER = 20
 
 
-def dense_knots(
+def dense_ladder(
     survey: Survey, plain: BSplineBasis, fewest: int, progress: Progress | None = None
-) -> Floats:
+) -> Ladder:
     """The fewest knots, though at least `fewest`, that keep the curves and their mean.
 
     `plain` has the degree, the domain and the ends.
     """
-    study = _Study(survey, plain, fewest)
-    knots = study.knots(progress)
+    knots, chosen, lost = _Study(survey, plain, fewest).knots(progress)
     # Knots that crowd beside a gap in the grid let a spline swing in it.
-    while len(knots) > plain.min_knots and _visibility(plain, knots, survey) < 3 * BARELY_SEEN:
-        knots = knots[:-1]
-    return np.sort(knots)
+    while chosen > plain.min_knots and _visibility(plain, knots[:chosen], survey) < 3 * BARELY_SEEN:
+        chosen -= 1
+    counts = range(plain.min_knots, min(max(3 * chosen // 2, _SHORTEST_LADDER), len(knots)) + 1)
+    steps = {count: np.sort(knots[:count]) for count in counts}
+    return Ladder(steps, chosen, lost=(lost[0][: len(counts)], lost[1][: len(counts)]))
 
 
 class _Study:
@@ -46,6 +49,7 @@ class _Study:
         self._deviations = survey.deviations[order] * np.sqrt(count / max(count - 1, 1))
         spread, variation = self._mean**2 @ self._weights, survey.variation
         rounding = 1e-20 * spread + (1e-14 * level) ** 2 + np.finfo(float).tiny
+        self._totals = rounding + np.array([variation, spread + variation])
         self._tolerances = rounding + np.array(
             [
                 _TOLERATED * variation if count > 1 else np.inf,
@@ -54,11 +58,11 @@ class _Study:
         )
         #: The noise of one curve and of the mean, as multiples of the survey's.
         self._noises = survey.blur * np.array([1, 1 / count])
-        self._refine(plain, max(fewest, plain.min_knots))
-        self._fewest = min(fewest, len(self._fine.basis.knot_values))
+        self._fewest = fewest
+        self._refine(plain)
 
-    def knots(self, progress: Progress | None) -> Floats:
-        """The chosen knots, the most needed first.
+    def knots(self, progress: Progress | None) -> tuple[Floats, int, Floats]:
+        """The knots, the most needed first; how many to keep; and the shares lost at each step.
 
         The curves say how many they need when held out of the thinning. The mean has no others.
         """
@@ -72,40 +76,41 @@ class _Study:
             judged.append([np.square(functions @ products).mean(axis=1), noises])
             if progress:
                 progress(fold + 1, folds + 1)
-        for_curves = self._needed(0, *np.mean(judged[: folds or 1], axis=0))
-        for_mean = self._needed(1, np.square(functions @ self._mean_products), noises)
-        return knots[: max(basis.min_knots + max(for_curves, for_mean), self._fewest)]
+        for_curves, lost = self._needed(0, *np.mean(judged[: folds or 1], axis=0))
+        for_mean, missed = self._needed(1, np.square(functions @ self._mean_products), noises)
+        chosen = min(max(basis.min_knots + max(for_curves, for_mean), self._fewest), len(knots))
+        return knots, chosen, np.array([lost, missed]) / self._totals[:, None]
 
-    def _columns(self, rows: np.ndarray) -> Floats:
+    def _columns(self, rows: Bools) -> Floats:
         """Some curves and the mean, each in units of what it may lose or noise would hide."""
         hidden = 20 * self._noises * (self._survey.noise @ self._weights**2)
         curves, mean = np.sqrt(np.maximum(self._tolerances, hidden))
         some = self._products[:, rows] / (curves * np.sqrt(rows.sum()))
         return np.column_stack([some, self._mean_products / mean])
 
-    def _needed(self, part: int, gains: Floats, noises: Floats) -> int:
-        """After how many steps the rest gain less than the tolerance, or no more than noise."""
+    def _needed(self, part: int, gains: Floats, noises: Floats) -> tuple[int, Floats]:
+        """After how many steps the rest gain too little, or only noise; and the loss by step."""
         gains = np.append(gains, self._beyond[part].sum())
         noises = self._noises[part] * np.append(noises, self._noise_beyond.sum())
         lost, sure = _most_to_come(gains - noises), _most_to_come(gains - self._luck(part) * noises)
-        return int(np.append((lost <= self._tolerances[part]) | (sure <= 0), True).argmax())
+        return int(np.append((lost <= self._tolerances[part]) | (sure <= 0), True).argmax()), lost
 
     def _luck(self, part: int) -> float:
         """How many times its mean gain the best of all knots can reach on noise alone."""
         ratio = np.log(len(self._weights)) / (1 if part else max(self._count - 1, 1))
         return float(1 + 2 * np.sqrt(ratio) + 2 * ratio)
 
-    def _refine(self, plain: BSplineBasis, fewest: int) -> None:
+    def _refine(self, plain: BSplineBasis) -> None:
         """Spread knots over the samples, then halve the intervals that hide too much."""
         sites = _sites(plain, self._survey.grid)
-        chosen = spread_rows(len(sites), max(_FIRST_KNOTS, fewest))
+        chosen = spread_rows(len(sites), max(_FIRST_KNOTS, self._fewest))
         while len(chosen) > 1 and _visibility(plain, sites[chosen], self._survey) < 1e-8:
-            chosen = chosen[:: 2 if len(chosen) > 20 else 1][:-1]
+            chosen = chosen[spread_rows(len(chosen), 3 * len(chosen) // 4)]
         while True:
             self._project(
                 plain.with_knots(sites[chosen]) if len(chosen) >= plain.min_knots else plain
             )
-            lucky = [self._luck(0), self._luck(1)] * self._noises
+            lucky = self._noises * [self._luck(0), self._luck(1)]
             excess = self._beyond - lucky[:, None] * self._noise_beyond
             intervals = np.searchsorted(sites[chosen], plain.wrap(self._survey.grid))
             shares = [

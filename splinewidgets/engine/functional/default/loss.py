@@ -4,7 +4,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.functional.borrowing.evidence import Evidence
@@ -28,7 +28,7 @@ def lost_share(
         return 0.0
     survey = survey_of(curves)
     if survey is not None and survey.sampled is not None:
-        left, white = _left_on_grid(survey, basis, coef[survey.rows], edf)
+        left, white = _left_on_grid(survey, survey.sampled, basis, coef[survey.rows], edf)
     elif survey is not None:
         left, white = noise, float(survey.noise @ survey.weights)
     else:
@@ -40,13 +40,15 @@ def lost_share(
     return float(lost / (lost + kept))
 
 
-def _left_on_grid(survey: Survey, basis: Basis, coef: Floats, edf: float) -> tuple[float, float]:
+def _left_on_grid(
+    survey: Survey, sampled: Bools, basis: Basis, coef: Floats, edf: float
+) -> tuple[float, float]:
     """The variance between the curves' residuals, and how much of it white noise would leave."""
     design, weights = basis.design(survey.grid), survey.weights
     misses = survey.deviations - (design @ (coef - coef.mean(axis=0)).T).T
-    counts = np.sum(survey.sampled, axis=0)
-    misses -= np.sum(misses * survey.sampled, axis=0) / counts
-    variances = np.sum(misses**2 * survey.sampled, axis=0) / np.maximum(counts - 1, 1)
+    counts = np.sum(sampled, axis=0)
+    misses -= np.sum(misses * sampled, axis=0) / counts
+    variances = np.sum(misses**2 * sampled, axis=0) / np.maximum(counts - 1, 1)
     weighted = design.multiply(weights[:, None]).tocsr()
     inverse = np.linalg.pinv((design.T @ weighted).toarray(), hermitian=True)
     leverages = weighted.multiply(design @ inverse).sum(axis=1)

@@ -7,6 +7,7 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.functional.borrowing.evidence import Evidence
 from splinewidgets.engine.functional.borrowing.learning import learn
 from splinewidgets.engine.functional.curves import Curves
+from splinewidgets.engine.functional.default.ladder import Ladder
 from splinewidgets.engine.subjects import some_rows
 
 _COUNTS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20)
@@ -16,9 +17,9 @@ _FOLDS = 3
 _PATIENCE = 2
 
 
-def sparse_knots(
+def sparse_ladder(
     curves: Curves, plain: BSplineBasis, fewest: int, progress: Progress | None = None
-) -> Floats:
+) -> Ladder:
     """The fewest knots, at quantiles of the samples, that predict held-out curves as well as any.
 
     As well means that the deviance is within a standard error of the least.
@@ -38,9 +39,10 @@ def sparse_knots(
         if np.argmin(np.sum(deviances, axis=1)) + _PATIENCE < len(tried):
             break
     if not tried:
-        return basis.knot_values
+        return Ladder({count: basis.knot_values}, count, deviances=np.zeros(1))
     excess = np.array(deviances) - deviances[np.argmin(np.sum(deviances, axis=1))]
-    return tried[np.argmax(excess.sum(axis=1) <= np.sqrt(len(curves)) * excess.std(axis=1))]
+    chosen = counts[np.argmax(excess.sum(axis=1) <= np.sqrt(len(curves)) * excess.std(axis=1))]
+    return Ladder(dict(zip(counts, tried, strict=False)), chosen, deviances=excess.sum(axis=1))
 
 
 def some_curves(curves: Curves) -> Curves:

@@ -1,11 +1,12 @@
 """Blocks of curves: the pieces in which every computation reads the data.
 
-A `FullBlock` has every sample of the shared grid. A `RaggedBlock` lists samples one by one, for
-missing cells and for a grid per curve. Both hold each curve as its level and its deviations
-from that level, so that a large offset costs no digits.
+A `FullBlock` has every sample of the shared grid. A `GappedBlock` has most of them, and weighs the
+others zero. A `RaggedBlock` lists samples one by one, for sparse curves and for a grid per curve.
+All hold each curve as its level and its deviations from that level, so that a large offset costs
+no digits.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -215,9 +216,7 @@ class RaggedBlock:
         """One of `curves` for each distinct set of sampled positions, and each curve's set."""
         stops = self.n_samples.cumsum()
         spans = zip((stops - self.n_samples)[curves], stops[curves], strict=True)
-        keys = np.array([self.positions[start:stop].tobytes() for start, stop in spans], object)
-        _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-        return curves[firsts], kinds
+        return _distinct(curves, (self.positions[start:stop] for start, stop in spans))
 
     def gains(self, start: int, stop: int) -> Floats:
         """The drop in squared error from a split before each of positions start+1 … stop−1."""
@@ -275,7 +274,110 @@ class RaggedBlock:
         )
 
 
-Block = FullBlock | RaggedBlock
+@dataclass(frozen=True, eq=False)
+class GappedBlock:
+    """Curves that lack some samples. `weights` and `deviations` are (curves, points)."""
+
+    rows: Ints
+    levels: Floats
+    weights: Floats
+    deviations: Floats
+
+    @classmethod
+    def of(cls, rows: Ints, values: Floats, missing: Bools, grid: Floats) -> "GappedBlock":
+        """Weigh each sample as `RaggedBlock` does. Every curve must have two or more."""
+        halves = np.diff(grid, prepend=grid[0], append=grid[-1]) / 2
+        weights = np.where(missing, 0.0, halves[1:] + halves[:-1])
+        owners, edges = np.divmod(
+            np.flatnonzero(np.diff(missing, prepend=False, append=False)), len(grid) + 1
+        )
+        owners, before, after = owners[::2], edges[::2] - 1, edges[1::2]
+        # The samples on either side of a gap share it. One at the end of its curve has one side.
+        inner = (before >= 0) & (after < len(grid))
+        share = inner * (grid[after.clip(max=len(grid) - 1)] - grid[before]) / 2
+        for side, half in ((before, halves[before + 1]), (after, halves[after])):
+            real = (side >= 0) & (side < len(grid))
+            weights[owners[real], side[real]] += (share - half)[real]
+        for end in (missing.argmin(axis=1), -1 - missing[:, ::-1].argmin(axis=1)):
+            weights[np.arange(len(rows)), end] *= 2
+        weights /= weights.sum(axis=1, keepdims=True)
+        deviations = np.where(missing, 0.0, values)
+        levels = np.vecdot(weights, deviations)
+        deviations -= levels[:, None]
+        return cls(rows, levels, weights, deviations)
+
+    @cached_property
+    def n_samples(self) -> Ints:
+        return np.count_nonzero(self.weights, axis=1)
+
+    @cached_property
+    def squares(self) -> Floats:
+        """The weighted squared deviations, summed over the curves at each position."""
+        return np.einsum("ij,ij,ij->j", self.weights, self.deviations, self.deviations)
+
+    @cached_property
+    def _running(self) -> Floats:
+        """Running sums of the weights and of the weighted deviations: (2, positions, curves)."""
+        sums = np.zeros((2, self.weights.shape[1] + 1, len(self.rows)))
+        np.cumsum(self.weights, axis=1, out=sums[0, 1:].T)
+        np.cumsum(self.weights * self.deviations, axis=1, out=sums[1, 1:].T)
+        return sums
+
+    def gains(self, start: int, stop: int) -> Floats:
+        """The drop in squared error from a split before each of positions start+1 … stop−1."""
+        first, inner, last = np.split(self._running[:, start : stop + 1], [1, -1], axis=1)
+        scales = ratio(np.ones(len(self.rows)), (last - first)[0, 0])
+        gains = np.empty(stop - start - 1)
+        for part in _cache_sized(len(gains), 16 * len(self.rows)):
+            (left, below), (right, above) = inner[:, part] - first, last - inner[:, part]
+            # This is exactly zero for a curve that has no sample on one side.
+            contrasts = below * right - above * left
+            gains[part] = contrasts**2 / (left * right + np.finfo(float).tiny) @ scales
+        return gains
+
+    def moments(self, edges: Ints) -> Moments:
+        """Moments on the intervals of grid positions between consecutive edges."""
+        intervals = np.arange(len(edges) - 1).repeat(np.diff(edges))
+        weights, sums = np.diff(self._running[:, edges], axis=1).mT
+        means = ratio(sums, weights)
+        errors = _sums(intervals, self.squares, len(edges) - 1) - (sums * means).sum(axis=0)
+        if errors.sum() < CANCELLATION * self.squares.sum():
+            return self.ragged().moments(edges)
+        return Moments(weights, means, errors)
+
+    def matrices(self, n_points: int, levels: Floats) -> tuple[Floats, Floats]:
+        """The weights, and their products with the deviations plus `levels`."""
+        return self.weights, self.weights * (self.deviations + levels[:, None])
+
+    def errors(self, design: Any, coef: Floats, levels: Floats) -> Floats:
+        """Each curve's weighted squared error, if `coef` fits its deviations plus `levels`."""
+        return np.vecdot(self.weights, (self.deviations + levels[:, None] - coef @ design.T) ** 2)
+
+    def patterns(self, curves: Ints) -> tuple[Ints, Ints]:
+        """One of `curves` for each distinct set of sampled positions, and each curve's set."""
+        return _distinct(curves, np.packbits(self.weights[curves] > 0, axis=1))
+
+    def panels(self) -> Iterator[Panel]:
+        return self.ragged().panels()
+
+    def unweighted(self) -> "GappedBlock":
+        """The same samples, each counting one."""
+        return replace(self, weights=np.sign(self.weights))
+
+    def ragged(self) -> RaggedBlock:
+        present = self.weights > 0
+        weights, deviations = self.weights[present], self.deviations[present]
+        owners, positions = np.nonzero(present)
+        return RaggedBlock(self.rows, self.levels, owners, positions, weights, deviations)
+
+
+Block = FullBlock | GappedBlock | RaggedBlock
+
+
+def _distinct(curves: Ints, patterns: Iterable[np.ndarray]) -> tuple[Ints, Ints]:
+    keys = np.array([pattern.tobytes() for pattern in patterns], dtype=object)
+    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    return curves[firsts], kinds
 
 
 def _cache_sized(n_rows: int, n_columns: int) -> list[slice]:

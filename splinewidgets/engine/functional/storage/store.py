@@ -14,6 +14,7 @@ from splinewidgets.engine.functional.storage.blocks import (
     CACHE_CELLS,
     Block,
     FullBlock,
+    GappedBlock,
     RaggedBlock,
     spacing_weights,
 )
@@ -21,6 +22,8 @@ from splinewidgets.engine.functional.storage.streams import DaskStream, LocalStr
 from splinewidgets.engine.inputs.numbers import LARGEST, too_large
 
 _RAGGED_BLOCK_CURVES = 2**16
+#: With more of its cells missing, a block is quicker to work on as a list of samples.
+_GAPPED_SHARE = 0.7
 #: In a search, at least so many curves share the work on the grid.
 _SEARCH_BLOCK_CURVES = 1000
 
@@ -63,7 +66,7 @@ class Store:
     def search_blocks(self) -> Stream[Block]:
         """The curves in any order, for work that visits each block many times.
 
-        In memory, complete curves go in few large blocks, which a missing cell would make ragged.
+        In memory, complete curves go in few large blocks, which a missing cell would slow down.
         """
         size = _block_curves(len(self.grid))
         if len(self.rows) <= size or self._sparse or is_out_of_core(self.table):
@@ -165,6 +168,9 @@ def _read_block(
     levels = values @ weights
     if np.isfinite(levels).all():
         return FullBlock(rows, weights, levels, values)
+    missing = np.isnan(values)
+    if missing.mean() < _GAPPED_SHARE and missing.sum(axis=1).max() <= len(grid) - 2:
+        return GappedBlock.of(rows, values, missing, grid)
     return RaggedBlock.of(rows, *_present(values), grid)
 
 

@@ -81,7 +81,7 @@ class KnottedProjection(Knotted[Projection]):
 
     def _is_as_sound(self, other: Self) -> bool:
         # If even complete curves borrow, the grid hardly sees some function.
-        return not other.model.borrowed.all() or self.model.borrowed.all()
+        return bool(not other.model.borrowed.all() or self.model.borrowed.all())
 
     def problem(self, plan: Plan) -> Problem:
         """Least squares with the slope of the AMSE, and its value too if no cell is missing."""

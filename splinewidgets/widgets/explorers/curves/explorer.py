@@ -2,42 +2,56 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.fpca.analysis import fpca
-from splinewidgets.engine.functional.projection import Projection, project
+from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.functional.rivals import bsplines_of
 from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.knots.greedy.path import KnotPath
-from splinewidgets.engine.knots.greedy.selection import select_knots
 from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.settings import Settings
 from splinewidgets.scenes.scene import Chart
 from splinewidgets.views.functional.curves import VIEWS, CurvePictures, Overlay, unlabelled
-from splinewidgets.views.functional.errors import amse_chart, rivals_chart
+from splinewidgets.views.functional.errors import (
+    amse_chart,
+    ladder_chart,
+    projection_facts,
+    rivals_chart,
+)
 from splinewidgets.widgets.controls import (
     Action,
     Choice,
-    KnotSlider,
     NumberField,
-    OrderSelector,
     StepScrubber,
     Toolbar,
 )
-from splinewidgets.widgets.explorers.bases.controls import ends_choice, revising
+from splinewidgets.widgets.explorers.bases.controls import revising
 from splinewidgets.widgets.explorers.core.explorer import Explorer
 from splinewidgets.widgets.explorers.core.frame import Frame, panel, set_visible, stack
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.core.progress import opening_progress
 from splinewidgets.widgets.explorers.core.settings import values_in
-from splinewidgets.widgets.explorers.curves.basis import Template, form_of, script_start
+from splinewidgets.widgets.explorers.curves.basis import (
+    FORM_NAMES,
+    Template,
+    form_like,
+    form_of,
+    penalty_source,
+    script_start,
+)
+from splinewidgets.widgets.explorers.curves.controls import FormControls
 from splinewidgets.widgets.explorers.curves.state import Outcome, Parameters, Study
 from splinewidgets.widgets.explorers.fpca.explorer import FPCAExplorer, Leader
 from splinewidgets.widgets.explorers.search.explorer import KnotSearchExplorer
 from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
 from splinewidgets.widgets.plots import ChartPlot, Pointer
+from splinewidgets.widgets.turns import TURN
 
 _SEARCH_OPTIONS = (
     "max_knots",
@@ -50,6 +64,7 @@ _SEARCH_OPTIONS = (
 )
 _PAGES = ("knots", "fpca")
 _RULE_NAMES = {
+    "default": "Default: lose under 1%",
     "elbow": "Elbow",
     "noise": "Noise test",
     "relative": "Relative change",
@@ -59,33 +74,47 @@ _RULE_NAMES = {
 
 
 class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
-    """Curves on their data-driven knots, beside the errors of the search and of rival bases.
+    """Curves on a basis, beside how other numbers of knots and rival bases do.
 
-    The options, and the keywords of `update`, are `step` (so many knots of the path), `knots` or
-    `n_knots` (equally spaced); `degree` and `boundary`; `rule` and `threshold`; `start`, the knots
-    from which the path starts; `view`; and `curve`, the row shown below, or None for the worst.
-    `page` is "knots" or "fpca", and `fpca` a dict of that page's own options.
-    When it opens on curves or a projection, it also takes the options of `select_knots`.
+    It opens on `default_basis`. Given a `rule`, a `step` or a `KnotPath`, it walks the greedy path
+    of `select_knots` instead.
 
-    `result` is the `Projection` on screen, and `path` the `KnotPath`.
+    Parameters
+    ----------
+    value : Curves, KnotPath or Projection
+    **options
+        `domain`, those of `select_knots`, and the keywords of `update`:
+
+        - `knots`, `n_knots` (equally spaced) or `step` (so many of the greedy path).
+        - `degree`, `boundary`, `period` and `penalty`.
+        - `rule`, "default" or one of `KnotPath.choose`; its `threshold`; and `start`, the knots
+          from which the greedy path starts.
+        - `view`: "curves", "centered", "residuals", "slope" or "curvature".
+        - `curve`: the row shown below, or None for the worst fitted.
+        - `page`, "knots" or "fpca", and `fpca`, a dict of that page's own options.
+
+    Examples
+    --------
+    >>> import splinewidgets as sw
+    >>> explorer = sw.explore(sw.Curves.from_wide(sw.datasets.tecator()))
+    >>> explorer.result.lost < 0.01
+    True
+    >>> explorer.close()
     """
 
     kind = "curves"
-    _defining = ("knots", "degree", "boundary")
+    _defining = FORM_NAMES
 
     def __init__(self, value: Curves | KnotPath | Projection, **options: Any) -> None:
         later = {name: options.pop(name) for name in ("page", "fpca") if name in options}
         pins = options.pop("pins", None)
-        path = value if isinstance(value, KnotPath) else _searched(value, options)
-        template = Template(path.axis, path.bounds)
-        if isinstance(value, Projection):
-            template, options = Template.of(value), _like(value, path, options)
-        self._study = Study(path, template)
+        most, self._has_domain = options.get("max_knots"), options.get("domain") is not None
+        self._study = _study_of(value, options)
         self._fpca: FPCAExplorer | None = None
         self._page = "knots"
-        parameters, note = self._study.opening(options)
-        self._opening = self._replaced(parameters, options), note
-        super().__init__(self._opening[0], pins)
+        with opening_progress() as progress:
+            parameters = self._study.opening(options, most, progress)
+        super().__init__(self._replaced(parameters, options), pins)
         # The FPCA goes beside this explorer, not inside it, where both would take the undo keys.
         self._own_page = self.widget
         self.widget = ExplorerBox(self, [self._own_page])
@@ -103,8 +132,9 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     @property
     def path(self) -> KnotPath:
-        """The greedy path on screen."""
-        return self.outcome.path
+        """The greedy path, which is on screen under any rule but "default"."""
+        with TURN:
+            return self._study.path(self.parameters.start)
 
     @property
     def suggested(self) -> int:
@@ -144,10 +174,16 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         self._set_pages(page, of_fpca)
 
     def fpca(self) -> FPCAExplorer:
-        """The FPCA explorer that shares this one's basis: a change in either shows in both."""
+        """The FPCA explorer that shares this one's basis: a change in either shows in both.
+
+        Returns
+        -------
+        FPCAExplorer
+        """
         if self._fpca is None or self._fpca.closed:
             self._settle()
-            leader = Leader(self._adopt, lambda: self._turn_page(to_fpca=False))
+            back = partial(self._turn_page, to_fpca=False)
+            leader = Leader(self._study.template, form_of(self.parameters), self._adopt, back)
             self._fpca = FPCAExplorer(fpca(self.result), _leader=leader)
             self._fpca._keeper.leader = self._keeper
         return self._fpca
@@ -165,8 +201,15 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return super()._options(parameters) | {"page": "knots", "fpca": None} | self._pages()
 
     def _needed(self, changed: set[str]) -> Collection[str]:
-        has_own_threshold = "rule" in changed and self.parameters.threshold is not None
-        return [*super()._needed(changed - {"page", "fpca"}), *["threshold"] * has_own_threshold]
+        parameters, needed = self.parameters, [*super()._needed(changed - {"page", "fpca"})]
+        if needed:  # Beside knots, these are chosen anew.
+            needed += ["rule"] * (parameters.rule != "default")
+            needed += ["period"] * (parameters.boundary == "periodic")
+        return needed + ["threshold"] * (bool(needed) and parameters.threshold is not None)
+
+    def _given_options(self) -> dict[str, str]:
+        template = self._study.template
+        return {"domain": template.axis.stretch(*template.bounds)} if self._has_domain else {}
 
     def _display_only(self, parameters: Parameters) -> Collection[str]:
         return "view", "curve"
@@ -184,42 +227,44 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _build(self) -> Frame:
         self._pictures = CurvePictures(self.result)
-        self.knot_slider = KnotSlider.for_basis(self._study.template.bsplines(self.parameters))
+        self._form_controls = FormControls(self.result, self._bind, self._revise)
+        self.knot_slider = self._form_controls.slider
         self.scrubber = StepScrubber(aligned=True, unit="knot")
-        self.menus = {
-            "degree": OrderSelector(),
-            "boundary": ends_choice(),
+        self._bind(self.scrubber, self._at_step)
+        own = {
             "view": Choice("Show", VIEWS, hint="What the charts of the curves draw"),
             "rule": Choice(
-                "Stop by", _RULE_NAMES, hint="How the suggested number of knots is chosen"
+                "Stop by",
+                _RULE_NAMES,
+                hint="How knots are found and counted. All but the default use the greedy search",
             ),
             "threshold": NumberField(
                 "Threshold", 0.01, hint="Stop when a knot gains less than this"
             ),
         }
-        for name, menu in self.menus.items():
+        for name, menu in own.items():
             self._bind(menu, revising(self._revise, name))
-        self._bind(self.scrubber, revising(self._revise, "step"))
-        self._bind(self.knot_slider, lambda old, _: self._revise(old, knots=self.knot_slider.knots))
+        self.menus = self._form_controls.menus | own
         self.buttons = Toolbar(
+            fpca=Action("FPCA", self._turn_page, "right", "Principal components on this basis")
+        )
+        self.restart_bar = Toolbar(
             restart=Action(
-                "Add from here", self._restart, "add", "Search on from the knots on screen"
-            ),
-            fpca=Action("FPCA", self._turn_page, "right", "Principal components on this basis"),
+                "Add from here", self._restart, "add", "Search on greedily from the knots on screen"
+            )
         )
         search_bar, table = self._search_widgets([self.knot_slider])
         heights = {"curves": 234, "curve": 170, "amse": 225, "rivals": 150}
         self.plots = {name: ChartPlot(height=height) for name, height in heights.items()}
         self.plots["curves"].on_click(self._pick_curve)
         self.plots["amse"].on_click(self._pick_step)
-        degree, boundary, view, *rule = self.menus.values()
         curves, curve, amse, rivals = self.plots.values()
         return Frame(
             tools=[search_bar, self.buttons],
             menus={
-                "Model": [degree, boundary],
-                "Search": [*rule, self.stability_bar],
-                "Layers": [view],
+                "Model": list(self._form_controls.menus.values()),
+                "Search": [own["rule"], own["threshold"], self.restart_bar, self.stability_bar],
+                "Layers": [own["view"]],
             },
             main=panel(curves, curve, self.knot_slider),
             sides=[stack(panel(amse, self.scrubber), panel(rivals))],
@@ -228,55 +273,55 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _render(self, dragging: bool) -> None:
         parameters, outcome = self.parameters, self.outcome
-        for name, chart in self._scenes().items():
+        for name, chart in (scenes := self._scenes()).items():
             shown = unlabelled(chart) if name == "curves" else chart
             self.plots[name].show(shown, hold=dragging and name != "rivals")
-        self.knot_slider.show(value=parameters.knots, max_repeats=parameters.degree + 1)
+        self._form_controls.show(parameters, self.result)
+        counts, scale = self._counts(), scenes["amse"].x
         self.scrubber.show(
-            steps=range(len(outcome.path)),
-            value=min(len(parameters.knots), len(outcome.path) - 1),
+            steps=counts,
+            value=self._nearest_count(len(parameters.knots)),
             suggested=outcome.stop,
             detached=outcome.edited is not None,
+            extent=(float(scale.low), float(scale.high)),
         )
-        for name, menu in self.menus.items():
+        for name in ("view", "rule", "threshold"):
             if (value := getattr(parameters, name)) is not None:
-                menu.value = value
+                self.menus[name].value = value
         set_visible(self.menus["threshold"], parameters.threshold is not None)
-        self.buttons.disabled = ["restart"] * (outcome.edited is None) + ["fpca"] * (
-            len(self._study.curves) < 2
-        )
+        is_greedy_step = outcome.edited is None and isinstance(outcome.steps, KnotPath)
+        self.restart_bar.disabled = ["restart"] * (is_greedy_step or not parameters.knots)
+        self.buttons.disabled = ["fpca"] * (len(self._study.curves) < 2)
         if self._fpca and not self._fpca.closed:
-            self._fpca.follow(self.result, dragging)
+            # If it cannot follow, the edit fails on both pages, so they never differ.
+            self._fpca.follow(form_of(parameters), self.result, dragging)
 
     def _scenes(self) -> Mapping[str, Chart]:
-        parameters, (projection, rivals, path, stop, edited) = self.parameters, self.outcome
-        pinned = [Overlay(*pin) for pin in self.pinned]
+        parameters, (projection, rivals, steps, stop, edited) = self.parameters, self.outcome
+        count, pinned = len(parameters.knots), [Overlay(*pin) for pin in self.pinned]
+        if isinstance(steps, KnotPath):
+            errors = amse_chart(steps, stop=stop, count=count, edited=edited, rule=parameters.rule)
+        else:
+            errors = ladder_chart(steps, count, edited)
         return {
             "curves": self._pictures.overview(projection, parameters.view),
-            "amse": amse_chart(
-                path, stop=stop, count=len(parameters.knots), edited=edited, rule=parameters.rule
-            ),
+            "amse": errors,
             "curve": self._pictures.detail(projection, parameters.curve, parameters.view, pinned),
             "rivals": rivals_chart(projection, rivals),
         }
 
     def _scripts(self) -> Mapping[str, str]:
-        return {"Python": f"{script_start(self.result.basis)}result = sw.project(curves, basis)\n"}
+        made = f"result = sw.project(curves, basis{penalty_source(self.parameters)})\n"
+        return {"Python": script_start(self.result.basis) + made}
 
     def _facts(self) -> Mapping[str, str]:
-        errors = {"AMSE": self.result.amse, **self.outcome.rivals}
-        return {
-            "Knots": f"{len(self.parameters.knots):,}",
-            "Functions": f"{self.result.basis.n_basis:,}",
-            **{name: f"{amse:.4g}" for name, amse in errors.items()},
-        }
+        return {"Knots": f"{len(self.parameters.knots):,}", **projection_facts(self.result)}
 
     def _notes(self) -> Sequence[str]:
-        first, note = self._opening
-        return [*self.result.notes, *([note] if note and self.parameters == first else [])]
+        return self.result.notes
 
     def _model(self, parameters: Parameters) -> Projection:
-        return project(self._study.curves, self._study.template.basis(parameters))
+        return self._study.template.project(self._study.curves, parameters)
 
     def _placed(self, parameters: Parameters, knots: Knots) -> Parameters:
         return replace(parameters, knots=knots[0])
@@ -289,16 +334,33 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         curve = None if pointer.index is None else int(self._pictures.rows[pointer.index])
         self._edit(lambda old: replace(old, curve=curve))
 
+    def _counts(self) -> list[int]:
+        steps = self.outcome.steps
+        return list(range(len(steps)) if isinstance(steps, KnotPath) else steps.knots)
+
+    def _nearest_count(self, count: float) -> int:
+        return min(self._counts(), key=lambda each: abs(each - count))
+
+    def _at_step(self, parameters: Parameters, count: int) -> Parameters:
+        steps = self.outcome.steps
+        knots = steps.knot_values(count) if isinstance(steps, KnotPath) else steps.knots[count]
+        return replace(parameters, knots=tuple(knots.tolist()))
+
     def _pick_step(self, pointer: Pointer) -> None:
-        step = min(max(round(pointer.x), 0), len(self.path) - 1)
-        self._edit(lambda old: self._revise(old, step=step))
+        self._edit(lambda old: self._at_step(old, self._nearest_count(pointer.x)))
 
     def _restart(self) -> None:
-        self._edit(lambda old: replace(old, start=tuple(dict.fromkeys(old.knots))))
+        axis = self._study.template.axis
+        self._edit(lambda old: self._revise(old, start=axis.to_user(np.unique(old.knots))))
 
     def _adopt(self, form: Mapping[str, Any]) -> None:
-        if form != form_of(self.parameters):
+        if form == form_of(self.parameters):
+            return
+        try:
             self._apply(replace(self.parameters, **form))
+        except BaseException:
+            self._draw(dragging=False)  # This brings the other page back too.
+            raise
 
     def _turn_page(self, to_fpca: bool = True) -> None:
         with self._reporting():
@@ -325,21 +387,31 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return pages
 
 
-def _searched(value: Curves | Projection, options: dict[str, Any]) -> KnotPath:
-    """The path for the search options, which leave `options`."""
+def _study_of(value: Curves | KnotPath | Projection, options: dict[str, Any]) -> Study:
+    """The options that are fixed at opening leave `options`. A projection's form joins them."""
+    domain = options.pop("domain", None)
+    if isinstance(value, KnotPath):
+        curves = value.require_data().curves
+        return Study(curves, Template.around(curves, domain), value)
     curves = value.require_curves() if isinstance(value, Projection) else value
     search = {name: options.pop(name) for name in _SEARCH_OPTIONS if name in options}
-    with opening_progress() as progress:
-        return select_knots(curves, **search, progress=progress)
+    template = Template.around(curves, domain)
+    if isinstance(value, Projection):
+        template = Template.of(value) if domain is None else template
+        options.update(_like(value, options) | options)
+    study = Study(curves, template, search)
+    if search:  # Bad options are refused now, and not when a rule first needs them.
+        with opening_progress() as progress:
+            study.path((), progress)
+    return study
 
 
-def _like(projection: Projection, path: KnotPath, options: dict[str, Any]) -> dict[str, Any]:
-    """Options that open on a projection's basis, or on a cubic as large as its Fourier basis."""
-    bsplines = bsplines_of(projection.basis)
-    if bsplines is None:
-        form = {"step": min(max(projection.basis.n_basis - 4, 0), len(path) - 1)}
-    else:
-        form = form_of(bsplines) | {"knots": bsplines.knots}
+def _like(projection: Projection, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Options that open on a projection's form, or on a cubic as large as its Fourier basis."""
+    form = form_like(projection)
+    del form["knots"], form["period"]
     if {"knots", "n_knots", "step"} & options.keys():
-        form = {name: value for name, value in form.items() if name not in ("knots", "step")}
-    return form | options
+        return form
+    if bsplines_of(projection.basis) is None:
+        return form | {"n_knots": max(projection.basis.n_basis - 4, 0)}
+    return form | {"knots": projection.knots}

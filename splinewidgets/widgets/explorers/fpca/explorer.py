@@ -11,24 +11,31 @@ from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.projection import Projection
-from splinewidgets.engine.summary import counted
+from splinewidgets.engine.summary import counted, share_text
 from splinewidgets.scenes.scene import Chart
 from splinewidgets.views.functional import fpca as views
 from splinewidgets.views.functional.curves import CurvePictures, unlabelled
+from splinewidgets.views.functional.errors import projection_facts
 from splinewidgets.widgets.controls import (
     Action,
     Choice,
-    KnotSlider,
     NumberField,
-    OrderSelector,
     Toolbar,
     ValueSlider,
 )
-from splinewidgets.widgets.explorers.bases.controls import ends_choice, revising
+from splinewidgets.widgets.explorers.bases.controls import revising
 from splinewidgets.widgets.explorers.core.explorer import Explorer
 from splinewidgets.widgets.explorers.core.frame import Frame, panel, row, set_visible, stack
 from splinewidgets.widgets.explorers.core.history import Snapshot
-from splinewidgets.widgets.explorers.curves.basis import form_of, script_start
+from splinewidgets.widgets.explorers.curves.basis import (
+    FORM_NAMES,
+    Template,
+    form_like,
+    form_of,
+    penalty_source,
+    script_start,
+)
+from splinewidgets.widgets.explorers.curves.controls import FormControls
 from splinewidgets.widgets.explorers.fpca.state import (
     Analyses,
     Parameters,
@@ -43,8 +50,10 @@ _LISTED_COMPONENTS = 10
 
 
 class Leader(NamedTuple):
-    """The curves explorer that opened an FPCA explorer: it takes the basis, and the page, back."""
+    """The curves explorer that opened an FPCA explorer: it gives a basis, and takes edits back."""
 
+    template: Template
+    form: Mapping[str, Any]
     adopt: Callable[[Mapping[str, Any]], None]
     show: Callable[[], None]
 
@@ -52,18 +61,33 @@ class Leader(NamedTuple):
 class FPCAExplorer(Explorer[Parameters, FPCA]):
     """Eigenfunctions, scores and reconstructions, which follow the knots without changing sign.
 
-    The options, and the keywords of `update`, are `knots` or `n_knots`, `degree` and `boundary`;
-    `rank`, the number of components that rebuild a curve; `component`, the one drawn about the
-    mean; `pair`, the two of the scatter; `colour_by`, a label column; `curve`, the picked row; and
-    `scores`, which synthesise a curve. Components and rows count from 0.
+    Parameters
+    ----------
+    value : FPCA
+    **options
+        The keywords of `update`. Components and rows count from 0.
 
-    `result` is the `FPCA` on screen.
+        - `knots` or `n_knots`, `degree`, `boundary`, `period` and `penalty`.
+        - `rank`: how many components rebuild a curve.
+        - `component`: the one drawn about the mean.
+        - `pair` and `colour_by`: the two components of the scatter, and a label column.
+        - `curve`: the picked row.
+        - `scores`: these synthesise a curve.
+
+    Examples
+    --------
+    >>> import splinewidgets as sw
+    >>> explorer = sw.explore(sw.fpca(sw.Curves.from_wide(sw.datasets.tecator())), colour_by="fat")
+    >>> bool(explorer.result.explained[0] > 0.98)
+    True
+    >>> explorer.close()
     """
 
     kind = "fpca"
 
     def __init__(self, value: FPCA, _leader: Leader | None = None, **options: Any) -> None:
-        self._analyses = Analyses(value)
+        basis = _leader or (Template.of(value.projection), form_like(value.projection))
+        self._analyses = Analyses(value, basis[0], basis[1])
         self._leader = _leader
         self._following = False
         start = self._revise(self._analyses.start, **options)
@@ -79,27 +103,28 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         """Whether the widgets are gone."""
         return self._closed
 
-    def follow(self, projection: Projection, dragging: bool) -> None:
-        """Move to the basis of another projection of the same curves."""
+    def follow(self, form: Mapping[str, Any], projection: Projection, dragging: bool) -> None:
+        """Move to another projection of the same curves."""
         self._following = True
-        # FPCA may refuse a projection, and that must not fail the leader's edit.
-        with self._reporting():
-            if (form := form_of(projection.basis)) != form_of(self.parameters):
+        try:
+            if form != form_of(self.parameters):
                 self.stop()
-                self._analyses.offer(projection)
+                self._analyses.offer(form, projection)
                 moved = self._computed(on_basis(self.parameters, form), lambda done, total: None)
                 self._show(moved, dragging)
-        if not dragging:
-            self._commit()
-        self._following = False
+            if not dragging:
+                self._commit()
+        finally:
+            self._following = False
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         return self._replaced(self._analyses.revise(parameters, changes), changes)
 
     def _needed(self, changed: set[str]) -> Collection[str]:
-        is_reformed = changed & {"knots", "degree", "boundary"}
+        is_reformed = changed & set(FORM_NAMES)
         flipped = ["flipped"] * bool(is_reformed and self.parameters.flipped)
-        return flipped + ["scores"] * ("curve" in changed and self.parameters.scores is not None)
+        has_scores = self.parameters.scores is not None and {"curve", "scores"} & changed
+        return flipped + ["scores", "rank"] * bool(has_scores)
 
     def _compute(
         self,
@@ -139,7 +164,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         return Frame(
             tools=[self.back, menus["component"]],
             menus={
-                "Model": [menus["degree"], menus["boundary"]],
+                "Model": list(self._form_controls.menus.values()),
                 "Layers": [*self.pair_menus, menus["colour_by"]],
             },
             main=panel(eigenfunctions, variation, self.knot_slider),
@@ -151,11 +176,11 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
 
     def _build_controls(self) -> None:
         analyses = self._analyses
-        self.knot_slider = KnotSlider(domain=analyses.template.bounds, axis=analyses.template.axis)
-        self._bind(self.knot_slider, lambda old, _: self._revise(old, knots=self.knot_slider.knots))
+        self._form_controls = FormControls(
+            self.result.projection, self._bind, self._revise, analyses.editable
+        )
+        self.knot_slider = self._form_controls.slider
         self.menus: dict[str, Any] = {
-            "degree": OrderSelector(),
-            "boundary": ends_choice(),
             "component": Choice(
                 "Mean ±", {0: "PC1"}, hint="The component that is drawn about the mean"
             ),
@@ -190,13 +215,13 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         )
         set_visible(self.back, self._leader is not None)
         set_visible(self.menus["colour_by"], bool(analyses.colours))
-        for control in (self.knot_slider, self.menus["degree"], self.menus["boundary"]):
-            set_visible(control, analyses.editable)
+        self.menus |= self._form_controls.menus
 
     def _with_score(self, index: int, parameters: Parameters, score: float) -> Parameters:
         scores = shown_scores(parameters, self.result)
         scores[index] = score
-        return replace(parameters, scores=tuple(np.trim_zeros(scores, "b").tolist()))
+        rank = max(parameters.rank, index + 1)
+        return replace(parameters, scores=tuple(np.trim_zeros(scores, "b").tolist()), rank=rank)
 
     def _set_scores(self, scores: tuple[float, ...] | None) -> None:
         self._edit(lambda old: replace(old, scores=scores))
@@ -218,20 +243,16 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         shown = within(self.parameters, result)
         for name, chart in self._scenes().items():
             if dragging and name == "scores" and (before := self.plots[name].scene):
-                chart = replace(
-                    chart,
-                    x=replace(before.x, label=chart.x.label),
-                    y=replace(before.y, label=chart.y.label),
-                )
+                chart = views.within_limits(chart, before)
             self.plots[name].show(
                 unlabelled(chart) if name == "eigenfunctions" else chart, hold=dragging
             )
-        self.knot_slider.show(value=shown.knots, max_repeats=shown.degree + 1)
+        self._form_controls.show(shown, result.projection)
         count = max(_LISTED_COMPONENTS, shown.component + 1, max(shown.pair) + 1)
         for menu in (self.menus["component"], *self.pair_menus):
             menu.options = dict(enumerate(result.names[:count]))
-        for name, menu in self.menus.items():
-            menu.value = "" if getattr(shown, name) is None else getattr(shown, name)
+        for name in ("component", "rank", "colour_by"):
+            self.menus[name].value = "" if getattr(shown, name) is None else getattr(shown, name)
         for menu, component in zip(self.pair_menus, shown.pair, strict=True):
             menu.value = component
         self.buttons.disabled = ["own"] if shown.scores is None else []
@@ -267,9 +288,10 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         result, parameters = self.result, self.parameters
         count = f", n_components={result.n_components}" if parameters.n_components else ""
         flipped = ", ".join(map(str, flips(parameters, result)))
-        made = f"result = sw.fpca(curves, basis{count}){f'.flip({flipped})' if flipped else ''}\n"
+        made = f"result = sw.fpca(curves, basis{count}{penalty_source(parameters)})"
+        made += f".flip({flipped})\n" if flipped else "\n"
         if parameters.scores is not None:
-            scores = list(parameters.scores[: result.n_components])
+            scores = list(parameters.scores[: min(parameters.rank, result.n_components)])
             made += f"synthesized = result.synthesize({scores})\n"
         return {"Python": script_start(result.basis) + made}
 
@@ -278,11 +300,8 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         rank = within(self.parameters, result).rank
         return {
             "Curves": f"{len(result.scores):,}",
-            "Functions": f"{result.basis.n_basis:,}",
-            "AMSE": f"{result.projection.amse:.4g}",
-            f"Variance in {counted(rank, 'component')}": views.share_text(
-                result.explained[:rank].sum()
-            ),
+            f"Variance in {counted(rank, 'component')}": share_text(result.explained[:rank].sum()),
+            **projection_facts(result.projection),
         }
 
     def _notes(self) -> Sequence[str]:

@@ -1,5 +1,6 @@
 """What the FPCA explorer holds, and the pure function from its parameters to its outcome."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,29 +8,26 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Progress
 from splinewidgets.engine.functional.fpca.analysis import FPCA, fpca
-from splinewidgets.engine.functional.projection import Projection, project
+from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.functional.rivals import bsplines_of
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.numbers import read_numbers
-from splinewidgets.views.functional.fpca import colour_options, default_rank
-from splinewidgets.widgets.explorers.bases.controls import revised
+from splinewidgets.views.functional.colours import colour_options
+from splinewidgets.views.functional.fpca import default_rank
 from splinewidgets.widgets.explorers.core.history import Snapshot
-from splinewidgets.widgets.explorers.curves.basis import Template, form_of
+from splinewidgets.widgets.explorers.curves.basis import FORM_NAMES, Form, Template, form_of
 
-_BASIS_KEYWORDS = {"knots", "n_knots", "degree", "boundary"}
+_BASIS_KEYWORDS = {*FORM_NAMES, "n_knots"}
 
 
 @dataclass(frozen=True)
-class Parameters:
+class Parameters(Form):
     """Components and curves count from 0. `scores` are None while they are those of `curve`.
 
     `flipped` lists the components whose sign is against the usual rule. It is None from a change of
     basis until the new components have been matched to those on screen.
     """
 
-    knots: tuple[float, ...] = ()
-    degree: int = 3
-    boundary: str = "free"
     n_components: int | None = None
     flipped: tuple[int, ...] | None = ()
     rank: int = 2
@@ -43,32 +41,29 @@ class Parameters:
 class Analyses:
     """The FPCA of one sample of curves on any basis that the explorer asks for."""
 
-    def __init__(self, first: FPCA) -> None:
-        projection = first.projection
-        bsplines, plain = bsplines_of(first.basis), fpca(projection)
-        self.template = Template.of(projection)
+    def __init__(self, first: FPCA, template: Template, form: Mapping[str, Any]) -> None:
+        projection, plain = first.projection, fpca(first.projection)
+        self.template = template
         #: A Fourier basis has no knots, and a loaded FPCA has no curves to project again.
-        self.editable = bsplines is not None and projection.curves is not None
-        self.colours = colour_options(first)
+        self.editable = bsplines_of(first.basis) is not None and projection.curves is not None
+        self.colours = colour_options(projection.roster)
         self.start = Parameters(
-            **(form_of(bsplines) if bsplines else {}),
+            **form,
             n_components=None if first.n_components == plain.n_components else first.n_components,
             flipped=tuple(first.opposed_to(plain).tolist()),
             rank=default_rank(first),
         )
-        self._latest = form_of(self.start), projection
+        self.offer(form, projection)
 
-    def offer(self, projection: Projection) -> None:
+    def offer(self, form: Mapping[str, Any], projection: Projection) -> None:
         """Take a projection that was made elsewhere, so as not to make it again."""
-        self._latest = form_of(projection.basis), projection
+        self._latest = form, projection
 
     def revise(self, parameters: Parameters, changes: dict[str, Any]) -> Parameters:
         """Apply the changes to the basis, in users' units, and make the others plain values."""
         if _BASIS_KEYWORDS & changes.keys():
             self._check_editable()
-            parameters = on_basis(
-                parameters, form_of(revised(self.template.bsplines(parameters), changes))
-            )
+            parameters = on_basis(parameters, form_of(self.template.revised(parameters, changes)))
         for name in ("n_components", "rank", "component", "curve"):
             if changes.get(name) is not None:
                 changes[name] = whole_number(changes[name], name)
@@ -77,6 +72,7 @@ class Analyses:
                 changes[name] = tuple(whole_number(i, name) for i in np.ravel(changes[name]))
         if changes.get("scores") is not None:
             changes["scores"] = tuple(read_numbers(changes["scores"], "scores").ravel().tolist())
+            changes.setdefault("rank", max(parameters.rank, len(changes["scores"])))
         return replace(parameters, scores=None) if "curve" in changes else parameters
 
     def compute(
@@ -91,9 +87,9 @@ class Analyses:
         form, projection = self._latest
         if form != form_of(parameters):
             self._check_editable()
-            basis = self.template.basis(parameters)
-            projection = project(projection.require_curves(), basis, progress=progress)
-            self.offer(projection)
+            projection = self.template.project(projection.require_curves(), parameters, progress)
+            self.offer(form_of(parameters), projection)
+        _ = projection.lost  # It is measured here, where slow work belongs.
         most = min(len(projection.coef) - 1, projection.basis.n_basis)
         count = parameters.n_components and min(parameters.n_components, most)
         result = fpca(projection, n_components=count)
@@ -118,7 +114,7 @@ class Analyses:
             )
 
 
-def on_basis(parameters: Parameters, form: dict[str, Any]) -> Parameters:
+def on_basis(parameters: Parameters, form: Mapping[str, Any]) -> Parameters:
     """The parameters on another basis, with the signs yet to be matched."""
     return parameters if form == form_of(parameters) else replace(parameters, **form, flipped=None)
 
@@ -141,10 +137,10 @@ def within(parameters: Parameters, result: FPCA) -> Parameters:
 
 
 def shown_scores(parameters: Parameters, result: FPCA) -> Floats:
-    """A score for each component: those set by hand, or the picked curve's first `rank`."""
+    """A score for each component: the first `rank` of those set by hand, or of the curve's."""
     scores = np.zeros(result.n_components)
     given = parameters.scores
-    known = result.scores[parameters.curve, : parameters.rank] if given is None else given
+    known = (result.scores[parameters.curve] if given is None else given)[: parameters.rank]
     scores[: len(known)] = known[: len(scores)]
     return scores
 

@@ -1,0 +1,18 @@
+"""The bases among which the default is chosen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from splinewidgets.engine.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Ladder:
+    """Sorted knots by their number, how well each number does, and the number that is `chosen`."""
+
+    knots: Mapping[int, Floats]
+    chosen: int
+    #: The shares lost of held-out curves' variation, and of the mean's; None for sparse curves.
+    lost: tuple[Floats, Floats] | None = None
+    #: For sparse curves instead, the held-out deviance less its least value.
+    deviances: Floats | None = None
