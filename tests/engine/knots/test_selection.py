@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import splinewidgets as sw
-from splinewidgets.engine.functional.storage.blocks import RaggedBlock
+from splinewidgets.engine.functional.storage.blocks import GappedBlock
 
 T = np.arange(120.0)
 STEPS = np.repeat([0.0, 3, -1, 2], [25, 30, 45, 20])
@@ -117,8 +117,8 @@ def test_a_few_missing_cells_leave_the_other_curves_dense():
     values = noisy_steps(0, n_curves=1200)
     values[[7, 900], 3] = np.nan
     blocks = sw.Curves(T, values).store.search_blocks().collect(lambda block: block)
-    ragged = [block.rows.tolist() for block in blocks if isinstance(block, RaggedBlock)]
-    assert ragged == [[7, 900]]
+    gapped = [block.rows.tolist() for block in blocks if isinstance(block, GappedBlock)]
+    assert gapped == [[7, 900]]
     assert sorted(row for block in blocks for row in block.rows) == list(range(1200))
 
 

@@ -292,7 +292,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         is_greedy_step = outcome.edited is None and isinstance(outcome.steps, KnotPath)
         self.restart_bar.disabled = ["restart"] * (is_greedy_step or not parameters.knots)
         self.buttons.disabled = ["fpca"] * (len(self._study.curves) < 2)
-        if self._fpca and not self._fpca.closed:
+        if self._fpca and not self._fpca.closed and not self._touring:
             # If it cannot follow, the edit fails on both pages, so they never differ.
             self._fpca.follow(form_of(parameters), self.result, dragging)
 
