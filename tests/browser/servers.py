@@ -61,8 +61,8 @@ class Server:
 
 
 @contextmanager
-def serve(host="lab"):
-    """Run "lab", "notebook" or "voila" with its own folders, port and token."""
+def serve(host="lab", **variables):
+    """Run "lab", "notebook" or "voila" with its own folders, port, token and variables."""
     with tempfile.TemporaryDirectory(prefix="splinewidgets-", ignore_cleanup_errors=True) as name:
         home = Path(name)
         root, log = home / "root", home / "server.log"
@@ -73,7 +73,7 @@ def serve(host="lab"):
             process = subprocess.Popen(
                 [sys.executable, "-m", *options, "--no-browser"],
                 cwd=root,
-                env=_environment(home),
+                env=_environment(home) | variables,
                 stdout=output,
                 stderr=subprocess.STDOUT,
             )

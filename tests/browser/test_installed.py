@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.browser.pages import expect
+from tests.browser.pages import expect, visit
+from tests.browser.servers import serve
+from tests.browser.test_tuning import CELL, tune_save_restart_reopen_restore
 
 ROOT = Path(__file__).parents[2]
 
@@ -53,3 +55,19 @@ def test_an_installed_copy_has_working_widgets_and_the_notebooks(lab, pip, tmp_p
     expect(output.locator(".sw-walls")).to_be_attached()
     lab.drag(output.get_by_role("slider", name="Knot 1 of").first, -30, 0)
     lab.wait("e.result.knots[0][0] < first")
+
+
+def test_the_extension_in_a_wheel_keeps_the_tuning(browser, pip, tmp_path):
+    pip("wheel", ROOT)
+    target = tmp_path / "site"
+    pip("install", "--target", target, *tmp_path.glob("*.whl"))
+    shared = target / "share" / "jupyter"
+    with (shared / "labextensions/splinewidgets/static/remoteEntry.js").open("a") as script:
+        script.write("globalThis.isFromTheWheel = true;")
+    with (
+        serve("lab", PYTHONPATH=str(target), JUPYTER_PATH=str(shared)) as server,
+        visit(browser, server, [CELL]) as tab,
+    ):
+        tune_save_restart_reopen_restore(tab)
+        assert tab.page.evaluate("globalThis.isFromTheWheel")
+        assert Path(tab.value("sw.__file__")).is_relative_to(target)

@@ -193,3 +193,15 @@ def test_the_saved_picture_turns_with_a_surface(lab):
     lab.drag(lab.point(output.locator(".sw-walls"), 0.1, 0.15), 80, 10)
     lab.wait(f"list(e.surface.view) != {view}")
     assert lab.save().cells[0].outputs[1].data["image/png"] != before
+
+
+def test_an_edit_just_before_a_rerun_is_offered_and_the_old_explorer_goes(lab):
+    output = lab.run(CELL)
+    count = "len(__import__('ipywidgets').widgets.widget._instances)"
+    first, widgets = lab.value(KNOTS), lab.value(count)
+    lab.execute("import time; e.on_change(lambda fit: time.sleep(0.3))")
+    drag(lab, output)
+    lab.rerun(0)
+    button(output, "Restore tuning").click()
+    lab.wait(f"{KNOTS}.tolist() != {first}")
+    assert lab.value(count) == widgets

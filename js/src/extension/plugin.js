@@ -57,16 +57,31 @@ function attend({ context }, links) {
   const { model, sessionContext } = context;
   const cells = () => /** @type {any[]} */ ([...(model.cells ?? [])]);
 
-  // Jupyter itself forgets where to put updates when the page is reloaded.
-  sessionContext.iopubMessage.connect((/** @type {any} */ _, /** @type {any} */ message) => {
-    if (message.header.msg_type !== "update_display_data") return;
-    if (!message.content.metadata?.splinewidgets) return;
+  /** Where each explorer's record was last seen. @type {Map<string, [string, number]>} */
+  const homes = new Map();
+  const survey = () => {
     for (const cell of cells()) {
-      if (replaceOutput(cell, message.content)) remember(cell, records(cell));
+      records(cell).forEach((mark, place) => {
+        homes.set(mark.id, [cell.id, place]);
+        remember(cell, mark, place);
+      });
     }
+  };
+  context.ready.then(survey); // It may have been tuned where there was no extension.
+
+  sessionContext.iopubMessage.connect((/** @type {any} */ _, /** @type {any} */ message) => {
+    const mark = message.content.metadata?.splinewidgets;
+    if (!mark) return;
+    if (message.header.msg_type === "update_display_data") {
+      // Jupyter itself forgets where to put updates when the page is reloaded.
+      const isShown = cells().filter((cell) => replaceOutput(cell, message.content)).length;
+      // Running a cell clears its outputs at once, ahead of news of the last edit.
+      const [id, place = 0] = homes.get(mark.id) ?? [];
+      const home = cells().find((cell) => cell.id === id);
+      if (!isShown && home && mark.tuning) remember(home, mark, place);
+    }
+    if (mark.part === "record") survey();
   });
-  // The outputs may have been tuned where there was no extension.
-  context.ready.then(() => cells().forEach((cell) => remember(cell, records(cell))));
 
   let isDue = false;
   model.contentChanged.connect(() => {

@@ -40,19 +40,19 @@ export function earlier(cell, { id, kind }, place) {
 }
 
 /**
- * Store what the cell's explorers are tuned to, beside what earlier ones were.
+ * Store what an explorer is tuned to, beside what earlier ones were.
  * @param {any} cell
- * @param {Mark[]} marks
+ * @param {Mark} mark
+ * @param {number} place
  */
-export function remember(cell, marks) {
-  marks.forEach((mark, place) => {
-    const { id, kind, tuning } = mark;
-    const stored = read(cell);
-    if (stored.find((entry) => entry.id === id)?.key === tuning?.key) return;
-    const own = tuning ? [{ ...tuning, id, kind, place }] : [];
-    const others = stored.filter((entry) => entry.place !== place || entry.kind !== kind);
-    write(cell, [...own, ...earlier(cell, mark, place).slice(0, MOST_PER_PLACE), ...others]);
-  });
+export function remember(cell, mark, place) {
+  const { id, kind, tuning } = mark;
+  const stored = read(cell);
+  const isOwn = (/** @type {Entry} */ entry) => entry.id === id && entry.place === place;
+  if (stored.find(isOwn)?.key === tuning?.key) return;
+  const own = tuning ? [{ ...tuning, id, kind, place }] : [];
+  const others = stored.filter((entry) => entry.place !== place || entry.kind !== kind);
+  write(cell, [...own, ...earlier(cell, mark, place).slice(0, MOST_PER_PLACE), ...others]);
 }
 
 /** @param {any} cell @param {Entry[]} unwanted */

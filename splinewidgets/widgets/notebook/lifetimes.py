@@ -48,8 +48,8 @@ def _before_cell(info: Any) -> None:
         for box in _boxes:
             box.cells -= {info.cell_id, _THIS_CELL, *deleted} - {None}
         for box in (showing - _in_cells()) & set(_boxes):
-            if box.is_displayed:
-                box.explorer.stop()
+            if box.is_displayed and box.comm:
+                box.explorer._settle()  # Its view has gone, perhaps before the end of a drag came.
 
 
 def _after_cell(result: Any) -> None:

@@ -1,7 +1,9 @@
 """Running a cell again frees its old explorer, unless something shows it or refers to it."""
 
+import gc
 import weakref
 
+import numpy as np
 import pytest
 from ipywidgets.widgets.widget import _instances
 
@@ -46,3 +48,23 @@ def test_an_explorer_lives_until_the_last_thing_that_needs_it_goes(cells, holder
     del bar
     cells.run("kept = None", "b")
     assert first() is None
+
+
+def test_fifty_reruns_leave_no_more_than_two(cells):
+    def after(reruns):
+        for _ in range(reruns):
+            cells.shell.run_cell("sw.challenge(x, y, n_knots=1)", store_history=True, cell_id="a")
+        gc.collect()
+        held = {id(each): each for owner in gc.get_objects() for each in gc.get_referents(owner)}
+        arrays = sum(each.nbytes for each in held.values() if type(each) is np.ndarray)
+        return len(_instances), len(cells.shell.events.callbacks["post_run_cell"]), arrays
+
+    cells.run("x = np.linspace(0, 1, 2000); y = np.sin(9 * x)")
+    gc.collect()
+    gc.freeze()  # The collector then has only these cells' objects to look through.
+    try:
+        two, fifty = after(2), after(48)
+    finally:
+        gc.unfreeze()
+    assert two[2] > 2 * cells.names["x"].nbytes  # The explorer's copy of the data is counted.
+    assert fifty == two
