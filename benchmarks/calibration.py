@@ -53,7 +53,8 @@ def _errors(curves: sw.Curves, label: str) -> Floats:
         for train, test in GroupKFold(_FOLDS, shuffle=True, random_state=repeat).split(
             y, y, copies
         ):
-            ours = sw.regress(curves.take(train), label).predict(curves.take(test))
+            # Its own folds only measure its error, and change no prediction.
+            ours = sw.regress(curves.take(train), label, folds=2).predict(curves.take(test))
             theirs = _tuned_pls(values[train], y[train], copies[train]).predict(values[test])
             misses.append([ours, theirs] - y[test])
     return np.sqrt(np.mean(np.hstack(misses) ** 2, axis=1))

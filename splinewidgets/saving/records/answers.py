@@ -10,13 +10,14 @@ RESULTS = {
     "Calibration": Record(
         Calibration,
         "ridge=_ridge filler=_filler roster response classes covariates subject_label n_subjects "
-        "n_folds learned measured held_out freedom=_freedom inflation=_inflation "
+        "n_folds learned measured held_out weights t=t_values "
+        "freedom=_freedom inflation=_inflation "
         "search_variance=_search_variance usual_doubt=_usual_doubt notes asked_knots=_asked_knots",
     ),
     "GroupComparison": Record(
         GroupComparison,
         "basis axis name by subject_label levels n_curves n_subjects t=points means=mean_values "
-        "half_widths level p_value permutations notes",
+        "half_widths descending level p_value permutations notes",
     ),
 }
 PARTS = {

@@ -38,6 +38,7 @@ def _curves_from_1(values: dict[str, Any]) -> None:
 def _fpca_from_1(values: dict[str, Any]) -> None:
     # Every score that was set counted, whatever the rank.
     values.update(period=None, penalty=None, rank=max(values["rank"], len(values["scores"] or ())))
+    values.update(left_out=[])
 
 
 #: By kind of explorer, what changes the `values` of format 1 in place. An explorer keeps its own

@@ -9,10 +9,13 @@ import pandas as pd
 from splinewidgets.engine.answers.calibration.result import Calibration
 from splinewidgets.engine.answers.calibration.study import Study
 from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.scenes.palette import Role
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Bars, Chart, Labels, Layer, Lines, Points, Rules
-from splinewidgets.views.functional.curves import drawing_grid, knot_layers, sampled_lines
+from splinewidgets.views.functional.colours import described
+from splinewidgets.views.functional.curves import along_t, drawing_grid, knot_layers
+from splinewidgets.views.functional.samples import needs_markers, sampled_lines
 
 VIEWS = {"curves": "Curves", "centered": "Less their mean"}
 
@@ -22,11 +25,15 @@ _MOST_POINTS = 20_000
 
 def calibration_scenes(model: Calibration, view: str = "curves") -> dict[str, Chart]:
     """The curves over the coefficient function, the held-out predictions, and the rivals."""
-    scenes = {"coefficient": coefficient_chart(model), "predictions": prediction_chart(model)}
+    coefficient, predictions = coefficient_chart(model), prediction_chart(model)
     if model._study is None:
-        return scenes
-    errors = {knots_name(model): model.cv_error, **model._rivals}
-    return {"curves": OutcomeCurves(model).chart(view), **scenes, "errors": error_chart(errors)}
+        return {"coefficient": coefficient, "predictions": predictions}
+    return {
+        "curves": OutcomeCurves(model).chart(one_of(view, "view", VIEWS)),
+        "predictions": predictions,
+        "coefficient": coefficient,
+        "errors": error_chart({knots_name(model): model.cv_error, **model._rivals}),
+    }
 
 
 def knots_name(model: Calibration) -> str:
@@ -49,7 +56,14 @@ class OutcomeCurves:
                 x, y = sampled_lines(self._study.curves, chosen)
                 self.rows[f"curves {index}"] = chosen
                 self._layers[f"curves {index}"] = Lines(
-                    x, y, role=role, label=label, width=1, opacity=0.6, pickable=True
+                    x,
+                    y,
+                    role=role,
+                    label=label,
+                    width=1,
+                    opacity=0.6,
+                    markers=needs_markers(y),
+                    pickable=True,
                 )
         self._title = f"{len(rows)} of {len(ranked):,} curves" if len(rows) < len(ranked) else ""
 
@@ -57,8 +71,8 @@ class OutcomeCurves:
         layers, curves, title = dict(self._layers), self._study.curves, self._title
         if picked is not None:
             x, y = sampled_lines(curves, np.array([picked]))
-            layers["picked"] = Lines(x, y, role="ink", width=2, markers=x.size < 25)
-            title = f"Curve {curves.roster.ids[picked]}"
+            layers["picked"] = Lines(x, y, role="ink", width=2, markers=needs_markers(y))
+            title = f"Curve {curves.roster.ids[picked]}{described(curves.roster, picked)}"
         name = curves.name
         if view == "centered":
             sample, name = self._study.sample, f"{name} − mean"
@@ -80,7 +94,11 @@ def coefficient_chart(model: Calibration) -> Chart:
         "band": Band(x, lower, upper, label="95% band"),
         "coefficient": Lines(x, estimate, label="β"),
     }
-    up = Scale.covering("Coefficient", lower, upper, [0])
+    # Where knots crowd, the band can be many times the function, and would flatten it.
+    reach = np.minimum(
+        upper - estimate, max(np.abs(estimate).max() / 2, 2 * np.median(upper - estimate))
+    )
+    up = Scale.covering("Coefficient", estimate - reach, estimate + reach, [0])
     title = f"Effect on {'the log odds of ' * bool(model.classes)}{model.response}"
     return Chart(_across(model), up, layers, title=title)
 
@@ -128,14 +146,14 @@ def error_chart(errors: Mapping[str, float]) -> Chart:
             "bars": Bars(places, heights, role=roles, width=0.55),
             "values": Labels(places, heights + 0.12 * top, [f"{each:.3g}" for each in heights]),
         },
-        title=f"Held-out error; {errors['No curves']:.3g} without the curves",
+        title=f"Held-out error ({errors['No curves']:.3g} with no curves)",
         grid=False,
         height=0.6,
     )
 
 
 def _across(model: Calibration) -> Scale:
-    return Scale.along(model.basis.axis, model.basis.bounds)
+    return along_t(model.basis.axis, model.basis.bounds, model.t_values)
 
 
 def _shades(model: Calibration) -> list[tuple[str, Role, np.ndarray]]:

@@ -102,11 +102,11 @@ def across(projection: Projection) -> Scale:
 class CurvePictures:
     """Draws projections of one sample of curves. It reads the drawn curves from the data once."""
 
-    def __init__(self, first: Projection) -> None:
+    def __init__(self, first: Projection, rows: Ints | None = None) -> None:
         self._curves = first.curves
         self._name = first.name
         #: The curves in the overview.
-        self.rows = spread_rows(len(first.coef), _MAX_APPROXIMATED)
+        self.rows = spread_rows(len(first.coef), _MAX_APPROXIMATED) if rows is None else rows
         self._last: tuple[int, Floats, Floats] = -1, np.empty(0), np.empty(0)
 
     def overview(self, projection: Projection, view: str = "curves") -> Chart:

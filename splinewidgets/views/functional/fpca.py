@@ -18,6 +18,7 @@ from splinewidgets.views.functional.curves import (
     function_line,
     knot_layers,
 )
+from splinewidgets.views.functional.outliers import outlier_chart
 from splinewidgets.views.functional.samples import samples_layer
 
 #: Each drawn component has a colour of its own.
@@ -28,14 +29,21 @@ _DOMINANT = 85
 _MAX_SCORES = 20_000
 
 
-def fpca_scenes(result: FPCA, colour_by: str | None = None) -> dict[str, Chart]:
-    """The eigenfunctions, the first one about the mean, the scree plot and the scores."""
-    rank = default_rank(result)
+def fpca_scenes(
+    result: FPCA, colour_by: str | None = None, outliers: bool = False
+) -> dict[str, Chart]:
+    """The eigenfunctions, the first about the mean, the scree plot, and the scores or outliers."""
+    rank, pair = default_rank(result), (0, min(1, result.n_components - 1))
+    scatter = (
+        outlier_chart(result.outliers())
+        if outliers
+        else score_chart(result, pair, colour_by=colour_by)
+    )
     return {
         "eigenfunctions": eigenfunction_chart(result, rank),
         "scree": scree_chart(result, rank),
         "variation": variation_chart(result, 0),
-        "scores": score_chart(result, (0, min(1, result.n_components - 1)), colour_by=colour_by),
+        "scores": scatter,
     }
 
 

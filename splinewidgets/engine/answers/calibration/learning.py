@@ -1,5 +1,6 @@
 """Knots learned for an outcome."""
 
+import math
 from collections.abc import Sequence
 from operator import attrgetter
 
@@ -18,8 +19,10 @@ _ROUNDS = 3
 _EVEN_SHARE = 0.2
 #: What moved knots must gain over even ones, in −2 log likelihood: odds of twenty to one.
 _COST_OF_MOVING = 6.0
+#: Beyond some count, more knots change the likelihood little, and only crowd the picture.
+_COST_PER_KNOT = 0.2
 _RUNNERS_UP = 12
-PROBES = 1001
+_PROBES = 1001
 _LOSS = attrgetter("loss")
 
 
@@ -30,7 +33,7 @@ def knot_counts(template: BSplineBasis, grid: Floats) -> list[int]:
 
 def even_basis(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> BSplineBasis:
     """The likeliest basis with equally spaced knots."""
-    return min(_placed(sample, template, counts, np.ones(PROBES)), key=_LOSS).basis
+    return min(_placed(sample, template, counts, np.ones(_PROBES)), key=_LOSS).basis
 
 
 def search(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> list[Evidence]:
@@ -40,7 +43,7 @@ def search(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> lis
     is taken as 0 or 1 here: least squares then finds the discriminant, which matters in the same
     places as the logistic model does.
     """
-    probes, density = np.linspace(*template.bounds, PROBES), np.ones(PROBES)
+    probes, density = np.linspace(*template.bounds, _PROBES), np.ones(_PROBES)
     tried = latest = _placed(sample, template, counts, density)
     for _ in range(_ROUNDS):
         best = min(latest, key=_LOSS)
@@ -53,16 +56,12 @@ def search(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> lis
 
 
 def search_variance(sample: Sample, chosen: Ridge, tried: Sequence[Evidence]) -> Floats:
-    """What it adds to the variance of β, at even probes, that other knots might have won.
-
-    The runners-up count by the root of their likelihood. The search has tuned its winner to the
-    noise, so the plain likelihood would trust that too much.
-    """
-    probes, rivals = np.linspace(*chosen.basis.bounds, PROBES), tried[:_RUNNERS_UP]
+    """What it adds to the variance of β, at even probes, that other knots might have won."""
+    probes, rivals = np.linspace(*chosen.basis.bounds, _PROBES), tried[:_RUNNERS_UP]
     own, own_variance = chosen.function(probes)
     functions = [fit_ridge(sample, each.basis).function(probes) for each in rivals]
     squares = [variance + (values - own) ** 2 for values, variance in functions]
-    weights = softmax([-each.loss / 4 for each in rivals])
+    weights = softmax([-each.loss / 2 for each in rivals])
     return np.maximum(weights @ squares - own_variance, 0)
 
 
@@ -70,6 +69,13 @@ def _placed(
     sample: Sample, template: BSplineBasis, counts: Sequence[int], density: Floats
 ) -> list[Evidence]:
     """A basis for each count, with knots that cut `density` into equal areas."""
-    probes, areas = np.linspace(*template.bounds, PROBES), cumulative_trapezoid(density, initial=0)
-    places = (np.interp(even_knots((0, areas[-1]), count), areas, probes) for count in counts)
-    return [weigh(sample, template.with_knots(np.unique(knots))) for knots in places]
+    probes, areas = np.linspace(*template.bounds, _PROBES), cumulative_trapezoid(density, initial=0)
+    # Knots are kept to a ten-thousandth of the domain or finer, so that they read well.
+    decimals = 4 - math.floor(math.log10(probes[-1] - probes[0]))
+    tried = []
+    for count in counts:
+        knots = np.interp(even_knots((0, areas[-1]), count), areas, probes).round(decimals)
+        knots = np.unique(knots[(knots > probes[0]) & (knots < probes[-1])])
+        found = weigh(sample, template.with_knots(knots))
+        tried.append(found._replace(loss=found.loss + _COST_PER_KNOT * count))
+    return tried

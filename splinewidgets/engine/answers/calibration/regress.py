@@ -143,6 +143,8 @@ def calibrate(
         learned=learn,
         measured=sample.y.copy(),
         held_out=predictions,
+        weights=sample.weights.copy(),
+        t_values=study.curves.t_values if study.filler.shared else sample.grid,
         _search_variance=extra,
         _freedom=sample.freedom,
         _inflation=inflation,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,8 @@ class Calibration(Summarised):
         What 0 and 1 stand for, if the outcome is a yes or no.
     measured, held_out : numpy.ndarray
         Each curve's outcome, and its prediction by the model of the other folds.
+    weights : numpy.ndarray
+        What each curve counts in the fit and in `cv_error`: replicates share one observation.
     learned : bool
         Whether the knots were learned, in each fold afresh.
     notes : tuple of str
@@ -63,6 +65,9 @@ class Calibration(Summarised):
     learned: bool
     measured: Floats
     held_out: Floats
+    weights: Floats
+    #: The grid as numbers, in the user's order; an even one if the curves share none.
+    t_values: Floats
     #: What the search for knots adds to the variance of β, at even steps across the domain.
     _search_variance: Floats
     _freedom: float
@@ -76,14 +81,14 @@ class Calibration(Summarised):
     _study: Study | None = None
 
     def __post_init__(self) -> None:
-        for array in (self.measured, self.held_out):
+        for array in (self.measured, self.held_out, self.weights):
             frozen(array)
 
     def facts(self) -> Mapping[str, str]:
         curves = f"{len(self.measured):,}"
         if self.n_subjects < len(self.measured):
-            by = self.subject_label or "id or as exact copies"
-            curves += f" in {self.n_subjects:,} groups, kept together by {by}"
+            by = f" by {self.subject_label}" if self.subject_label else ""
+            curves += f", kept together in {self.n_subjects:,} groups{by}"
         facts = {
             "outcome": self.outcome_name,
             "curves": curves,
@@ -125,8 +130,8 @@ class Calibration(Summarised):
 
     @property
     def cv_error(self) -> float:
-        """The RMSE of `held_out`. For a yes or no it is the root of the Brier score."""
-        return rmse(self.measured, self.held_out)
+        """The RMSE of `held_out`, by `weights`; for a yes or no, the root of the Brier score."""
+        return rmse(self.measured - self.held_out, self.weights)
 
     def predict(self, curves: Curves, covariates: Any = None) -> Floats:
         """The outcome of other curves, or its chance for a yes or no.
@@ -180,7 +185,7 @@ class Calibration(Summarised):
         Parameters
         ----------
         t : array-like, optional
-            Points in the domain; by default the curves' grid, ascending.
+            Points in the domain; by default the curves' grid.
         level : float
             The share of the domain over which the band should hold the true function.
 
@@ -190,7 +195,7 @@ class Calibration(Summarised):
             A row per point: `estimate`, `lower` and `upper`.
         """
         axis = self.basis.axis
-        numbers = self._filler.grid if t is None else np.ravel(axis.to_numbers(t))
+        numbers = self.t_values if t is None else np.ravel(axis.to_numbers(t))
         if np.isnan(numbers).any():
             raise ValueError("t has a missing value")
         self.basis.check_inside(numbers, "β is known only where the curves are")
@@ -236,17 +241,19 @@ class Calibration(Summarised):
             `cv_error`, `cv_r_squared` and `cv_bias`; for a yes or no, the share `misclassified`.
         """
         misses = self.held_out - self.measured
+        mean = partial(np.average, weights=self.weights)
+        spread = rmse(self.measured - mean(self.measured), self.weights)
         figures = {
             "curves": len(misses),
             "subjects": self.n_subjects,
             "knots": len(self.basis.knot_values),
             "edf": self.edf,
             "cv_error": self.cv_error,
-            "cv_r_squared": float(1 - self.cv_error**2 / self.measured.var()),
-            "cv_bias": float(misses.mean()),
+            "cv_r_squared": 1 - (self.cv_error / spread) ** 2,
+            "cv_bias": float(mean(misses)),
         }
         if self.classes:
-            figures["misclassified"] = float(np.mean(np.abs(misses) >= 0.5))
+            figures["misclassified"] = float(mean(np.abs(misses) >= 0.5))
         return pd.Series(figures, name=self.response, dtype=object)
 
     def to_frame(self) -> pd.DataFrame:

@@ -45,6 +45,8 @@ class Study:
     notes: tuple[str, ...]
     #: How to pass the same again: `columns` holds the arguments that can be written out.
     arguments: Arguments
+    #: The very objects that were passed, by which copied code finds the user's names for them.
+    given: Mapping[str, Any]
 
     def splits(self) -> Iterator[tuple[Bools, Sample, Sample]]:
         """For each fold: its rows, the other curves, and its own."""
@@ -55,6 +57,7 @@ class Study:
 
 def read_study(curves: Curves, given: Mapping[str, Any], folds: int, seed: int) -> Study:
     """`given` holds the arguments y, covariates, groups and family."""
+    passed = {**given, "curves": curves}
     outcome = per_curve(curves, given["y"], "y")
     response = str(outcome.name)
     y, classes = _read_outcome(outcome, given["family"])
@@ -97,6 +100,7 @@ def read_study(curves: Curves, given: Mapping[str, Any], folds: int, seed: int) 
             written | ({"rng": seed} if seed else {}),
             tuple(name for name in options if name not in written),
         ),
+        passed,
     )
 
 

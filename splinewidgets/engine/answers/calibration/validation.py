@@ -30,8 +30,8 @@ def held_out(study: Study, choose: Chooser, progress: Progress | None) -> tuple[
     return predictions, variances
 
 
-def rmse(y: Floats, predictions: Floats) -> float:
-    return float(np.sqrt(np.mean((y - predictions) ** 2)))
+def rmse(misses: Floats, weights: Floats) -> float:
+    return float(np.sqrt(np.average(misses**2, weights=weights)))
 
 
 def rival_errors(
@@ -49,4 +49,5 @@ def rival_errors(
             path_predictions(train, test, 0)[:, 0],
         )
     rivals = {"Equal spacing": even, "PLS": pls, "No curves": blind}
-    return {name: rmse(study.sample.y, predictions) for name, predictions in rivals.items()}
+    y, weights = study.sample.y, study.sample.weights
+    return {name: rmse(y - predictions, weights) for name, predictions in rivals.items()}

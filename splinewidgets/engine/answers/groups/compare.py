@@ -128,6 +128,7 @@ def compare_groups(
         points=points,
         mean_values=means,
         half_widths=half_widths,
+        descending=bool((np.diff(curves.t_values) < 0).all()),
         level=level,
         p_value=p_value,
         permutations=count,

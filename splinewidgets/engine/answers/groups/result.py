@@ -55,6 +55,8 @@ class GroupComparison(Summarised):
     mean_values: Floats
     #: A row per group after the first: how far its band reaches on each side.
     half_widths: Floats
+    #: Whether the user's grid runs downwards, as tables and pictures then do.
+    descending: bool
     level: float
     p_value: float
     permutations: int
@@ -71,34 +73,29 @@ class GroupComparison(Summarised):
             self.by: ", ".join(f"{level} ({counted(size, 'subject')})" for level, size in sizes),
             "curves": f"{sum(self.n_curves):,}{' kept together' * bool(unit)}{unit}",
             "p-value": f"{self.p_value:.3g}",
-            "differ": self.where(),
+            "differ": self._where(),
         }
         return facts | ({"notes": " ".join(self.notes)} if self.notes else {})
 
-    def where(self) -> str:
-        """The stretches in a few words.
-
-        Returns
-        -------
-        str
-        """
+    def _where(self) -> str:
+        """The stretches in a few words."""
         runs = self._runs()
         if len(runs) > 3 or (runs and len(self.levels) > 2):
             return f"in {len(runs)} {'stretch' if len(runs) == 1 else 'stretches'}"
         ends = (self.points[[first, last]].tolist() for _, first, last in runs)
-        spans = [self.axis.stretch(a, b) for a, b in ends]
-        return " and ".join(spans) if spans else "in no stretch"
+        spans = [" to ".join(dict.fromkeys(map(self.axis.format, pair))) for pair in ends]
+        return f"at {self.axis.name} {' and '.join(spans)}" if spans else "in no stretch"
 
     @property
     def t(self) -> Any:
-        """Where the groups are compared: the curves' grid in ascending order, or 500 of it."""
-        return self.axis.to_user(self.points)
+        """Where the groups are compared: the curves' grid, or 500 points of it."""
+        return self.axis.to_user(self.points[self._order])
 
     @property
     def means(self) -> pd.DataFrame:
         """A row per point of `t`, and a column per group."""
         columns = pd.Index(self.levels, name=self.by, tupleize_cols=False)
-        return pd.DataFrame(self.mean_values.T, self._index, columns, copy=True)
+        return pd.DataFrame(self.mean_values.T[self._order], self._index, columns, copy=True)
 
     def difference(self, group: Any = None) -> pd.DataFrame:
         """One group's mean less the first group's, with the simultaneous band.
@@ -122,6 +119,7 @@ class GroupComparison(Summarised):
             )
         place = 0 if group is None else others.index(group)
         estimate, reach = self.mean_values[place + 1] - self.mean_values[0], self.half_widths[place]
+        estimate, reach = estimate[self._order], reach[self._order]
         band = {"estimate": estimate, "lower": estimate - reach, "upper": estimate + reach}
         return pd.DataFrame(band | {"differs": np.abs(estimate) > reach}, self._index)
 
@@ -165,6 +163,10 @@ class GroupComparison(Summarised):
         """
         tables = [self.difference(group) for group in self.levels[1:]]
         return pd.concat(tables, keys=self.means.columns[1:], names=[self.by])
+
+    @property
+    def _order(self) -> slice:
+        return slice(None, None, -1 if self.descending else 1)
 
     @property
     def _index(self) -> pd.Index:

@@ -309,9 +309,13 @@ class FPCA(Summarised):
         )
 
     def opposed_to(self, other: "FPCA") -> Ints:
-        """The components that point away from those of another analysis of the same curves."""
+        """The components that point away from those of another analysis on the same grid."""
         count = min(self.n_components, other.n_components)
-        return np.flatnonzero((self.scores[:, :count] * other.scores[:, :count]).sum(axis=0) < 0)
+        if self.projection.roster.ids.equals(other.projection.roster.ids):
+            products = self.scores[:, :count] * other.scores[:, :count]
+        else:
+            products = (self.components[:count] * other.components[:count]).T
+        return np.flatnonzero(products.sum(axis=0) < 0)
 
     def coef_of(self, scores: Floats) -> Floats:
         """The coefficients of the curves with the given first few scores."""

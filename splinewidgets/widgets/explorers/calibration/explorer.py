@@ -14,7 +14,7 @@ from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.threads import one_blas_thread
 from splinewidgets.scenes.scene import Chart
 from splinewidgets.views.answers import calibration as views
-from splinewidgets.views.functional.curves import unlabelled
+from splinewidgets.views.functional.curves import is_descending, unlabelled
 from splinewidgets.widgets.controls import (
     Action,
     Choice,
@@ -133,6 +133,7 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
     def _build(self) -> Frame:
         self._curves = views.OutcomeCurves(self.result)
         self.knot_slider = KnotSlider.for_basis(self.result.basis)
+        self.knot_slider.descending = is_descending(self.result.t_values)
         self._bind(self.knot_slider, lambda old, _: self._revise(old, knots=self.knot_slider.knots))
         self.count = NumberField("Knots", 0, hint="Learn so many knots for the outcome")
         self._bind(self.count, revising(self._revise, "n_knots"))
@@ -178,8 +179,8 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
         (model, errors), parameters = self.outcome, self.parameters
         return {
             "curves": self._curves.chart(parameters.view, parameters.curve),
-            "coefficient": views.coefficient_chart(model),
             "predictions": views.prediction_chart(model, parameters.curve),
+            "coefficient": views.coefficient_chart(model),
             "errors": views.error_chart(errors),
         }
 
@@ -210,6 +211,12 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
 
     def _display_only(self, parameters: Parameters) -> Collection[str]:
         return "view", "curve"
+
+    def _needed(self, changed: set[str]) -> Collection[str]:
+        return ["knots"] * ("n_knots" in changed and self.parameters.knots is not None)
+
+    def _recognises(self, role: str, value: Any) -> bool:
+        return value is not None and value is self._study.given.get(role)
 
     def _given_options(self) -> dict[str, str]:
         covariates = ", ".join(covariate.name for covariate in self._study.covariates)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from splinewidgets.engine.answers.groups.result import GroupComparison
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.fpca.analysis import fpca
@@ -17,6 +18,8 @@ from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.settings import Settings
 from splinewidgets.scenes.scene import Chart
+from splinewidgets.views.answers.groups import difference_chart
+from splinewidgets.views.functional.colours import colour_options
 from splinewidgets.views.functional.curves import VIEWS, CurvePictures, Overlay, unlabelled
 from splinewidgets.views.functional.errors import (
     amse_chart,
@@ -46,6 +49,7 @@ from splinewidgets.widgets.explorers.curves.basis import (
     script_start,
 )
 from splinewidgets.widgets.explorers.curves.controls import FormControls
+from splinewidgets.widgets.explorers.curves.groups import Grouping
 from splinewidgets.widgets.explorers.curves.state import Outcome, Parameters, Study
 from splinewidgets.widgets.explorers.fpca.explorer import FPCAExplorer, Leader
 from splinewidgets.widgets.explorers.search.explorer import KnotSearchExplorer
@@ -91,6 +95,8 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
           from which the greedy path starts.
         - `view`: "curves", "centered", "residuals", "slope" or "curvature".
         - `curve`: the row shown below, or None for the worst fitted.
+        - `colour_by`: a label. If it has few values, its groups are compared, below the curves
+          unless one is picked.
         - `page`, "knots" or "fpca", and `fpca`, a dict of that page's own options.
 
     Examples
@@ -109,6 +115,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         later = {name: options.pop(name) for name in ("page", "fpca") if name in options}
         pins = options.pop("pins", None)
         most, self._has_domain = options.get("max_knots"), options.get("domain") is not None
+        self._subjects = options.get("groups")
         self._study = _study_of(value, options)
         self._fpca: FPCAExplorer | None = None
         self._page = "knots"
@@ -140,6 +147,11 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def suggested(self) -> int:
         """The number of knots at which the rule on screen stops."""
         return self.outcome.stop
+
+    @property
+    def group_comparison(self) -> GroupComparison | None:
+        """The groups of `colour_by`, compared on the basis on screen."""
+        return self.outcome.grouping.comparison if self.outcome.grouping else None
 
     @property
     def settings(self) -> Settings:
@@ -223,7 +235,11 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         previous: Snapshot[Parameters, Outcome] | None,
         progress: Progress,
     ) -> Outcome:
-        return self._study.compute(parameters, previous, progress)
+        outcome, grouping = self._study.compute(parameters, previous, progress), None
+        if (label := parameters.colour_by) is not None:
+            before = previous.outcome.grouping if previous else None
+            grouping = Grouping.of(outcome.projection, label, self._subjects, before)
+        return outcome._replace(grouping=grouping)
 
     def _build(self) -> Frame:
         self._pictures = CurvePictures(self.result)
@@ -245,6 +261,14 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         for name, menu in own.items():
             self._bind(menu, revising(self._revise, name))
         self.menus = self._form_controls.menus | own
+        labels = colour_options(self.result.roster)
+        colours = self.menus["colour_by"] = Choice(
+            "Colour by",
+            {"": "Nothing"} | {name: name for name in labels},
+            hint="A label of the curves. If it has few values, its groups are compared",
+        )
+        self._bind(colours, lambda old, name: replace(old, colour_by=name or None, curve=None))
+        set_visible(colours, bool(labels))
         self.buttons = Toolbar(
             fpca=Action("FPCA", self._turn_page, "right", "Principal components on this basis")
         )
@@ -264,7 +288,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
             menus={
                 "Model": list(self._form_controls.menus.values()),
                 "Search": [own["rule"], own["threshold"], self.restart_bar, self.stability_bar],
-                "Layers": [own["view"]],
+                "Layers": [own["view"], colours],
             },
             main=panel(curves, curve, self.knot_slider),
             sides=[stack(panel(amse, self.scrubber), panel(rivals))],
@@ -288,6 +312,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         for name in ("view", "rule", "threshold"):
             if (value := getattr(parameters, name)) is not None:
                 self.menus[name].value = value
+        self.menus["colour_by"].value = parameters.colour_by or ""
         set_visible(self.menus["threshold"], parameters.threshold is not None)
         is_greedy_step = outcome.edited is None and isinstance(outcome.steps, KnotPath)
         self.restart_bar.disabled = ["restart"] * (is_greedy_step or not parameters.knots)
@@ -297,28 +322,43 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
             self._fpca.follow(form_of(parameters), self.result, dragging)
 
     def _scenes(self) -> Mapping[str, Chart]:
-        parameters, (projection, rivals, steps, stop, edited) = self.parameters, self.outcome
+        parameters, (projection, rivals, steps, stop, edited, grouping) = (
+            self.parameters,
+            self.outcome,
+        )
         count, pinned = len(parameters.knots), [Overlay(*pin) for pin in self.pinned]
         if isinstance(steps, KnotPath):
             errors = amse_chart(steps, stop=stop, count=count, edited=edited, rule=parameters.rule)
         else:
             errors = ladder_chart(steps, count, edited)
+        view, comparison = parameters.view, self.group_comparison
+        if grouping:
+            overview = grouping.pictures.overview(projection, view, comparison)
+        else:
+            overview = self._pictures.overview(projection, view)
+        if comparison and parameters.curve is None:
+            detail = difference_chart(comparison)
+        else:
+            detail = self._pictures.detail(projection, parameters.curve, view, pinned)
         return {
-            "curves": self._pictures.overview(projection, parameters.view),
+            "curves": overview,
             "amse": errors,
-            "curve": self._pictures.detail(projection, parameters.curve, parameters.view, pinned),
+            "curve": detail,
             "rivals": rivals_chart(projection, rivals),
         }
 
     def _scripts(self) -> Mapping[str, str]:
         made = f"result = sw.project(curves, basis{penalty_source(self.parameters)})\n"
+        made += self.outcome.grouping.source() if self.outcome.grouping else ""
         return {"Python": script_start(self.result.basis) + made}
 
     def _facts(self) -> Mapping[str, str]:
-        return {"Knots": f"{len(self.parameters.knots):,}", **projection_facts(self.result)}
+        facts = {"Knots": f"{len(self.parameters.knots):,}", **projection_facts(self.result)}
+        return facts | (self.outcome.grouping.facts() if self.outcome.grouping else {})
 
     def _notes(self) -> Sequence[str]:
-        return self.result.notes
+        grouping = self.outcome.grouping
+        return [*self.result.notes, *([grouping.note] if grouping and grouping.note else [])]
 
     def _model(self, parameters: Parameters) -> Projection:
         return self._study.template.project(self._study.curves, parameters)
@@ -331,7 +371,8 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return None if knots is None else (knots,)
 
     def _pick_curve(self, pointer: Pointer) -> None:
-        curve = None if pointer.index is None else int(self._pictures.rows[pointer.index])
+        pictures = self.outcome.grouping.pictures if self.outcome.grouping else self._pictures
+        curve = None if pointer.index is None else int(pictures.rows[pointer.index])
         self._edit(lambda old: replace(old, curve=curve))
 
     def _counts(self) -> list[int]:

@@ -22,6 +22,7 @@ from splinewidgets.engine.knots.greedy.selection import select_knots
 from splinewidgets.views.functional.curves import VIEWS
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.curves.basis import Form, Template, form_of
+from splinewidgets.widgets.explorers.curves.groups import Grouping
 from splinewidgets.widgets.explorers.search.explorer import Pins
 
 RULES = ("default", *greedy.RULES)
@@ -36,6 +37,7 @@ class Parameters(Form):
     start: tuple[float, ...] = ()
     view: str = "curves"
     curve: int | None = None
+    colour_by: str | None = None
     pins: Pins = ()
 
 
@@ -50,6 +52,7 @@ class Outcome(NamedTuple):
     steps: Ladder | KnotPath
     stop: int
     edited: Any
+    grouping: Grouping | None = None
 
 
 class Study:

@@ -16,6 +16,7 @@ from splinewidgets.scenes.scene import Chart
 from splinewidgets.views.functional import fpca as views
 from splinewidgets.views.functional.curves import CurvePictures, unlabelled
 from splinewidgets.views.functional.errors import projection_facts
+from splinewidgets.views.functional.outliers import outlier_chart, plotted_rows
 from splinewidgets.widgets.controls import (
     Action,
     Choice,
@@ -36,6 +37,7 @@ from splinewidgets.widgets.explorers.curves.basis import (
     script_start,
 )
 from splinewidgets.widgets.explorers.curves.controls import FormControls
+from splinewidgets.widgets.explorers.fpca.outliers import OutlierControls, kept_source
 from splinewidgets.widgets.explorers.fpca.state import (
     Analyses,
     Parameters,
@@ -44,6 +46,7 @@ from splinewidgets.widgets.explorers.fpca.state import (
     shown_scores,
     within,
 )
+from splinewidgets.widgets.notebook.recognition import recognises
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
 _LISTED_COMPONENTS = 10
@@ -73,6 +76,8 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         - `pair` and `colour_by`: the two components of the scatter, and a label column.
         - `curve`: the picked row.
         - `scores`: these synthesise a curve.
+        - `outliers`: True shows those of `FPCA.outliers` in place of the scores.
+        - `left_out`: rows of the curves, or a mask, that the analysis does without.
 
     Examples
     --------
@@ -121,10 +126,13 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         return self._replaced(self._analyses.revise(parameters, changes), changes)
 
     def _needed(self, changed: set[str]) -> Collection[str]:
-        is_reformed = changed & set(FORM_NAMES)
+        is_reformed = changed & {*FORM_NAMES, "left_out"}
         flipped = ["flipped"] * bool(is_reformed and self.parameters.flipped)
         has_scores = self.parameters.scores is not None and {"curve", "scores"} & changed
-        return flipped + ["scores", "rank"] * bool(has_scores)
+        return flipped + ["scores", "rank"] * bool(has_scores) + ["curve"] * ("left_out" in changed)
+
+    def _recognises(self, role: str, value: Any) -> bool:
+        return recognises(self._analyses.whole, role, value)
 
     def _compute(
         self,
@@ -147,7 +155,11 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
             self._leader.adopt(form_of(self.parameters))
 
     def _build(self) -> Frame:
-        self._pictures = CurvePictures(self.result.projection)
+        self._pictured, self._pictures = (
+            self.parameters.left_out,
+            CurvePictures(self.result.projection),
+        )
+        self.outlier_controls = OutlierControls(self._analyses, self._edit, self._revise)
         self._build_controls()
         heights = {
             "eigenfunctions": 205,
@@ -162,14 +174,14 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         eigenfunctions, variation, scree, scores, curve = self.plots.values()
         menus = self.menus
         return Frame(
-            tools=[self.back, menus["component"]],
+            tools=[self.back, menus["component"], self.outlier_controls.switch],
             menus={
                 "Model": list(self._form_controls.menus.values()),
                 "Layers": [*self.pair_menus, menus["colour_by"]],
             },
             main=panel(eigenfunctions, variation, self.knot_slider),
             sides=[
-                stack(panel(scree), panel(scores)),
+                stack(panel(scree), panel(scores, self.outlier_controls.bar)),
                 panel(curve, row(menus["rank"], self.buttons), *self.score_sliders),
             ],
         )
@@ -227,9 +239,16 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         self._edit(lambda old: replace(old, scores=scores))
 
     def _pick_point(self, pointer: Pointer) -> None:
+        result, outliers = self.result, self.parameters.outliers
         if pointer.index is not None:
-            curve = int(views.scattered_rows(self.result)[pointer.index])
+            rows = (
+                plotted_rows(self._analyses.outliers(result))
+                if outliers
+                else views.scattered_rows(result)
+            )
+            curve = int(rows[pointer.index])
             self._edit(lambda old: replace(old, curve=curve, scores=None))
+        if pointer.index is not None or outliers:
             return
         x, y = within(self.parameters, self.result).pair
         self._edit(lambda old: self._with_score(x, self._with_score(y, old, pointer.y), pointer.x))
@@ -242,12 +261,18 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         result = self.result
         shown = within(self.parameters, result)
         for name, chart in self._scenes().items():
-            if dragging and name == "scores" and (before := self.plots[name].scene):
+            if (
+                dragging
+                and name == "scores"
+                and not shown.outliers
+                and (before := self.plots[name].scene)
+            ):
                 chart = views.within_limits(chart, before)
             self.plots[name].show(
                 unlabelled(chart) if name == "eigenfunctions" else chart, hold=dragging
             )
         self._form_controls.show(shown, result.projection)
+        self.outlier_controls.show(shown, result)
         count = max(_LISTED_COMPONENTS, shown.component + 1, max(shown.pair) + 1)
         for menu in (self.menus["component"], *self.pair_menus):
             menu.options = dict(enumerate(result.names[:count]))
@@ -274,13 +299,19 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         result = self.result
         shown = within(self.parameters, result)
         made = None if shown.scores is None else shown_scores(shown, result)
+        if self._pictured != shown.left_out:
+            self._pictured, self._pictures = shown.left_out, CurvePictures(result.projection)
+        if shown.outliers:
+            scatter = outlier_chart(self._analyses.outliers(result), shown.curve)
+        else:
+            scatter = views.score_chart(
+                result, shown.pair, colour_by=shown.colour_by, picked=shown.curve, synthesized=made
+            )
         return {
             "eigenfunctions": views.eigenfunction_chart(result, shown.rank),
             "scree": views.scree_chart(result, shown.rank),
             "variation": views.variation_chart(result, shown.component),
-            "scores": views.score_chart(
-                result, shown.pair, colour_by=shown.colour_by, picked=shown.curve, synthesized=made
-            ),
+            "scores": scatter,
             "curve": views.curve_chart(result, self._pictures, shown.curve, shown.rank, made),
         }
 
@@ -288,11 +319,13 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         result, parameters = self.result, self.parameters
         count = f", n_components={result.n_components}" if parameters.n_components else ""
         flipped = ", ".join(map(str, flips(parameters, result)))
-        made = f"result = sw.fpca(curves, basis{count}{penalty_source(parameters)})"
+        made, curves = kept_source(parameters)
+        made += f"result = sw.fpca({curves}, basis{count}{penalty_source(parameters)})"
         made += f".flip({flipped})\n" if flipped else "\n"
         if parameters.scores is not None:
             scores = list(parameters.scores[: min(parameters.rank, result.n_components)])
             made += f"synthesized = result.synthesize({scores})\n"
+        made += "outliers = result.outliers()\n" * parameters.outliers
         return {"Python": script_start(result.basis) + made}
 
     def _facts(self) -> Mapping[str, str]:
@@ -305,4 +338,4 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         }
 
     def _notes(self) -> Sequence[str]:
-        return self.result.projection.notes
+        return [*self.result.projection.notes, *self.outlier_controls.notes(self.parameters)]

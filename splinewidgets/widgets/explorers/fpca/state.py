@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Floats, Progress
+from splinewidgets.engine.arrays import Floats, Ints, Progress
 from splinewidgets.engine.functional.fpca.analysis import FPCA, fpca
-from splinewidgets.engine.functional.projection import Projection
+from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.functional.rivals import bsplines_of
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.numbers import read_numbers
@@ -25,7 +26,8 @@ class Parameters(Form):
     """Components and curves count from 0. `scores` are None while they are those of `curve`.
 
     `flipped` lists the components whose sign is against the usual rule. It is None from a change of
-    basis until the new components have been matched to those on screen.
+    basis until the new components have been matched to those on screen. `left_out` counts rows
+    among all the curves, and `curve` among those that are kept.
     """
 
     n_components: int | None = None
@@ -36,6 +38,8 @@ class Parameters(Form):
     colour_by: str | None = None
     curve: int = 0
     scores: tuple[float, ...] | None = None
+    outliers: bool = False
+    left_out: tuple[int, ...] = ()
 
 
 class Analyses:
@@ -44,6 +48,9 @@ class Analyses:
     def __init__(self, first: FPCA, template: Template, form: Mapping[str, Any]) -> None:
         projection, plain = first.projection, fpca(first.projection)
         self.template = template
+        #: The opening projection, which has all the curves.
+        self.whole = projection
+        self.outliers = lru_cache(2)(FPCA.outliers)
         #: A Fourier basis has no knots, and a loaded FPCA has no curves to project again.
         self.editable = bsplines_of(first.basis) is not None and projection.curves is not None
         self.colours = colour_options(projection.roster)
@@ -64,6 +71,8 @@ class Analyses:
         if _BASIS_KEYWORDS & changes.keys():
             self._check_editable()
             parameters = on_basis(parameters, form_of(self.template.revised(parameters, changes)))
+        if "left_out" in changes:
+            parameters = self._leaving_out(parameters, changes.pop("left_out"))
         for name in ("n_components", "rank", "component", "curve"):
             if changes.get(name) is not None:
                 changes[name] = whole_number(changes[name], name)
@@ -75,7 +84,35 @@ class Analyses:
             changes.setdefault("rank", max(parameters.rank, len(changes["scores"])))
         return replace(parameters, scores=None) if "curve" in changes else parameters
 
+    def kept(self, parameters: Parameters) -> Ints:
+        """The rows that are not left out."""
+        return np.setdiff1d(np.arange(len(self.whole.coef)), parameters.left_out)
+
+    def _leaving_out(self, old: Parameters, rows: Any) -> Parameters:
+        """The picked curve stays picked, or else its neighbour is."""
+        last, listed = len(self.whole.coef) - 1, np.ravel(rows)
+        listed = np.flatnonzero(listed) if listed.dtype == bool and len(listed) > last else listed
+        left_out = tuple(sorted({whole_number(row, "left_out", most=last) for row in listed}))
+        if left_out == old.left_out:
+            return old
+        kept = self.kept(new := replace(old, left_out=left_out, flipped=None))
+        if len(kept) < 2:
+            raise ValueError("FPCA needs at least two curves")
+        curve = min(int(np.searchsorted(kept, self.kept(old)[old.curve])), len(kept) - 1)
+        return replace(new, curve=curve)
+
     def compute(
+        self,
+        parameters: Parameters,
+        previous: Snapshot[Parameters, FPCA] | None,
+        progress: Progress,
+    ) -> FPCA:
+        result = self._analysis(parameters, previous, progress)
+        if parameters.outliers:
+            self.outliers(result)
+        return result
+
+    def _analysis(
         self,
         parameters: Parameters,
         previous: Snapshot[Parameters, FPCA] | None,
@@ -89,6 +126,9 @@ class Analyses:
             self._check_editable()
             projection = self.template.project(projection.require_curves(), parameters, progress)
             self.offer(form_of(parameters), projection)
+        if parameters.left_out:
+            curves = projection.require_curves().take(self.kept(parameters))
+            projection = project(curves, projection.basis, parameters.penalty, progress=progress)
         _ = projection.lost  # It is measured here, where slow work belongs.
         most = min(len(projection.coef) - 1, projection.basis.n_basis)
         count = parameters.n_components and min(parameters.n_components, most)
@@ -97,7 +137,9 @@ class Analyses:
 
     def _check(self, parameters: Parameters) -> None:
         whole_number(parameters.rank, "rank", least=1)
-        whole_number(parameters.curve, "curve", most=len(self._latest[1].coef) - 1)
+        whole_number(parameters.curve, "curve", most=len(self.kept(parameters)) - 1)
+        if not isinstance(parameters.outliers, bool):
+            raise TypeError("outliers must be True or False")
         if len(parameters.pair) != 2:
             raise ValueError("pair must be two components, such as (0, 1)")
         for component in (parameters.component, *parameters.pair):
@@ -146,4 +188,4 @@ def shown_scores(parameters: Parameters, result: FPCA) -> Floats:
 
 
 def _decisive(parameters: Parameters) -> tuple[object, ...]:
-    return form_of(parameters), parameters.n_components, parameters.flipped
+    return form_of(parameters), parameters.n_components, parameters.flipped, parameters.left_out

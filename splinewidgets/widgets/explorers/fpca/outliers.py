@@ -1,0 +1,79 @@
+"""The outlier chart of the FPCA explorer, and leaving curves out."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from splinewidgets.engine.functional.fpca.analysis import FPCA
+from splinewidgets.engine.functional.fpca.outliers import FEWEST_CURVES
+from splinewidgets.engine.summary import counted
+from splinewidgets.widgets.controls import Action, Toolbar
+from splinewidgets.widgets.explorers.core.frame import set_visible
+from splinewidgets.widgets.explorers.core.source import packed
+from splinewidgets.widgets.explorers.fpca.state import Analyses, Parameters
+
+_MOST_NAMED = 12
+
+
+class OutlierControls:
+    """`switch` turns the scatter to the outliers, and `bar` leaves curves out and puts them back.
+
+    `edit` and `revise` are those of the explorer.
+    """
+
+    def __init__(
+        self,
+        analyses: Analyses,
+        edit: Callable[[Callable[[Parameters], Parameters]], None],
+        revise: Callable[..., Any],
+    ) -> None:
+        self._analyses, self._revise = analyses, revise
+        self.switch = Toolbar(
+            outliers=Action(
+                "Outliers",
+                lambda: edit(lambda old: replace(old, outliers=not old.outliers)),
+                hint="Show how far each curve lies within and from the components",
+            )
+        )
+        self.bar = Toolbar(
+            leave=Action(
+                "Leave out",
+                lambda: edit(self._leaving),
+                hint="Repeat the analysis without the picked curve",
+            ),
+            back=Action(
+                "Put back",
+                lambda: edit(lambda old: revise(old, left_out=())),
+                hint="Bring back every curve that was left out",
+            ),
+        )
+
+    def show(self, parameters: Parameters, result: FPCA) -> None:
+        set_visible(self.switch, len(result.scores) >= FEWEST_CURVES)
+        has_curves = result.projection.curves is not None
+        set_visible(self.bar, has_curves and bool(parameters.outliers or parameters.left_out))
+        self.switch.pressed = ["outliers"] * parameters.outliers
+        self.bar.disabled = ["back"] * (not parameters.left_out)
+
+    def notes(self, parameters: Parameters) -> list[str]:
+        rows = parameters.left_out
+        names = ", ".join(map(self._analyses.whole.roster.name, rows[:_MOST_NAMED]))
+        more = " …" if len(rows) > _MOST_NAMED else "."
+        return [f"{counted(len(rows), 'curve')} left out of the components: {names}{more}"] * bool(
+            rows
+        )
+
+    def _leaving(self, old: Parameters) -> Parameters:
+        row = self._analyses.kept(old)[old.curve]
+        return self._revise(old, left_out=np.append(old.left_out, row).astype(int))
+
+
+def kept_source(parameters: Parameters) -> tuple[str, str]:
+    """The lines of a script that leave curves out, and the name of those that stay."""
+    if not parameters.left_out:
+        return "", "curves"
+    rows = packed("left_out = [", map(str, parameters.left_out), "]")
+    kept = "kept = curves.take([row for row in range(len(curves)) if row not in left_out])"
+    return f"{rows}\n{kept}\n", "kept"
