@@ -16,8 +16,10 @@ _FEWEST_SPARE_ROWS = 5
 
 def smoothing(model: Model, margins: Margins) -> Smoothing:
     """Found once for each domain and kind of ends, since knots and degrees have no say in it."""
-    outlines = tuple(map(outline_of, margins, model.rows.ranges))
-    return model.remembered(("smoothing", outlines), lambda: _found(model, outlines))
+    # Every move of a drag asks, so the key is made without building a basis.
+    key = tuple((each.boundary, each.boundary == "natural" or each.bounds) for each in margins)
+    outlines = map(outline_of, margins, model.rows.ranges)
+    return model.remembered(("smoothing", key), lambda: _found(model, tuple(outlines)))
 
 
 def _found(model: Model, outlines: Margins) -> Smoothing:

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+import splinewidgets as sw
+from splinewidgets.engine.knots.verdict import FIXED, SEARCHED, charged_aic
+
+X = np.linspace(0, 1, 200)
+NOISES = {
+    "even": lambda rng: (X + rng.normal(0, 0.3, 200), {}),
+    "growing": lambda rng: (X + rng.normal(0, 0.05 + 0.7 * X**2), {}),
+    "overdispersed": lambda rng: (rng.negative_binomial(2, 0.1, 200), {"family": "poisson"}),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("noise", NOISES)
+def test_knots_that_fit_only_noise_win_the_aic_but_not_the_verdict(noise):
+    wins = []
+    for seed in range(4):
+        y, options = NOISES[noise](np.random.default_rng(seed))
+        even = sw.fit(X, y, n_knots=5, **options)
+        best = sw.optimize_knots(even, effort=0.1)
+        assert best.aic < even.aic
+        smooth = sw.smooth(X, y, **options)
+        wins.append(charged_aic(best, SEARCHED) < charged_aic(smooth, FIXED))
+    assert not any(wins)
+
+
+def test_fixed_knots_in_even_noise_have_the_textbook_aic():
+    fit = sw.fit(X, NOISES["even"](np.random.default_rng(0))[0], n_knots=3)
+    assert charged_aic(fit, FIXED) == pytest.approx(fit.aic)
+    assert charged_aic(fit, SEARCHED) == pytest.approx(fit.aic + 12)
