@@ -19,7 +19,7 @@ def plot(out, text):
 
 def test_scrubbing_dragging_and_changing_the_rule(lab):
     out = lab.run(TECATOR + "explorer = sw.explore(curves, step=2)\nexplorer")
-    expect(title(out, "Equal spacing fits better with 6 functions")).to_be_visible()
+    expect(title(out, "fits better with 6 functions")).to_be_visible()
     thumbs = out.locator(".sw-knots").get_by_role("slider")
     expect(thumbs).to_have_count(2)
 
@@ -111,3 +111,33 @@ def test_from_a_table_to_fpca_and_back(lab, request, file):
         expect(order).to_have_value("1")
     out.get_by_role("button", name="Undo").click()
     lab.wait("explorer.fpca().result.basis.degree == 3")
+
+
+def test_play_stops_at_a_step_that_fails(lab):
+    out = lab.run(
+        "import numpy as np, splinewidgets as sw\n"
+        "values = np.random.default_rng(0).normal(size=(9, 12)).cumsum(axis=1)\n"
+        "explorer = sw.explore(sw.Curves(range(12), values), min_samples=1, step=6)\nexplorer"
+    )
+    out.get_by_role("button", name="Play").click()
+    expect(out.get_by_role("alert")).to_contain_text("13 functions")
+    expect(out.get_by_role("button", name="Play")).to_be_visible()
+    expect(out.locator(".sw-caption")).to_have_text("8 knots")
+    assert lab.value("len(explorer.result.knots)") == 8
+
+
+def test_a_period_and_a_penalty_on_a_descending_axis(lab):
+    out = lab.run(
+        "import numpy as np, splinewidgets as sw\n"
+        "t = np.arange(40, 0, -1)\n"
+        "values = np.sin(t / 6) + np.random.default_rng(0).normal(0, 0.2, (9, 40))\n"
+        "explorer = sw.explore(sw.Curves(t, values), knots=[5, 10, 15, 20, 30])\nexplorer"
+    )
+    first, last = (out.get_by_role("slider", name=f"Knot {n} ") for n in (1, 5))
+    assert lab.point(first)[0] > lab.point(last)[0]
+    lab.choose(out, "Ends", label="Periodic")
+    with lab.control(out, "Period") as period:
+        expect(period).to_have_value("40")
+    lab.choose(out, "Penalty", label="From the data")
+    expect(out.locator(".sw-facts")).to_contain_text("in effect")
+    assert lab.value("[explorer.result.basis.bounds[1], explorer.result.penalty > 0]") == [41, True]

@@ -55,8 +55,11 @@ function render({ model, el, signal }) {
     move(position === end() ? last() - end() : position + forward());
   };
   const advance = () => {
-    if (edits.pending) return; // Every step is shown, however slow.
-    if (position === end()) finish();
+    // Every step is shown, however slow.
+    const working = el.closest(".sw-explorer")?.querySelector(".sw-task:not([hidden])");
+    if (edits.pending || working) return;
+    // The kernel goes back from a step that fails.
+    if (position === end() || model.get("value") !== edit().value) finish();
     else move(position + forward());
   };
   const suggestion = () => model.get("steps").indexOf(model.get("suggested") ?? NaN);
