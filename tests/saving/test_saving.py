@@ -19,7 +19,7 @@ from tests.saving.examples import examples, observed, spectra, study
 
 SAMPLES = Path(__file__).parent / "format_1"
 EXPECTED = json.loads((SAMPLES / "expected.txt").read_text(encoding="utf-8"))
-DATA_FIELDS = {"_study", "model", "curves", "data", "shrinkage"}
+DATA_FIELDS = {"_study", "model", "curves", "data", "shrinkage", "held"}
 
 
 @pytest.fixture

@@ -38,7 +38,7 @@ from splinewidgets.views.regression.data import (
     spread_indices,
 )
 from splinewidgets.views.regression.nearness import Nearness
-from splinewidgets.views.regression.reach import every_knot, grid_of, scale_of
+from splinewidgets.views.regression.reach import all_knots, every_knot, grid_of, scale_of
 from splinewidgets.views.regression.values import (
     conditions,
     has_heights,
@@ -197,7 +197,7 @@ class FitViews:
             layers["slice"] = Rules([cut], role="fit", label="Slice", draggable=True, **look)
         for place in margins if "knots" in show else ():
             layers[f"knots {place}"] = Rules(
-                fit.margins[place].knot_values,
+                all_knots(fit.margins[place]),
                 horizontal=place == margins[1],
                 role="ink",
                 width=1.5,

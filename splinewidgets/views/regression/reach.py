@@ -1,5 +1,7 @@
 """How far along x a fit is drawn. Rows may lie beyond natural ends, whose places are knots too."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
@@ -44,8 +46,13 @@ def reach_grid(margin: BSplineBasis, observed: tuple[float, float]) -> Floats:
     return np.concatenate([below, grid(margin), above])
 
 
+def all_knots(margin: BSplineBasis) -> Floats:
+    """The knots that can be dragged: the interior ones, and natural ends."""
+    return np.sort(np.append(margin.knot_values, margin.bounds if margin.ends.straight else ()))
+
+
 def every_knot(margin: BSplineBasis) -> Rules:
     """`knot_rules`, with the outer knots of natural ends."""
     rules = knot_rules(margin)
-    outer = margin.bounds if margin.ends.straight else ()
-    return Rules(np.sort(np.append(rules.at, outer)), dash=rules.dash, opacity=rules.opacity)
+    is_crowded = len(margin.knot_values) and not np.size(rules.at)
+    return rules if is_crowded else replace(rules, at=np.unique(all_knots(margin)))

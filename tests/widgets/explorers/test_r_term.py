@@ -1,4 +1,4 @@
-"""The R term and its call, run in R, give Python's fitted values."""
+"""The copied R code, run in R, gives Python's fitted values and log-likelihood."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import splinewidgets as sw
-from splinewidgets.widgets.explorers.regression.r_term import r_call, r_term
+from splinewidgets.widgets.explorers.regression.r_model import r_script
 
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 
@@ -26,6 +26,8 @@ DATA = pd.DataFrame(
         "y": RNG.normal(size=N) + np.arange(N) // 8 % 3,
         "count": RNG.poisson(4, N),
         "ill": RNG.integers(2, size=N),
+        "said": np.resize(["No", "Yes", "No", "No", "Yes"], N),
+        "spread": RNG.negative_binomial(2, 0.3, N),
         "arm": np.resize(["a", 'b"', "c"], N),
         "subject": np.arange(N) // 8,
         "clock": HOURS,
@@ -65,50 +67,109 @@ MODELS = {
 }
 
 
-def fitted_in_r(fits, folder, zone="UTC"):
-    """The fitted values that R gives for each fit."""
+NATURAL = {"boundary": "natural", "domain": (2, 8)}
+COX = {"family": "cox", "event": "ill"}
+SEASON = {"boundary": "periodic", "domain": (0.1, 0.4), "n_knots": 2}
+PUBLISHED = {
+    "natural": ("x", "y", NATURAL | {"covariates": ["arm"]}),
+    "line": ("x", "y", NATURAL | {"n_knots": 0}),
+    **{f"natural {d}": ("x", "y", NATURAL | {"degree": d}) for d in (0, 1, 2, 5)},
+    "natural dates": ("day", "y", {"boundary": "natural", "placement": "harrell"}),
+    "zero": ("x", "y", {"boundary": "zero", "n_knots": 5, "covariates": ["arm"]}),
+    **{f"periodic {d}": ("x", "y", SEASON | {"degree": d}) for d in (0, 1, 3)},
+    "periodic net": (
+        ["x", "u"],
+        "y",
+        {"boundary": ["periodic", "free"], "domain": [(0, 3), (0, 1)]},
+    ),
+    "odds of a word": ("x", "said", NATURAL | {"family": "binomial"}),
+    "cox": ("x", "count", NATURAL | COX | {"covariates": ["u"], "strata": "arm"}),
+    "weighted cox": ("x", "count", COX | {"event": "said", "weights": "u", "cluster": "subject"}),
+    "cox by group": ("x", "count", NATURAL | COX | {"by": "arm"}),
+    "negative binomial": ("x", "spread", {"family": "negative_binomial", "offset": "u"}),
+    "by": ("x", "y", {"by": "arm", "covariates": ["u"]}),
+    "net by": (["x", "u"], "y", {"by": "said", "n_knots": 0, "degree": 1}),
+    "smooths": ("x", "y", {"smooths": {"u": SEASON, "holed": {"boundary": "natural"}, "day": {}}}),
+    "increasing": ("x", "y", {"shape": "increasing", "n_knots": 6}),
+    "natural convex": ("x", "count", NATURAL | {"shape": "convex", "family": "poisson"}),
+}
+PENALISED = {
+    "free": ("x", "wave", {"covariates": ["u"]}),
+    "natural": ("x", "wave", NATURAL),
+    "by hand": ("x", "wave", {"penalty": 3.0}),
+    "additive": ("x", "wave", {"smooths": {"u": SEASON}, "penalty": [1.0, 0.001]}),
+    "by": ("x", "wave", {"by": "arm"}),
+    "poisson": ("x", "count", {"family": "poisson", "penalty": 5.0}),
+}
+DATA["wave"] = DATA.y + np.sin(DATA.x)
+DATA["tilted"] = DATA.y + (DATA.x - 5) * np.sin(DATA.subject) / 2
+
+
+def fits_of(models, **shared):
+    return [sw.fit(x, y, data=DATA, **shared | rest) for x, y, rest in models.values()]
+
+
+def fitted_in_r(fits, folder, zone="UTC", asked="fitted(fit)"):
+    """The numbers that R gives for each fit."""
     headers = ["_".join(str(ord(letter)) for letter in name) for name in DATA]
     DATA.set_axis(headers, axis=1).to_csv(folder / "data.csv", index=False)
     script = PREAMBLE
     for fit in fits:
-        term = "\n".join(line for line in r_term(fit).split("\n") if not line.startswith("#"))
-        assert f"# {r_call(fit)}\n" in r_term(fit)
-        call = r_call(fit).replace("term", term, 1)
-        script += f'cat(format(fitted({call}), digits = 15), "\\n")\n'
+        script += f'{r_script(fit)}cat("=", format(c({asked}), digits = 15), "\\n")\n'
     (folder / "fits.R").write_text(script, encoding="utf-8")
     variables = os.environ | {"TZ": zone, "LC_ALL": "C.UTF-8"}
     done = subprocess.run(
         ["Rscript", "fits.R"], cwd=folder, env=variables, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    return [np.array(line.split(), dtype=float) for line in done.stdout.splitlines()]
+    lines = [line.split() for line in done.stdout.splitlines() if line.startswith("=")]
+    return [np.array(line[1:], dtype=float) for line in lines]
 
 
 @needs_r
 @pytest.mark.parametrize("zone", ["UTC", "America/New_York"])
 def test_r_gives_the_same_fitted_values(zone, tmp_path):
-    fits = [sw.fit(x, y, data=DATA, **{"n_knots": 3} | rest) for x, y, rest in MODELS.values()]
+    fits = fits_of(MODELS, n_knots=3)
     for name, fit, found in zip(MODELS, fits, fitted_in_r(fits, tmp_path, zone), strict=True):
         assert_allclose(found, fit.fitted[~np.isnan(fit.fitted)], atol=1e-7, err_msg=name)
 
 
 @needs_r
-def test_lme4_gives_the_same_random_intercept_model(tmp_path):
+def test_r_gives_the_same_log_likelihood(tmp_path):
+    fits = fits_of(PUBLISHED, n_knots=3)
+    found = fitted_in_r(fits, tmp_path, asked="logLik(fit)")
+    for name, fit, loglik in zip(PUBLISHED, fits, found, strict=True):
+        assert_allclose(loglik, fit.loglik, rtol=1e-8, err_msg=name)
+
+
+@needs_r
+def test_mgcv_gives_the_same_penalised_fits(tmp_path):
+    fits = fits_of(PENALISED, n_knots=8, penalty="reml")
+    for name, fit, found in zip(PENALISED, fits, fitted_in_r(fits, tmp_path), strict=True):
+        assert_allclose(found, fit.fitted, atol=3e-3, err_msg=name)
+
+
+@needs_r
+def test_lme4_gives_the_same_random_effects(tmp_path):
     if subprocess.run(["Rscript", "-e", 'find.package("lme4")'], capture_output=True).returncode:
         pytest.skip("the R package lme4 is not installed")
-    fit = sw.fit("x", "y", data=DATA, n_knots=2, groups="subject")
-    (found,) = fitted_in_r([fit], tmp_path)
-    # lme4 adds each subject's own intercept.
-    spread = pd.Series(found - fit.predict(DATA.x)).groupby(DATA.subject).std()
-    assert spread.max() < 1e-4
+    fits = [
+        sw.fit("x", "tilted", data=DATA, n_knots=2, groups="subject", slopes=slopes)
+        for slopes in (False, True)
+    ]
+    found = fitted_in_r(fits, tmp_path, asked="logLik(fit)")
+    assert_allclose(np.ravel(found), [fit.loglik for fit in fits], atol=1e-4)
 
 
-def test_the_term_names_the_same_basis():
-    fit = sw.fit("x", "y", data=DATA, knots=[2.5, 7], degree=2, domain=(0, 10))
-    assert "".join(r_term(fit).split("\n", 2)[2].split()) == (
-        "splines::bs(x,knots=c(2.5,7.0),degree=2,Boundary.knots=c(0.0,10.0),intercept=TRUE)"
+def test_a_hazard_model_reads_as_a_paper_would_write_it():
+    fit = sw.fit("x", "count", data=DATA, knots=[5], covariates=["u"], **NATURAL | COX)
+    assert "".join(r_script(fit).split()).startswith(
+        "library(survival)fit<-coxph(Surv(count,ill)~"
+        "splines::ns(x,knots=c(5.0),Boundary.knots=c(2.0,8.0))+u,data=data)"
     )
 
 
-def test_the_term_owns_up_to_other_ends():
-    assert "no term matches" in r_term(sw.fit("x", "y", data=DATA, boundary="zero"))
+def test_the_code_owns_up_to_what_r_cannot_match():
+    script = r_script(sw.fit("x", "y", data=DATA, n_knots=4, degree=1, penalty=2))
+    assert "no match for this penalty" in script
+    assert "logLik" not in script

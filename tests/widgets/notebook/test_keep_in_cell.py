@@ -11,6 +11,7 @@ import pandas as pd
 days = pd.date_range("2020-01-01", periods=40)
 zoned, waits, level = days.tz_localize("Europe/Oslo"), days - days[0], np.sin(6 * t) + t**3
 del pd
+people = sw.simulate.dose_cohort(300).data
 """
 ANDES = '"longitude", "elevation", data=andes'
 #: What opens an explorer, and what is then done to it.
@@ -26,6 +27,18 @@ CASES = {
     "net": (
         'sw.explore(["x1", "x2"], "z", data=sw.datasets.vignette_surface(), n_knots=1)',
         "e.pin(); e.update(knots=[[0.4], []], degree=[2, 1], axes=[1, 0], at=[0.2, 0.3])",
+    ),
+    "hazards": (
+        'sw.explore("dose", "years", data=people, family="cox", event="died", n_knots=1)',
+        "e.pin(); e.update(boundary='natural', domain=(3, 60), versus=12, shape='convex')",
+    ),
+    "groups": (
+        'sw.explore("dose", "years", data=people, by="sex", covariates=["age"], n_knots=1)',
+        "e.update(held={'age': 70}, contrast=('female', 'male'), knots=[30])",
+    ),
+    "terms": (
+        'sw.explore("dose", "years", data=people, smooths=["age"], n_knots=1, degree=1)',
+        "e.pin(); e.update(knots=[30]); e.update(term='age', knots=[50], degree=2)",
     ),
     "dates": ("sw.explore(days, level, n_knots=2)", "e.optimize()"),
     "zoned": ("sw.explore(zoned, level, n_knots=2)", "e.optimize()"),

@@ -1,12 +1,17 @@
 """The model's side of the regression explorer, for a curve."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
+import numpy as np
 from ipywidgets import Widget
 
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scene import Chart, Scene
-from splinewidgets.views.regression.fit import FitViews
+from splinewidgets.views.regression.models.contrasts import difference_chart
+from splinewidgets.views.regression.models.reading import holding, scales
+from splinewidgets.views.regression.models.views import ModelViews
+from splinewidgets.views.regression.reach import all_knots, scale_of
 from splinewidgets.widgets.controls import (
     Choice,
     KnotSlider,
@@ -15,18 +20,19 @@ from splinewidgets.widgets.controls import (
     Toggles,
 )
 from splinewidgets.widgets.explorers.core.frame import column, panel, set_visible
+from splinewidgets.widgets.explorers.regression.models.controls import ReadingControls
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
 from splinewidgets.widgets.explorers.regression.parameters import (
-    SCALES,
     Parameters,
     layers,
 )
 from splinewidgets.widgets.explorers.regression.path_panel import Bind
 from splinewidgets.widgets.explorers.search.explorer import Pinned
-from splinewidgets.widgets.plots import ChartPlot
+from splinewidgets.widgets.plots import ChartPlot, Pointer
 
 _SCORE_NAMES = {"influence": "influence", "rss": "rise in RSS"}
 _EXTRA_HEIGHT = 130
+_REFERENCE_STEPS = 150
 _LAYER_HINTS = {
     "data": "The rows that were fitted",
     "band": "Where the data put the true curve, with 95% confidence at each point",
@@ -34,6 +40,8 @@ _LAYER_HINTS = {
     "polygon": "The control points, whose heights are the coefficients",
     "spline": "The fitted surface",
     "residuals": "A chart of what the fit leaves over",
+    "tests": "The p-values for any effect of x, and for one that is not a straight line",
+    "difference": "A chart of one group against another",
     "derivative": "A chart of the curve's slope",
 }
 
@@ -42,7 +50,9 @@ class CurvePanel:
     """A curve over its knot slider, with residuals and a derivative below on request."""
 
     def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
-        self._views = FitViews(fit)
+        self._views, self._axis, self._held = ModelViews(fit), fit.margins[0].axis, parameters.held
+        # A pin may have been made while another term was tuned.
+        self._turned = lru_cache(maxsize=8)(Fit.term)
         names = [margin.axis.name for margin in fit.margins]
         is_net = len(names) > 1
         self.sliders = [
@@ -68,29 +78,39 @@ class CurvePanel:
         self.tools: list[Widget] = []
         self.looks: list[Widget] = [self.toggles]
         if fit.family.link_name != "identity":
-            hint = "Draw in the response's own units, or on the scale of the link"
-            self.looks.append(scale := Choice("Scale", SCALES, parameters.scale, hint=hint))
+            hint = "Draw in the response's own units, on the scale of the link, or as a ratio"
+            self.looks.append(scale := Choice("Scale", scales(fit), parameters.scale, hint=hint))
             bind(scale, "scale")
+        self.reading = ReadingControls(fit, bind)
+        self.looks += self.reading.all
         self._extras: dict[str, ChartPlot] = {}
 
     def build(self, path: Widget) -> tuple[Widget, list[Widget]]:
         """Make the plots: the main panel, and the side columns, which hold the `path` too."""
         self.plot, self._below = ChartPlot(height=360), column()
+        self.plot.on_drag(self._drag_reference)
         return panel(self.plot, *self.sliders, self._below), [path]
 
     def show(
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
     ) -> None:
+        fit = holding(outcome.fit, parameters.held)
+        if fit.margins[0].axis != self._axis:
+            self._views, self._axis = ModelViews(fit), fit.margins[0].axis
+        # The data move with the covariates, so they cannot wait for the end of that drag.
+        is_light, self._held = dragging and parameters.held == self._held, parameters.held
         chart = self._views.curve(
-            outcome.fit,
+            fit,
             show=self._curve_parts(parameters),
             scale=parameters.scale,
-            pinned=pinned,
+            pinned=[pin._replace(model=self._as_shown(pin.model, parameters)) for pin in pinned],
             margin=parameters.axes[0],
             at=parameters.at,
-            dragging=dragging,
+            dragging=is_light,
+            versus=parameters.versus,
         )
-        self.plot.show(chart, hold=dragging)
+        self.plot.show(chart, hold=is_light)
+        self.reading.show(parameters, fit)
         self._show_extras(self._extra_charts(parameters, outcome.fit), dragging)
         self._show_knots(parameters, outcome)
 
@@ -99,11 +119,26 @@ class CurvePanel:
         plots = {"fit": self.plot} | {name: self._extras[name] for name in self._shown_extras}
         return {name: plot.scene for name, plot in plots.items() if plot.scene}
 
+    def _as_shown(self, pinned: Fit, parameters: Parameters) -> Fit:
+        term = parameters.term
+        is_other = term is not None and pinned.margins[0].axis.name != term
+        return holding(self._turned(pinned, term) if is_other else pinned, parameters.held)
+
+    def _drag_reference(self, pointer: Pointer) -> None:
+        if pointer.phase != "start" and (slider := self.reading.versus):
+            low, high = slider.bounds
+            number = slider.axis.rounded(pointer.x, (high - low) / _REFERENCE_STEPS)
+            slider.edit(min(max(number, low), high), final=pointer.phase == "end")
+
     def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
         return (*parameters.show, "spline", "knots")
 
     def _extra_charts(self, parameters: Parameters, fit: Fit) -> dict[str, Chart]:
         margin, charts = parameters.axes[0], {}
+        if "difference" in parameters.show:
+            charts["difference"] = difference_chart(
+                fit._core, parameters.contrast, parameters.scale
+            )
         if "residuals" in parameters.show:
             charts["residuals"] = self._views.residuals(fit, margin=margin)
         if "derivative" in parameters.show:
@@ -126,11 +161,15 @@ class CurvePanel:
         for place, margin in enumerate(fit.margins):
             self.orders[place].show(value=margin.degree)
             self.starts[place].show(value=len(parameters.start[place]))
-            self.sliders[place].show(
-                value=tuple(margin.knot_values.tolist()),
+            slider, across, outer = self.sliders[place], scale_of(fit, place), margin.ends.straight
+            if (slider.axis, slider.bounds) != (margin.axis, (across.low, across.high)):
+                slider.axis = margin.axis
+                slider.bounds = across.low, across.high
+            slider.show(
+                value=tuple(all_knots(margin).tolist()),
                 max_repeats=margin.degree + 1,
                 protected=parameters.keep[place],
-                influence=scores[place],
+                influence=np.pad(scores[place], int(outer), constant_values=np.nan),
                 influence_name=_SCORE_NAMES[parameters.criterion],
-                highlighted=weakest[1] if weakest and weakest[0] == place else None,
+                highlighted=weakest[1] + outer if weakest and weakest[0] == place else None,
             )

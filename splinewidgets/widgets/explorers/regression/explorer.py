@@ -14,8 +14,10 @@ from splinewidgets.engine.knots.reduction.pruning import read_pruning
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.summary import short_number
 from splinewidgets.scenes.scene import Scene
+from splinewidgets.views.regression.models.reading import holding
 from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import Snapshot
+from splinewidgets.widgets.explorers.core.settings import in_units
 from splinewidgets.widgets.explorers.regression import opening, scripts
 from splinewidgets.widgets.explorers.regression.comparison import SMOOTH, judged, verdict
 from splinewidgets.widgets.explorers.regression.curve_panel import CurvePanel
@@ -26,6 +28,10 @@ from splinewidgets.widgets.explorers.regression.edits import (
     swapped,
 )
 from splinewidgets.widgets.explorers.regression.keywords import as_keywords, revised
+from splinewidgets.widgets.explorers.regression.models.controls import FormControls
+from splinewidgets.widgets.explorers.regression.models.keywords import OF_READING, with_outer_knots
+from splinewidgets.widgets.explorers.regression.models.term_plots import TermPlots
+from splinewidgets.widgets.explorers.regression.models.terms import Terms, opened_on, with_smooths
 from splinewidgets.widgets.explorers.regression.net_panel import NetPanel
 from splinewidgets.widgets.explorers.regression.outcome import (
     Outcome,
@@ -42,9 +48,9 @@ from splinewidgets.widgets.explorers.regression.parameters import (
 )
 from splinewidgets.widgets.explorers.regression.path_panel import PathPanel
 from splinewidgets.widgets.explorers.regression.penalty_controls import PenaltyControls
-from splinewidgets.widgets.explorers.regression.r_term import r_term
+from splinewidgets.widgets.explorers.regression.r_model import r_script
 from splinewidgets.widgets.explorers.search.explorer import Form, KnotSearchExplorer
-from splinewidgets.widgets.explorers.search.pins import Pinned
+from splinewidgets.widgets.explorers.search.pins import Pinned, forms
 
 
 class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
@@ -58,8 +64,12 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     ----------
     x, y
         As in `fit`, with any of its options. Or a fit, a smooth or a reduction path alone.
-    degree, knots, penalty
+    degree, knots, penalty, shape, smooths
         Of the model on screen, as in `fit`.
+    boundary, domain
+        Free and natural ends can be exchanged, and natural ones moved.
+    term : str
+        In a model with `smooths`, the one to tune. The other options of the basis are then its.
     n_knots : int
         Start the path again from so many knots, and show that start.
     start : int or list
@@ -75,9 +85,11 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     metric : str
         The statistic on the error curve.
     show : list of str
-        Any of "data", "polygon", "smooth", "residuals" and "derivative"; "band" for a curve, and
-        "spline" for a net.
-    scale : {"response", "link"}
+        Any of "data", "polygon", "smooth", "residuals", "derivative" and "tests"; "band" for a
+        curve, "difference" with `by`, and "spline" for a net.
+    scale : {"response", "link", "ratio"}
+    versus, held, contrast
+        A ratio's reference, the covariates' values and the two groups, as in `views.scenes`.
     view : {"space", "flat"}
         A net's surface in three dimensions, or its contours from above.
     axes : list
@@ -98,11 +110,21 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     """
 
     kind = "regression"
-    _defining = ("degree", "knots", "keep", "penalty")
+    _defining = (
+        "degree",
+        "knots",
+        "keep",
+        "penalty",
+        "boundary",
+        "domain",
+        "shape",
+        "term",
+        "smooths",
+    )
     _instead_of_knots = ("n_knots", "step")
 
     def __init__(self, x: Any, y: Any = None, **options: Any) -> None:
-        pins = options.pop("pins", None)
+        pins, term = options.pop("pins", None), options.pop("term", None)
         self._given = Reduction(x) if isinstance(x, ReductionPath) else None
         if isinstance(x, Fit | ReductionPath):
             if y is not None:
@@ -110,12 +132,18 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             self._first, at_suggestion = (x, False) if isinstance(x, Fit) else (x[-1], True)
             self._first._core.require_model()
             self._first = Fit(self._first._core.described(chosen=True))
+            if term is not None and term != self._first.margins[0].axis.name:
+                self._first, self._given = self._first.term(term), None
         else:
             of_fit = {name: options.pop(name) for name in opening.FIT_KEYWORDS if name in options}
+            x, of_fit = opened_on(term, x, of_fit)
             self._first, has_knots = opening.first_fit(x, y, of_fit)
             at_suggestion = not has_knots
             if at_suggestion and of_fit.get("fitter") is None:
                 options.setdefault("rule", "bic")  # An elbow can hide much of a curve's shape.
+        self._terms = Terms(self._first)
+        if "smooths" in options:
+            raise TypeError("A fit already has its smooths; change them with update(smooths=...)")
         pruning = x.rule if self._given else read_pruning(self._first, None, (), 20, "influence")
         super().__init__(
             opening.first_parameters(self._first, pruning, at_suggestion, options), pins
@@ -165,18 +193,25 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         previous: Snapshot[Parameters, Outcome] | None,
         progress: Progress,
     ) -> Outcome:
+        first = self._terms.base(parameters)
         if previous is None:
-            return compute(self._first, self._first, parameters, self._given, progress)
+            return compute(first, first, parameters, self._given, progress)
         shown = previous.outcome
-        outcome = compute(self._first, shown.fit, parameters, shown.reduction, progress)
+        outcome = compute(first, shown.fit, parameters, shown.reduction, progress)
         return replace(outcome, note=lost_protection(shown, outcome))
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
-        return revised(parameters, self.result, changes)
+        fit = self.result
+        if changes.get("term") is not None:
+            parameters = self._terms.turned_to(parameters, fit, changes["term"])
+            fit = self._model(parameters) if parameters.term != self.parameters.term else fit
+        if changes.get("smooths") is not None:
+            parameters = with_smooths(parameters, fit, changes["smooths"])
+        return revised(parameters, fit, changes)
 
     def _display_only(self, parameters: Parameters) -> Collection[str]:
         is_ready = parameters.metric != "cv" or self.outcome.reduction.held_out is not None
-        return ("show", "scale", "view", "axes", "at", *["metric"] * is_ready)
+        return ("show", "scale", "view", "axes", "at", *OF_READING, *["metric"] * is_ready)
 
     def _given_options(self) -> dict[str, str]:
         return opening.described(self._first)
@@ -185,16 +220,27 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return by_hand(self.parameters, self._knots)
 
     def _options(self, parameters: Parameters) -> dict[str, Any]:
-        return as_keywords(parameters, self.result, super()._options(parameters))
+        options, fit = super()._options(parameters), self.result
+        if parameters.term != self.parameters.term:  # As in a pin, or at the first step.
+            fit = self._terms.base(parameters)
+            options["knots"] = parameters.knots and in_units(fit, parameters.knots)
+            options["start"] = in_units(fit, parameters.start)
+        for name, form in forms(parameters).items():
+            if "term" in options["pins"][name]:  # It takes nothing over from the term on screen.
+                whole = self._options(replace(parameters, **dict(form), pins=()))
+                options["pins"][name] = {key: whole[key] for key in self._defining}
+        return as_keywords(parameters, fit, options)
 
     def _needed(self, changed: set[str]) -> Collection[str]:
         needed, now = super()._needed(changed), self._lasting()
         path = ["start"] * (now.start != now.knots) + ["rule"] * (now.rule != "elbow")
-        return [*needed, *path] if needed else ()
+        model = [*needed, *path, *self._defining * ("term" in changed)] if needed else []
+        # The scale and the layers that an explorer opens with follow from these.
+        return model + ["scale", "show"] * bool(changed & {"shape", "scale", "versus"})
 
     def _build(self) -> Frame:
         is_curve = len(self._first.margins) == 1
-        given = self._first, self.parameters, self._bind
+        given = self.result, self.parameters, self._bind
         self.model_panel = (CurvePanel if is_curve else NetPanel)(*given)
         self.path_panel = PathPanel(
             *given, reduce=lambda: self._edit(lambda old: reduced_from(old, self._knots))
@@ -210,10 +256,14 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         search_bar, table = self._search_widgets(self.model_panel.sliders)
         model, path = self.model_panel, self.path_panel
         main, sides = model.build(path.build())
+        self.form_controls = FormControls(self.result, self._bind, self._revise)
+        self.term_plots = TermPlots(
+            self.result, lambda name: self._edit(lambda old: self._revise(old, term=name))
+        )
         return Frame(
             tools=[search_bar, *model.tools],
             menus={
-                "Model": [*model.orders, penalty.kind, *penalty.sliders],
+                "Model": [*model.orders, *self.form_controls.all, penalty.kind, *penalty.sliders],
                 "Search": [
                     *model.starts,
                     path.placement,
@@ -226,7 +276,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
                 "Layers": model.looks,
             },
             main=main,
-            sides=sides,
+            sides=self.term_plots.beside(sides),
             below=[table],
         )
 
@@ -237,9 +287,17 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         kept = self.model_panel.sliders[place].protected
 
         def change(old: Parameters) -> Parameters:
-            placed, keep = swapped(self._knots, place, knots), swapped(old.keep, place, kept)
+            inner, before = knots, old.domain[place]
+            if old.boundary[place] == "natural":
+                if len(knots) < 2:
+                    raise ValueError("Natural ends need their two outer knots")
+                inner, old = knots[1:-1], with_outer_knots(old, place, (knots[0], knots[-1]))
+            sliding = not final and (old.sliding or old.domain[place] != before)
+            placed, keep = swapped(self._knots, place, inner), swapped(old.keep, place, kept)
             is_toggle = placed == self._knots and set(kept) != set(old.keep[place])
-            return (protecting if is_toggle else by_hand)(old, placed, keep)
+            return replace(
+                (protecting if is_toggle else by_hand)(old, placed, keep), sliding=sliding
+            )
 
         self._edit(change, final=final)
 
@@ -247,13 +305,18 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         for side in (self.model_panel, self.path_panel):
             side.show(self.parameters, self.outcome, self.pinned, dragging)
         self.penalty_controls.show(self.parameters, self.result)
+        self.form_controls.show(self.parameters, self.result)
+        self.term_plots.show(
+            holding(self.result, self.parameters.held), self.parameters.scale, dragging
+        )
 
     def _scenes(self) -> Mapping[str, Scene]:
         assert self.path_panel.plot.scene is not None
-        return self.model_panel.scenes() | {"path": self.path_panel.plot.scene}
+        scenes = self.model_panel.scenes() | self.term_plots.scenes()
+        return scenes | {"path": self.path_panel.plot.scene}
 
     def _scripts(self) -> Mapping[str, str]:
-        return {"Python": scripts.fit_script(self.result), "R": r_term(self.result)}
+        return {"Python": scripts.fit_script(self.result), "R": r_script(self.result)}
 
     def _facts(self) -> Mapping[str, str]:
         fit = self.result
@@ -278,18 +341,24 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _model(self, parameters: Parameters) -> Fit:
         assert parameters.knots is not None
-        return refitted(self._first, Layout.under(parameters, parameters.knots))
+        return refitted(self._terms.base(parameters), Layout.under(parameters, parameters.knots))
 
     def _placed(self, parameters: Parameters, knots: Knots) -> Parameters:
         return by_hand(parameters, knots)
 
     def _using(self, parameters: Parameters, form: Form) -> Parameters:
         pinned = dict(form)
+        parameters = self._revise(parameters, term=pinned.get("term"))
         keep = tuple(map(including, parameters.keep, pinned["keep"]))
-        return by_hand(super()._using(parameters, form), pinned["knots"], keep)
+        used = by_hand(super()._using(parameters, form), pinned["knots"], keep)
+        for place, ends in enumerate(used.domain):
+            used = with_outer_knots(used, place, ends) if ends else used
+        return used
 
     def _greedy(self, progress: Progress) -> Knots | None:
-        return greedy_knots(self._first, self.parameters, self.outcome, progress)
+        return greedy_knots(
+            self._terms.base(self.parameters), self.parameters, self.outcome, progress
+        )
 
     def _compared(self, parameters: Parameters) -> Parameters:
         return replace(parameters, show=tuple(dict.fromkeys([*parameters.show, "smooth"])))

@@ -26,14 +26,26 @@ from splinewidgets.widgets.explorers.regression.edits import (
     started,
     suggesting,
 )
+from splinewidgets.widgets.explorers.regression.models import keywords as of_models
 from splinewidgets.widgets.explorers.regression.parameters import (
+    Layout,
     Parameters,
+    path_start,
+    refitted,
 )
 
 _PLAIN = ("criterion", "metric", "rule", "scale", "view")
 _VIEW = ("show", "axes", "at")
 _MODEL = ("degree", "penalty", "placement", "n_knots", "start", "knots", "keep", "step")
-KEYWORDS = (*_MODEL, "margins", "probes", *_PLAIN, *_VIEW)
+KEYWORDS = (
+    *_MODEL,
+    *of_models.OF_FORM,
+    "margins",
+    "probes",
+    *_PLAIN,
+    *_VIEW,
+    *of_models.OF_READING,
+)
 
 
 def revised(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Parameters:
@@ -54,14 +66,14 @@ def revised(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Par
         )
         read = {name: getattr(pruning, name) for name in ("margins", "probes") if name in changes}
         parameters = replace(by_hand(parameters, knotted(fit).knots), **read)
-    return _model(parameters, fit, changes)
+    return _model(of_models.reread(parameters, fit, changes), fit, changes)
 
 
 def as_keywords(parameters: Parameters, fit: Fit, options: Mapping[str, Any]) -> dict[str, Any]:
     """The way back from `revised`. `options` are the parameters with knots in users' units."""
     counts = dict(enumerate(map(len, parameters.start)))
     held = zip(fit.margins, parameters.at, strict=True)
-    given = {
+    given = of_models.as_keywords(parameters, fit) | {
         "degree": per_margin_option(parameters.degree),
         "keep": in_units(fit, parameters.keep),
         "at": per_margin_option([margin.axis.to_user(number) for margin, number in held]),
@@ -87,6 +99,11 @@ def _model(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Para
     if "penalty" in changes:
         penalty = read_penalty(changes["penalty"], len(knots) + len(fit._core.formula.smooths))
         parameters = replace(by_hand(parameters, knots), penalty=penalty)
+    before, parameters = parameters, of_models.reformed(parameters, fit, changes)
+    if parameters.domain != before.domain and changes.keys() & {"n_knots", "start", "placement"}:
+        # New knots are placed between the new ends.
+        inside = path_start(replace(parameters, start=knots))
+        fit = refitted(fit, Layout.under(parameters, inside))
     if "placement" in changes:
         placement = one_of(changes["placement"], "placement", PLACEMENTS)
         if "n_knots" in changes or "start" in changes:

@@ -9,6 +9,7 @@ from ipywidgets import Widget
 
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scene import Scene
+from splinewidgets.views.regression.models.reading import holding
 from splinewidgets.widgets.controls import (
     Choice,
     ValueSlider,
@@ -55,11 +56,11 @@ class NetPanel(CurvePanel):
             ValueSlider(
                 f"{margin.axis.name} at",
                 value,
-                margin.bounds,
+                _reach(fit, place),
                 margin.axis,
                 hint="Where the slice cuts this margin",
             )
-            for margin, value in zip(fit.margins, parameters.at, strict=True)
+            for place, (margin, value) in enumerate(zip(fit.margins, parameters.at, strict=True))
         ]
         for place, slider in enumerate(self.positions):
             bind(slider, partial(_held_at, place))
@@ -75,6 +76,7 @@ class NetPanel(CurvePanel):
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
     ) -> None:
         self._drawn, self._is_flat = parameters.axes, parameters.view == "flat"
+        fit = holding(outcome.fit, parameters.held)
         options: dict[str, Any] = {
             "margins": parameters.axes,
             "at": parameters.at,
@@ -83,9 +85,9 @@ class NetPanel(CurvePanel):
             "dragging": dragging,
         }
         if self._is_flat:
-            self._flat_plot().show(self._views.from_above(outcome.fit, **options))
+            self._flat_plot().show(self._views.from_above(fit, **options))
         if not self._is_flat or self.surface.scene is None:  # An empty plot cannot start.
-            self.surface.show(self._views.surface(outcome.fit, **options), hold=dragging)
+            self.surface.show(self._views.surface(fit, **options), hold=dragging)
         for plot in self._stage.children:
             set_visible(plot, (plot is self.flat) == self._is_flat)
         super().show(parameters, outcome, pinned, dragging)
@@ -106,7 +108,13 @@ class NetPanel(CurvePanel):
         return {"surface": replace(self.surface.scene, view=self.surface.view), **super().scenes()}
 
     def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
-        return ("spline", "knots", "band", "data", *{"polygon", "smooth"} & {*parameters.show})
+        return (
+            "spline",
+            "knots",
+            "band",
+            "data",
+            *{"polygon", "smooth", "tests"} & {*parameters.show},
+        )
 
     def _flat_plot(self) -> ChartPlot:
         if self.flat is None:  # Not all ask for it, and a plot is slow to start.
@@ -138,6 +146,11 @@ class NetPanel(CurvePanel):
             rest, kept, is_kept = self._grip
             slider.protected = (*kept, *[number] * is_kept)
             slider.edit((*rest, number), final=final)
+
+
+def _reach(fit: Fit, place: int) -> tuple[float, float]:
+    margin = fit.margins[place]
+    return fit._core.description.ranges[place] if margin.ends.straight else margin.bounds
 
 
 def _with_axis(position: int, parameters: Parameters, place: Any) -> Parameters:

@@ -14,9 +14,16 @@ from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
 from splinewidgets.engine.summary import counted
+from splinewidgets.views.regression.models.reading import read_scale
+from splinewidgets.views.regression.pictures import usual_parts
 from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.explorers.regression.keywords import revised
-from splinewidgets.widgets.explorers.regression.parameters import EXTRAS, Layout, Parameters, layers
+from splinewidgets.widgets.explorers.regression.parameters import (
+    Layout,
+    Parameters,
+    layers,
+    middles,
+)
 
 FIT_KEYWORDS = tuple(inspect.signature(fitting.fit).parameters)
 
@@ -32,6 +39,7 @@ def first_fit(x: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
         warnings.simplefilter("ignore", GapWarning)  # The explorer itself shows it.
         fit = fitting.fit(x, y, **{"chosen": True, **options})
     placed = any(options.get(name) is not None for name in ("basis", "knots", "n_knots"))
+    placed |= options.get("placement") == "harrell"  # It has a usual count.
     return (fit if placed else _generous(fit)), placed
 
 
@@ -39,15 +47,16 @@ def first_parameters(
     fit: Fit, pruning: Pruning, at_suggestion: bool, options: Mapping[str, Any]
 ) -> Parameters:
     """A path from `fit`, showing its suggestion or its start, with `update`'s keywords applied."""
-    degree, knots, penalty = Layout.of(fit)
+    layout = Layout.of(fit)
+    degree, knots = layout.degree, layout.knots
+    has_reference = options.get("versus") is not None
+    scale = read_scale(fit, options.get("scale", "ratio" if has_reference else None))
     hides_surface = len(degree) > 1 and fit.n_rows > _MOST_DOTS
-    hidden = [*EXTRAS, *["data"] * hides_surface]
+    shown = set(usual_parts(fit, scale)) - ({"data"} if hides_surface else set())
     parameters = Parameters(
-        degree=degree,
-        knots=knots,
+        **layout._asdict(),
         step=None,
         keep=pruning.keep,
-        penalty=penalty,
         start=knots,
         start_keep=pruning.keep,
         grid=knots,
@@ -56,9 +65,10 @@ def first_parameters(
         probes=pruning.probes,
         criterion=pruning.criterion,
         metric=next(iter(metrics(fit))),
-        show=tuple(name for name in layers(fit) if name not in hidden),
+        show=tuple(name for name in layers(fit) if name in shown),
+        scale=scale,
         axes=(0, 1)[: len(degree)],
-        at=tuple(_middle(low, high) for low, high in fit._core.description.ranges),
+        at=middles(fit),
     )
     parameters = revised(parameters, fit, options)
     is_chosen = "knots" in options or "step" in options
@@ -68,29 +78,32 @@ def first_parameters(
 def described(fit: Fit) -> dict[str, str]:
     """The options of `sw.fit` that an explorer cannot change, in words."""
     about, rows = fit._core.description, fit._core.require_model().rows
+    smooths = [each.axis.name for each in about.formula.smooths]
+    tuned = [fit.margins[0].axis.name] * bool(smooths)  # Any smooth may take the place of x.
+    # Natural ends are tuned on screen, and start from free ones over the rows.
+    is_open = [bool(smooths) or margin.ends.straight for margin in fit.margins]
+    boundaries = [
+        "free" if free else m.boundary for m, free in zip(fit.margins, is_open, strict=True)
+    ]
     domains = [
-        margin.domain_text if margin.periodic or margin.bounds != observed else "the range of x"
-        for margin, observed in zip(fit.margins, about.ranges, strict=True)
+        "the range of x" if free or not (m.periodic or m.bounds != observed) else m.domain_text
+        for m, observed, free in zip(fit.margins, about.ranges, is_open, strict=True)
     ]
     parts: dict[str, object] = {"weights": rows.weights, "offset": rows.offset}
     parts |= {"groups": rows.groups, "cluster": rows.clusters}
     return {
         "x": counted(len(fit.margins), "margin"),
         "family": about.family,
-        "boundary": ", ".join(margin.boundary for margin in fit.margins),
+        "boundary": ", ".join(boundaries),
         "domain": ", ".join(domains),
-        "covariates": ", ".join(sorted(each.name for each in about.covariates)) or "none",
+        "covariates": ", ".join(sorted([*tuned, *(each.name for each in about.covariates)]))
+        or "none",
         **{name: "none" if part is None else "given" for name, part in parts.items()},
         "by": about.formula.by or "none",
-        "smooths": ", ".join(each.axis.name for each in about.formula.smooths) or "none",
+        "smooths": ", ".join(sorted([*tuned, *smooths])) or "none",
         "slopes": str(about.slopes),
         "fitter": "given" if about.fitter else "none",
     }
-
-
-def _middle(low: float, high: float) -> float:
-    """A round number near the middle."""
-    return round((low + high) / 2, 1 - math.floor(math.log10(high - low))) if low < high else low
 
 
 def _generous(bare: Fit) -> Fit:

@@ -49,6 +49,8 @@ class Reduction:
 
     def step_of(self, layout: Layout) -> int | None:
         """The count of the model on the path that has these knots, if one does."""
+        if layout._replace(knots=()) != self.source[0]._replace(knots=()):
+            return None
         spare = sum(map(len, self.source[0].knots)) - sum(map(len, layout.knots))
         count = self.path.counts[-1] - spare
         on_path = count in self.path.counts and Layout.of(self.path[count]) == layout
@@ -84,6 +86,8 @@ def compute(
 ) -> Outcome:
     """The outcome for the rows of `first`. `shown` and `known` are reused where they serve."""
     check(parameters, first)
+    if shown._core.formula != first._core.formula:
+        shown = first
     reduction = (
         known if known and parameters.sliding else _reduction(first, parameters, known, progress)
     )

@@ -1,5 +1,6 @@
 """What can be set in the regression explorer."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -15,15 +16,25 @@ from splinewidgets.engine.knots.reduction.pruning import CRITERIA
 from splinewidgets.engine.regression.model import Smoothness
 from splinewidgets.engine.regression.placement import PLACEMENTS
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.views.regression.models.reading import Held, adjustable, read_scale
 from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.controls.knot_slider import check_thumbs
 from splinewidgets.widgets.explorers.search.explorer import Pins
 
 _CURVE_LAYERS = {"data": "Data", "band": "Band", "polygon": "Polygon"}
 _NET_LAYERS = {"data": "Data", "spline": "Surface", "polygon": "Net"}
-EXTRAS = {"smooth": "Smooth", "residuals": "Residuals", "derivative": "Derivative"}
-SCALES = {"response": "Response", "link": "Link"}
+EXTRAS = {
+    "smooth": "Smooth",
+    "residuals": "Residuals",
+    "derivative": "Derivative",
+    "tests": "Tests",
+}
 VIEWS = {"space": "3-D", "flat": "From above"}
+
+#: A margin's ends; None stands for the range of the rows, and never for natural ones.
+Domain = tuple[float, float] | None
+#: A smooth that is not being tuned: its name, degree, boundary, bounds and knots.
+Term = tuple[str, int, str, tuple[float, float], tuple[float, ...]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,12 @@ class Parameters:
     keep: Knots
     #: None, "reml", or a multiplier for each margin and further smooth.
     penalty: Smoothness
+    boundary: tuple[str, ...]
+    domain: tuple[Domain, ...]
+    shape: tuple[str | None, ...]
+    #: In an additive model, the name of the smooth that all else here is about, and the others.
+    term: str | None
+    smooths: tuple[Term, ...]
 
     # The path, which begins with the knots of `start` and of `start_keep`, and keeps the latter.
     # `grid` is the last start that was not taken from the screen, for Compare's greedy rival.
@@ -56,8 +73,12 @@ class Parameters:
     rule: str = "elbow"
     scale: str = "response"
     view: str = "space"
+    #: The x at which a ratio is 1, unless the usual one; covariates' values; two levels' places.
+    versus: float | None = None
+    held: Held = ()
+    contrast: tuple[int, int] = (1, 0)
     pins: Pins = ()
-    #: Whether the penalty is in mid-drag. The path then waits, as it takes many fits.
+    #: Whether the penalty or an outer knot is in mid-drag. The path, of many fits, then waits.
     sliding: bool = False
 
 
@@ -67,63 +88,114 @@ class Layout(NamedTuple):
     degree: tuple[int, ...]
     knots: Knots
     penalty: Smoothness
+    boundary: tuple[str, ...]
+    domain: tuple[Domain, ...]
+    shape: tuple[str | None, ...]
+    term: str | None
+    smooths: tuple[Term, ...]
 
     @classmethod
     def of(cls, fit: Fit) -> Self:
+        about, margins = fit._core.description, fit.margins
         return cls(
-            tuple(margin.degree for margin in fit.margins),
+            tuple(margin.degree for margin in margins),
             knotted(fit).knots,
-            fit._core.description.penalty,
+            about.penalty,
+            tuple(margin.boundary for margin in margins),
+            tuple(
+                margin.bounds if margin.endless or margin.bounds != observed else None
+                for margin, observed in zip(margins, about.ranges, strict=True)
+            ),
+            about.formula.shape,
+            margins[0].axis.name if about.formula.smooths else None,
+            tuple(map(as_term, about.formula.smooths)),
         )
 
     @classmethod
     def under(cls, parameters: Parameters, knots: Knots) -> Self:
         """These knots, with all else as the parameters have it."""
-        return cls(parameters.degree, knots, parameters.penalty)
+        return cls._make(getattr(parameters, name) for name in cls._fields)._replace(knots=knots)
+
+
+def as_term(basis: BSplineBasis) -> Term:
+    """A smooth's basis in plain values."""
+    knots = tuple(basis.knot_values.tolist())
+    return basis.axis.name, basis.degree, basis.boundary, basis.bounds, knots
+
+
+def middles(fit: Fit) -> tuple[float, ...]:
+    """For each margin, a round number near the middle of its rows."""
+    return tuple(
+        round((low + high) / 2, 1 - math.floor(math.log10(high - low))) if low < high else low
+        for low, high in fit._core.description.ranges
+    )
 
 
 def layers(fit: Fit) -> dict[str, str]:
     """The parts of the picture that can be switched on and off, with their labels."""
-    return (_CURVE_LAYERS if len(fit.margins) == 1 else _NET_LAYERS) | EXTRAS
+    if len(fit.margins) > 1:
+        return _NET_LAYERS | EXTRAS
+    return _CURVE_LAYERS | EXTRAS | ({"difference": "Difference"} if fit._core.formula.by else {})
 
 
 def check(parameters: Parameters, fit: Fit) -> None:
     """Refuse what a basis or a reduction would not refuse by itself."""
     count = len(fit.margins)
-    for name in ("degree", "knots", "keep", "start", "start_keep", "grid", "at"):
+    for name in (
+        "degree",
+        "knots",
+        "boundary",
+        "domain",
+        "keep",
+        "start",
+        "start_keep",
+        "grid",
+        "at",
+    ):
         if (value := getattr(parameters, name)) is not None and len(value) != count:
             raise ValueError(f"{name} is for {len(value)} margin(s), but the model has {count}")
     for knots in (*parameters.start, *(parameters.knots or ())):
         check_thumbs(len(knots))
-    options = {"criterion": CRITERIA, "metric": metrics(fit), "rule": CHOICES, "scale": SCALES}
+    options = {"criterion": CRITERIA, "metric": metrics(fit), "rule": CHOICES}
     for name, choices in (options | {"view": VIEWS, "placement": PLACEMENTS}).items():
         one_of(getattr(parameters, name), name, choices)
+    read_scale(fit, parameters.scale)
+    for name, _ in parameters.held:
+        one_of(name, "Each name in held", adjustable(fit))
     for layer in parameters.show:
         one_of(layer, "Each entry of show", layers(fit))
     axes = {margin_index(axis, fit.spline.axes) for axis in parameters.axes}
     if not len(axes) == len(parameters.axes) == min(count, 2):
         raise ValueError(f"axes must name {min(count, 2)} different margin(s)")
     for margin, value in zip(fit.margins, parameters.at, strict=True):
-        if not margin.bounds[0] <= value <= margin.bounds[1]:
+        if not (margin.ends.straight or margin.bounds[0] <= value <= margin.bounds[1]):
             raise ValueError(f"at must lie within {margin.domain_text} on {margin.axis.name}")
 
 
 def refitted(fit: Fit, layout: Layout) -> Fit:
-    """The same model with another layout."""
+    """The same model with another layout. Its terms and its shape must be those of `fit`."""
     if layout == Layout.of(fit):
         return fit
-    margins = [
-        BSplineBasis(knots, degree=degree, domain=old.bounds, boundary=old.boundary, axis=old.axis)
-        if degree != old.degree
-        else old.with_knots(knots)
-        for old, degree, knots in zip(fit.margins, layout.degree, layout.knots, strict=True)
-    ]
+    margins = []
+    for place, old in enumerate(fit.margins):
+        degree, knots, ends = layout.degree[place], layout.knots[place], layout.boundary[place]
+        bounds = layout.domain[place] or fit._core.description.ranges[place]
+        margins.append(
+            old.with_knots(knots)
+            if (degree, ends, bounds) == (old.degree, old.boundary, old.bounds)
+            else BSplineBasis(knots, degree=degree, domain=bounds, boundary=ends, axis=old.axis)
+        )
     return fit.refit(join_margins(margins), penalty=layout.penalty)
 
 
 def path_start(parameters: Parameters) -> Knots:
     """The knots of the path's largest model."""
-    starts = map(including, parameters.start, parameters.start_keep)
+    starts = (
+        tuple(knot for knot in including(start, kept) if not ends or ends[0] < knot < ends[1])
+        for start, kept, ends in zip(
+            parameters.start, parameters.start_keep, parameters.domain, strict=True
+        )
+    )
     # A lower degree allows fewer knots in one place.
     return tuple(
         tuple(

@@ -1,13 +1,15 @@
-"""A fit's basis as a term of an R formula, and the call that fits the same model."""
+"""Names, values and spline bases as they are written in an R formula."""
 
 import re
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.covariates import Covariate
-from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explorers.core.source import packed, spread
 
 _RESERVED = {
@@ -17,64 +19,78 @@ _RESERVED = {
 }
 
 
-def r_term(fit: Fit) -> str:
-    """The term with the same basis functions, under a comment that says how to fit it."""
-    if any(margin.boundary != "free" for margin in fit.margins):
-        return "# splines::bs has no zero or periodic ends, so no term matches this model.\n"
-    terms = ":\n".join(map(_margin, fit.margins))
-    return f"# The term holds the intercept, so use it as in\n# {r_call(fit)}\n{terms}\n"
+def call(function: str, *arguments: str) -> str:
+    """A call of an R function."""
+    return spread(f"{function}(", arguments, ")", last="")
 
 
-def r_call(fit: Fit) -> str:
-    """One line of R that fits the model, with `term` standing for its spline."""
-    described = fit._core.description
-    passed = described.arguments
-    given = {role: _name(str(name)) for role, name in passed.columns.items()}
-    given |= {role: role for role in passed.arrays}
-    terms = ["0", "term", *(term for each in described.covariates for term in _covariate(each))]
-    options = ["data = data"] * bool(passed.columns)
-    if "weights" in given:
-        options.append(f"weights = {given['weights']}")
-    if "offset" in given:
-        terms.append(f"offset({given['offset']})")
-    function = "lm"
-    if described.family != "gaussian":
-        function, options = "glm", [f"family = {described.family}", *options]
-    if "groups" in given:
-        terms.append(f"(1 | {given['groups']})")
-        options += ["REML = FALSE"] * (function == "lm")
-        function = f"lme4::{function}er"
-    formula = f"{_name(described.response)} ~ {' + '.join(terms)}"
-    return f"{function}({', '.join([formula, *options])})"
+def spline_term(margin: BSplineBasis, observed: tuple[float, float], *, constant: bool) -> str:
+    """Columns with the span of a basis over the `observed` range, less a `constant` if need be."""
+    axis, degree, count = margin.axis, margin.degree, margin.n_basis
+    x, rest = numbers(axis), "" if constant else "[, -1, drop = FALSE]"
+    if margin.periodic:
+        low, high = _seconds(axis, margin.bounds)
+        x = f"{low!r} + ({x} - {low!r}) %% {high - low!r}" if low else f"{x} %% {high!r}"
+    if degree == 0:  # bs starts at degree 1.
+        rows = call("findInterval", x, vector(axis, margin.breakpoints), "all.inside = TRUE")
+        return f"diag({count})[{rows}, {'' if constant else '-1'}, drop = FALSE]"
+    if margin.boundary == "free" or (margin.ends.straight and degree == 1):
+        return _bs(x, _widened(margin, observed), constant)
+    if margin.ends.straight and degree == 3:
+        ends = f"Boundary.knots = {vector(axis, margin.bounds)}"
+        knots = f"knots = {vector(axis, margin.knot_values)}"
+        return call("splines::ns", x, knots, ends, *["intercept = TRUE"] * constant)
+    if margin.ends.straight:
+        return subspace_term(margin, observed, np.eye(count)[:, int(not constant) :])
+    if not margin.periodic:
+        return f"{_bs(x, margin, True)}[, {degree + 1}:{degree + count}, drop = FALSE]"
+    # The B-splines on the wrapped knots, of which those a period apart are added up.
+    wrapped = margin.knot_vector
+    unrolled = BSplineBasis(wrapped[1:-1], degree=degree, domain=wrapped[[0, -1]], axis=axis)
+    inner = f"{_bs(x, unrolled, True)}[, {degree + 1}:{2 * degree + count}]"
+    return f"I({inner} %*% diag({count})[rep_len(1:{count}, {count + degree}), ]{rest})"
 
 
-def _margin(margin: BSplineBasis) -> str:
-    axis, x = margin.axis, _numbers(margin.axis)
-    if margin.degree == 0:  # bs starts at degree 1.
-        steps = [x, _vector(axis, margin.breakpoints), "all.inside = TRUE"]
-        rows = spread("findInterval(", steps, ")", last="")
-        return f"diag({margin.n_basis})[{rows}, , drop = FALSE]"
-    arguments = [
+def subspace_term(margin: BSplineBasis, observed: tuple[float, float], coef: Floats) -> str:
+    """The splines that have the columns of `coef`, as mixtures of R's B-splines."""
+    plain = _widened(margin, observed)
+    x = np.linspace(plain.breakpoints[:-1], plain.breakpoints[1:], plain.degree + 3)[1:-1].ravel()
+    mixing = np.linalg.lstsq(plain.design(x).toarray(), margin.design(x) @ coef)[0].round(12)
+    values = packed("c(", (f"{value + 0.0:.12g}" for value in mixing.T.ravel()), ")", last="")
+    splines = spline_term(plain, observed, constant=True)
+    return f"I({splines} %*% {call('matrix', values, f'ncol = {coef.shape[1]}')})"
+
+
+def _widened(margin: BSplineBasis, observed: tuple[float, float]) -> BSplineBasis:
+    """Free B-splines that hold the basis's functions, and cover the rows."""
+    low, high = min(margin.bounds[0], observed[0]), max(margin.bounds[1], observed[1])
+    passed = [end for end in margin.bounds if low < end < high and margin.degree > 1]
+    knots = np.append(margin.knot_values, np.repeat(passed, max(margin.degree - 1, 0)))
+    return BSplineBasis(knots, degree=margin.degree, domain=(low, high), axis=margin.axis)
+
+
+def _bs(x: str, margin: BSplineBasis, constant: bool) -> str:
+    return call(
+        "splines::bs",
         x,
-        f"knots = {_vector(axis, margin.knot_values)}",
+        f"knots = {vector(margin.axis, margin.knot_values)}",
         f"degree = {margin.degree}",
-        f"Boundary.knots = {_vector(axis, margin.bounds)}",
-        "intercept = TRUE",
-    ]
-    return spread("splines::bs(", arguments, ")", last="")
+        f"Boundary.knots = {vector(margin.axis, margin.bounds)}",
+        *["intercept = TRUE"] * constant,
+    )
 
 
-def _covariate(covariate: Covariate) -> list[str]:
+def linear_terms(covariate: Covariate) -> list[str]:
     """Indicators are spelled out: without an intercept, R would give a factor one too many."""
     if covariate.levels is None:
-        return [_numbers(covariate.axis)]
-    name = _name(covariate.name)
-    return [f"as.numeric({name} == {_level(level)})" for level in covariate.levels[1:]]
+        return [numbers(covariate.axis)]
+    name = symbol(covariate.name)
+    return [f"as.numeric({name} == {literal(level)})" for level in covariate.levels[1:]]
 
 
-def _numbers(axis: Axis) -> str:
+def numbers(axis: Axis) -> str:
     """A column as numbers, with times in seconds, whatever the zone of the R session."""
-    name = _name(axis.name)
+    name = symbol(axis.name)
     if axis.kind == "number":
         return name
     if axis.kind == "timedelta":
@@ -86,22 +102,29 @@ def _numbers(axis: Axis) -> str:
     return f'as.numeric(as.POSIXct(sub("T", " ", format({name}, digits = 6)), "UTC"))'
 
 
-def _vector(axis: Axis, numbers: Iterable[float]) -> str:
-    values = [float(number) for number in numbers]
-    if axis.kind != "number":  # R counts whole seconds exactly, so a row on a knot stays on it.
-        values = [float(f"{days * 86_400:.15g}") for days in values]
-    return packed("c(", map(repr, values), ")", last="")
+def vector(axis: Axis, values: Iterable[float]) -> str:
+    """Numbers on an axis, in the units of `numbers`."""
+    return packed("c(", map(repr, _seconds(axis, values)), ")", last="")
 
 
-def _name(name: str) -> str:
+def _seconds(axis: Axis, values: Iterable[float]) -> list[float]:
+    if axis.kind == "number":
+        return [float(value) for value in values]
+    # R counts whole seconds exactly, so a row on a knot stays on it.
+    return [float(f"{days * 86_400:.15g}") for days in values]
+
+
+def symbol(name: str) -> str:
+    """A column's name."""
     if re.fullmatch(r"|\.|\.\.\.|\.\.\d+", name):  # Backticks leave these their meaning.
-        return f"data[[match({_level(name)}, names(data))]]"
+        return f"data[[match({literal(name)}, names(data))]]"
     if name in _RESERVED or not re.fullmatch(r"[A-Za-z][A-Za-z0-9._]*", name):
         return _quoted(name, "`")
     return name
 
 
-def _level(level: Any) -> str:
+def literal(level: Any) -> str:
+    """A level of a column."""
     if isinstance(level, bool):
         return str(level).upper()
     return repr(level) if isinstance(level, int | float) else _quoted(str(level), '"')

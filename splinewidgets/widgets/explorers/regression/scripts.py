@@ -19,7 +19,8 @@ def fit_script(fit: Fit) -> str:
     options = given | _model_options(fit) | _basis_options(fit)
     arguments += [f"{name}={source}" for name, source in options.items()]
     call = spread("sw.fit(", arguments, ")")
-    imports = "import pandas as pd\n" * any(margin.axis.kind != "number" for margin in fit.margins)
+    bases = *fit.margins, *fit._core.formula.smooths
+    imports = "import pandas as pd\n" * any(basis.axis.kind != "number" for basis in bases)
     return f"{imports}import splinewidgets as sw\n\nresult = {call}\n"
 
 
@@ -30,6 +31,14 @@ def _model_options(fit: Fit) -> dict[str, str]:
         options["reference"] = f"{{{', '.join(pairs)}}}"
     if described.family != "gaussian":
         options["family"] = repr(described.family)
+    if smooths := described.formula.smooths:
+        names = described.arguments.columns["smooths"]
+        pairs = (
+            f"{_literal(name)}: {_smooth(each)}" for name, each in zip(names, smooths, strict=True)
+        )
+        options["smooths"] = spread("{", pairs, "}")
+    if shape := described.formula.shape:
+        options["shape"] = _per_margin([repr(each) for each in shape])
     if described.slopes:
         options["slopes"] = "True"
     if described.penalty is not None:
@@ -40,6 +49,12 @@ def _model_options(fit: Fit) -> dict[str, str]:
     if described.fitter:
         options["fitter"] = "fitter"
     return options
+
+
+def _smooth(basis: BSplineBasis) -> str:
+    options = [f"'degree': {basis.degree}", f"'domain': {_list(basis, basis.bounds)}"]
+    options += [f"'boundary': {basis.boundary!r}"] * (basis.boundary != "free")
+    return spread("{", [*options, f"'knots': {_list(basis, basis.knot_values)}"], "}")
 
 
 def _basis_options(fit: Fit) -> dict[str, str]:

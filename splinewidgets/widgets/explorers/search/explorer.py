@@ -277,11 +277,12 @@ class KnotSearchExplorer(Explorer[P, R]):
 
     def _resampling(self, progress: Progress, n_resamples: int = 40, rng: Any = 0) -> Iterator[Any]:
         model, keep = self.result, self._keep()
+        spans = [slider.bounds for slider in self._sliders]
         found = knot_stability(
             model, n_resamples=n_resamples, rng=rng, keep=keep, progress=progress
         )
-        pairs = zip(found.knot_values, model.basis.margins, strict=True)
-        strips = [np.histogram(knots, _STRIP_BINS, margin.bounds)[0] for knots, margin in pairs]
+        pairs = zip(found.knot_values, spans, strict=True)
+        strips = [np.histogram(knots, _STRIP_BINS, span)[0] for knots, span in pairs]
         yield self._strip_key, strips
 
     @property

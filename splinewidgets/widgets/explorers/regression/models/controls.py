@@ -1,0 +1,132 @@
+"""The menus' entries for the ends, the shape, the tuned term, and how the model is read."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from splinewidgets.engine.inputs.covariates import Covariate
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.views.regression.models.marks import level_text
+from splinewidgets.views.regression.models.reading import adjustable, read_versus, scales
+from splinewidgets.widgets.controls import Choice, ValueSlider
+from splinewidgets.widgets.controls.control import Control
+from splinewidgets.widgets.explorers.core.frame import set_visible
+from splinewidgets.widgets.explorers.regression.edits import swapped
+from splinewidgets.widgets.explorers.regression.models.keywords import ENDS
+from splinewidgets.widgets.explorers.regression.parameters import Parameters
+from splinewidgets.widgets.explorers.regression.path_panel import Bind
+
+_SHAPES = [
+    *("increasing", "decreasing", "convex", "concave"),
+    *("increasing convex", "increasing concave", "decreasing convex", "decreasing concave"),
+]
+# More would not fit in a menu; `update(held=...)` reaches them all.
+_MOST_COVARIATES = 6
+
+
+class FormControls:
+    """For the Model menu. `revise` is the explorer's way from keywords to parameters."""
+
+    def __init__(self, fit: Fit, bind: Bind, revise: Callable[..., Parameters]) -> None:
+        names = [basis.axis.name for basis in (*fit.margins, *fit._core.formula.smooths)]
+        hint = "Natural ends go on straight beyond the outer knots, which you can then drag"
+        self._ends = [
+            Choice("Ends" + f", {margin.axis.name}" * (len(fit.margins) > 1), ENDS, hint=hint)
+            for margin in fit.margins
+        ]
+        for place, choice in enumerate(self._ends):
+            bind(choice, partial(_with_ends, revise, place))
+        self._shape: list[Choice] = []
+        self._term: list[Choice] = []
+        if len(fit.margins) == 1:
+            shapes = {each: each.replace(" ", " and ").capitalize() for each in _SHAPES}
+            hint = "Hold the control polygon to a shape"
+            self._shape.append(Choice("Shape", {"": "Any"} | shapes, hint=hint))
+            bind(self._shape[0], lambda old, shape: revise(old, shape=shape or None))
+        if len(fit.margins) == 1 < len(names):
+            hint = "The smooth term whose knots are on the slider"
+            self._term.append(Choice("Tune", names, hint=hint))
+            bind(self._term[0], lambda old, name: revise(old, term=name))
+        self.all = [*self._ends, *self._shape, *self._term]
+
+    def show(self, parameters: Parameters, fit: Fit) -> None:
+        for choice, boundary in zip(self._ends, parameters.boundary, strict=True):
+            set_visible(choice, boundary in ENDS)
+            choice.value = boundary if boundary in ENDS else "free"
+        for choice in self._shape:
+            set_visible(choice, not fit.margins[0].periodic)
+            words = set(" ".join(filter(None, parameters.shape)).split())
+            choice.value = next((each for each in _SHAPES if set(each.split()) == words), "")
+        for choice in self._term:
+            choice.value = fit.margins[0].axis.name
+
+
+def _with_ends(revise: Callable[..., Parameters], place: int, old: Parameters, ends: str) -> Any:
+    return revise(old, boundary=list(swapped(old.boundary, place, ends)))
+
+
+class ReadingControls:
+    """For the Layers menu: a ratio's reference, the covariates' values, and two groups."""
+
+    def __init__(self, fit: Fit, bind: Bind) -> None:
+        formula, margin = fit._core.formula, fit.margins[0]
+        observed = fit._core.description.ranges[0]
+        self.versus: ValueSlider | None = None
+        if "ratio" in scales(fit):
+            hint = "Where the ratio is 1. You can also drag the dashed line"
+            self.versus = ValueSlider("Reference", observed[0], observed, margin.axis, hint=hint)
+            bind(self.versus, lambda old, number: replace(old, versus=number))
+        self._held = {
+            name: _control_of(fit, each)
+            for name, each in list(adjustable(fit).items())[:_MOST_COVARIATES]
+        }
+        if formula.smooths and len(fit.margins) == 1:  # While another term is tuned, x is held.
+            label = f"{margin.axis.name} at"
+            self._held[margin.axis.name] = ValueSlider(label, observed[0], observed, margin.axis)
+        for name, control in self._held.items():
+            control.hint = "The value of this covariate in the picture"
+            bind(control, partial(_holding, name))
+        levels = {place: level_text(formula, place) for place in range(len(formula.levels))}
+        labels = ("Difference of", "Against") if levels and len(fit.margins) == 1 else ()
+        self._groups = [Choice(label, levels, hint="The groups to compare") for label in labels]
+        for position, choice in enumerate(self._groups):
+            bind(choice, partial(_comparing, position))
+        self.all = [*filter(None, [self.versus]), *self._held.values(), *self._groups]
+
+    def show(self, parameters: Parameters, fit: Fit) -> None:
+        is_ratio, covariates = parameters.scale == "ratio", adjustable(fit)
+        if self.versus:
+            set_visible(self.versus, is_ratio)
+        if self.versus and is_ratio:
+            number = read_versus(fit, None) if parameters.versus is None else parameters.versus
+            low, high = fit._core.description.ranges[0]
+            self.versus.axis = fit.margins[0].axis
+            self.versus.bounds, self.versus.value = (min(low, number), max(high, number)), number
+        for name, control in self._held.items():
+            set_visible(control, name in covariates and not is_ratio)
+            if name in covariates:
+                control.value = dict(parameters.held).get(name, covariates[name].mean)
+        for choice, place in zip(self._groups, parameters.contrast, strict=False):
+            set_visible(choice, "difference" in parameters.show)
+            choice.value = place
+
+
+def _control_of(fit: Fit, covariate: Covariate) -> Control:
+    label = f"{covariate.name} at"
+    if covariate.levels:
+        return Choice(label, {place: str(level) for place, level in enumerate(covariate.levels)})
+    core = fit._core
+    values = core.require_model().rows.covariates[:, core.formula.places[covariate.name]]
+    ends = float(values.min()), float(values.max())
+    return ValueSlider(label, covariate.mean, ends, covariate.axis)
+
+
+def _holding(name: str, old: Parameters, value: float) -> Parameters:
+    return replace(old, held=tuple(sorted((dict(old.held) | {name: float(value)}).items())))
+
+
+def _comparing(position: int, old: Parameters, place: int) -> Parameters:
+    pair = old.contrast
+    is_swap = place == pair[1 - position]
+    return replace(old, contrast=pair[::-1] if is_swap else swapped(pair, position, place))

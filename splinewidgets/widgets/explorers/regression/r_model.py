@@ -1,0 +1,181 @@
+"""R code that fits the same model: by lm or glm, or with survival, MASS, lme4 or mgcv."""
+
+import math
+
+import numpy as np
+from scipy.linalg import null_space
+
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.tensor import spans_constants
+from splinewidgets.engine.regression.core import FitCore
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.widgets.explorers.core.source import packed, spread
+from splinewidgets.widgets.explorers.regression.r_term import (
+    call,
+    linear_terms,
+    literal,
+    numbers,
+    spline_term,
+    subspace_term,
+    symbol,
+    vector,
+)
+
+_FITTERS = {
+    "gaussian": ("lm",),
+    "poisson": ("glm", "family = poisson"),
+    "binomial": ("glm", "family = binomial"),
+    "negative_binomial": ("MASS::glm.nb",),
+    "cox": ("coxph",),
+}
+_MGCV_FAMILIES = {"negative_binomial": "mgcv::nb()"}
+
+
+def r_script(fit: Fit) -> str:
+    """Code that leaves R's model in `fit`. Comments say what R's packages cannot match."""
+    core, about = fit._core, fit._core.description
+    given = {role: symbol(str(name)) for role, name in about.arguments.columns.items()}
+    given |= {role: role for role in about.arguments.arrays}
+    in_mgcv = about.penalty is not None and _suits_mgcv(core)
+    function, *options = _FITTERS[about.family]
+    response = symbol(about.response)
+    outcome = given.get("event", response)
+    if about.event is not None:
+        outcome = f"as.character({outcome}) == {literal(about.event)}"
+        response = response if core.family.is_survival else f"as.numeric({outcome})"
+    terms = _penalised_terms(core) if in_mgcv else _spline_terms(core)
+    curved = {core.formula.by, *(basis.axis.name for basis in core.formula.smooths)}
+    terms += [
+        term for each in about.covariates if each.name not in curved for term in linear_terms(each)
+    ]
+    terms += [f"{role}({given[role]})" for role in ("offset", "strata") if role in given]
+    if in_mgcv:
+        function, options = "mgcv::gam", _mgcv_options(core)
+    if "groups" in given:
+        slope = f" + {numbers(core.basis.margins[0].axis)}" * about.slopes
+        terms.append(f"(1{slope} | {given['groups']})")
+        options += ["REML = FALSE"] * (function == "lm")
+        function = "lme4::glmer.nb" if "MASS" in function else f"lme4::{function}er"
+    options += [f"data = {_table(core)}"] * bool(about.arguments.columns)
+    roles = ["weights"]
+    if core.family.is_survival:
+        response, roles = f"Surv({response}, {outcome})", ["weights", "cluster"]
+    options += [f"{role} = {given[role]}" for role in roles if role in given]
+    formula = f"{response} ~ {' + '.join(terms)}"
+    if len(formula) > 72 or "\n" in formula:
+        formula = f"{response} ~\n  " + " +\n".join(terms).replace("\n", "\n  ")
+    lacking = _lacking(core, in_mgcv)
+    lines = ["library(survival)"] * core.family.is_survival
+    lines += [f"# R has no match for {what}, so this model leaves it out." for what in lacking]
+    lines += [*_cautions(core), f"fit <- {call(function, formula, *options)}"]
+    if not lacking and not in_mgcv and math.isfinite(fit.loglik):
+        lines.append(f"logLik(fit)  # In Python: {fit.loglik:.3f}")
+    return "\n".join(lines) + "\n"
+
+
+def _table(core: FitCore) -> str:
+    """R builds a basis before it drops incomplete rows, and warns of those beyond the domain."""
+    passed = core.description.arguments
+    listed = (each if isinstance(each, list) else [each] for each in passed.columns.values())
+    names = dict.fromkeys(str(name) for each in listed for name in each)
+    reads_whole = passed.arrays or any(symbol(name).startswith("data[[") for name in names)
+    if reads_whole or not core.description.n_missing:
+        return "data"
+    return f"na.omit(data[{packed('c(', map(literal, names), ')', last='')}])"
+
+
+def _lacking(core: FitCore, in_mgcv: bool) -> list[str]:
+    about = core.description
+    parts = {
+        "this penalty": about.penalty is not None and not in_mgcv,
+        "this shape": bool(core.formula.shape) and not _has_one_shaped_curve(core),
+        "your fitter": about.fitter is not None,
+    }
+    return [what for what, lacks in parts.items() if lacks]
+
+
+def _cautions(core: FitCore) -> list[str]:
+    """Where R gives the same estimates, but other standard errors."""
+    about = core.description
+    cautions = {
+        "# R's intervals take the knots as given, not as chosen from the data.": about.chosen,
+        "# The term spans the curves that are held where the shape binds.": _has_one_shaped_curve(
+            core
+        ),
+        "# For errors that allow for the clusters, see sandwich::vcovCL.": (
+            about.n_clusters and not core.family.is_survival
+        ),
+    }
+    return [text for text, applies in cautions.items() if applies]
+
+
+def _has_one_shaped_curve(core: FitCore) -> bool:
+    is_lone = len(core.term.factors) == 1 and core.description.penalty is None
+    return bool(core.formula.shape) and is_lone
+
+
+def _spline_terms(core: FitCore) -> list[str]:
+    margins, ranges, by = core.basis.margins, core.description.ranges, core.formula.by
+    # R codes a lone curve's constant itself. In a product, it would lose the curves of each margin.
+    holds_constant = len(margins) > 1 or core.basis.n_basis == 1 or not spans_constants(margins)
+    if _has_one_shaped_curve(core):
+        free = null_space(core.term.constraints()[core.binding])
+        main, holds_constant = subspace_term(margins[0], ranges[0], free), True
+    else:
+        pairs = zip(margins, ranges, strict=True)
+        main = ":".join(spline_term(*pair, constant=holds_constant) for pair in pairs)
+    if by is not None:
+        main = f"factor({symbol(by)}){':' if holds_constant else ' * '}{main}"
+    rows, places = core.require_model().rows, core.formula.places
+    terms = ["0", main] if holds_constant else [main]
+    for basis in core.formula.smooths:
+        values = rows.covariates[:, places[basis.axis.name]]
+        observed = float(values.min()), float(values.max())
+        terms.append(spline_term(basis, observed, constant=not basis.has_constants))
+    return terms
+
+
+def _curves(core: FitCore) -> list[BSplineBasis]:
+    return [*core.basis.margins, *core.formula.smooths]
+
+
+def _suits_mgcv(core: FitCore) -> bool:
+    """Whether mgcv has smooths with the same functions and the same penalty."""
+    about = core.description
+    is_special = about.n_groups or about.fitter or core.formula.shape or core.family.is_survival
+    return len(core.basis.margins) == 1 and not is_special and all(map(_kind, _curves(core)))
+
+
+def _kind(basis: BSplineBasis) -> str | None:
+    is_simple = len(basis.breakpoints) == len(basis.knot_values) + 2
+    if not is_simple or numbers(basis.axis) != basis.axis.name or basis.n_basis < 3:
+        return None
+    if basis.boundary == "free" and basis.degree > 1:
+        return f'k = {basis.n_basis}, bs = "bs", m = c({basis.degree}, 2)'
+    code = {"natural": "cr", "periodic": "cc"}.get(basis.boundary)
+    return f'k = {len(basis.breakpoints)}, bs = "{code}"' if code and basis.degree == 3 else None
+
+
+def _penalised_terms(core: FitCore) -> list[str]:
+    main, *others = (f"s({basis.axis.name}, {_kind(basis)}" for basis in _curves(core))
+    terms = [f"{main})"]
+    if core.formula.by is not None:
+        levels = f"factor({symbol(core.formula.by)})"
+        terms = [levels, f"{main}, by = {levels}, id = 1)"]
+    return [*terms, *(f"{each})" for each in others)]
+
+
+def _mgcv_options(core: FitCore) -> list[str]:
+    about, knots = core.description, []
+    for basis in _curves(core):
+        # mgcv wants B-splines' outer knots spread out, which changes nothing within the domain.
+        (low, high), spare = basis.bounds, basis.degree * (basis.boundary == "free")
+        steps = (high - low) * np.arange(1, spare + 1) / 10
+        places = np.concatenate([low - steps[::-1], basis.breakpoints, high + steps])
+        knots.append(f"{basis.axis.name} = {vector(basis.axis, places)}")
+    options = [f"family = {_MGCV_FAMILIES.get(about.family, about.family)}", 'method = "REML"']
+    options.append(spread("knots = list(", knots, ")", last=""))
+    if isinstance(about.penalty, tuple):
+        options.append(f"sp = c({', '.join(map(repr, about.penalty))})")
+        options.append("control = mgcv::gam.control(scalePenalty = FALSE)")
+    return options
