@@ -30,7 +30,9 @@ SPLINE = sw.Spline(BASIS, np.arange(6.0))
 FIT = sw.fit(X, Y, BASIS)
 NET = sw.fit([X, np.cos(7 * X)], Y, degree=1, n_knots=1)
 ADJUSTED = sw.fit(X, Y, BASIS, covariates={"z": np.cos(7 * X)}, offset=X)
+COUNTS = sw.fit(X, np.arange(N) % 5, family="poisson")
 CURVES = sw.Curves(X, VALUES)
+SAMPLE = sw.Curves(X[::4], VALUES.T)
 FPCA = sw.fpca(CURVES, BASIS, n_components=2)
 
 HOLED = np.where(X > 5, np.nan, X)
@@ -46,7 +48,7 @@ NONSENSE = [
     *(np.inf, 1j, object(), {1, 2}, [[1, 2], [3]], [{}] * N, [10**400] * N),
     *(X + 1j, X * 1e300, np.where(X > 5, np.inf, X)),
 ]
-LABELS = ("ids", "labels", "groups", "cluster")
+LABELS = ("ids", "labels", "groups", "cluster", "by", "strata")
 ODD = [
     *(None, True, -1, 0, 1, 2.5, 10**12, np.nan, "", "x", b"x", pd.NA, pd.NaT),
     *(dt.date(2025, 1, 1), np.timedelta64(1, "D"), {}, {"a": 1}, range(0)),
@@ -114,6 +116,19 @@ CALLS = {
         lambda **options: sw.fit(X, family="poisson", **options),
         {"y": np.arange(N) % 5, "weights": None, "offset": None},
     ),
+    "fit models": (
+        lambda **options: sw.fit(X, Y, n_knots=1, **options),
+        dict.fromkeys(["penalty", "shape", "by", "smooths"])
+        | {"placement": "rows", "chosen": False, "slopes": False},
+    ),
+    "fit survival": (
+        lambda **options: sw.fit(Y, degree=1, family="cox", **options),
+        {"y": X + 1, "event": np.arange(N) % 3 > 0, "strata": None},
+    ),
+    "smooth": (sw.smooth, {"x": X, "y": Y}),
+    "ratio": (COUNTS.ratio, {"x": X, "reference": 5, "level": 0.9}),
+    "band": (FIT.interval, {"x": X, "derivative": 0, "simultaneous": False, "conditional": False}),
+    "segments": (FIT.segments, {"level": 0.9}),
     "predict": (ADJUSTED.predict, NEW_ROWS),
     "interval": (ADJUSTED.interval, {**NEW_ROWS, "level": 0.9, "kind": "prediction"}),
     "standard_error": (NET.standard_error, {"x": [1, 0], "covariates": None}),
@@ -140,8 +155,17 @@ CALLS = {
         | {"validation": 0.4, "split": "curves", "groups": None, "rng": 0},
     ),
     "choose knots": (sw.select_knots(CURVES).choose, {"rule": "relative", "threshold": 0.1}),
-    "project": (sw.project, {"curves": CURVES, "basis": BASIS}),
+    "project": (sw.project, {"curves": CURVES, "basis": BASIS, "penalty": None}),
     "fpca": (sw.fpca, {"curves": CURVES, "basis": BASIS, "n_components": 2}),
+    "outliers": (FPCA.outliers, {"n_components": None, "false_alarms": 0.01}),
+    "regress": (
+        sw.regress,
+        {"curves": SAMPLE, "y": Y, "covariates": None, "groups": None, "n_knots": 0, "folds": 2},
+    ),
+    "compare_groups": (
+        sw.compare_groups,
+        {"curves": SAMPLE, "by": X > 5, "reference": None, "level": 0.9, "permutations": 99},
+    ),
     "synthesize": (FPCA.synthesize, {"scores": [1, 2]}),
     "transform": (FPCA.transform, {"curves": CURVES}),
     "sample": (FPCA.sample, {"n_curves": 2, "rng": 0}),
@@ -186,6 +210,10 @@ def numbers(value):
             parts = [value.added_values, value.train_amse]
         case sw.KnotStability():
             parts = value.knot_values
+        case sw.Calibration():
+            parts = [numbers(value.coefficient_function())]
+        case sw.GroupComparison():
+            parts = [value.p_value]
         case pd.DataFrame():
             parts = [value.select_dtypes("float")]
         case Figure():

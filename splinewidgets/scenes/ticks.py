@@ -133,7 +133,7 @@ def _dates(label: str, low: float, high: float, count: int, axis: Axis) -> Ticks
     )
     # Step by the wall clock, so that ticks stay on round times when the clocks change.
     first, last = start.tz_localize(None), stop.tz_localize(None)
-    times = pd.date_range(_round_start(first, days, frequency), last, freq=frequency)
+    times = pd.date_range(_round_start(first, days, frequency), last, freq=frequency, unit="us")
     times = times[times >= first].tz_localize(start.tz, ambiguous="NaT", nonexistent="NaT").dropna()
     texts = [
         time.strftime("%d %b" if days < 1 and time == time.normalize() else form) for time in times

@@ -59,7 +59,7 @@ def with_text_headers(data: Any) -> pd.DataFrame:
 
 def column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     """The one column, or else the index level, called `name`."""
-    if not pd.api.types.is_hashable(name):
+    if not pd.api.types.is_hashable(name) or (isinstance(name, float) and np.isinf(name)):
         raise TypeError(f"Expected the name of a column, not {shown(name)}")
     if name not in frame.columns:
         if name is not None and name in frame.index.names:
@@ -148,7 +148,10 @@ def as_series(values: Any, name: str) -> pd.Series:
         array = array.astype(str)
     # pandas can neither index nor count half and extended floats.
     dtype = float if array.dtype.char in "eg" else array.dtype.newbyteorder("=")
-    return pd.Series(array.astype(dtype, copy=False), copy=False)
+    try:
+        return pd.Series(array.astype(dtype, copy=False), copy=False)
+    except OverflowError:  # pandas 2 tries every integer as a float.
+        raise ValueError(f"{name} holds a whole number that is too large for a float") from None
 
 
 def is_column(values: object) -> bool:
