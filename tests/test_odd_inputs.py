@@ -157,7 +157,7 @@ CALLS = {
     "choose knots": (sw.select_knots(CURVES).choose, {"rule": "relative", "threshold": 0.1}),
     "project": (sw.project, {"curves": CURVES, "basis": BASIS, "penalty": None}),
     "fpca": (sw.fpca, {"curves": CURVES, "basis": BASIS, "n_components": 2}),
-    "outliers": (FPCA.outliers, {"n_components": None, "false_alarms": 0.01}),
+    "outliers": (sw.fpca(SAMPLE).outliers, {"n_components": None, "false_alarms": 0.01}),
     "regress": (
         sw.regress,
         {"curves": SAMPLE, "y": Y, "covariates": None, "groups": None, "n_knots": 0, "folds": 2},

@@ -12,7 +12,7 @@ from scipy.special import expit
 from splinewidgets.engine.arrays import Bools, Floats, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.inputs.arguments import read_rng, whole_number
+from splinewidgets.engine.inputs.arguments import read_flag, read_rng, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.summary import Summarised
 from splinewidgets.simulate.sizes import check_size
@@ -71,8 +71,7 @@ def repeated_visits(n_subjects: int = 300, *, dropout: bool = True, rng: Any = 0
     <Study subjects: 10, visits: 140>
     """
     count = whole_number(n_subjects, "n_subjects", least=1)
-    if not isinstance(dropout, bool):
-        raise TypeError("dropout must be True or False")
+    dropout = read_flag(dropout, "dropout")
     check_size(5 * count * len(_SCHEDULE))
     random = read_rng(rng)
     age = random.integers(35, 76, count)

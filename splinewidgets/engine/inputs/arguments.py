@@ -36,6 +36,13 @@ def real_number(
     return number
 
 
+def read_flag(value: object, name: str) -> bool:
+    """True or False, and nothing that merely acts like one."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {shown(value)}")
+    return bool(value)
+
+
 def one_of(value: object, name: str, choices: Iterable[_Choice]) -> _Choice:
     """The choice that equals `value`."""
     choices = tuple(choices)

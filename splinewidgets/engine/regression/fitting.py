@@ -9,7 +9,7 @@ import numpy as np
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import TensorBasis
-from splinewidgets.engine.inputs.arguments import one_of
+from splinewidgets.engine.inputs.arguments import one_of, read_flag
 from splinewidgets.engine.inputs.points import per_margin
 from splinewidgets.engine.regression import options
 from splinewidgets.engine.regression.core import FitCore
@@ -150,14 +150,14 @@ def fit(
         _check_no_rivals(basis, given)
     table = _inside(table, basis.margins)
     formula = _formula(table, curves, read_shapes(shape, basis.margins))
-    slopes = options.read_flag(slopes, "slopes")
+    slopes = read_flag(slopes, "slopes")
     model = Model(table.rows, distribution, formula, fitter, slopes, table.index)
     options.check_model(model)
     description = replace(
         _describe(table, model),
         placement=one_of(placement, "placement", PLACEMENTS),
         penalty=options.read_penalty(penalty, len(basis.margins) + len(curves)),
-        chosen=options.read_flag(chosen, "chosen"),
+        chosen=read_flag(chosen, "chosen"),
     )
     estimate = model.estimate(basis.margins, description.penalty)
     result = Fit(FitCore(basis, estimate, description, model))

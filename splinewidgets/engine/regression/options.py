@@ -18,13 +18,6 @@ _SMOOTH_OPTIONS = ("basis", "n_knots", "knots", "degree", "domain", "boundary", 
 _SMOOTH_KNOTS = 3
 
 
-def read_flag(value: object, name: str) -> bool:
-    """True or False, and nothing that merely acts like one."""
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, not {shown(value)}")
-    return bool(value)
-
-
 def read_penalty(penalty: Any, count: int) -> Smoothness:
     """The option `penalty`, for so many margins and smooths. All zeros is no penalty."""
     if penalty is None:
@@ -32,7 +25,11 @@ def read_penalty(penalty: Any, count: int) -> Smoothness:
     if isinstance(penalty, str):
         one_of(penalty, "penalty, unless a number,", ["reml"])
         return "reml"
-    given = list(penalty) if np.ndim(penalty) else [penalty] * count
+    given = (
+        list(penalty)
+        if isinstance(penalty, list | tuple) or np.ndim(penalty)
+        else [penalty] * count
+    )
     if len(given) != count:
         raise ValueError(
             f"penalty has {len(given)} numbers, but the model has {count} margins and smooths"

@@ -12,6 +12,7 @@ from splinewidgets.engine.arrays import Bools, Floats, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.tensor import TensorBasis
+from splinewidgets.engine.inputs.arguments import read_flag
 from splinewidgets.engine.regression import options, reporting
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.hypotheses.wald import HYPOTHESES, shape_tests
@@ -214,7 +215,7 @@ class Fit(Predictions, Summarised):
                 core,
                 lambda fit: combinations.coefficients(fit, fit.term.size + np.arange(count)),
                 level,
-                conditional=conditional or not count,
+                conditional=read_flag(conditional, "conditional") or not count,
             ),
             answer(
                 core, lambda fit: combinations.coefficients(fit, splines), level, conditional=True
@@ -250,7 +251,11 @@ class Fit(Predictions, Summarised):
         True
         """
         core = self._core
-        tests = shape_tests(core.term, core.estimate) if conditional else core.tests
+        tests = (
+            shape_tests(core.term, core.estimate)
+            if read_flag(conditional, "conditional")
+            else core.tests
+        )
         return pd.DataFrame(list(tests), index=pd.Index(list(HYPOTHESES), name="test"))
 
     def segments(self, level: float = 0.95, *, conditional: bool = False) -> pd.DataFrame:
@@ -369,7 +374,7 @@ class Fit(Predictions, Summarised):
         if shape is not _SAME:
             core = core.with_formula(replace(core.formula, shape=read_shapes(shape, basis.margins)))
         if chosen is not _SAME:
-            core = core.described(chosen=options.read_flag(chosen, "chosen"))
+            core = core.described(chosen=read_flag(chosen, "chosen"))
         return Fit(core.refit(basis))
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.inputs.arguments import real_number
+from splinewidgets.engine.inputs.arguments import read_flag, real_number
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.inference.combinations import Combinations
 from splinewidgets.engine.regression.solvers.estimate import Estimate
@@ -37,13 +37,13 @@ def answer(
 
     `noise` gives the SD of a new row, to turn confidence intervals into prediction intervals.
     """
-    support = core if conditional else core.support
+    support = core if read_flag(conditional, "conditional") else core.support
     asked, estimate = question(support), support.estimate
     centres, errors = asked.values(estimate), asked.errors(estimate)
     if noise is not None:
         errors = np.hypot(errors, noise(support))
     spans = critical_value(estimate, level)
-    if simultaneous:
+    if read_flag(simultaneous, "simultaneous"):
         spans = max(spans, _largest_deviation(asked, errors, estimate, level))
     statistics = np.abs(centres) / np.where(errors > 0, errors, np.nan)
     table = pd.DataFrame(

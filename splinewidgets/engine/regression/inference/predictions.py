@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.inputs.arguments import one_of, shown
+from splinewidgets.engine.bases.tensor import derivative_orders
+from splinewidgets.engine.inputs.arguments import one_of, read_flag, shown
 from splinewidgets.engine.inputs.points import read_points
 from splinewidgets.engine.inputs.tables import is_table
 from splinewidgets.engine.regression.core import FitCore
@@ -78,7 +79,7 @@ class Predictions:
         -------
         ndarray or float
         """
-        core = self._core if conditional else self._core.support
+        core = self._core if read_flag(conditional, "conditional") else self._core.support
         if covariates is None and not is_table(x):
             points, shape = read_points(x, core.spline.axes)
             rows = combinations.spline_alone(core, points, extrapolate)
@@ -136,7 +137,8 @@ class Predictions:
            estimate  lower  upper
         0      1.97   1.79   2.15
         """
-        core, is_slope = self._core, bool(np.any(derivative))
+        core = self._core
+        is_slope = any(derivative_orders(derivative, len(core.basis.margins)))
         is_new_row = one_of(kind, "kind", ("confidence", "prediction")) == "prediction"
         if is_new_row and (is_slope or simultaneous):
             raise ValueError("A prediction interval has no derivative and no simultaneous form")
