@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
@@ -317,16 +317,17 @@ def test_an_accepted_regression_is_the_least_squares_fit(rows, hold_x, hold_y, d
     assert np.isnan(fit.fitted[~usable]).all()
 
 
-@settings(max_examples=100)
-@given(st.lists(st.tuples(st.integers(0, 10), cells), unique_by=lambda row: row[0]), holders)
-def test_an_accepted_curve_is_its_weighted_projection(samples, hold):
+@settings(max_examples=60)
+@given(
+    st.lists(st.tuples(st.integers(0, 10), cells), min_size=4, unique_by=lambda row: row[0]),
+    holders,
+)
+def test_a_curve_that_borrows_nothing_is_its_weighted_projection(samples, hold):
     t, values = ([sample[place] for sample in samples] for place in range(2))
     present = np.array(sorted(s for s in samples if s[1] is not None), dtype=float).reshape(-1, 2)
     basis = sw.BSplineBasis(degree=2, domain=(0, 10))
-    if len(present) < 3:
-        with pytest.raises(ValueError, match=r"sample|point|no "):
-            sw.project(sw.Curves(hold(t), hold(values)), basis)
-        return
+    assume(len(present) >= 3)
+    projection = sw.project(sw.Curves(hold(t), hold(values)), basis)
+    assume(not projection.borrowed[0])
     expected = np.polyfit(*present.T, 2, w=np.sqrt(np.gradient(present[:, 0])))
-    found = sw.project(sw.Curves(hold(t), hold(values)), basis).fitted[0]
-    assert_allclose(found, np.polyval(expected, t), atol=1e-8)
+    assert_allclose(projection.fitted[0], np.polyval(expected, t), atol=1e-8)

@@ -10,7 +10,7 @@ import pandas as pd
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.inputs.arguments import shown, shown_column
 from splinewidgets.engine.inputs.axis import Axis, read_coordinate
-from splinewidgets.engine.inputs.labels import read_labels
+from splinewidgets.engine.inputs.labels import level_place, read_labels
 from splinewidgets.engine.inputs.limits import MAX_COVARIATE_COLUMNS, MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.inputs.numbers import read_numbers
 from splinewidgets.engine.inputs.times import is_date
@@ -145,12 +145,6 @@ def _coding(column: CovariateColumn, kept: Bools, reference: Mapping[str, Any]) 
     if len(levels) == 1:
         raise ValueError(f"Covariate {shown(name)} has the one level {shown(levels[0])}; remove it")
     if name in reference:
-        # A level that has no literal, such as a period, can be named by its text.
-        named = levels if reference[name] in levels else list(map(str, levels))
-        if reference[name] not in named:
-            raise ValueError(
-                f"The reference level {shown(reference[name])} is not among those of "
-                f"{shown(name)}: {', '.join(map(shown, levels[:10]))}"
-            )
-        levels.insert(0, levels.pop(named.index(reference[name])))
+        place = level_place(reference[name], levels, f"the levels of {shown(name)}")
+        levels.insert(0, levels.pop(place))
     return Covariate(column.axis, levels=tuple(levels))

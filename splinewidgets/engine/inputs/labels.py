@@ -1,6 +1,7 @@
 """Labels: subject ids and the levels of categorical columns."""
 
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,15 @@ def read_labels(values: Any, name: str, *, known: bool = False) -> tuple[Ints, p
     if not known and series.dtype != "category":
         _refuse_slips(levels, name)
     return np.append(merged, -1)[codes], levels
+
+
+def level_place(wanted: Any, levels: Sequence[Any], among: str) -> int:
+    """Where a level is. One that has no literal, such as a period, can be named by its text."""
+    if pd.api.types.is_hashable(wanted) and wanted is not pd.NA:
+        for named in (list(levels), list(map(str, levels))):
+            if wanted in named:
+                return named.index(wanted)
+    raise ValueError(f"{shown(wanted)} is not among {among}: {', '.join(map(shown, levels[:10]))}")
 
 
 def _refuse_rounded(levels: np.ndarray, name: str) -> None:

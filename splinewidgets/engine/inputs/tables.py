@@ -148,10 +148,10 @@ def as_series(values: Any, name: str) -> pd.Series:
         array = array.astype(str)
     # pandas can neither index nor count half and extended floats.
     dtype = float if array.dtype.char in "eg" else array.dtype.newbyteorder("=")
-    try:
-        return pd.Series(array.astype(dtype, copy=False), copy=False)
-    except OverflowError:  # pandas 2 tries every integer as a float.
-        raise ValueError(f"{name} holds a whole number that is too large for a float") from None
+    has_integers = array.dtype == object and "integer" in pd.api.types.infer_dtype(array)
+    if has_integers and any(isinstance(cell, int) and abs(cell) > 1e308 for cell in array):
+        raise ValueError(f"{name} holds a whole number that is too large for a float")
+    return pd.Series(array.astype(dtype, copy=False), copy=False)
 
 
 def is_column(values: object) -> bool:

@@ -157,7 +157,7 @@ def test_units_and_offsets_change_nothing(power, offset):
         ({"by": np.arange(20.0)}, "cut a number into bands"),
         ({"by": ["a"] * 18 + ["b"] * 2}, "'b' of 'by' has 2 subjects"),
         ({"by": ["a", "A"] * 10}, "differ only in case"),
-        ({"reference": "c"}, "the groups are 'a', 'b'"),
+        ({"reference": "c"}, "not among the groups: 'a', 'b'"),
         ({"level": 95}, "between 0 and 1"),
     ],
 )

@@ -24,7 +24,7 @@ from splinewidgets.engine.inputs.arguments import (
     shown_column,
     whole_number,
 )
-from splinewidgets.engine.inputs.labels import read_labels
+from splinewidgets.engine.inputs.labels import level_place, read_labels
 from splinewidgets.engine.inputs.limits import MAX_RESAMPLES
 from splinewidgets.engine.summary import counted
 
@@ -147,11 +147,7 @@ def _read_levels(labels: pd.Series, reference: Any) -> tuple[Ints, tuple[Any, ..
             f"{what} has {counted(len(levels), 'value')}, but from 2 to {MOST_GROUPS} groups can "
             f"be compared{advice}"
         )
-    if reference is not None and reference not in levels:
-        raise ValueError(
-            f"reference is {shown(reference)}, but the groups are {', '.join(map(shown, levels))}"
-        )
-    first = 0 if reference is None else levels.index(reference)
+    first = 0 if reference is None else level_place(reference, levels, "the groups")
     order = [first, *np.delete(np.arange(len(levels)), first)]
     return np.append(np.argsort(order), -1)[codes], tuple(levels[place] for place in order)
 

@@ -9,7 +9,8 @@ import pandas as pd
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.tensor import derivative_orders
-from splinewidgets.engine.inputs.arguments import one_of, read_flag, shown
+from splinewidgets.engine.inputs.arguments import one_of, read_flag
+from splinewidgets.engine.inputs.labels import level_place
 from splinewidgets.engine.inputs.points import read_points
 from splinewidgets.engine.inputs.tables import is_table
 from splinewidgets.engine.regression.core import FitCore
@@ -272,11 +273,7 @@ class Predictions:
         levels = self._core.formula.levels
         if not levels:
             raise ValueError("The fit has one curve for all rows; for one per group, pass by=")
-        if group not in levels:
-            raise ValueError(
-                f"{shown(group)} is not among the groups: {', '.join(map(shown, levels))}"
-            )
-        return levels.index(group)
+        return level_place(group, levels, "the groups")
 
     def _on_scale(self, eta: Floats, scale: str) -> Floats:
         is_link = one_of(scale, "scale", ("response", "link")) == "link"
