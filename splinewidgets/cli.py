@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from itertools import takewhile
+from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 
@@ -41,14 +41,23 @@ def main(argv: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if argv is None else argv)
     passed_on: list[str] = []
     if words[:1] == ["lab"] and not {"-h", "--help"} & set(words):
-        # Left to argparse, the 9999 of "lab --port 9999" would be taken for the folder.
-        own = list(takewhile(lambda word: not word.startswith("-"), words))
-        words, passed_on = own, words[len(own) :]
+        words, passed_on = _part_lab_words(words)
     arguments = _parser().parse_args(words)
     if arguments.command == "lab":
         _open_lab(arguments.folder, passed_on)
     else:
         _serve_app(arguments.notebook, arguments.port, browser=not arguments.no_browser)
+
+
+def _part_lab_words(words: list[str]) -> tuple[list[str], list[str]]:
+    """Ours, and JupyterLab's. Argparse would take the 9999 of "--port 9999" for the folder."""
+    flags = _host("jupyterlab.labapp").LabApp.flags
+    own: list[str] = []
+    passed_on: list[str] = []
+    for before, word in pairwise(["", *words]):
+        is_value = before.startswith("-") and "=" not in before and before.lstrip("-") not in flags
+        (passed_on if is_value or word.startswith("-") else own).append(word)
+    return own, passed_on
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -57,7 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     lab = commands.add_parser(
         "lab",
         help="copy the notebooks and open JupyterLab on the tour",
-        epilog="Options after the folder, such as --no-browser or --port 9000, go to JupyterLab.",
+        epilog="Other options, such as --no-browser or --port 9000, go to JupyterLab.",
     )
     lab.add_argument(
         "folder",
@@ -103,9 +112,12 @@ def _find_notebook(name: str) -> Path:
         return file.resolve()
     # Only a bare name means the course's: a mistyped path must not serve another file.
     shipped = {notebook.stem: notebook for notebook in shipped_notebooks()}
-    if name not in shipped:
+    if name in shipped:
+        return shipped[name]
+    if file.suffix != ".ipynb":
         sys.exit(f"{name} is not a notebook. Give an .ipynb file, or one of: {', '.join(shipped)}")
-    return shipped[name]
+    advice = f"For the course's own, run: splinewidgets app {file.stem}" * (file.stem in shipped)
+    sys.exit(f"There is no file {file.resolve()}. {advice}".strip())
 
 
 def _host(module: str) -> ModuleType:

@@ -58,7 +58,7 @@ def test_app_serves_a_course_notebook_by_name(launched):
     assert launched[0] == str(cli.shipped_notebooks()[0])
 
 
-@pytest.mark.parametrize("name", ["missing/01_tour.ipynb", ".", "tour"])
+@pytest.mark.parametrize("name", [".", "tour"])
 def test_app_refuses_what_is_not_a_notebook(name, launched):
     with pytest.raises(SystemExit, match="one of: 01_tour"):
         cli.main(["app", name])
@@ -76,3 +76,24 @@ def test_a_missing_host_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "jupyterlab.labapp", None)
     with pytest.raises(SystemExit, match=r"\[lab\]"):
         cli.main(["lab", str(tmp_path)])
+
+
+@pytest.mark.parametrize("name", ["02_bsplines.ipynb", "missing/02_bsplines.ipynb"])
+def test_app_says_that_a_file_is_absent_and_how_to_get_the_courses(
+    name, tmp_path, monkeypatch, launched
+):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match=r"There is no file .*run: splinewidgets app 02_bsplines$"):
+        cli.main(["app", name])
+    assert not launched
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--port", "9000"], ["--port=9000"], ["--no-browser"], ["-y", "--ServerApp.port", "9000"]],
+)
+def test_the_folder_may_follow_the_options(options, tmp_path, monkeypatch, launched):
+    monkeypatch.chdir(tmp_path)
+    cli.main(["lab", *options, "week3"])
+    assert [path.name for path in tmp_path.iterdir()] == ["week3"]
+    assert launched[2:] == options

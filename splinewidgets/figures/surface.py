@@ -53,6 +53,7 @@ def _draw_layer(
     if isinstance(layer, Sheet):
         _draw_sheet(axes, name, points, shaded(points, surface), layer.opacity)
     elif isinstance(layer, Trace):
+        points = np.where(_is_inside(points)[:, None], points, np.nan)
         width = layer.width * style.POINTS_PER_PIXEL
         axes.plot(*points.T, color=colour, linewidth=width, alpha=layer.opacity, zorder=4, gid=name)
     else:
@@ -60,7 +61,7 @@ def _draw_layer(
         if is_net:
             _draw_net_edges(axes, points, colour, _Sight(sheets, surface.view))
         points = points.reshape(-1, 3)
-        points = points[np.isfinite(points).all(axis=1)]
+        points = points[_is_inside(points)]
         hidden = _Sight(sheets, surface.view).hides(points)
         size = layer.size if isinstance(layer, Dots) else 5.0
         look = {"color": colour, "marker": "o", "ms": size * style.POINTS_PER_PIXEL, "mew": 0}
@@ -69,13 +70,20 @@ def _draw_layer(
             axes.plot(*points[hidden].T, ls="", alpha=_HIDDEN_OPACITY, zorder=3, **look)
 
 
+def _is_inside(points: Floats) -> Bools:
+    """Which points are in the box. Matplotlib clips nothing to it."""
+    return np.all(np.abs(points - 0.5) <= 0.5 + 1e-9, axis=-1)
+
+
 def _draw_sheet(axes: Axes3D, name: str, grid: Floats, rgb: np.ndarray, opacity: float) -> None:
     def corners(values: np.ndarray) -> np.ndarray:
         around = [values[:-1, :-1], values[1:, :-1], values[1:, 1:], values[:-1, 1:]]
         return np.stack(around, axis=2).reshape(-1, 4, 3)
 
     cells = corners(grid)
-    whole = np.isfinite(cells).all(axis=(1, 2))
+    # A cell that reaches out of the box ends at its wall.
+    whole = np.isfinite(cells).all(axis=(1, 2)) & _is_inside(cells).any(axis=1)
+    cells = cells.clip(0, 1)
     if whole.any():
         faces = corners(rgb)[whole].mean(axis=1) / 255
         # Edges in the colour of their faces close the seams that antialiasing leaves.
@@ -114,7 +122,7 @@ def _draw_net_edges(axes: Axes3D, net: Floats, colour: str, sight: _Sight) -> No
     # An edge can pass through the sheet, so it is judged in short pieces.
     cuts = np.linspace(starts, stops, int(np.clip(3000 // max(len(starts), 1), 2, 12)), axis=1)
     pieces = np.stack([cuts[:, :-1], cuts[:, 1:]], axis=2).reshape(-1, 2, 3)
-    pieces = pieces[np.isfinite(pieces).all(axis=(1, 2))]
+    pieces = pieces[_is_inside(pieces).all(axis=1)]
     hidden = sight.hides(pieces.mean(axis=1))
     for chosen, opacity in ((hidden, _HIDDEN_OPACITY), (~hidden, 1.0)):
         if chosen.any():

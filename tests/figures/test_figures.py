@@ -8,11 +8,24 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 from matplotlib.text import Text
+from scipy import ndimage
 
 import splinewidgets as sw
 from splinewidgets import figures
 from splinewidgets.scenes.palette import BLUE, channels
-from splinewidgets.views import Band, Bars, Chart, Heatmap, Scale, Sheet, Spans
+from splinewidgets.views import (
+    Band,
+    Bars,
+    Chart,
+    Dots,
+    Heatmap,
+    Net,
+    Scale,
+    Sheet,
+    Spans,
+    Surface,
+    Trace,
+)
 
 MARKUP = r'<img src=x> "a" $b$ $\broken{$'
 X = np.linspace(0, 10, 60)
@@ -119,3 +132,30 @@ def test_a_figure_needs_neither_pyplot_nor_widgets():
         "print([name for name in ('matplotlib.pyplot', 'ipywidgets') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("kind", ["spline", "fit", "net", "path"])
+def test_the_control_polygon_is_drawn_only_on_request(kind):
+    def drawn(**options):
+        return {artist.get_gid() for artist in sw.plot(VALUES[kind](), **options).findobj()}
+
+    assert "spline" in drawn()
+    assert not {"polygon", "net"} & drawn()
+    assert {"polygon", "net"} & drawn(show=["spline", "polygon"])
+
+
+def test_nothing_is_drawn_outside_a_surfaces_box():
+    unit, sites = Scale("x", 0, 1), np.linspace(0, 1, 5)
+    heights = np.full((5, 5), 0.5)
+    heights[2, 2], heights[0, 0] = 3, -2
+    layers = {
+        "sheet": Sheet(sites, sites, heights),
+        "net": Net(sites, sites, heights),
+        "dots": Dots([0.5, 1.6], [0.5, 0.5], [1.8, 0.5], size=9),
+        "trace": Trace(sites, 0.5, heights[2]),
+    }
+    box = {str(z): Sheet([0, 1], [0, 1], np.full((2, 2), z)) for z in np.linspace(0, 1, 9)}
+    ours, filled = (pixels(sw.plot(Surface(unit, unit, unit, each))) for each in (layers, box))
+    is_coloured, is_box = np.ptp(ours, axis=-1) > 40, np.ptp(filled, axis=-1) > 20
+    assert is_coloured.sum() > 1000
+    assert not (is_coloured & ~ndimage.binary_dilation(is_box, iterations=8)).any()

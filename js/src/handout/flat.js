@@ -36,6 +36,7 @@ export function flat(box, parts, stage) {
     const [width, height] = room.map((side) => (plane.square ? Math.min(...room) : side));
     const lengths = { ...plane.insets, "spare-x": room[0] - width, "spare-y": room[1] - height };
     for (const name in lengths) box.style.setProperty(`--sw-plot-${name}`, `${lengths[name]}px`);
+    box.classList.toggle("sw-staggered", plane.staggered);
     const at = (/** @type {number} */ x, /** @type {number} */ y) => ({
       x: left + x * width,
       y: top + (1 - y) * height,
@@ -84,7 +85,7 @@ function guides(across, up, grid, at) {
   return [
     svg("path", { class: "sw-walls", d: lines.join("") }),
     svg("path", { class: "sw-spines", d: `M${origin.x},${far.y}V${origin.y}H${far.x}` }),
-    ...xs.map((x, n) => svg("text", { x, y: origin.y + 12 }, across.texts[n])),
+    ...xs.map((x, n) => svg("text", { x, y: origin.y + 12, class: "sw-level" }, across.texts[n])),
     ...ys.map((y, n) => svg("text", { x: origin.x - 7, y, class: "sw-upright" }, up.texts[n])),
     svg("text", { ...name, x: middle.x, y: origin.y + 28 }, across.label),
     svg("text", { ...name, transform: `translate(7,${middle.y}) rotate(-90)` }, up.label),

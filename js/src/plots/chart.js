@@ -86,6 +86,7 @@ function render({ model, el, signal }) {
     const spare = model.get("manner").square ? width - height : 0;
     const lengths = { ...insets, "spare-x": Math.max(spare, 0), "spare-y": Math.max(-spare, 0) };
     for (const name in lengths) box?.style.setProperty(`--sw-plot-${name}`, `${lengths[name]}px`);
+    box?.classList.toggle("sw-staggered", Boolean(model.get("manner").staggered));
     // The canvas covers the grid, unless it would cover labels too.
     holder.style.zIndex = model.get("manner").labelled ? "" : "1";
   };

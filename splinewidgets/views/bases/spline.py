@@ -11,6 +11,7 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.editing import bspline_margins, on_bsplines, section
 from splinewidgets.engine.bases.fourier import FourierBasis
 from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.scenes.palette import SERIES
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import (
@@ -30,16 +31,20 @@ from splinewidgets.views.bases.control import polygon_vertices, sheet_grid
 from splinewidgets.views.bases.lines import check_drawable, domain_scale, grid, knot_rules, sample
 
 
-def spline_scenes(spline: Spline) -> dict[str, Scene]:
-    """A curve and its polygon, or a surface and its net with any further margins held midway."""
+def spline_scenes(spline: Spline, *, show: Collection[str] = ("spline",)) -> dict[str, Scene]:
+    """A curve, or a surface with any further margins held midway; on request, its "polygon"."""
+    listed = [show] if isinstance(show, str) else show
+    show = [one_of(part, "show", ("spline", "polygon")) for part in listed]
     if isinstance(spline.basis, FourierBasis):
         return {"spline": series_chart(spline), "coefficients": coefficients_chart(spline)}
     spline = on_bsplines(spline)
     margins = bspline_margins(spline)
     if len(margins) == 1:
-        return {"spline": polygon_chart(spline)}
+        return {"spline": polygon_chart(spline, show)}
     held = {place: float(np.mean(margins[place].bounds)) for place in range(2, len(margins))}
-    return {"spline": replace(net_surface(section(spline, held)), title=held_text(spline, held))}
+    return {
+        "spline": replace(net_surface(section(spline, held), show), title=held_text(spline, held))
+    }
 
 
 def held_text(spline: Spline, held: Mapping[int, float]) -> str:

@@ -68,11 +68,10 @@ def fit_scenes(
 
 
 def usual_parts(fit: Fit, scale: str) -> list[str]:
-    """What a figure shows unasked. One of ratios, groups or terms is meant for a paper."""
+    """What a figure shows unasked. It is meant for a paper, so the control polygon is left out."""
     formula, is_curve = fit._core.formula, len(fit.margins) == 1
     is_grouped = is_curve and formula.by is not None
-    is_plain = formula.shape or not (scale == "ratio" or is_grouped or formula.smooths)
-    parts = [part for part in PARTS if is_plain or part != "polygon"]
+    parts = [part for part in PARTS if part != "polygon"]
     extras = {"tests": scale == "ratio", "difference": is_grouped, "terms": formula.smooths}
     return parts + [part for part, applies in extras.items() if applies]
 
@@ -82,7 +81,7 @@ def smooth_scenes(
 ) -> dict[str, Scene]:
     """As `fit_scenes`, without the fine basis. "density" adds where a curve's knots belong."""
     usual = usual_parts(smooth, reading.read_scale(smooth, options.get("scale")))
-    usual = [part for part in usual if part not in ("polygon", "knots")]
+    usual = [part for part in usual if part != "knots"]
     parts = [*usual, "density"] if show is None else _listed(show)
     scenes = fit_scenes(smooth, show=[part for part in parts if part != "density"], **options)
     if "density" in parts and smooth._core.density is not None:

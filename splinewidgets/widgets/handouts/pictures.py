@@ -23,7 +23,7 @@ from splinewidgets.widgets.layout import INSETS
 from splinewidgets.widgets.plots.paintings import painting, scale_states
 from splinewidgets.widgets.plots.plot import header_state, packed, themed, tick_state
 from splinewidgets.widgets.plots.surface import colour_bar
-from splinewidgets.widgets.plots.texts import label_state
+from splinewidgets.widgets.plots.texts import has_long_names, label_state
 
 #: The page picks the most ticks that it has room for.
 _TICK_COUNTS = (3, 5, 8)
@@ -46,7 +46,9 @@ def picture(scene: Scene) -> dict[str, Any]:
         drawn = [_flat_layer(layer, scene) for layer in layers.values()]
         ticks = [[tick_state(scale, n) for n in _TICK_COUNTS] for scale in (scene.x, scene.y)]
         plane = {"ticks": ticks, "grid": scene.grid, "square": scene.square, "insets": INSETS}
-        setting = {"plane": plane | {"scales": scale_states(scene)}}
+        setting = {
+            "plane": plane | {"scales": scale_states(scene), "staggered": has_long_names(scene.x)}
+        }
     return setting | {
         "header": header_state(replace(scene, layers=layers)),
         "layers": [

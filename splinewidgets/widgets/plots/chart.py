@@ -16,7 +16,7 @@ from splinewidgets.widgets.part import assign
 from splinewidgets.widgets.plots.paintings import Painting, painting, scale_states
 from splinewidgets.widgets.plots.picking import Pick, is_draggable, pick
 from splinewidgets.widgets.plots.plot import Companion, Phase, Plot, Pointer, header_state, held
-from splinewidgets.widgets.plots.texts import graduate, label_state
+from splinewidgets.widgets.plots.texts import graduate, has_long_names, label_state
 from splinewidgets.widgets.zoom import WHOLE, Zoomable
 
 _LABEL_STYLE = {
@@ -31,7 +31,7 @@ class _ChartCompanion(Companion):
     _esm = bundle("plots/chart.js")
     cursor = traitlets.Unicode().tag(sync=True)
     insets = traitlets.Dict(default_value=INSETS).tag(sync=True)
-    # Whether the chart is "square", "labelled", "pickable" and "zoomable".
+    # Whether the chart is "square", "labelled", "pickable", "staggered" and "zoomable".
     manner = traitlets.Dict().tag(sync=True)
     scales = traitlets.Dict(None, allow_none=True).tag(sync=True)
     window = traitlets.Any(WHOLE).tag(sync=True)
@@ -136,6 +136,7 @@ class ChartPlot(Plot, Zoomable):
                 "square": chart.square,
                 "labelled": bool(texts),
                 "pickable": any(getattr(each, "pickable", False) for each in chart.layers.values()),
+                "staggered": has_long_names(chart.x),
                 "zoomable": chart.x.axis is not None and not chart.square,
             }
             self._companion.show(scales=scale_states(chart), window=self._window(whole.x))

@@ -19,6 +19,7 @@ Painting = dict[str, Any]
 _MANY_LINES = 12
 _MANY_VERTICES = 5000
 _MANY_POINTS = 100
+_UNREAD = ("control", "warning")  # A polygon is not a value, and a warning repeats one.
 _VISIBLE_DIGITS_ACROSS, _VISIBLE_DIGITS_UP = 4, 3
 
 
@@ -74,7 +75,7 @@ def _reading(layer: Layer, chart: Chart) -> str:
     if isinstance(layer, Band):
         return layer.label or "Band"
     is_curve = isinstance(layer, Lines) and len(np.atleast_2d(layer.y)) == 1
-    return (layer.label or chart.y.label) if is_curve and layer.roles() != ["control"] else ""
+    return (layer.label or chart.y.label) if is_curve and layer.roles()[0] not in _UNREAD else ""
 
 
 def _are_many(lines: Floats) -> bool:

@@ -46,3 +46,8 @@ def graduate(axis: bqplot.Axis, scale: Scale, count: int) -> None:
     axis.tick_labels = {key: axis.tick_labels[key] for key in on_screen} | texts
     values = np.array(list(texts), dtype=float)
     assign(axis, {"label": marks.label, "tick_values": values, "num_ticks": None if texts else 0})
+
+
+def has_long_names(scale: Scale) -> bool:
+    """Whether a narrow chart must set the names along this scale on two lines."""
+    return not scale.label and sum(len(name) for _, name in scale.names or ()) > 22

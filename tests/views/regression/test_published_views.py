@@ -84,10 +84,13 @@ def test_groups_are_overlaid_above_their_difference():
 def test_the_polygon_is_marked_where_a_shape_binds():
     x = np.arange(5.0).repeat(2)
     fit = sw.fit(x, np.repeat([0, 2, 1, 3, 4], 2), knots=[1, 2, 3], degree=1, shape="increasing")
-    held = scenes(fit)["fit"].layers["binding"]
+    held = scenes(fit, show=["polygon"])["fit"].layers["binding"]
     assert_allclose([held.x[0], held.y[0]], [[1, 2], [1.5, 1.5]])
     assert len(held.x) == 1
-    assert "binding" not in scenes(sw.fit(x, x, degree=1, shape="increasing"))["fit"].layers
+    assert (
+        "binding"
+        not in scenes(sw.fit(x, x, degree=1, shape="increasing"), show=["polygon"])["fit"].layers
+    )
 
 
 @pytest.mark.parametrize(

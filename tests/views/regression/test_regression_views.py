@@ -116,7 +116,9 @@ def test_an_empty_corner_is_a_hole():
 
 
 def test_any_two_margins_in_either_order_with_a_slice(solid):
-    scenes = sw.views.scenes(solid, margins=(2, 0), at={0: 0.25, 1: 0.8})
+    scenes = sw.views.scenes(
+        solid, margins=(2, 0), at={0: 0.25, 1: 0.8}, show=["spline", "polygon", "slice"]
+    )
     sheet, trace = (scenes["surface"].layers[name] for name in ("spline", "slice"))
     np.testing.assert_allclose(sheet.z, sheet.y + 1.28 * sheet.x[:, None], atol=1e-10)
     np.testing.assert_allclose(trace.z, 0.25 + 1.28 * trace.x)
@@ -151,7 +153,7 @@ def test_the_derivative_of_a_slice(solid):
 def test_offsets_and_tiny_scales_give_the_same_picture(shift, factor, lift):
     x, y = wave()
     plain, moved = (
-        sw.views.scenes(sw.fit(*data, n_knots=4))["fit"]
+        sw.views.scenes(sw.fit(*data, n_knots=4), show=["data", "polygon"])["fit"]
         for data in ((x, y), (x * factor + shift, y + lift))
     )
     for name in ("data", "polygon"):

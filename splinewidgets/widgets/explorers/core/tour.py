@@ -74,7 +74,7 @@ class Tour:
             try:
                 for caption, snapshot in stops:
                     explorer._shown = snapshot
-                    explorer._draw(dragging=False)
+                    explorer._draw(dragging=True)  # The axes hold still, as they do in a scrub.
                     scenes = dict(explorer._scenes())
                     slides.append(Slide(caption, scenes, explorer._facts(), explorer._notes()))
             finally:
