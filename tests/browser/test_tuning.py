@@ -131,7 +131,7 @@ def test_keep_in_cell_then_a_headless_run(tab):
     written = []
     for dx in (-40, 15):
         knots = tuned(tab, output, dx)
-        expect(state).to_have_text("Not in the cell")
+        expect(state).to_have_text("Keep in cell")
         button(output, "Keep in cell").click()
         expect(state).to_have_text("In the cell")
         written += sources(tab)
@@ -146,7 +146,7 @@ def test_keep_in_cell_then_a_headless_run(tab):
 
     tab.page.locator(".jp-Cell .cm-content").first.click()
     tab.page.keyboard.press("Control+z")
-    expect(state).to_have_text("Not in the cell")
+    expect(state).to_have_text("Keep in cell")
     assert sources(tab) == written[:1]
     tab.page.keyboard.press("Control+Shift+z")
     expect(state).to_have_text("In the cell")

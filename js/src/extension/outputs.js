@@ -2,7 +2,7 @@
 
 /** @import { Tuning } from "../session/host.js" */
 
-/** @typedef {{id: string, part: string, kind: string, key: string, tuning?: Tuning}} Mark */
+/** @typedef {Tuning & {id: string, part: string, kind: string, isTuned: boolean}} Mark */
 
 /** @param {any} cell @returns {(Mark | undefined)[]} */
 function marks({ outputs }) {

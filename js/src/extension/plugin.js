@@ -78,7 +78,7 @@ function attend({ context }, links) {
       // Running a cell clears its outputs at once, ahead of news of the last edit.
       const [id, place = 0] = homes.get(mark.id) ?? [];
       const home = cells().find((cell) => cell.id === id);
-      if (!isShown && home && mark.tuning) remember(home, mark, place);
+      if (!isShown && home && mark.isTuned) remember(home, mark, place);
     }
     if (mark.part === "record") survey();
   });

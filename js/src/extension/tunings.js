@@ -46,11 +46,11 @@ export function earlier(cell, { id, kind }, place) {
  * @param {number} place
  */
 export function remember(cell, mark, place) {
-  const { id, kind, tuning } = mark;
+  const { id, kind, key, summary, settings, isTuned } = mark;
   const stored = read(cell);
   const isOwn = (/** @type {Entry} */ entry) => entry.id === id && entry.place === place;
-  if (stored.find(isOwn)?.key === tuning?.key) return;
-  const own = tuning ? [{ ...tuning, id, kind, place }] : [];
+  if (stored.find(isOwn)?.key === (isTuned ? key : undefined)) return;
+  const own = isTuned ? [{ id, kind, place, key, summary, settings }] : [];
   const others = stored.filter((entry) => entry.place !== place || entry.kind !== kind);
   write(cell, [...own, ...earlier(cell, mark, place).slice(0, MOST_PER_PLACE), ...others]);
 }

@@ -44,7 +44,9 @@ export function keepingButtons({ model, el, signal }, ask, resting) {
     if (answer?.below) link.writeBelow(answer.below);
     else if (answer && link.read()?.source === before?.source) link.write(answer.source);
   });
-  const state = make("span", { className: "sw-in-cell", role: "status" });
+  keep.classList.add("sw-keep");
+  const caption = /** @type {HTMLElement} */ (keep.lastElementChild);
+  caption.classList.add("sw-in-cell");
 
   const whenListChanged = whenChanged();
   let hasBeenRestored = false;
@@ -65,7 +67,7 @@ export function keepingButtons({ model, el, signal }, ask, resting) {
 
     const isKept = !cell || isInCell(standing, cell);
     revise(keep, { hidden: !cell, title: isKept ? HINTS.kept : HINTS.keep });
-    revise(state, { textContent: cell ? (isKept ? "In the cell" : "Not in the cell") : "" });
+    revise(caption, { textContent: isKept ? "In the cell" : "Keep in cell" });
     keep.classList.toggle("sw-unkept", !isKept);
     enable(keep, !isKept);
   }
@@ -82,7 +84,7 @@ export function keepingButtons({ model, el, signal }, ask, resting) {
   }
 
   follow(model, refresh);
-  return { first: [restore, menu], last: [keep, state] };
+  return { first: [restore, menu], last: [keep] };
 }
 
 /**

@@ -5,6 +5,8 @@ import { isOffline } from "./asking.js";
 // Drawing the saved picture holds up the kernel, so it waits for a pause in the work.
 const REST_MS = { pointerInside: 2500, pointerOutside: 300 };
 const POLL_MS = 30;
+// After this long an answer is taken for lost, or it would hold up every later save.
+const PATIENCE_MS = 60_000;
 
 /** Asks the kernel to redraw the saved picture, once it is out of date and the user has paused. */
 export class Resting {
@@ -62,7 +64,8 @@ export class Resting {
   async flush() {
     await this.settled();
     if (this.#isStale) {
-      this.#drawing = this.#ask("rest", { lost: this.#isLost });
+      const late = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS));
+      this.#drawing = Promise.race([this.#ask("rest", { lost: this.#isLost }), late]);
       this.#isStale = this.#isLost = false;
     }
     if (!isOffline(this.#el)) await this.#drawing;

@@ -46,6 +46,19 @@ class Call:
         is_overruled = any(keyword.arg in _OVERRULING for keyword in self.node.keywords)
         return not (is_starred or is_overruled) and _runs_once(self.tree, self.node)
 
+    def arguments(self, roles: list[str], scope: Mapping[str, object]) -> dict[str, ast.expr]:
+        """The arguments by name: of this call, or of the one in it that made what it explores."""
+        node = self.node
+        while node.args and isinstance(inner := node.args[0], ast.Call):
+            maker = _named(inner.func, scope)
+            if not inspect.isfunction(maker) or "splinewidgets.engine" not in maker.__module__:
+                break
+            node, roles = inner, list(inspect.signature(maker).parameters)
+        keywords = {each.arg: each.value for each in node.keywords if each.arg}
+        if any(isinstance(argument, ast.Starred) for argument in node.args):
+            return keywords
+        return dict(zip(roles, node.args, strict=False)) | keywords
+
     def having(self, tuning: Tuning) -> str:
         """The call with the tuning in it."""
         return self._laid_out(self.source, self.node, tuning) if tuning.options else self.text

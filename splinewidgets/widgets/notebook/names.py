@@ -41,11 +41,12 @@ class Names:
 
     def note(self, call: Call, roles: list[str], scope: Scope) -> None:
         """Remember a call's arguments. `roles` names the positional ones."""
-        keywords = [node for node in ast.walk(call.node) if isinstance(node, ast.keyword)]
-        given = {each.arg: each.value for each in reversed(keywords) if each.arg}
-        for role, node in (given | dict(zip(roles, call.node.args, strict=False))).items():
-            if _is_repeatable(node, scope):
-                self._written[role] = node, _identities(node, scope), self._holds(role, node, scope)
+        for role, node in call.arguments(roles, scope).items():
+            is_checkable = self._holds(role, node, scope)
+            # `fpca` also takes a projection in place of curves.
+            is_other = role == "curves" and not is_checkable and isinstance(node, ast.Name)
+            if _is_repeatable(node, scope) and not is_other:
+                self._written[role] = node, _identities(node, scope), is_checkable
 
     def find(self, role: str, scope: Scope) -> str | None:
         """An expression for an input, or None if the data have no name."""
@@ -117,7 +118,7 @@ def _identities(node: ast.expr, scope: Scope) -> dict[str, int]:
 def _is_repeatable(node: ast.expr, scope: Scope) -> bool:
     """Whether an expression gives the same again: it draws nothing, and calls only libraries."""
     for part in ast.walk(node):
-        if isinstance(part, ast.Starred | ast.NamedExpr | ast.Await):
+        if isinstance(part, ast.NamedExpr | ast.Await):
             return False
         if isinstance(part, ast.Name) and isinstance(scope.get(part.id), _STATEFUL):
             return False

@@ -28,6 +28,8 @@ def copied(cells):
         ("e = sw.explore(lon, np.sqrt(height**2), n_knots=1)", "np.sqrt(height ** 2)"),
         ("fit = sw.fit(lon, height, cluster=block)\ne = sw.explore(fit)", "cluster=block"),
         (f"def f(t):\n    return sw.explore({COLUMNS}, data=t)\ne = f(andes)", "data=andes"),
+        ("e = sw.explore(sw.reduce_knots(sw.fit(lon, abs(height), n_knots=1)))", "abs(height)"),
+        ("e = sw.explore(sw.fpca(sw.project(spectra[:4], basis)))", "fpca(spectra[:4],"),
         ("e = sw.explore(spectra)", "project(spectra,"),
         ("e = sw.explore(sw.fpca(spectra, basis))", "fpca(spectra,"),
         ("p = sw.project(spectra, basis); del spectra\ne = sw.explore(p)", "project(p.curves,"),

@@ -8,7 +8,7 @@ OPEN = 'e = sw.explore("longitude", "elevation", data=andes, n_knots=2); display
 def test_the_record_follows_each_step_and_the_picture_when_the_user_rests(cells):
     live, picture, record = cells.run(OPEN)[:3]
     assert "application/vnd.jupyter.widget-view+json" in live.data
-    assert "tuning" not in record.metadata["splinewidgets"]
+    assert not record.metadata["splinewidgets"]["isTuned"]
     explorer = cells.names["e"]
     with capture_output() as captured:
         explorer.update(knots=[-70.25])
@@ -37,7 +37,7 @@ def test_the_record_holds_the_figures_the_table_and_the_code_as_text(cells):
 def test_what_the_cell_itself_sets_is_no_tuning(cells):
     *_, record = cells.run(f"{OPEN}; e.update(degree=1)")
     assert "degree=1" in record.data["text/plain"]
-    assert "tuning" not in record.metadata["splinewidgets"]
+    assert not record.metadata["splinewidgets"]["isTuned"]
 
 
 def test_the_fpca_page_is_what_is_saved_while_it_is_open(cells):

@@ -25,6 +25,7 @@ from splinewidgets.widgets.explorers.core.progress import opening_progress
 from splinewidgets.widgets.explorers.core.runner import Runner, Stopped, Work
 from splinewidgets.widgets.explorers.core.settings import in_units, settings_of, values_in
 from splinewidgets.widgets.explorers.core.tour import Step, Tour, scrubbed
+from splinewidgets.widgets.explorers.core.underway import Underway, new_looks
 from splinewidgets.widgets.frontend import close_tree
 from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
 from splinewidgets.widgets.notebook.names import named, scope_of
@@ -38,22 +39,6 @@ if TYPE_CHECKING:
 
 P = TypeVar("P", bound="DataclassInstance")
 R = TypeVar("R")
-
-
-@dataclass
-class _Underway(Generic[P, R]):
-    """What an explorer keeps in mind while work for the browser goes on."""
-
-    name: str = ""
-    #: The parameters of an edit that has yet to be shown, and whether it ends its gesture.
-    awaited: P | None = None
-    final: bool = True
-    #: Edits that came during one move of a drag, to be computed next: `awaited` and `final`.
-    queued: tuple[P, bool] | None = None
-    #: Where an animation comes to rest if it is stopped.
-    rest: Snapshot[P, R] | None = None
-    #: Display parameters that have been set since the work began.
-    looks: dict[str, Any] = field(default_factory=dict)
 
 
 class Explorer(Generic[P, R]):
@@ -82,7 +67,7 @@ class Explorer(Generic[P, R]):
         self._history = History(self._shown)
         self._worker = threading.local()
         self._runner = Runner(lambda name, share: self.status.show(task=name, progress=share))
-        self._underway: _Underway[P, R] = _Underway()
+        self._underway: Underway[P, R] = Underway()
         self._closed = self._drawing = self._touring = False
         self._notice = ""
         self._observers: list[Callable[[Any], object]] = []
@@ -370,7 +355,7 @@ class Explorer(Generic[P, R]):
                 return
             self._forget_notice()
             self._keeper.is_by_hand = True
-            underway, old = self._underway, self._latest()
+            underway, old = self._underway, self._underway.latest(self._shown)
             try:
                 parameters = change(old)
             except Exception as error:
@@ -380,7 +365,7 @@ class Explorer(Generic[P, R]):
                 return
             if not underway.final:
                 underway.queued = parameters, final
-            elif self.busy and (looks := self._new_looks(old, parameters)) is not None:
+            elif (looks := self._new_looks(old, parameters)) is not None:
                 self._restyle(looks, final)
             else:
                 self._start_edit(parameters, final)
@@ -389,7 +374,8 @@ class Explorer(Generic[P, R]):
         """Take a change from Python, as `_edit` takes one from the browser."""
         with TURN:
             self._forget_notice()
-            if self.busy and self._new_looks(old := self._latest(), change(old)) is not None:
+            old = self._underway.latest(self._shown)
+            if self.busy and self._new_looks(old, change(old)) is not None:
                 self.wait()
             self._settle()
             self._apply(change(self.parameters))
@@ -404,7 +390,7 @@ class Explorer(Generic[P, R]):
         with TURN:
             self._forget_notice()
             self._keeper.is_by_hand = True
-            self._launch(_Underway(name), work, deliver)
+            self._launch(Underway(name), work, deliver)
 
     def _run(self, name: str, work: Work[Any], deliver: Callable[[Any], None]) -> None:
         """Do work for a call from Python, as one step. Interrupting the kernel stops it."""
@@ -423,8 +409,7 @@ class Explorer(Generic[P, R]):
         self, snapshot: Snapshot[P, R], dragging: bool = False, rest: Snapshot[P, R] | None = None
     ) -> None:
         """Put a snapshot on screen. A frame of an animation says where that will come to `rest`."""
-        if looks := self._underway.looks:
-            snapshot = Snapshot(replace(snapshot.parameters, **looks), snapshot.outcome)
+        snapshot = self._underway.restyled(snapshot)
         with uninterrupted():
             before, self._shown = self._shown, snapshot
             try:
@@ -452,24 +437,12 @@ class Explorer(Generic[P, R]):
         """What is on screen or, for work on a thread, what was when it began."""
         return getattr(self._worker, "snapshot", self._shown)
 
-    def _latest(self) -> P:
-        """What the next edit builds on, so that one that overtakes slow work loses nothing."""
-        underway = self._underway
-        if underway.queued:
-            return underway.queued[0]
-        heading = underway.awaited or (underway.rest or self._shown).parameters
-        return replace(heading, **underway.looks) if underway.looks else heading
-
     def _new_looks(self, old: P, new: P) -> dict[str, Any] | None:
-        """The display parameters that differ, or None if others do too."""
-        looks = {name: getattr(new, name) for name in self._display_only(new)}
-        if replace(old, **looks) != new:
-            return None
-        return {name: value for name, value in looks.items() if value != getattr(old, name)}
+        return new_looks(old, new, self._display_only(new)) if self.busy else None
 
     def _restyle(self, looks: Mapping[str, Any], final: bool) -> None:
         """Change the display, as a step of its own, while work goes on."""
-        underway, present = self._underway, self._history.present
+        underway = self._underway
         before, underway.looks = underway.looks, {**underway.looks, **looks}
         try:
             self._show(self._shown, not final or bool(underway.rest), underway.rest)
@@ -477,8 +450,7 @@ class Explorer(Generic[P, R]):
             underway.looks = before
             self._report(error)
         if final:
-            restyled = replace(present.parameters, **underway.looks)
-            self._history.record(Snapshot(restyled, present.outcome))
+            self._history.record(underway.restyled(self._history.present))
             self._mark_step()
 
     def _computing(self, parameters: P, progress: Progress) -> Iterator[Snapshot[P, R]]:
@@ -493,13 +465,13 @@ class Explorer(Generic[P, R]):
 
     def _start_edit(self, parameters: P, final: bool) -> None:
         self._launch(
-            _Underway("Computing", parameters, final),
+            Underway("Computing", parameters, final),
             partial(self._computing, parameters),
             partial(self._show, dragging=not final),
         )
 
     def _launch(
-        self, underway: _Underway[P, R], work: Work[Any], deliver: Callable[[Any], None]
+        self, underway: Underway[P, R], work: Work[Any], deliver: Callable[[Any], None]
     ) -> None:
         self.stop()
         self._underway, start, caller = underway, self._shown, threading.current_thread()
@@ -533,7 +505,7 @@ class Explorer(Generic[P, R]):
             if self._underway.rest:
                 self._show(self._underway.rest)
         finally:
-            self._underway = _Underway()
+            self._underway = Underway()
 
     def _forget_notice(self) -> None:
         if self._shown is self._history.present:  # It outlasts the drag that caused it.

@@ -14,7 +14,7 @@ from splinewidgets import figures
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.saving.files import dumps, loads
 from splinewidgets.widgets.controls import ModelTable
-from splinewidgets.widgets.explorers.core.source import literal
+from splinewidgets.widgets.explorers.core.source import literal, on_one_line
 from splinewidgets.widgets.frontend import tree
 from splinewidgets.widgets.notebook.calls import Call, Tuning, call_source, find_call, with_imports
 from splinewidgets.widgets.notebook.names import Names, named, scope_of
@@ -104,10 +104,14 @@ class Keeper:
         """Catch up with a cell, which may have changed the explorer or renamed its data."""
         if self._explorer._closed or not self._explorer.widget.cells:
             return
+        variables = _variables()
+        found = {role: self.names.find(role, variables) for role in self._found}
         if self._is_new and not self.is_by_hand:
             self._take_as_given()
-        self._is_new = False
-        self._code()
+        # An unnamed explorer may have been given a name, for the cell below to use.
+        if self._is_new or found != self._found or (self._is_shown and not self._call):
+            self._is_new, self._found = False, found
+            self.publish()
         self.rest_if_stale()
 
     # The buttons.
@@ -214,12 +218,16 @@ class Keeper:
             for table in tree(explorer.widget)
             if isinstance(table, ModelTable) and table.rows
         ]
-        arguments = ", ".join(f"{name}={text}" for name, text in tuning.options.items())
-        about: dict[str, Any] = {"kind": explorer.kind, "key": key}
-        if tuning.options:
-            summary = ", ".join(f"{label} {text}" for label, text in facts[:4])
-            about["tuning"] = {"key": key, "summary": summary, "settings": dumps(explorer.settings)}
-        return Record(facts, notes, tables, " ".join(arguments.split()), code), about
+        options = tuning.options.items()
+        arguments = ", ".join(f"{name}={text}" for name, text in options if name != "pins")
+        about = {
+            "kind": explorer.kind,
+            "key": key,
+            "isTuned": bool(options),
+            "summary": ", ".join(f"{label} {text}" for label, text in facts[:4]),
+            "settings": dumps(explorer.settings),
+        }
+        return Record(facts, notes, tables, on_one_line(arguments), code), about
 
 
 def _variables() -> Mapping[str, Any]:

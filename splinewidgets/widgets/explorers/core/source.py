@@ -1,5 +1,6 @@
 """The literals and line breaks of exported code."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -32,6 +33,12 @@ def packed(opening: str, items: Iterable[str], closing: str, last: str = ",") ->
         else:
             lines.append(item)
     return spread(opening, lines, closing, last)
+
+
+def on_one_line(source: str) -> str:
+    """Source that `spread` or `packed` has broken, joined again."""
+    joined = re.sub(r",\n *(?=[\]})])|(?<=[\[{(])\n *", "", source)
+    return re.sub(r"\n *", " ", joined)
 
 
 def literal(value: Any) -> str:
