@@ -81,7 +81,7 @@ def test_the_kept_cell_and_the_restored_tuning_give_what_was_on_screen(cells, na
 
     cells.run(source)
     assert on_screen(cells.names["e"]) != on_screen(tuned)
-    settings = record.metadata["splinewidgets"]["tuning"]["settings"]
+    settings = record.metadata["splinewidgets"]["settings"]
     cells.press(cells.names["e"], "restore", settings=settings)
     assert on_screen(cells.names["e"]) == on_screen(tuned)
 
