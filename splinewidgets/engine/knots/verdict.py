@@ -6,31 +6,39 @@ import numpy as np
 
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.solvers.estimate import Estimate
 
 #: The degrees of freedom that choosing a knot's place spends, beside that of its coefficient. In
 #: simulations the fitted values' covariance with the noise gave 0.2 to 0.7 for a reduction, and 1.7
 #: to 2.3 for a free search.
 FIXED, REDUCED, SEARCHED = 0.0, 1.0, 2.0
 
-_misfits: WeakKeyDictionary[FitCore, float] = WeakKeyDictionary()
+# By the fit's estimate and the smooth's. Each reads all the rows, and drags ask again and again.
+_misfits: WeakKeyDictionary[Estimate, WeakKeyDictionary[Estimate, float]] = WeakKeyDictionary()
 
 
-def charged_aic(fit: Fit, price: float) -> float:
+def charged_aic(fit: Fit, price: float, judge: Fit | None = None) -> float:
     """The AIC with `price` more degrees of freedom for each knot.
 
     In a net a knot brings a row of coefficients, but still has one place. A penalty holds back
-    the same share of the price as of the coefficients.
+    the same share of the price as of the coefficients. The smooth of `judge`, by default the
+    fit itself, says what the noise is like.
     """
     places = sum(len(margin.knot_values) for margin in fit.margins) * fit.edf / max(fit.rank, 1)
-    if fit._core not in _misfits:
-        _misfits[fit._core] = _misfit(fit._core)
-    return _misfits[fit._core] + 2 * (fit.edf + fit._core.estimate.n_variances + price * places)
+    smooth, known = (
+        (judge or fit)._core.smooth,
+        _misfits.setdefault(fit._core.estimate, WeakKeyDictionary()),
+    )
+    if smooth.estimate not in known:
+        known[smooth.estimate] = _misfit(fit._core, smooth)
+    return known[smooth.estimate] + 2 * (fit.edf + fit._core.estimate.n_variances + price * places)
 
 
-def _misfit(core: FitCore) -> float:
+def _misfit(core: FitCore, smooth: FitCore) -> float:
     """−2·loglik in the noise that the smooth found, or else knots would be paid for chasing it."""
-    smooth, rows = core.smooth, core.require_model().rows
-    if smooth.noise is None or not core.description.is_least_squares:
+    rows = core.require_model().rows
+    is_alike = smooth.basis.margins[0].axis == core.basis.margins[0].axis
+    if smooth.noise is None or not (is_alike and core.description.is_least_squares):
         return -2 * core.estimate.loglik / max(smooth.estimate.dispersion or 1.0, 1.0)
     variances = np.exp(2 * smooth.noise.at(rows.x)) / rows.weights_or_ones
     squares = (rows.y - core.linear_predictor(rows)) ** 2

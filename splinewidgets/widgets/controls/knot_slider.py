@@ -68,7 +68,7 @@ class KnotSlider(Control, Zoomable):
         A bar over each knot, on a log scale. `highlighted` is the index of the next to go.
     protected : tuple of float
         Knots drawn as fixed, which the user may toggle if `protectable`.
-    stability : tuple of float
+    density, stability : tuple of float
         Heights in equal bins over the domain, drawn as a strip below.
     max_repeats : int
         How many knots may stack. `magnetic` makes them stack without Shift.
@@ -91,6 +91,7 @@ class KnotSlider(Control, Zoomable):
     protected = _Numbers()
     influence = _Numbers()
     stability = _Numbers()
+    density = _Numbers()
     influence_name = traitlets.Unicode("influence").tag(sync=True)
     highlighted = traitlets.CInt(None, allow_none=True).tag(sync=True)
     max_repeats = traitlets.CInt(MAX_DEGREE + 1).tag(sync=True)

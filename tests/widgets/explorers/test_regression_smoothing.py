@@ -84,3 +84,13 @@ def test_optimised_knots_win_on_a_kink_but_not_on_noise(explore):
     assert "smooth" in flat.model_panel.plot.scene.layers
     kinked = explore(X, y=5 * np.abs(X - 7.3) + NOISE, n_knots=1, degree=1)
     assert kinked.compare()["Charged AIC"].drop("Smooth").idxmin() == "Optimised"
+
+
+def test_the_density_under_the_slider_peaks_at_a_kink(explore):
+    x = X**2 / 10  # The smooth's places are then uneven.
+    explorer = explore(x, y=np.abs(x - 7) + NOISE / 10, knots=[2])
+    density = np.array(explorer.model_panel.sliders[0].density)
+    assert 10 * density.argmax() / len(density) == pytest.approx(7, abs=0.3)
+    assert density.sum() == pytest.approx(
+        sw.smooth(x, np.abs(x - 7) + NOISE / 10).knot_density.sum()
+    )

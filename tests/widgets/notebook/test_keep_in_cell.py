@@ -22,6 +22,10 @@ CASES = {
         f"sw.explore({ANDES}, step=4)",
         "e.update(knots=[-72, -70, -66], keep=[-70], show=['data']); e.reduce('rss')",
     ),
+    "penalty": (
+        f"sw.explore({ANDES}, n_knots=4)",
+        "e.update(penalty='reml', placement='even'); e.pin(); e.update(penalty=0.02)",
+    ),
     "looks": (f"sw.explore({ANDES})", "e.update(show=['residuals'], metric='bic')"),
     "fit": (f"sw.explore(sw.fit({ANDES}, n_knots=3))", "e.update(knots=[-70], degree=1)"),
     "net": (

@@ -12,6 +12,7 @@ import { placed } from "../../shared/zoom.js";
  * @property {string} influence_name
  * @property {number | null} highlighted
  * @property {number[]} stability
+ * @property {number[]} density
  * @property {string} hint
  * @property {[number, number]} _shares
  * @property {string} label

@@ -16,6 +16,11 @@ import { Thumbs } from "./thumbs.js";
 const HINT = "Click to add a knot. Drag to move one; hold Shift to stack it on another.";
 const KEY = "Bars show what each knot is worth. The hollow red knot is the next to go.";
 
+const STRIPS = {
+  stability: "Where the knots fall when the data are resampled",
+  density: "Where knots belong: how often the models behind the band have one here",
+};
+
 /** The slider's elements: a thumb and an influence bar per knot, a strip, and a small editor. */
 export class KnotPicture {
   width = 600;
@@ -23,7 +28,7 @@ export class KnotPicture {
   #bars = new Bars();
   #label = make("div", { className: "sw-label" });
   #ghost = make("div", { className: "sw-ghost" });
-  #strip = make("div", { className: "sw-strip", role: "img", ariaLabel: "Knot stability" });
+  #strip = make("div", { className: "sw-strip", role: "img" });
   #ruler = make("div", { className: "sw-ruler", ariaHidden: "true" });
   #whenRulerChanged = whenChanged();
   #problem = make("div", { className: "sw-problem", role: "alert" });
@@ -183,9 +188,10 @@ export class KnotPicture {
     this.#drawThumbs();
     this.#bars.draw(this.#editor, this.width, this.thumbWidth);
     this.#drawBubble();
-    const stability = this.#model.get("stability");
-    this.#whenStripChanged([stability, window, this.#editor.view.span], () =>
-      this.#drawStrip(stability),
+    const kind = this.#model.get("stability").length ? "stability" : "density";
+    const heights = this.#model.get(kind);
+    this.#whenStripChanged([heights, kind, window, this.#editor.view.span], () =>
+      this.#drawStrip(heights, kind),
     );
     const ticks = this.#model.get("_ticks");
     this.#whenRulerChanged(ticks, () =>
@@ -221,12 +227,17 @@ export class KnotPicture {
     revise(this.#lock, { hidden: !this.#model.get("protectable"), ariaPressed: String(knot.kept) });
   }
 
-  /** @param {number[]} density Equal bins along the axis. */
-  #drawStrip(density) {
+  /**
+   * @param {number[]} density Equal bins along the axis.
+   * @param {keyof typeof STRIPS} kind
+   */
+  #drawStrip(density, kind) {
     const [start, stop] = this.#editor.window;
     const most = Math.max(...density) || 1;
     this.#strip.hidden = !density.length;
-    this.#strip.title = "Where the knots fall when the data are resampled";
+    this.#strip.ariaLabel = `Knot ${kind}`;
+    this.#strip.dataset.kind = kind;
+    this.#strip.title = STRIPS[kind];
     this.#strip.replaceChildren(
       ...(this.#editor.view.span < 0 ? density.toReversed() : density).map((height, index) => {
         const bin = make("i");

@@ -22,7 +22,10 @@ def judged(
     greedy = [each.model.basis for each in listed if each.name == GREEDY]
     return {
         name: rows.get(name, {})
-        | {"edf": fit.edf, CHARGED: charged_aic(fit, _price(fit, greedy) * (name in rows))}
+        | {
+            "edf": fit.edf,
+            CHARGED: charged_aic(fit, _price(fit, greedy) * (name in rows), listed[0].model),
+        }
         for name, fit, _ in listed
     }
 

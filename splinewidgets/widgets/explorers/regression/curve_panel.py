@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from ipywidgets import Widget
 
+from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scene import Chart, Scene
 from splinewidgets.views.regression.models.contrasts import difference_chart
@@ -32,6 +33,7 @@ from splinewidgets.widgets.plots import ChartPlot, Pointer
 
 _SCORE_NAMES = {"influence": "influence", "rss": "rise in RSS"}
 _EXTRA_HEIGHT = 130
+_DENSITY_BINS = 160
 _REFERENCE_STEPS = 150
 _LAYER_HINTS = {
     "data": "The rows that were fitted",
@@ -109,10 +111,13 @@ class CurvePanel:
             dragging=is_light,
             versus=parameters.versus,
         )
-        self.plot.show(chart, hold=is_light)
+        self.plot.show(self._trimmed(chart), hold=is_light)
         self.reading.show(parameters, fit)
         self._show_extras(self._extra_charts(parameters, outcome.fit), dragging)
         self._show_knots(parameters, outcome)
+        if not dragging:
+            found, slider = outcome.fit._core.smooth.density, self.sliders[0]
+            slider.density = () if found is None else _binned(*found, slider.bounds)
 
     def scenes(self) -> dict[str, Scene]:
         """What the plots now show."""
@@ -129,6 +134,9 @@ class CurvePanel:
             low, high = slider.bounds
             number = slider.axis.rounded(pointer.x, (high - low) / _REFERENCE_STEPS)
             slider.edit(min(max(number, low), high), final=pointer.phase == "end")
+
+    def _trimmed(self, chart: Chart) -> Chart:
+        return chart
 
     def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
         return (*parameters.show, "spline", "knots")
@@ -173,3 +181,10 @@ class CurvePanel:
                 influence_name=_SCORE_NAMES[parameters.criterion],
                 highlighted=weakest[1] + outer if weakest and weakest[0] == place else None,
             )
+
+
+def _binned(places: Floats, chances: Floats, bounds: tuple[float, float]) -> Floats:
+    """The chances of a knot in equal bins, though their places are unevenly spaced."""
+    ends = np.concatenate([places[:1], (places[1:] + places[:-1]) / 2, places[-1:]])
+    edges = np.linspace(*bounds, _DENSITY_BINS + 1)
+    return np.diff(np.interp(edges, ends, np.append(0.0, np.cumsum(chances))))

@@ -195,10 +195,13 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     ) -> Outcome:
         first = self._terms.base(parameters)
         if previous is None:
-            return compute(first, first, parameters, self._given, progress)
-        shown = previous.outcome
-        outcome = compute(first, shown.fit, parameters, shown.reduction, progress)
-        return replace(outcome, note=lost_protection(shown, outcome))
+            outcome = compute(first, first, parameters, self._given, progress)
+        else:
+            shown = previous.outcome
+            outcome = compute(first, shown.fit, parameters, shown.reduction, progress)
+            outcome = replace(outcome, note=lost_protection(shown, outcome))
+        _ = outcome.fit._core.smooth, outcome.weakest  # These can be slow, and drawing cannot stop.
+        return outcome
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         fit = self.result

@@ -8,7 +8,7 @@ from typing import Any
 from ipywidgets import Widget
 
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.scenes.scene import Scene
+from splinewidgets.scenes.scene import Chart, Scene
 from splinewidgets.views.regression.models.reading import holding
 from splinewidgets.widgets.controls import (
     Choice,
@@ -106,6 +106,14 @@ class NetPanel(CurvePanel):
             return {"contours": self.flat.scene, **super().scenes()}
         assert self.surface.scene is not None
         return {"surface": replace(self.surface.scene, view=self.surface.view), **super().scenes()}
+
+    def _trimmed(self, chart: Chart) -> Chart:
+        """The slice has no room for the keys that the surface and the table give, or need none."""
+        layers = {
+            name: layer if name in ("data", "gaps") else replace(layer, label="")
+            for name, layer in chart.layers.items()
+        }
+        return replace(chart, layers=layers)
 
     def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
         return (

@@ -101,7 +101,6 @@ def compute(
         layout = Layout.under(parameters, parameters.knots)
         step = reduction.step_of(layout)
         fit = refitted(shown, layout) if step is None else reduction.path[step]
-    _ = fit._core.smooth  # Slow the first time, and so not left to the drawing.
     return Outcome(
         fit, step, suggested, reduction, replace(reduction.path.rule, keep=parameters.keep)
     )
