@@ -57,7 +57,8 @@ def outlines(layer: Stroked | Filled, chart: Chart) -> tuple[Floats, Floats]:
     """x and y with a row per line, or per polygon of a filled layer."""
     across, up = (chart.x.low, chart.x.high), (chart.y.low, chart.y.high)
     if isinstance(layer, Lines):
-        x, y = _broken(*aligned(layer.x, np.atleast_2d(np.asarray(layer.y, dtype=float))), chart)
+        x, y = aligned(layer.x, np.atleast_2d(np.asarray(layer.y, dtype=float)))
+        x, y = _broken(x, y, chart)
     elif isinstance(layer, Rules):
         at = np.reshape(layer.at, (-1, 1))
         x, y = aligned(across, at) if layer.horizontal else aligned(at, up)

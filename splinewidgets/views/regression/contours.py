@@ -18,7 +18,7 @@ def contour_layers(across: Scale, up: Scale, z: Floats, heights: Scale) -> dict[
     marks = ticks(heights, _LEVELS)
     u, v = (np.linspace(0, 1, size) for size in z.shape)
     tracer = contour_generator(u, v, z.T, line_type="ChunkCombinedNan")
-    lines, texts = [np.full((1, 2), np.nan)], []
+    lines, texts = [np.full((1, 2), np.nan)], list[str]()
     spots = np.empty((0, 2))
     for level, text in zip(marks.positions, marks.texts, strict=True):
         if (line := tracer.lines(level)[0][0]) is not None:

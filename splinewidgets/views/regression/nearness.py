@@ -41,7 +41,7 @@ class Nearness:
             empty[tuple(self._cells(place, self._rows.x[:, place]) for place in pair)] = False
             # The usual spaces between a few scattered rows, or the lines of a grid, are not gaps.
             steps = [np.diff(np.flatnonzero(~empty.all(axis=axis))) for axis in (0, 1)]
-            mesh = np.hypot(*(each.mean() if each.size else _CELLS for each in steps))
+            mesh = float(np.linalg.norm([each.mean() if each.size else _CELLS for each in steps]))
             reach = max(_LEAST_REACH * _CELLS, 1.3 * _CELLS / np.sqrt(np.sum(~empty)), 0.7 * mesh)
             self._maps[pair] = distance_transform_edt(empty) <= reach
         return self._maps[pair]

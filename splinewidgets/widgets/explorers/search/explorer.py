@@ -55,7 +55,7 @@ class KnotSearchExplorer(Explorer[P, R]):
 
     #: The parameters that `_model` reads. A pin holds these.
     _defining: ClassVar[tuple[str, ...]]
-    _instead_of_knots = ("n_knots", "step", "placement")
+    _instead_of_knots: ClassVar[tuple[str, ...]] = ("n_knots", "step", "placement")
 
     def __init__(self, parameters: P, pins: Mapping[str, Any] | None = None) -> None:
         self._pinned_model = lru_cache(4 * len(PIN_ROLES))(
@@ -304,7 +304,7 @@ class KnotSearchExplorer(Explorer[P, R]):
             OPTIMISED: knotted(best).knots,
         }
         pins = forms(self.parameters) | {
-            name: knots and self._form(self._placed(self.parameters, knots))
+            name: self._form(self._placed(self.parameters, knots)) if knots else None
             for name, knots in rivals.items()
         }
         yield self._computed(self._compared(with_pins(self.parameters, pins)), progress)
