@@ -19,12 +19,13 @@ UNKNOWN_ZONE = "UTC+00:00"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _WEEKDAY = r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 _DAY = r"\d\d?(st|nd|rd|th)?"
+_CLOCK = r"(\d\d?(:\d\d(:\d\d(\.\d+)?)?)?|\d{4}|\d{6})(\s*[AP]M)?"
 _OFFSET = r"\s*(Z|UTC|GMT|[+-]\d\d(:?\d\d){0,2})"
 # Only forms in which the day and the month cannot change places.
 _DATE = re.compile(
     rf"\d{{4}}-\d\d|(\d{{4}}[-/.](0?[1-9]|1[0-2])[-/.]\d\d?|({_WEEKDAY},? )?"
     rf"({_DAY}[-/ ]?{_MONTH}|{_MONTH}[-/ ]{_DAY}),?[-/ ]?\d{{4}})"
-    rf"((T|,?\s+)\d[\d:.]*(\s*[AP]M)?(?P<offset>{_OFFSET})?)?",
+    rf"((T|,?\s+){_CLOCK}(?P<offset>{_OFFSET})?)?",
     re.IGNORECASE,
 )
 # As pandas writes them to a file.

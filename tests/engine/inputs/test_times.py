@@ -74,6 +74,11 @@ def test_a_day_and_a_month_that_could_change_places_are_refused(x):
         sw.fit(x, np.arange(20))
 
 
+def test_a_clock_with_a_point_is_not_guessed():
+    with pytest.raises(ValueError, match="to_datetime"):
+        sw.fit(DAYS.strftime("%Y-%m-%d 12.30"), np.arange(20))
+
+
 def test_dates_as_text_are_no_levels_but_months_are():
     x, y = np.random.default_rng(0).random((2, 20))
     days = sw.fit(x, y, covariates=np.resize(["3 Jan 2024", "4 Jan 2024", "9 Feb 2024"], 20))
