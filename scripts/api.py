@@ -55,7 +55,10 @@ _TABLES = ("Parameters", "Attributes")
 #: What has no docstring of its own.
 _ALIASES = {"sw.Fitter": "The type of [your own fitter](regression.md#your-own-fitter)."}
 #: Properties that serve the package itself.
-_PLUMBING = {"domain_text", "ends", "endless", "greville_values", "has_constants", "seams", "ties"}
+_PLUMBING = {
+    *("domain_text", "ends", "endless", "greville_values", "has_constants", "seams", "ties"),
+    *("outcome", "shrinkage"),
+}
 
 
 def public() -> dict[str, Any]:
@@ -90,7 +93,7 @@ def parameters(value: Any) -> list[inspect.Parameter]:
 
 
 def members(kind: type) -> dict[str, Any]:
-    """The properties, and the methods meant for users: those with numpydoc sections."""
+    """The properties and methods that are meant for users."""
     found = {}
     for owner in reversed(kind.__mro__):
         if owner.__module__.startswith("splinewidgets"):
@@ -99,9 +102,16 @@ def members(kind: type) -> dict[str, Any]:
         name: member
         for name, member in found.items()
         if name == "__call__" or not (name.startswith("_") or name in _PLUMBING)
-        if isinstance(member, property | cached_property)
-        or (inspect.isroutine(member) and len(sections(member)) > 1)
+        if isinstance(member, property | cached_property) or _is_for_users(member)
     }
+
+
+def _is_for_users(method: Any) -> bool:
+    """Whether a method of ours has numpydoc sections, or takes and returns nothing."""
+    if not inspect.isroutine(method) or not method.__module__.startswith("splinewidgets"):
+        return False
+    is_command = not parameters(method) and inspect.signature(method).return_annotation is None
+    return len(sections(method)) > 1 or (is_command and bool(method.__doc__))
 
 
 def is_called(value: Any) -> bool:

@@ -59,10 +59,19 @@ _FLAT_POINTS = 110
 
 
 class FitViews:
-    """Draws any fit to the rows of `first`, and keeps what does not change between them.
+    """Draws any fit to the same rows, and keeps what does not change between them.
 
-    In each picture `show` names "smooth" or some of `PARTS`, and `at` has a number per margin,
-    of which those not drawn are used. While `dragging`, no work grows with the rows.
+    Parameters
+    ----------
+    first : Fit
+        The fit whose rows are drawn.
+
+    Examples
+    --------
+    >>> import splinewidgets as sw
+    >>> fit = sw.fit("longitude", "elevation", data=sw.datasets.andes(), n_knots=4)
+    >>> FitViews(fit).curve(fit).x.label
+    'longitude'
     """
 
     def __init__(self, first: Fit) -> None:
@@ -82,7 +91,29 @@ class FitViews:
         at: Sequence[float] | None = None,
         dragging: bool = False,
     ) -> Chart:
-        """The spline along one margin with its polygon, and the `pinned` fits."""
+        """The spline along one margin with its polygon, and the `pinned` fits.
+
+        Parameters
+        ----------
+        fit : Fit
+            The fit to draw.
+        pinned : list of (str, Fit, role)
+            Fits to compare with, each with its name and colour.
+        margin : int
+            The margin along which to draw.
+        show : collection of str
+            Any of "data", "band", "spline", "polygon", "knots", "slice" and "smooth".
+        scale : {"response", "link"}
+            The scale of the heights.
+        at : list of float, optional
+            A number per margin, at which those that are not drawn are held.
+        dragging : bool
+            Whether to leave out all work that grows with the rows.
+
+        Returns
+        -------
+        Chart
+        """
         basis, held = fit.margins[margin], held_margins(fit, [margin], at)
         across = scale_of(fit, margin)
 
@@ -140,7 +171,27 @@ class FitViews:
         scale: str = "response",
         dragging: bool = False,
     ) -> Surface:
-        """The spline over two margins with its net, and the slice along the first of them."""
+        """The spline over two margins with its net, and the slice along the first of them.
+
+        Parameters
+        ----------
+        fit : Fit
+            The fit to draw.
+        margins : pair of int
+            The margins over which to draw.
+        show : collection of str
+            Any of "data", "band", "spline", "polygon", "knots", "slice" and "smooth".
+        scale : {"response", "link"}
+            The scale of the heights.
+        at : list of float, optional
+            A number per margin, at which those that are not drawn are held.
+        dragging : bool
+            Whether to leave out all work that grows with the rows.
+
+        Returns
+        -------
+        Surface
+        """
         held = held_margins(fit, margins, at)
         bases = [fit.margins[place] for place in margins]
 

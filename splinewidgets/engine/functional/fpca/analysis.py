@@ -75,6 +75,7 @@ class FPCA(Summarised):
 
     @property
     def basis(self) -> Basis:
+        """The basis of the mean and the components."""
         return self.projection.basis
 
     @property
@@ -89,6 +90,7 @@ class FPCA(Summarised):
 
     @property
     def n_components(self) -> int:
+        """How many components are kept."""
         return len(self.eigenvalues)
 
     @property
