@@ -11,7 +11,12 @@ PARTS: dict[str, Record] = {}
 
 
 def _regression_from_1(values: dict[str, Any]) -> None:
-    values.update(penalty=None, placement="distinct")
+    model = values["model"]
+    form = {"penalty": None, "boundary": model["boundary"].split(", "), "shape": []}
+    # Other domains are known only as text, and `restore` checks that the explorer has them.
+    if set(model["domain"].split(", ")) == {"the range of x"}:
+        form["domain"] = [None] * len(values["degree"])
+    values.update(form, placement="distinct")
     values["pins"] = [
         [
             name,
@@ -19,7 +24,7 @@ def _regression_from_1(values: dict[str, Any]) -> None:
                 ["degree", degrees],
                 ["knots", knots],
                 ["keep", [[] for _ in knots]],
-                ["penalty", None],
+                *map(list, form.items()),
             ],
         ]
         for name, degrees, knots in values["pins"]

@@ -86,10 +86,16 @@ def conditions(fit: Fit, held: Mapping[int, float]) -> str:
     axes = [margin.axis for margin in fit.margins]
     texts = [f"{axes[place].name} = {axes[place].format(at)}" for place, at in held.items()]
     chosen = dict(fit._core.formula.held)
+    spans = {basis.axis.name: float(np.ptp(basis.bounds)) for basis in fit._core.formula.smooths}
     for each in fit._core.description.covariates:
         value = chosen.get(each.name, each.mean)
-        if each.axis.kind == "number" and each.name not in chosen:
-            value = float(f"{value:.4g}")
+        if each.name not in chosen:
+            is_number = each.axis.kind == "number"
+            value = (
+                float(f"{value:.4g}")
+                if is_number
+                else each.axis.rounded(value, spans.get(each.name, 0) / 500)
+            )
         text = each.levels[int(value)] if each.levels else each.axis.format(value)
         texts.append(f"{each.name} = {text}")
     texts += ["offset = 0"] * fit._core.description.has_offset

@@ -163,7 +163,7 @@ def test_lme4_gives_the_same_random_effects(tmp_path):
 
 def test_a_hazard_model_reads_as_a_paper_would_write_it():
     fit = sw.fit("x", "count", data=DATA, knots=[5], covariates=["u"], **NATURAL | COX)
-    assert "".join(r_script(fit).split()).startswith(
+    assert "".join(r_script(fit).partition("\n")[2].split()).startswith(
         "library(survival)fit<-coxph(Surv(count,ill)~"
         "splines::ns(x,knots=c(5.0),Boundary.knots=c(2.0,8.0))+u,data=data)"
     )

@@ -129,7 +129,9 @@ class ModelViews(FitViews):
             if "spline" in show:
                 layers["spline"] = line
                 if "band" in show and fit.chosen:
-                    layers["leaving"] = leaving(contrast.x, np.asarray(line.y), band, up)
+                    outside = leaving(contrast.x, np.asarray(line.y), band, up)
+                    # A paper's figure needs no key to what is not there.
+                    layers |= {} if np.isnan(outside.y).all() else {"leaving": outside}
             charts.append(Chart(across, up, layers | {"reference": rule}, grid=False))
         return charts
 

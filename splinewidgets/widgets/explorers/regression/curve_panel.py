@@ -32,7 +32,7 @@ from splinewidgets.widgets.explorers.search.explorer import Pinned
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
 _SCORE_NAMES = {"influence": "influence", "rss": "rise in RSS"}
-_EXTRA_HEIGHT = 130
+_EXTRA_HEIGHT, _DIFFERENCE_HEIGHT = 130, 200
 _DENSITY_BINS = 160
 _REFERENCE_STEPS = 150
 _LAYER_HINTS = {
@@ -156,7 +156,8 @@ class CurvePanel:
     def _show_extras(self, charts: dict[str, Chart], dragging: bool) -> None:
         for name, chart in charts.items():
             if name not in self._extras:  # Few ask for them, and a plot is slow to start.
-                self._extras[name] = ChartPlot(chart, height=_EXTRA_HEIGHT)
+                height = _DIFFERENCE_HEIGHT if name == "difference" else _EXTRA_HEIGHT
+                self._extras[name] = ChartPlot(chart, height=height)
                 self._below.children = list(self._extras.values())
             self._extras[name].show(chart, hold=dragging)
         for name, plot in self._extras.items():

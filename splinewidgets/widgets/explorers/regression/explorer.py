@@ -319,14 +319,17 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return scenes | {"path": self.path_panel.plot.scene}
 
     def _scripts(self) -> Mapping[str, str]:
-        return {"Python": scripts.fit_script(self.result), "R": r_script(self.result)}
+        python = scripts.fit_script(self.result)
+        if self.parameters.scale == "ratio":
+            python += scripts.ratio_figure(self.result, self.parameters.versus)
+        return {"Python": python, "R": r_script(self.result)}
 
     def _facts(self) -> Mapping[str, str]:
-        fit = self.result
+        fit, has_outer = self.result, self.parameters.boundary == ("natural",)
         facts = {
-            "Knots": knot_counts_text(fit.margins),
-            "Coefficients": f"{fit.basis.n_basis:,}",
-            **({"edf": f"{fit.edf:.1f}"} if fit.edf != fit.rank or fit.penalty else {}),
+            "Knots": knot_counts_text(fit.margins) + " and 2 outer" * has_outer,
+            "Coefficients": f"{fit._core.term.size:,}",
+            **({"edf": f"{fit.edf:.1f}"} if fit.penalty or self.parameters.shape else {}),
             **{label: short_number(value) for label, value in knotted(fit).scores().items()},
             "Rows": f"{fit.n_rows:,}",
         }

@@ -65,7 +65,8 @@ def r_script(fit: Fit) -> str:
     if len(formula) > 72 or "\n" in formula:
         formula = f"{response} ~\n  " + " +\n".join(terms).replace("\n", "\n  ")
     lacking = _lacking(core, in_mgcv)
-    lines = ["library(survival)"] * core.family.is_survival
+    lines = ["# Put your table in data."] * bool(about.arguments.columns)
+    lines += ["library(survival)"] * core.family.is_survival
     lines += [f"# R has no match for {what}, so this model leaves it out." for what in lacking]
     lines += [*_cautions(core), f"fit <- {call(function, formula, *options)}"]
     if not lacking and not in_mgcv and math.isfinite(fit.loglik):

@@ -24,6 +24,12 @@ def fit_script(fit: Fit) -> str:
     return f"{imports}import splinewidgets as sw\n\nresult = {call}\n"
 
 
+def ratio_figure(fit: Fit, versus: float | None) -> str:
+    """A comment with the call that draws the ratio curve alone, as for a paper."""
+    option = 'scale="ratio"' if versus is None else f"versus={fit.margins[0].axis.literal(versus)}"
+    return f"# The figure: sw.plot(result, {option})\n"
+
+
 def _model_options(fit: Fit) -> dict[str, str]:
     described, options = fit._core.description, {}
     if levels := {each.name: each.levels[0] for each in described.covariates if each.levels}:
