@@ -33,6 +33,12 @@ def find_chromium() -> None:
         run(TOOLS / "playwright", "install", "chromium")
 
 
+def find_firefox() -> None:
+    """On Linux, Firefox draws WebGL only on a screen, which may be a virtual one."""
+    if not (any(map(shutil.which, ("firefox-esr", "firefox"))) and shutil.which("Xvfb")):
+        install_from_debian("firefox-esr", "xvfb", "libegl1", "libgl1-mesa-dri")
+
+
 def find_npm() -> str:
     if not shutil.which("npm"):
         install_from_debian("npm")
@@ -82,6 +88,7 @@ def check_lowest_versions(options: list[str]) -> None:
 
 def check_everything(options: list[str]) -> None:
     find_chromium()
+    find_firefox()
     find_r()
     npm = find_npm()
     with ThreadPoolExecutor() as pool:

@@ -192,24 +192,30 @@ class Notebook(Tab):
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
 
 
+def new_notebook(server, cells):
+    """Write a notebook of these code cells, and give its file and its address."""
+    name = f"n{uuid.uuid4().hex[:8]}"
+    file = server.root / f"{name}.ipynb"
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    code = [nbformat.v4.new_code_cell(source) for source in cells]
+    nbformat.write(nbformat.v4.new_notebook(cells=code, metadata={"kernelspec": kernel}), file)
+    return file, f"{server.url}{_PATHS[server.host].format(name=name)}?token={server.token}"
+
+
 @contextmanager
 def visit(browser, server, cells=("",), **context_options):
     """Open a new notebook of these code cells, and fail at the end if the page had errors.
 
     Voilà runs the cells and gives a `Tab`; the other hosts run nothing and give a `Notebook`.
     """
-    name = f"n{uuid.uuid4().hex[:8]}"
-    file = server.root / f"{name}.ipynb"
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    code = [nbformat.v4.new_code_cell(source) for source in cells]
-    nbformat.write(nbformat.v4.new_notebook(cells=code, metadata={"kernelspec": kernel}), file)
+    file, address = new_notebook(server, cells)
     options = {
         "viewport": {"width": 1366, "height": 768},
         "permissions": ["clipboard-read", "clipboard-write"],
     }
     with browser.new_context(**options | context_options) as context:
         tab = (Tab if server.host == "voila" else Notebook)(context.new_page(), file)
-        tab.page.goto(f"{server.url}{_PATHS[server.host].format(name=name)}?token={server.token}")
+        tab.page.goto(address)
         if isinstance(tab, Notebook):
             tab._wait_for_kernel()
         if server.host == "lab":
