@@ -10,7 +10,16 @@ from pathlib import Path
 
 from benchmarks.harness import MissingDataError, Table
 
-SUITES = ("regression", "functional", "calibration", "splinets", "browser", "out_of_core", "knots")
+SUITES = (
+    "regression",
+    "survival",
+    "functional",
+    "calibration",
+    "splinets",
+    "browser",
+    "out_of_core",
+    "knots",
+)
 MANUAL = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 MARKER = "<!-- The benchmark command writes everything below. -->"
 
