@@ -11,8 +11,8 @@ import pandas as pd
 from splinewidgets.engine.arrays import Floats, Ints, frozen
 from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.functional.storage import reading
-from splinewidgets.engine.functional.storage.blocks import Block, is_shared
-from splinewidgets.engine.functional.storage.grids import joined_sums
+from splinewidgets.engine.functional.storage.blocks import Block
+from splinewidgets.engine.functional.storage.grids import is_shared, joined_sums, strays
 from splinewidgets.engine.functional.storage.store import Store
 from splinewidgets.engine.functional.storage.streams import Stream
 from splinewidgets.engine.inputs import layouts
@@ -297,7 +297,7 @@ class Curves(_Contents, Summarised):
     def mean(self) -> Floats:
         """At each `t`, the mean of the curves that have a sample there.
 
-        If the curves have grids of their own, each counts wherever it has samples on both sides,
+        Where the curves have points of their own, each counts if it has samples on both sides,
         read along the line between them, and for half a step beyond its ends.
 
         Returns
@@ -310,8 +310,9 @@ class Curves(_Contents, Summarised):
         array([2., 2.])
         """
         sums, counts = self.blocks().total(partial(_column_sums, len(self.grid)))
-        if not is_shared(counts, len(self)):
-            sums, counts = self.blocks().total(partial(joined_sums, self.grid))
+        if (own := strays(counts) | (not is_shared(counts, len(self)))).any():
+            joined = self.blocks().total(partial(joined_sums, self.grid))
+            sums, counts = np.where(own, joined, [sums, counts])
         return self._in_user_order(sums / np.where(counts, counts, np.nan))
 
     def centered(self) -> "Curves":

@@ -86,9 +86,13 @@ def ladder_chart(ladder: Ladder, count: int, edited: float | None = None) -> Cha
     layers: dict[str, Layer] = {"stop": stop}
     across = Scale("Knots", counts[0], max(counts[-1], count, counts[0] + 1), "integer")
     if ladder.lost is None:
-        heights = np.asarray(ladder.deviances)
-        layers["curves"] = Lines(counts, heights, width=1.8, markers=True)
-        up = Scale.covering("Held-out deviance", heights, [0, 1], pad=0.08)
+        errors = np.asarray(ladder.errors)
+        tried = counts[~np.isnan(errors)], errors[~np.isnan(errors)]
+        layers["curves"], heights = (
+            Lines(*tried, width=1.8, markers=True),
+            np.interp(counts, *tried),
+        )
+        up = Scale.covering("Held-out MSE", heights, pad=0.08)
     else:
         heights, mean = (100 * np.array(ladder.lost)).clip(_LEAST_PERCENT, 100)
         layers["level"] = Rules([1], horizontal=True, dash="dotted")

@@ -261,3 +261,11 @@ def test_times_that_are_merely_close_stay_apart():
     assert len(sw.Curves([seconds, seconds + 1], np.ones((2, 10))).t) == 20
     times = np.random.default_rng(0).uniform(size=(300, 3))
     assert len(sw.Curves(times, times).t) == 900
+
+
+def test_a_visit_on_an_odd_day_makes_no_spike_in_the_mean_and_draws_no_knots():
+    times = np.tile(np.arange(30.0), (8, 1))
+    times[7, 12] = 12.3
+    curves = sw.Curves(times, times + 10 * np.arange(8)[:, None])
+    assert curves.mean()[13] == pytest.approx(12.3 + 35)
+    assert len(sw.default_basis(curves).knots) == 0

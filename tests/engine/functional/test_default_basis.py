@@ -52,6 +52,13 @@ def test_smooth_curves_in_heavy_noise_get_few_knots(count, missing):
     assert len(sw.default_basis(sw.Curves(T, values)).knots) <= 4
 
 
+def test_missing_cells_do_not_pass_for_bends_in_the_mean():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(50, 2)) @ [np.sin(2 * np.pi * T), T] + 3 * T
+    values[rng.uniform(size=values.shape) < 0.3] = np.nan
+    assert len(sw.default_basis(sw.Curves(T, values)).knots) <= 8
+
+
 def test_dense_curves_on_their_own_grids():
     rng = np.random.default_rng(0)
     times = np.sort(rng.uniform(size=(30, 150)))

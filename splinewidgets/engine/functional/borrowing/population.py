@@ -22,22 +22,14 @@ class Population:
 
     def condition(self, evidence: Evidence) -> tuple[Floats, Floats]:
         """Each curve's conditional mean of the coefficients, and their conditional covariance."""
-        loadings, misses, variances = self._marginal(evidence)
+        loadings, misses = (
+            evidence.factors @ self.root,
+            evidence.values - evidence.factors @ self.mean,
+        )
+        variances = loadings @ loadings.mT + self.noise * np.eye(len(self.mean))
         gains = np.linalg.solve(variances, loadings).mT
         left = self.root - self.root @ gains @ loadings
         gains = self.root @ gains
         # Joseph's form stays positive where the samples leave next to nothing open.
         covariances = left @ left.mT + self.noise * gains @ gains.mT
         return self.mean + np.vecdot(gains, misses[:, None]), covariances
-
-    def deviances(self, evidence: Evidence) -> Floats:
-        """Minus twice the log-likelihood of each curve's samples, up to a constant."""
-        _, misses, variances = self._marginal(evidence)
-        distances = np.vecdot(misses, np.linalg.solve(variances, misses[..., None])[..., 0])
-        rest = (evidence.n_samples - len(self.mean)) * np.log(self.noise)
-        return np.linalg.slogdet(variances)[1] + distances + rest + evidence.residuals / self.noise
-
-    def _marginal(self, evidence: Evidence) -> tuple[Floats, Floats, Floats]:
-        loadings = evidence.factors @ self.root
-        variances = loadings @ loadings.mT + self.noise * np.eye(len(self.mean))
-        return loadings, evidence.values - evidence.factors @ self.mean, variances

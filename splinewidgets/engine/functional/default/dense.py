@@ -15,6 +15,8 @@ from splinewidgets.engine.subjects import spread_rows
 _TOLERATED = 0.007
 #: The same for the mean, whose misfit is then 1 % of its spread.
 _TOLERATED_IN_MEAN = 1e-4
+#: A few knots cost little, so up to so many are spent on following the mean ten times as closely.
+_CHEAP_KNOTS = 8
 _FIRST_KNOTS, _MOST_KNOTS = 256, 512
 _FOLDS = 4
 _SHORTEST_LADDER = 20
@@ -76,10 +78,15 @@ class _Study:
             judged.append([np.square(functions @ products).mean(axis=1), noises])
             if progress:
                 progress(fold + 1, folds + 1)
-        for_curves, lost = self._needed(0, *np.mean(judged[: folds or 1], axis=0))
-        for_mean, missed = self._needed(1, np.square(functions @ self._mean_products), noises)
-        chosen = min(max(basis.min_knots + max(for_curves, for_mean), self._fewest), len(knots))
-        return knots, chosen, np.array([lost, missed]) / self._totals[:, None]
+        lost, real = self._losses(0, *np.mean(judged[: folds or 1], axis=0))
+        missed, real_in_mean = self._losses(1, np.square(functions @ self._mean_products), noises)
+        for_curves = _steps_while(real & (lost > self._tolerances[0]))
+        for_mean, closer = (
+            _steps_while(real_in_mean & (missed > self._tolerances[1] / n)) for n in (1, 10)
+        )
+        needed = basis.min_knots + max(for_curves, for_mean, min(closer, _CHEAP_KNOTS))
+        chosen = min(max(needed, self._fewest), len(knots))
+        return knots, chosen, np.minimum.accumulate([lost, missed], axis=1) / self._totals[:, None]
 
     def _columns(self, rows: Bools) -> Floats:
         """Some curves and the mean, each in units of what it may lose or noise would hide."""
@@ -88,12 +95,18 @@ class _Study:
         some = self._products[:, rows] / (curves * np.sqrt(rows.sum()))
         return np.column_stack([some, self._mean_products / mean])
 
-    def _needed(self, part: int, gains: Floats, noises: Floats) -> tuple[int, Floats]:
-        """After how many steps the rest gain too little, or only noise; and the loss by step."""
+    def _losses(self, part: int, gains: Floats, noises: Floats) -> tuple[Floats, Bools]:
+        """Before each step, what is lost, noise aside; and whether luck could not explain that."""
         gains = np.append(gains, self._beyond[part].sum())
         noises = self._noises[part] * np.append(noises, self._noise_beyond.sum())
-        lost, sure = _most_to_come(gains - noises), _most_to_come(gains - self._luck(part) * noises)
-        return int(np.append((lost <= self._tolerances[part]) | (sure <= 0), True).argmax()), lost
+        if part or self._count <= _FOLDS:
+            return _most_to_come(gains - noises), _most_to_come(
+                gains - self._luck(part) * noises
+            ) > 0
+        # Held-out curves had no say in the knots, so any run of steps can be tested as it stands.
+        gain, noise, square = (_runs(each) for each in (gains, noises, noises**2))
+        error = np.sqrt(2 * square / self._count + 5 * noise**2 / (self._survey.n_differences + 1))
+        return _most_to_come(gains - noises), (gain - noise > 3 * error).any(axis=1)
 
     def _luck(self, part: int) -> float:
         """How many times its mean gain the best of all knots can reach on noise alone."""
@@ -168,7 +181,15 @@ def _visibility(plain: BSplineBasis, knots: Floats, survey: Survey) -> float:
     return Projector(basis, survey.grid).visibility
 
 
+def _steps_while(wanted: Bools) -> int:
+    return int(np.append(wanted, False).argmin())
+
+
+def _runs(values: Floats) -> Floats:
+    """The sum of `values` from each row's step to each column's, or 0 if that comes first."""
+    return np.cumsum(np.triu(np.tile(values, (len(values), 1))), axis=1)
+
+
 def _most_to_come(gains: Floats) -> Floats:
     """Before each step, the most that it and any number of those after it gain together."""
-    rest = np.append(np.cumsum(gains[::-1])[::-1], 0)
-    return (rest - np.minimum.accumulate(rest[::-1])[::-1])[:-1]
+    return _runs(gains).max(axis=1).clip(0)

@@ -14,5 +14,5 @@ class Ladder:
     chosen: int
     #: The shares lost of held-out curves' variation, and of the mean's; None for sparse curves.
     lost: tuple[Floats, Floats] | None = None
-    #: For sparse curves instead, the held-out deviance less its least value.
-    deviances: Floats | None = None
+    #: For sparse curves instead, the mean squared error of held-out samples; NaN if not tried.
+    errors: Floats | None = None

@@ -1,5 +1,7 @@
 """The default knots of curves that have a few samples each, at times of their own."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Progress
@@ -13,8 +15,10 @@ from splinewidgets.engine.subjects import some_rows
 _COUNTS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20)
 _MOST_CURVES, _MOST_SAMPLES = 600, 4000
 _FOLDS = 3
-#: The search ends after so many counts that are no better.
-_PATIENCE = 2
+#: With less noise than this share of the variance, a sample's leverage would round to 1.
+_LEAST_NOISE = 1e-6
+#: The search ends after so many counts that are not clearly better.
+_PATIENCE = 3
 
 
 def sparse_ladder(
@@ -22,27 +26,26 @@ def sparse_ladder(
 ) -> Ladder:
     """The fewest knots, at quantiles of the samples, that predict held-out curves as well as any.
 
-    As well means that the deviance is within a standard error of the least.
+    As well means that the error is within a standard error of the least.
     """
     curves = some_curves(curves)
     counts = sorted({max(count, fewest, plain.min_knots) for count in _COUNTS})
-    tried: list[Floats] = []
-    deviances: list[Floats] = []
-    for count in counts:
+    errors: list[Floats] = []
+    excess, best = np.zeros((1, 1)), 0
+    for count in counts if len(curves) > 1 else ():
         basis = plain.with_knots(quantile_knots(curves, plain, count))
-        if len(curves) < 2 or (tried and basis.n_basis > len(curves.grid)):
+        if errors and (basis.n_basis > len(curves.grid) or best + _PATIENCE < len(errors)):
             break
-        tried.append(basis.knot_values)
-        deviances.append(_held_out(curves, basis))
+        errors.append(_held_out(curves, basis))
+        excess = np.array(errors) - errors[np.argmin(np.sum(errors, axis=1))]
+        best = int(np.argmax(excess.sum(axis=1) <= np.sqrt(len(curves)) * excess.std(axis=1)))
         if progress:
-            progress(len(tried), len(counts))
-        if np.argmin(np.sum(deviances, axis=1)) + _PATIENCE < len(tried):
-            break
-    if not tried:
-        return Ladder({count: basis.knot_values}, count, deviances=np.zeros(1))
-    excess = np.array(deviances) - deviances[np.argmin(np.sum(deviances, axis=1))]
-    chosen = counts[np.argmax(excess.sum(axis=1) <= np.sqrt(len(curves)) * excess.std(axis=1))]
-    return Ladder(dict(zip(counts, tried, strict=False)), chosen, deviances=excess.sum(axis=1))
+            progress(len(errors), len(counts))
+    every = np.arange(counts[0], counts[len(excess) - 1] + 1)
+    scores = np.full(len(every), np.nan)
+    scores[np.array(counts[: len(excess)]) - counts[0]] = np.sum(errors, axis=1) if errors else 0
+    knots = {count: quantile_knots(curves, plain, count) for count in every.tolist()}
+    return Ladder(knots, counts[best], errors=scores)
 
 
 def some_curves(curves: Curves) -> Curves:
@@ -62,14 +65,21 @@ def quantile_knots(curves: Curves, plain: BSplineBasis, count: int) -> Floats:
 
 
 def _held_out(curves: Curves, basis: BSplineBasis) -> Floats:
-    """Each curve's deviance under the population of the other folds."""
-    evidence = Evidence.of(curves, basis)
+    """Each curve's squared errors in predicting every sample from its other samples.
+
+    The population is learned from the other folds.
+    """
+    evidence, (owners, positions, values) = Evidence.of(curves, basis), curves.store.samples()
+    design = basis.design(curves.grid[positions]).toarray()
     # The folds are alike, and the same for any basis and any order of the rows.
-    owners, _, values = curves.store.samples()
     order = np.lexsort((np.bincount(owners, values), curves.n_samples))
-    deviances = np.empty(len(curves))
+    coef, shares = np.empty(evidence.values.shape), np.empty(evidence.factors.shape)
     for fold in range(min(_FOLDS, len(curves))):
         held = order[fold::_FOLDS]
         population = learn(basis, evidence.take(np.setdiff1d(order, held)))
-        deviances[held] = population.deviances(evidence.take(held))
-    return deviances
+        noise = max(population.noise, _LEAST_NOISE * values.var())
+        coef[held], covariances = replace(population, noise=noise).condition(evidence.take(held))
+        shares[held] = covariances / noise
+    leverages = np.einsum("ij,ijk,ik->i", design, shares[owners], design)
+    misses = (values - np.vecdot(design, coef[owners])) / (1 - leverages).clip(_LEAST_NOISE**2)
+    return np.bincount(owners, misses**2) / len(values)

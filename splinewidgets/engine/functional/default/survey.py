@@ -9,8 +9,10 @@ from scipy import ndimage, special
 from scipy.interpolate import PchipInterpolator
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints
+from splinewidgets.engine.bases.bspline import even_knots
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.storage.blocks import is_shared, spacing_weights
+from splinewidgets.engine.functional.storage.blocks import spacing_weights
+from splinewidgets.engine.functional.storage.grids import is_shared, strays
 from splinewidgets.engine.subjects import some_rows
 
 #: Of more curves than hold this many samples, a fixed random draw is surveyed.
@@ -71,7 +73,9 @@ def _survey(curves: Curves) -> Survey | None:
     if is_shared(counts, len(rows)):
         table = np.full((len(rows), len(counts)), np.nan)
         table[owners, positions] = values
-        return _on_shared_grid(rows, curves.grid[np.flatnonzero(counts)], table[:, counts > 0])
+        common = np.flatnonzero(counts)[~strays(counts[counts > 0])]
+        kept = ~np.isnan(table[:, common]).all(axis=1)
+        return _on_shared_grid(rows[kept], curves.grid[common], table[np.ix_(kept, common)])
     if np.median(sizes) < _DENSE:
         return None
     cuts = np.flatnonzero(np.diff(owners)) + 1
@@ -93,11 +97,12 @@ def _on_shared_grid(rows: Ints, grid: Floats, table: Floats) -> Survey:
 
 def _on_own_grids(rows: Ints, grids: list[Floats], curves: list[Floats]) -> Survey:
     every = np.concatenate(grids)
-    grid = np.unique(np.quantile(every, np.linspace(0, 1, int(np.median(list(map(len, grids)))))))
+    # The very ends are left out, since only one curve reaches each.
+    grid = np.unique(np.quantile(every, even_knots((0, 1), int(np.median(list(map(len, grids)))))))
     table = np.full((len(rows), len(grid)), np.nan)
     for row, (t, values) in enumerate(zip(grids, curves, strict=True)):
         table[row, min(grid.searchsorted(t[0]), len(grid) - 1)] = values[0]
-        table[row, grid.searchsorted(t[-1], "right") - 1] = values[-1]
+        table[row, max(grid.searchsorted(t[-1], "right") - 1, 0)] = values[-1]
         if len(t) > 1:
             inside = (grid >= t[0]) & (grid <= t[-1])
             table[row, inside] = PchipInterpolator(t, values)(grid[inside])
@@ -112,12 +117,17 @@ def _on_own_grids(rows: Ints, grids: list[Floats], curves: list[Floats]) -> Surv
 
 def _centred(grid: Floats, table: Floats) -> tuple[Floats, Floats]:
     """The mean, and the deviations from it, which carry on across each curve's gaps."""
+    gaps = np.isnan(table)
+    if not gaps.any():
+        return (mean := table.mean(axis=0)), table - mean
+    # The plain mean steps where curves of another level drop out, so allow for each one's level.
     mean = np.nanmean(table, axis=0)
-    deviations, gaps = table - mean, np.isnan(table)
-    rows = np.flatnonzero(gaps.any(axis=1))
-    # The mean steps where curves of another level drop out. Filling in their gaps mends that.
-    for _ in range(3 * bool(len(rows))):
-        for row in rows:
+    for _ in range(2):
+        mean = np.nanmean(table - np.nanmean(table - mean, axis=1, keepdims=True), axis=0)
+    deviations = table - mean
+    # What steps remain are shared out a little more each time that the gaps are filled.
+    for _ in range(4):
+        for row in np.flatnonzero(gaps.any(axis=1)):
             gap, values = gaps[row], deviations[row]
             values[gap] = np.interp(grid[gap], grid[~gap], values[~gap])
         shift = deviations.mean(axis=0)

@@ -56,12 +56,6 @@ def spacing_weights(grid: Floats) -> Floats:
     return spacing / spacing.sum()
 
 
-def is_shared(counts: Ints | Floats, n_curves: int) -> bool:
-    """Whether most points that some curve samples are sampled by most curves."""
-    counts = counts[counts > 0]
-    return bool(2 * np.count_nonzero(2 * counts > n_curves) > len(counts))
-
-
 def batches(rows: Ints, cells: int) -> list[Ints]:
     """Runs of rows that take little memory, if each row takes so many numbers."""
     return [rows[part] for part in _cache_sized(len(rows), cells // 8 + 1)]
@@ -325,7 +319,8 @@ class GappedBlock:
 
     def gains(self, start: int, stop: int) -> Floats:
         """The drop in squared error from a split before each of positions start+1 … stop−1."""
-        first, inner, last = np.split(self._running[:, start : stop + 1], [1, -1], axis=1)
+        sums = self._running
+        first, inner, last = sums[:, [start]], sums[:, start + 1 : stop], sums[:, [stop]]
         scales = ratio(np.ones(len(self.rows)), (last - first)[0, 0])
         gains = np.empty(stop - start - 1)
         for part in _cache_sized(len(gains), 16 * len(self.rows)):
@@ -388,8 +383,14 @@ def _cache_sized(n_rows: int, n_columns: int) -> list[slice]:
 
 def _squared_distances(shares: Floats, ends: Floats, points: Floats) -> Floats:
     """From each row of `points` to that of `shares @ ends`, in pieces that fit the cache."""
-    misses = (points[part] - shares[part] @ ends for part in _cache_sized(*points.shape))
-    return np.concatenate([np.vecdot(each, each) for each in misses])
+    distances, parts = np.empty(len(points)), _cache_sized(len(points), 4 * points.shape[1])
+    # Dask's workers pay for every page of a new array, so the pieces share one.
+    space = np.empty_like(points[parts[0]])
+    for part in parts:
+        misses = np.matmul(shares[part], ends, out=space[: len(distances[part])])
+        misses -= points[part]
+        distances[part] = np.vecdot(misses, misses)
+    return distances
 
 
 def _sums(bins: Ints, values: Floats, length: int = 0) -> Floats:

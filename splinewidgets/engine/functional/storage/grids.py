@@ -1,8 +1,9 @@
 """Curves on grids of their own: the union of the grids, and sums along it."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.engine.functional.storage.blocks import Block, ratio
 
 #: Coordinates differ by rounding if they are this share of a step apart, or as near as float32
@@ -29,6 +30,24 @@ def union_of_grids(owners: Ints, numbers: Floats) -> tuple[Floats, Ints]:
     with np.errstate(over="ignore"):
         ranked = np.lexsort((-counts, grid.astype(np.float32) == grid, points))
     return grid[ranked[np.append(True, ~close)]], points[positions]
+
+
+def strays(counts: Ints | Floats) -> Bools:
+    """The points that few curves sample, though many sample points close by on both sides.
+
+    `counts` holds the number of samples at each point of the grid.
+    """
+    windows = sliding_window_view(np.pad(counts, 2, mode="reflect"), 5)
+    beside = np.minimum(windows[:, :2].max(axis=1), windows[:, 3:].max(axis=1))
+    return (counts > 0) & (4 * counts <= beside)
+
+
+def is_shared(counts: Ints | Floats, n_curves: int) -> bool:
+    """Whether most sampled points are sampled by most curves, and hardly any is a stray."""
+    counts = counts[counts > 0]
+    return bool(
+        len(counts) and np.mean(2 * counts > n_curves) > 0.5 and strays(counts).mean() < 0.1
+    )
 
 
 def joined_sums(grid: Floats, block: Block) -> Floats:

@@ -18,7 +18,7 @@ from splinewidgets.engine.functional.storage.blocks import (
     RaggedBlock,
     spacing_weights,
 )
-from splinewidgets.engine.functional.storage.streams import DaskStream, LocalStream, Stream, delay
+from splinewidgets.engine.functional.storage.streams import DaskStream, LocalStream, Stream
 from splinewidgets.engine.inputs.numbers import LARGEST, too_large
 
 _RAGGED_BLOCK_CURVES = 2**16
@@ -59,7 +59,7 @@ class Store:
     def blocks(self) -> Stream[Block]:
         """The curves in order."""
         if is_dask_array(self.table):
-            return DaskStream(self._dask_pieces()).then(self._reader())
+            return DaskStream(self._dask_pieces(), _checked_piece).then(self._reader())
         size = _RAGGED_BLOCK_CURVES if self._sparse else _block_curves(len(self.grid))
         return self._local_blocks(_batches(np.arange(len(self.rows)), size))
 
@@ -111,13 +111,13 @@ class Store:
         makers = [partial(read, self.table, self.rows[places], places) for places in batches]
         return LocalStream(makers, not is_out_of_core(self.table)).then(self._reader())
 
-    def _dask_pieces(self) -> list[Any]:
+    def _dask_pieces(self) -> list[tuple[Any, Ints, Ints]]:
         table = self.table if self.table.numblocks[1] == 1 else self.table.rechunk(("auto", -1))
         starts = np.cumsum([0, *table.chunks[0]])
         order = np.argsort(self.rows, kind="stable")
         spans = pairwise(np.searchsorted(self.rows[order], starts))
         return [
-            delay(_checked_piece)(chunk, self.rows[order[low:high]] - start, order[low:high])
+            (chunk, self.rows[order[low:high]] - start, order[low:high])
             for chunk, start, (low, high) in zip(
                 table.to_delayed().ravel(), starts[:-1], spans, strict=True
             )

@@ -71,13 +71,17 @@ class LocalStream(Stream[Item]):
 
 @dataclass(frozen=True)
 class DaskStream(Stream[Item]):
-    """Items made by the active Dask scheduler. `parts` are `dask.delayed` objects."""
+    """Items made by the active Dask scheduler, each by `make` from a tuple of `sources`.
 
-    parts: Sequence[Any]
+    A source holds `dask.delayed` objects. All the steps on it run in one task.
+    """
+
+    sources: Sequence[tuple[Any, ...]]
+    make: Callable[..., Item]
     in_memory = False
 
     def then(self, step: Callable[[Item], Result]) -> Stream[Result]:
-        return DaskStream(self._each(step))
+        return DaskStream(self.sources, partial(_after, self.make, step))
 
     def kept(self) -> Stream[Item]:
         return self
@@ -99,8 +103,8 @@ class DaskStream(Stream[Item]):
 
     def _each(self, step: Callable[[Item], Any]) -> list[Any]:
         # As a node of its own, the step and the arrays it carries are sent once, not per block.
-        shared = delay([step], traverse=False)[0]
-        return [delay(operator.call)(shared, part) for part in self.parts]
+        shared = delay([partial(_after, self.make, step)], traverse=False)[0]
+        return [delay(operator.call)(shared, *source) for source in self.sources]
 
 
 def delay(value: Any, **options: Any) -> Any:
@@ -109,8 +113,8 @@ def delay(value: Any, **options: Any) -> Any:
     return delayed(value, **options)
 
 
-def _after(make: Callable[[], Item], step: Callable[[Item], Result]) -> Result:
-    return step(make())
+def _after(make: Callable[..., Item], step: Callable[[Item], Result], *source: Any) -> Result:
+    return step(make(*source))
 
 
 def _same(item: Item) -> Item:
