@@ -19,13 +19,16 @@ from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import FAMILIES, Family
 from splinewidgets.engine.regression.hypotheses.score import score_tests
 from splinewidgets.engine.regression.hypotheses.wald import Test, shape_tests
-from splinewidgets.engine.regression.model import Model
+from splinewidgets.engine.regression.model import MANY_ROWS, Model
 from splinewidgets.engine.regression.placement import placed_knots
 from splinewidgets.engine.regression.smoothing.smoother import smoothing
-from splinewidgets.engine.regression.solvers.cells import Cells
 from splinewidgets.engine.regression.solvers.estimate import Estimate
+from splinewidgets.engine.regression.solvers.gaussian import Compressed
 from splinewidgets.engine.regression.terms.formula import Formula
 from splinewidgets.engine.regression.terms.spline import SplineTerm
+
+# A linear predictor with a wider range gives some rows too little weight to start from.
+_WIDEST_START = 20.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,10 +188,22 @@ class FitCore(Frozen):
         about = replace(self.description, **changes)
         return self if about == self.description else replace(self, description=about)
 
-    def refit(self, basis: BSplineBasis | TensorBasis, cells: Cells | None = None) -> "FitCore":
+    def refit(self, basis: BSplineBasis | TensorBasis) -> "FitCore":
         """The same model and penalty on another basis."""
         model = self.require_model()
-        estimate = model.estimate(basis.margins, self.description.penalty, cells)
+        estimate = model.estimate(basis.margins, self.description.penalty)
+        return FitCore(basis, estimate, self.description, model)
+
+    def coarsened(
+        self, basis: BSplineBasis | TensorBasis, compressed: Compressed | None
+    ) -> "FitCore":
+        """`refit` on a subset of the knots, with what that saves."""
+        model, start = self.require_model(), None
+        if compressed is None and len(model.rows) > MANY_ROWS:
+            design = model.design(self.basis.margins)
+            eta = design.linear_predictor(design.centred(self.estimate.coef))
+            start = eta if np.ptp(eta) < _WIDEST_START else None
+        estimate = model.estimate(basis.margins, self.description.penalty, compressed, start)
         return FitCore(basis, estimate, self.description, model)
 
     def with_formula(self, formula: Formula) -> "FitCore":

@@ -22,9 +22,9 @@ from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.solvers.cells import Cells, Compressor
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate
-from splinewidgets.engine.regression.solvers.gaussian import minimise_squares
+from splinewidgets.engine.regression.solvers.gaussian import Compressed, minimise_squares
 from splinewidgets.engine.regression.solvers.least_squares import Squares, solve
-from splinewidgets.engine.regression.solvers.mixed import Effects, spread_of
+from splinewidgets.engine.regression.solvers.mixed import GroupSums, spread_of
 from splinewidgets.engine.regression.solvers.newton import maximise_likelihood, working_quadratic
 from splinewidgets.engine.regression.solvers.penalised import Penalty
 from splinewidgets.engine.regression.solvers.plugin import Fitter, fit_with, restrained
@@ -39,6 +39,8 @@ from splinewidgets.engine.threads import one_blas_thread
 Smoothness = Literal["reml"] | tuple[float, ...] | None
 _Found = TypeVar("_Found")
 _WORTH_THREADS = 1000
+#: From here on, a pass over the rows costs more than all the rest of a fit.
+MANY_ROWS = 20_000
 
 
 def check_size(n_coefficients: int, n_rows: int) -> None:
@@ -86,10 +88,26 @@ class Model:
         compressor = self.remembered(key, lambda: Compressor(self._problem(margins)))
         return compressor(self.formula.spline(margins).factors)
 
+    def compressed(self, margins: Margins) -> Compressed:
+        """The `cells`, with the sums that random effects need."""
+        cells, design = self.cells(margins), self.design(margins)
+        if self.rows.groups is None or self.fitter is not None:
+            return Compressed(cells)
+        origin = float(self.rows.x.mean()) if self.slopes else None
+        return Compressed(cells, GroupSums(design, origin, np.zeros(design.size)))
+
     def estimate(
-        self, margins: Margins, penalty: Smoothness | Penalty = None, cells: Cells | None = None
+        self,
+        margins: Margins,
+        penalty: Smoothness | Penalty = None,
+        compressed: Compressed | None = None,
+        start: Floats | None = None,
     ) -> Estimate:
-        """Fit on `margins`. With `cells` from a finer basis, least squares reads no rows."""
+        """Fit on `margins`.
+
+        With rows `compressed` on a finer basis, least squares reads none. Other families begin at
+        the linear predictor `start`, if one is given.
+        """
         design, constraints = self.design(margins), None
         check_size(design.n_splines, len(self.rows))
         if penalty is not None or self.formula.shape:
@@ -104,16 +122,18 @@ class Model:
             if self.formula.shape:
                 constraints = self.formula.constraints(margins)
             if self.fitter is not None:
-                null_space = solve(cells or self.cells(margins), design.margins).null_space
+                null_space = solve(
+                    compressed.cells if compressed else self.cells(margins), design.margins
+                ).null_space
                 self._refuse_redundant(design, null_space)
                 estimate = fit_with(self.fitter, design, self.family, null_space)
                 if penalty.roots or self.formula.shape:
                     estimate = restrained(design, self.family, estimate, penalty, constraints)
             elif self.family.is_squares:
-                cells = cells or self.cells(margins)
-                estimate = minimise_squares(design, cells, penalty, constraints, self.slopes)
+                compressed = compressed or self.compressed(margins)
+                estimate = minimise_squares(design, compressed, penalty, constraints)
             else:
-                estimate = maximise_likelihood(design, self.family, penalty, constraints)
+                estimate = maximise_likelihood(design, self.family, penalty, constraints, start)
             self._refuse_redundant(design, estimate.null_space)
             if self.rows.clusters is not None:
                 estimate = with_robust_covariance(design, self.family, self.rows.clusters, estimate)
@@ -133,7 +153,7 @@ class Model:
         if not estimate.group_sd and estimate.slopes is None:
             return quadratic
         spread, centre = spread_of(estimate)
-        effects = Effects(design, centre, np.eye(design.size), origin)
+        effects = GroupSums(design, centre, origin).along(design, np.eye(design.size), origin)
         return effects.integrated(quadratic, spread)[0]
 
     def in_input_order(self, values: Floats) -> Floats:

@@ -14,8 +14,8 @@ from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.inputs.points import lists_per_margin, margin_index
 from splinewidgets.engine.knots.reduction.influence import influences, probe_points, wald_tests
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.regression.solvers.cells import Cells
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
+from splinewidgets.engine.regression.solvers.gaussian import Compressed
 
 CRITERIA = ("influence", "rss")
 # Scores this close are a tie that rounding must not decide.
@@ -83,18 +83,18 @@ class Pruning:
     def reduce(self, fit: Fit, progress: Progress | None = None) -> tuple[Fit, ...]:
         """Every model from the smallest to `fit`."""
         model, total = fit._core.require_model(), self._checked_length(fit)
-        cells = model.cells(fit.margins) if model.family.is_squares else None
+        compressed = model.compressed(fit.margins) if model.family.is_squares else None
         fit = fit if fit.chosen else Fit(fit._core.described(chosen=True))
         fits = [fit]
         for done in range(total):
             if progress:
                 progress(done, total)
-            fits.append(self._next_smaller(fits[-1], cells))
+            fits.append(self._next_smaller(fits[-1], compressed))
         if progress:
             progress(total, total)
         return tuple(reversed(fits))
 
-    def _next_smaller(self, fit: Fit, cells: Cells | None) -> Fit:
+    def _next_smaller(self, fit: Fit, compressed: Compressed | None) -> Fit:
         """Near separation, rounding can leave one model without a maximum; the next best serves."""
         scores = self.scores(fit)
         while True:
@@ -102,7 +102,9 @@ class Pruning:
             margin = fit.margins[place]
             coarser = margin.with_knots(np.delete(margin.knot_values, position))
             try:
-                return Fit(fit._core.refit(replace_margin(fit.basis, place, coarser), cells))
+                return Fit(
+                    fit._core.coarsened(replace_margin(fit.basis, place, coarser), compressed)
+                )
             except ConvergenceError:
                 if not scores[place][position] < _LAST:
                     raise

@@ -5,7 +5,9 @@ from scipy.special import expit, gammaln, logit, xlogy
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.families.base import Family
+from splinewidgets.engine.regression.families.base import LEAST_VARIANCE, Family, Working
+
+_MOST_LOGIT = 700.0
 
 
 class Binomial(Family):
@@ -40,6 +42,22 @@ class Binomial(Family):
     def variance(self, eta: Floats) -> Floats:
         odds = np.exp(-np.abs(eta))
         return odds / (1 + odds) ** 2
+
+    def working(self, rows: Rows, eta: Floats) -> Working:
+        # One exponential serves the mean and the variance, and neither tail loses its digits.
+        odds = np.exp(np.minimum(-eta, _MOST_LOGIT))
+        mean = 1 / (1 + odds)
+        rest = odds * mean
+        scores, variance = (
+            rows.y * rest - (1 - rows.y) * mean,
+            np.maximum(mean * rest, LEAST_VARIANCE),
+        )
+        if rows.weights is None:
+            return Working(scores, variance)
+        return Working(rows.weights * scores, rows.weights * variance)
+
+    def residuals(self, rows: Rows, eta: Floats) -> Floats:
+        return self.working(rows, eta).scores / rows.weights_or_ones
 
     def start(self, rows: Rows) -> Floats:
         return logit((rows.weights_or_ones * rows.y + 0.5) / (rows.weights_or_ones + 1))

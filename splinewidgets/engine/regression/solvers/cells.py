@@ -82,7 +82,7 @@ class Compressor:
 
     def _gather(self, margins: Sequence[BSplineBasis]) -> Cells:
         degrees = tuple(margin.degree for margin in margins)
-        occupied = dict(_occupied_cells(self._problem.x, margins))
+        occupied = dict(occupied_cells(self._problem.x, margins))
         width = math.prod(degree + 1 for degree in degrees) + len(self._problem.centres)
         advice = "use fewer knots, margins or covariates, or a lower degree"
         within_limit(len(occupied) * width**2, MAX_DENSE_CELLS // 4, "working values", advice)
@@ -111,7 +111,7 @@ class Compressor:
         return merge(list(runs.values()), degree), runs
 
 
-def _occupied_cells(x: Floats, margins: Sequence[BSplineBasis]) -> Iterator[tuple[Hashable, Any]]:
+def occupied_cells(x: Floats, margins: Sequence[BSplineBasis]) -> Iterator[tuple[Hashable, Any]]:
     """The rows of each cell that has any, after edges that settle which rows those are.
 
     A curve's rows are a slice, and a net's are listed.

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
-from splinewidgets.engine.arrays import Floats, Ints, entry_rows
+from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import tensor_design
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.solvers.blocks import Blocks
 from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.engine.regression.solvers.triangles import Columns
 
@@ -60,12 +60,18 @@ class Design:
 
     def times(self, coef: Floats) -> Floats:
         """The matrix times coefficients."""
-        product = self.splines @ coef[: self.n_splines]
+        of_splines, blocks = coef[: self.n_splines], self._blocks if coef.ndim == 1 else None
+        product = self.splines @ of_splines if blocks is None else blocks.times(of_splines)
         return product + self.others @ coef[self.n_splines :] if self.others.size else product
 
     def correlate(self, values: Floats) -> Floats:
         """The matrix's transpose times a value per row."""
-        return np.concatenate([self.splines.T @ values, values @ self.others])
+        return np.concatenate(
+            [self._correlate_splines(values[:, None])[:, 0], values @ self.others]
+        )
+
+    def _correlate_splines(self, columns: Floats) -> Floats:
+        return self.splines.T @ columns if self._blocks is None else self._blocks.correlate(columns)
 
     def linear_predictor(self, coef: Floats) -> Floats:
         """The mean on the link scale, offset included."""
@@ -79,32 +85,20 @@ class Design:
 
     def gram(self, weights: Floats) -> Floats:
         """XᵀWX."""
-        if len(self.rows) < _ROWS_WORTH_A_BLOCK * self.n_splines:
+        if self._blocks is None:
             inner = (self.splines.T @ (sparse.diags_array(weights) @ self.splines)).toarray()
         else:
-            inner = np.zeros((self.n_splines, self.n_splines))
-            for rows, where, values in self._blocks:
-                inner[where] += (values * weights[rows]) @ values.T
+            inner = self._blocks.gram(weights)
         if not self.others.size:
             return inner
         weighted = weights[:, None] * self.others
-        mixed = self.splines.T @ weighted
+        mixed = self._correlate_splines(weighted)
         return np.block([[inner, mixed], [mixed.T, self.others.T @ weighted]])
 
     @cached_property
-    def _blocks(self) -> list[tuple[Ints, tuple[Ints, ...], Floats]]:
-        """The rows of each cell, the few B-splines that live there, and their dense values."""
-        matrix = self.splines
-        firsts = matrix.indices[np.minimum(matrix.indptr[:-1], matrix.nnz - 1)]
-        order = np.argsort(firsts, kind="stable")
-        blocks = []
-        for start, stop in pairwise([0, *np.flatnonzero(np.diff(firsts[order])) + 1, len(order)]):
-            part = matrix[order[start:stop]]
-            used = np.bincount(part.indices, minlength=self.n_splines) > 0
-            values = np.zeros((np.count_nonzero(used), stop - start))
-            values[(used.cumsum() - 1)[part.indices], entry_rows(part)] = part.data
-            blocks.append((order[start:stop], np.ix_(*[np.flatnonzero(used)] * 2), values))
-        return blocks
+    def _blocks(self) -> Blocks | None:
+        is_worth_it = len(self.rows) >= _ROWS_WORTH_A_BLOCK * self.n_splines
+        return Blocks(self.problem.x, self.margins) if is_worth_it else None
 
     def uncentred(self, estimate: Estimate) -> Estimate:
         """Move the centring into the spline, whose functions sum to one."""

@@ -1,6 +1,7 @@
 """Fits whose deviance is a sum of squares."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,23 @@ from splinewidgets.engine.regression.solvers.cells import Cells
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import Estimate, gaussian_loglik
 from splinewidgets.engine.regression.solvers.least_squares import Squares, solve
-from splinewidgets.engine.regression.solvers.mixed import fit_random_effects
+from splinewidgets.engine.regression.solvers.mixed import GroupSums, fit_random_effects
 from splinewidgets.engine.regression.solvers.penalised import Coordinates, Penalty
 
 
+@dataclass(frozen=True)
+class Compressed:
+    """All that least squares needs of the rows, on some margins or any with a subset of knots."""
+
+    cells: Cells
+    sums: GroupSums | None = None
+
+
 def minimise_squares(
-    design: Design, cells: Cells, penalty: Penalty, constraints: Floats | None, slopes: bool
+    design: Design, compressed: Compressed, penalty: Penalty, constraints: Floats | None
 ) -> Estimate:
-    """The estimate from compressed rows. Only random effects read the rows again."""
-    rows = design.rows
+    """The estimate, without reading the rows."""
+    rows, cells = design.rows, compressed.cells
     if not penalty.roots and constraints is None and rows.groups is None:
         found = solve(cells, design.margins)
         spare_rows = len(rows) - found.root.shape[1]
@@ -36,8 +45,8 @@ def minimise_squares(
     # A second round from the true residuals restores the digits that the normal equations lose.
     place = coordinates.unconstrained(quadratic, multipliers).place
     quadratic = squares.quadratic(directions @ place).along(directions, place)
-    if rows.groups is not None and quadratic.loss > rows.rounding_rss:
-        return fit_random_effects(design, coordinates, quadratic, multipliers, slopes)
+    if compressed.sums is not None and quadratic.loss > rows.rounding_rss:
+        return fit_random_effects(design, coordinates, quadratic, multipliers, compressed.sums)
     best = coordinates.minimum(quadratic, multipliers)
     coef = coordinates.coef(best)
     figures = _fit(design, squares.quadratic(coef).loss, len(rows) - best.edf)

@@ -5,6 +5,7 @@ The likelihood is maximised; under a penalty it is the restricted one, as for th
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +13,7 @@ from scipy.optimize import minimize, minimize_scalar
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.recurrence import banded_rows
+from splinewidgets.engine.bases.tensor import along
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.solvers import reml
@@ -30,24 +32,23 @@ _LOG_RATIOS = np.arange(-15.0, 25.0, 3.0)
 _MOST_ROUNDS = 8
 
 
-class Effects:
-    """Random effects change least squares only through each group's sums.
+class GroupSums:
+    """Each group's sums of the design and of some residuals, times 1 and, for slopes, times x.
 
-    A `spread` is a root of the effects' covariance, over the SD within groups.
+    They serve any basis with a subset of the knots, so a reduction reads the rows once.
     """
 
-    def __init__(
-        self, design: Design, origin: float | None, directions: Floats, coef: Floats
-    ) -> None:
+    def __init__(self, design: Design, origin: float | None, coef: Floats) -> None:
         rows, weights = design.rows, design.rows.weights_or_ones
         assert rows.groups is not None
+        self.origin, self._margins, self._coef = origin, design.margins, coef
         columns, residuals = _columns(rows, origin), rows.y - design.linear_predictor(coef)
         size = count_subjects(rows.groups) * len(columns) * design.size
         within_limit(size, MAX_DENSE_CELLS // 5, "group sums", "use fewer knots, or cluster=")
         self.sizes = _products(rows, columns, columns)
-        of_design = [design.sums_by(rows.groups, weights * each) @ directions for each in columns]
+        of_design = [design.sums_by(rows.groups, weights * each).toarray() for each in columns]
         self._sums = np.dstack([of_design, _products(rows, columns, residuals[None])[:, 0]])
-        self._counts = np.ones(self.sizes.shape[-1])
+        self.counts = np.ones(self.sizes.shape[-1])
         if len(columns) == 1:
             self._pool_equal_groups()
 
@@ -55,18 +56,42 @@ class Effects:
         """Groups of one size are shrunk alike, so a triangle can stand for all their sums."""
         sizes, which, counts = np.unique(self.sizes, return_inverse=True, return_counts=True)
         if len(sizes) * self._sums.shape[-1] < counts.sum() / 2:
-            parts = [
-                np.linalg.qr(self._sums[0, which.ravel() == i], mode="r") for i in range(len(sizes))
-            ]
+            alike = (self._sums[0, which.ravel() == place] for place in range(len(sizes)))
+            parts = [np.asarray(np.linalg.qr(sums, mode="r")) for sums in alike]
             heights = np.array(list(map(len, parts)))
             self._sums, self.sizes = np.vstack(parts)[None], sizes.repeat(heights)[None, None]
-            self._counts = (counts / heights).repeat(heights)
+            self.counts = (counts / heights).repeat(heights)
+
+    def along(self, design: Design, directions: Floats, coef: Floats) -> "Effects":
+        """The sums for directions on this or a coarser basis, and for the residuals of `coef`."""
+        columns = np.column_stack([directions, coef])
+        splines = columns[: design.n_splines].reshape(*(m.n_basis for m in design.margins), -1)
+        for place, (coarse, fine) in enumerate(zip(design.margins, self._margins, strict=True)):
+            if coarse != fine:
+                splines = along(coarse.refinement(fine), splines, place)
+        columns = np.vstack([splines.reshape(-1, columns.shape[1]), columns[design.n_splines :]])
+        columns[:, -1] = self._coef - columns[:, -1]
+        sums = self._sums[..., :-1] @ columns
+        sums[..., -1] += self._sums[..., -1]
+        return Effects(self.sizes, sums, self.counts)
+
+
+@dataclass(frozen=True)
+class Effects:
+    """Random effects change least squares only through `GroupSums`.
+
+    A `spread` is a root of the effects' covariance, over the SD within groups.
+    """
+
+    sizes: Floats
+    sums: Floats
+    counts: Floats
 
     def integrated(self, quadratic: Quadratic, spread: Floats) -> tuple[Quadratic, float]:
         """Least squares with the effects integrated out, and the log-determinant that it costs."""
         inner = np.einsum("ai,abg,bj->ijg", spread, self.sizes, spread)
         inner += np.eye(len(spread))[..., None]
-        sums = np.tensordot(spread.T, self._sums, axes=1)
+        sums = np.tensordot(spread.T, self.sums, axes=1)
         pivots = inner.diagonal().T.copy()
         if len(spread) == 2:
             sums[1] -= (inner[0, 1] / pivots[0])[:, None] * sums[0]
@@ -75,7 +100,7 @@ class Effects:
         lost = scaled.T @ scaled
         loss, score = quadratic.loss - lost[-1, -1], quadratic.score - lost[-1, :-1]
         left = Quadratic(quadratic.centre, loss, score, quadratic.gram - lost[:-1, :-1])
-        return left, float(np.sum(np.log(pivots) @ self._counts))
+        return left, float(np.sum(np.log(pivots) @ self.counts))
 
 
 def fit_random_effects(
@@ -83,27 +108,25 @@ def fit_random_effects(
     coordinates: Coordinates,
     quadratic: Quadratic,
     multipliers: tuple[float, ...],
-    slopes: bool,
+    sums: GroupSums,
 ) -> Estimate:
     """Correct least squares, whose `quadratic` is in these coordinates, for the groups."""
     rows, directions = design.rows, coordinates.directions
-    origin = float(rows.x.mean()) if slopes else None
-    effects = Effects(design, origin, directions, directions @ quadratic.centre)
+    origin, effects = sums.origin, sums.along(design, directions, directions @ quadratic.centre)
     is_restricted = bool(coordinates.n_bent)
     count = len(rows) - coordinates.n_free * is_restricted
 
     def cost(spread: Floats) -> float:
         left, log_det = effects.integrated(quadratic, spread)
         try:
-            best = coordinates.minimum(left, multipliers)
+            squares, curvature = coordinates.least(left, multipliers)
         except np.linalg.LinAlgError:
             return math.inf
-        squares = left.about(best.place).loss + best.penalty(best.place)
         if squares <= 0:
             return math.inf
-        return count * math.log(squares / quadratic.loss) + log_det + best.log_det * is_restricted
+        return count * math.log(squares / quadratic.loss) + log_det + curvature * is_restricted
 
-    units = (effects.sizes.diagonal().mean(axis=0)) ** -0.5
+    units = np.average(effects.sizes.diagonal(), axis=0, weights=effects.counts) ** -0.5
     for _ in range(_MOST_ROUNDS):
         spread = _best_spread(cost, units)
         left, log_det = effects.integrated(quadratic, spread)
@@ -122,10 +145,10 @@ def fit_random_effects(
         directions @ best.root,
         coordinates.null_space,
         scale=scale,
-        rss=float(rows.weights_or_ones @ (rows.y - design.linear_predictor(coef)) ** 2),
+        rss=quadratic.about(best.place).loss,
         deviance=-2 * loglik,
         loglik=loglik,
-        n_variances=4 if slopes else 2,
+        n_variances=2 if origin is None else 4,
         group_sd=float(sds[0]),
         slopes=None if origin is None else (origin, float(sds[1]), correlation),
         **coordinates.smoothness(best, multipliers),

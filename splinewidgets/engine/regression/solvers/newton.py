@@ -22,6 +22,8 @@ _FLAT_DEVIANCE = 1e-11
 _MOST_FLAT_STEPS = 6
 # Near a maximum, Newton's steps shrink fast. Under separation they stay near 1 as the gain fades.
 _RUNAWAY_STEP = 0.1
+# Under a canonical link, a Newton step this short always lowers the deviance.
+_SAFE_STEP = 0.5
 _FAR = 300.0
 # With this share of its first information left, a direction is as good as separated.
 _LEAST_INFORMATION = 1e-10
@@ -44,22 +46,28 @@ def working_quadratic(design: Design, family: Family, eta: Floats) -> Quadratic:
 
 
 def maximise_likelihood(
-    design: Design, family: Family, penalty: Penalty, constraints: Floats | None
+    design: Design,
+    family: Family,
+    penalty: Penalty,
+    constraints: Floats | None,
+    start: Floats | None = None,
 ) -> Estimate:
-    """The estimate, or a ConvergenceError that says where there is none."""
+    """The estimate, or a ConvergenceError that says where there is none.
+
+    `start` is a linear predictor that is known to be near.
+    """
     rows = design.rows
-    coordinates, quadratic = _first_quadratic(design, family, penalty, constraints)
+    start = family.start(rows) if start is None else start
+    coordinates, quadratic = _first_quadratic(design, family, penalty, constraints, start)
     directions, multipliers = coordinates.directions, reml.multipliers(coordinates, quadratic)
     best = coordinates.minimum(quadratic, multipliers)
     place, step = best.place, best.place
     eta = design.linear_predictor(directions @ place)
-    deviance = family.deviance(rows, eta)
     is_tuning, flat_steps = penalty.multipliers is None, 0
     for iteration in range(_MAX_ITERATIONS):
-        if not math.isfinite(deviance):
+        if not np.isfinite(family.inverse(eta.max(keepdims=True))).all():
             break
-        if (tuned := family.tuned(rows, eta)) is not family:
-            family, deviance = tuned, tuned.deviance(rows, eta)
+        family = family.tuned(rows, eta)
         working = family.working(rows, eta)
         gram = family.information(design, eta, working)
         quadratic = Quadratic(place, 0.0, design.correlate(working.scores), gram)
@@ -73,23 +81,24 @@ def maximise_likelihood(
             raise _separation(design, family, directions @ step) from None
         step = best.place - place
         change = design.times(directions @ step)
-        size = np.abs(change).max()
+        size = max(change.max(), -change.min())
         if size < _CONVERGED_STEP or flat_steps == _MOST_FLAT_STEPS:
             _refuse_lost_direction(design, family, coordinates, quadratic)
             if size < _CONVERGED_STEP:
                 place, eta = best.place, eta + change
             return _estimate(design, family, coordinates, best, place, multipliers, eta)
-        line = _Line(design, family, best, place, eta, change)
-        before = deviance + best.penalty(place)
-        flat = _FLAT_DEVIANCE * (abs(before) + rows.weights_or_ones.mean())
-        share, after = line.first_below(before + flat)
-        flat_steps = flat_steps + 1 if before - after < flat else 0
-        if flat_steps and size > _RUNAWAY_STEP and line.at(_FAR / size) <= before + flat:
-            raise _separation(design, family, directions @ step)
+        share = 1.0
+        if size > _SAFE_STEP or family.theta is not None or iteration >= _USUAL_STEPS:
+            line = _Line(design, family, best, place, eta, change)
+            before = line.at(0.0)
+            flat = _FLAT_DEVIANCE * (abs(before) + rows.weights_or_ones.mean())
+            share, after = line.first_below(before + flat)
+            flat_steps = flat_steps + 1 if before - after < flat else 0
+            if flat_steps and size > _RUNAWAY_STEP and line.at(_FAR / size) <= before + flat:
+                raise _separation(design, family, directions @ step)
         if iteration >= _USUAL_STEPS and size > _RUNAWAY_STEP:
             _refuse_lost_direction(design, family, coordinates, quadratic)
         place, eta = place + share * step, eta + share * change
-        deviance = after - best.penalty(place)
         is_tuning &= size > _SETTLED_STEP and iteration < _MOST_TUNING_STEPS
     raise ConvergenceError(
         f"The {family.name} fit did not converge in {_MAX_ITERATIONS} steps; use fewer knots, "
@@ -98,10 +107,9 @@ def maximise_likelihood(
 
 
 def _first_quadratic(
-    design: Design, family: Family, penalty: Penalty, constraints: Floats | None
+    design: Design, family: Family, penalty: Penalty, constraints: Floats | None, eta: Floats
 ) -> tuple[Coordinates, Quadratic]:
-    """The expansion at the family's start, which need not be a spline."""
-    eta = family.start(design.rows)
+    """The expansion at a start, which need not be a spline."""
     whole = working_quadratic(design, family, eta)
     # In a partial likelihood, a column that is constant cancels to rounding on the diagonal.
     plain = (

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.linalg.lapack import dpstrf
+from scipy.linalg.lapack import dpstrf, dtrtrs
 from scipy.optimize import nnls
 
 from splinewidgets.engine.arrays import Bools, Floats
@@ -127,6 +127,14 @@ class Coordinates:
         root = solve_triangular(triangle, np.eye(self.size), check_finite=False)
         pull = quadratic.score @ root - (bending @ quadratic.centre) @ (bending @ root)
         return Minimum(quadratic.centre + root @ pull, root, bending)
+
+    def least(self, quadratic: Quadratic, multipliers: Sequence[float]) -> tuple[float, float]:
+        """The penalised value at the `minimum`, and the log-determinant of the curvature."""
+        if self.n_bent or self._constraints is not None:
+            best = self.minimum(quadratic, multipliers)
+            return quadratic.about(best.place).loss + best.penalty(best.place), best.log_det
+        pull = dtrtrs(quadratic.triangle, quadratic.score, trans=1)[0]
+        return quadratic.loss - pull @ pull, 2 * float(np.log(quadratic.triangle.diagonal()).sum())
 
     def minimum(self, quadratic: Quadratic, multipliers: Sequence[float] | Floats) -> Minimum:
         """The least value that the constraints allow."""

@@ -66,6 +66,15 @@ def compress_cells(
         yield from map(Piece, origins.T, extents.T, triangles)
 
 
+def local_polynomials(x: Floats, degrees: tuple[int, ...]) -> tuple[Floats, Floats, Floats]:
+    """The least x and the extent of some rows, and the (polynomials, rows) values there."""
+    origin = x.min(axis=0)
+    extent = x.max(axis=0) - origin
+    values = np.empty((math.prod(degree + 1 for degree in degrees), len(x)))
+    _fill_chebyshev(values, _doubled(x.T - origin[:, None], extent[:, None]), degrees)
+    return origin, extent, values
+
+
 def _batches(cells: Iterable[Ints], step: int) -> Iterator[list[Ints]]:
     """Cells in order, as many at a time as have `step` rows together, or else one."""
     batch: list[Ints] = []

@@ -1,0 +1,48 @@
+"""Fits for the moves of a drag, where a likelihood on many rows cannot keep up."""
+
+import math
+from dataclasses import replace
+
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.tensor import TensorBasis
+from splinewidgets.engine.regression.core import FitCore
+from splinewidgets.engine.regression.families import FAMILIES
+from splinewidgets.engine.regression.model import MANY_ROWS, Model
+
+
+def needs_drafts(core: FitCore) -> bool:
+    """Whether refits are slow, and `Drafts` would be quick."""
+    model = core.require_model()
+    is_plain = not (model.family.is_squares or model.family.is_survival or model.fitter)
+    return is_plain and len(model.rows) > MANY_ROWS
+
+
+class Drafts:
+    """One Newton step from an exact fit. That is least squares, which rereads only moved cells."""
+
+    def __init__(self, exact: FitCore) -> None:
+        model, self._exact = exact.require_model(), exact
+        rows, design = model.rows, model.design(exact.basis.margins)
+        eta = design.linear_predictor(design.centred(exact.estimate.coef))
+        scores, weights = exact.family.working(rows, eta)
+        self._pearson = float(scores @ (scores / weights))
+        working = replace(rows, y=eta + scores / weights, weights=weights, clusters=None)
+        self._model = Model(working, FAMILIES["gaussian"], model.formula)
+
+    def on(self, basis: BSplineBasis | TensorBasis) -> FitCore:
+        """Nearly the fit on another basis, with the exact fit's multipliers."""
+        exact = self._exact.estimate
+        step = self._model.estimate(basis.margins, exact.multipliers or None)
+        rise = step.rss - self._pearson
+        estimate = replace(
+            step,
+            scale=1.0,
+            df=math.inf,
+            rss=exact.rss,
+            deviance=exact.deviance + rise,
+            loglik=exact.loglik - rise / 2,
+            n_variances=exact.n_variances,
+            dispersion=exact.dispersion,
+            theta=exact.theta,
+        )
+        return replace(self._exact, basis=basis, estimate=estimate)
