@@ -14,6 +14,7 @@ SUITES = (
     "regression",
     "survival",
     "functional",
+    "curves",
     "calibration",
     "splinets",
     "browser",

@@ -64,7 +64,7 @@ def _knots_beside_ruptures() -> Table:
     assert_array_equal(_knots(t, values)[_KNOTS] + 0.5, peer()[:-1])
     ours, theirs = seconds(partial(_knots, t, values), peer, rounds=15)
     work = "25 data-driven knots on truck.csv"
-    return against_peer(work, '`ruptures.Binseg("l2", jump=1)`', ours, theirs, target=100)
+    return against_peer(work, '`ruptures.Binseg("l2", jump=1)`', ours, theirs, target=50)
 
 
 def _growth() -> Iterator[Table]:

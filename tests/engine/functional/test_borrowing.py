@@ -5,6 +5,9 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
 import splinewidgets as sw
 
@@ -135,3 +138,11 @@ def test_units_and_the_order_of_rows_change_nothing(seed, scale, level):
 def test_flat_curves_stay_flat(values):
     curves = sw.Curves(pd.date_range("2025-01-01", periods=4), values)
     assert_allclose(sw.project(curves).fitted, values[0][0], atol=1e-6)
+
+
+def test_sparse_curves_go_through_scikit_learns_cross_validation():
+    rng = np.random.default_rng(0)
+    slopes, times = rng.normal(size=90), np.sort(rng.uniform(size=(90, 4)))
+    curves = sw.Curves(times, slopes[:, None] * times + rng.normal(0, 0.05, times.shape))
+    pipeline = make_pipeline(sw.CurveTransformer(n_components=0.9), LinearRegression())
+    assert cross_val_score(pipeline, curves, slopes, cv=3, error_score="raise").min() > 0.95
