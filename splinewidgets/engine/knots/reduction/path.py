@@ -12,6 +12,7 @@ from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.editing import knots_beyond
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.knots.elbow import elbow
+from splinewidgets.engine.knots.reduction.closeness import closest
 from splinewidgets.engine.knots.reduction.cross_validation import held_out_errors
 from splinewidgets.engine.knots.reduction.pruning import Pruning
 from splinewidgets.engine.regression import reporting
@@ -19,7 +20,7 @@ from splinewidgets.engine.regression.core import Findings
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.summary import Summarised
 
-CHOICES = ("elbow", "aic", "bic", "cv")
+CHOICES = ("smooth", "elbow", "aic", "bic", "cv")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,18 +77,40 @@ class ReductionPath(Summarised):
         ]
         return pd.DataFrame(rows, index=pd.RangeIndex(self.counts.start, self.counts.stop))
 
-    def choose(self, rule: str = "elbow", **options: Any) -> int:
-        """A knot count, by "elbow", "aic", "bic" or "cv".
+    def choose(self, rule: str = "smooth", **options: Any) -> int:
+        """A number of knots, to index the path with.
 
-        The elbow is that of the RSE, or of the deviance for models other than least squares.
-        "cv" takes the options of `cross_validate`.
+        Parameters
+        ----------
+        rule : {"smooth", "elbow", "aic", "bic", "cv"}
+            "smooth" takes the fewest knots that stay close to `sw.smooth`, and so allows for
+            changing noise, overdispersion and subjects. The elbow is that of the RSE, or of the
+            deviance for models other than least squares.
+        **options
+            For "cv", those of `cross_validate`.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> x = np.linspace(0, 10, 200)
+        >>> y = np.abs(x - 4) + np.random.default_rng(0).normal(0, 0.2, 200)
+        >>> path = sw.reduce_knots(sw.fit(x, y, knots=[2, 4, 6, 8], degree=1))
+        >>> path[path.choose()].knots
+        array([4.])
         """
         if one_of(rule, "rule", CHOICES) == "cv":
             errors = self.cross_validate(**options)["error"].to_numpy()
             return self.counts[int(np.argmin(errors))]
         if options:
             raise TypeError(f"choose({rule!r}) takes no {', '.join(options)}")
-        if rule == "elbow":
+        # A path that was saved in format 1 has neither its rows nor their smooth.
+        if rule == "smooth" and self.fits[-1].chosen:
+            return self.counts[closest([fit._core for fit in self.fits])]
+        if rule in ("smooth", "elbow"):
             error = "rse" if self.fits[0]._core.description.is_least_squares else "deviance"
             return elbow(self.counts, [getattr(fit, error) for fit in self.fits])
         # A model with no spare row is exact by construction, which is no evidence for it.

@@ -1,0 +1,164 @@
+"""Where a reduction starts when nobody has said where the knots go.
+
+The knots are placed to follow the smooth and not the rows, so the search fits no noise.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.tensor import join_margins, tensor_design
+from splinewidgets.engine.knots.optimize.optimize import optimize_knots
+from splinewidgets.engine.knots.reduction.closeness import Yardstick, best_value, spread_points
+from splinewidgets.engine.knots.reduction.reduce import reduce_knots
+from splinewidgets.engine.regression.core import FitCore
+from splinewidgets.engine.regression.data.rows import Rows, distinct_values
+from splinewidgets.engine.regression.families import FAMILIES
+from splinewidgets.engine.regression.model import Model
+from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
+from splinewidgets.engine.regression.terms.formula import Formula
+
+_MOST_ROWS = 4000
+_MOST_CANDIDATES, _MOST_COEFFICIENTS = 140, 200
+# A smooth with more freedom has detail that no row of knots could show, and gets this many.
+_TOO_DETAILED, _FOR_OUTLINE = 110, 60
+_MOST_OPTIMISED = 30
+# A knot is dearer here than on the path, since fitting it to the rows will add noise.
+_MARKUP = 1.3
+_SPARE_KNOTS = 8
+_ROWS_PER_COEFFICIENT = 4
+# The largest standard error of an unpenalised start: on a link scale, and in SDs of y.
+_LINK_ERROR, _ERROR_IN_SDS = 1.0, 1.5
+
+
+def opening_start(bare: Fit, *, may_penalise: bool = True) -> Fit:
+    """The model on the few knots that its rows need, and some to spare.
+
+    Its `reduce_knots` and that path's `choose` give the opening model. `bare` is the model on any
+    knots. It gets a penalty if it has none, may have one, and the rows cannot carry it otherwise.
+    """
+    core = bare._core.described(chosen=True)
+    rows, needed = core.require_model().rows, _needed(core)
+    spare = max(_SPARE_KNOTS, len(needed[0].knot_values) // 4) if len(needed) == 1 else 2
+    levels = len(core.term.levels) or 1
+    room = (len(rows) - len(core.formula.labels)) / _ROWS_PER_COEFFICIENT / levels
+    failure = None
+    for count in range(spare, -1, -1):
+        margins = [_with_more(*pair, count) for pair in zip(needed, rows.ordered, strict=True)]
+        if count and math.prod(margin.n_basis for margin in margins) > room:
+            continue
+        try:
+            return carried(core, margins) if may_penalise else Fit(core.refit(join_margins(margins)))
+        except ConvergenceError as error:
+            failure = error
+    if may_penalise and failure:
+        raise failure
+    return Fit(core)
+
+
+def carried(core: FitCore, margins: Sequence[BSplineBasis]) -> Fit:
+    """The model on these margins, with a penalty if it would be wild or separate without one."""
+    basis = join_margins(margins)
+    if core.description.penalty is not None or core.description.fitter is not None:
+        return Fit(core.refit(basis))
+    try:
+        if _is_steady(plain := core.refit(basis)):
+            return Fit(plain)
+    except ConvergenceError:
+        pass
+    return Fit(core.described(penalty="reml").refit(basis))
+
+
+def _is_steady(fit: FitCore) -> bool:
+    """Whether the rows hold the curve in place all over their range."""
+    design = tensor_design(fit.term.factors, spread_points(fit))
+    # The model's own covariance shows how loose the curve is, where few residuals may hide it.
+    loadings = design @ fit.estimate.root[: fit.term.size] * fit.estimate.scale
+    errors = np.linalg.norm(loadings - np.median(loadings, axis=0), axis=1)
+    rows = fit.require_model().rows
+    limit = _ERROR_IN_SDS * np.std(rows.target) if fit.family.is_squares else _LINK_ERROR
+    return not fit.estimate.null_space.size and bool(errors.max() <= limit)
+
+
+def _needed(core: FitCore) -> tuple[BSplineBasis, ...]:
+    """The margins with the fewest knots that follow the smooth as closely as it is known."""
+    rows, smooth = core.require_model().rows, core.smooth
+    rows = rows.take(np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).astype(int))
+    yardstick = Yardstick(smooth, core.formula.points(rows.x, rows.covariates))
+    margins = [
+        _candidates(margin, x, smooth, yardstick.freedom)
+        for margin, x in zip(core.basis.margins, rows.ordered, strict=True)
+    ]
+    path = reduce_knots(_stand_in(core, rows, yardstick, margins), criterion="rss")
+    best = path.fits[best_value(np.array([fit.rss for fit in path]), _MARKUP)]
+    if len(margins) == 1 and 0 < len(best.margins[0].knot_values) <= _MOST_OPTIMISED:
+        best = optimize_knots(best, min_samples=2, effort=0.05)
+    return best.margins
+
+
+def _stand_in(
+    core: FitCore, rows: Rows, yardstick: Yardstick, margins: Sequence[BSplineBasis]
+) -> Fit:
+    """Least squares on the smooth's own values, whose RSS is the distance from the smooth."""
+    by = core.formula.by
+    formula = Formula(tuple(each for each in core.formula.covariates if each.name == by), by)
+    levels = rows.covariates[:, core.formula.places[by] if by else slice(0)]
+    model = Model(
+        Rows(rows.x, yardstick.values, levels, yardstick.weights), FAMILIES["gaussian"], formula
+    )
+    plain = {"n_groups": 0, "n_clusters": 0, "n_events": 0, "has_offset": False, "slopes": False}
+    about = core.described(
+        family="gaussian", formula=formula, n_rows=len(rows), fitter=None, penalty=None, **plain
+    )
+    return Fit(replace(about, model=model).refit(join_margins(margins)))
+
+
+def _candidates(margin: BSplineBasis, x: Floats, smooth: FitCore, freedom: float) -> BSplineBasis:
+    """More knots than the smooth can need, closer where it has more of its own."""
+    levels, n_margins = len(smooth.term.levels) or 1, len(smooth.basis.margins)
+    # The lower the degree, the more pieces it takes to follow a curve.
+    wanted = (2.5 * 4 / (min(margin.degree, 3) + 1) * freedom / levels + 10) ** (1 / n_margins)
+    if n_margins > 1:
+        wanted = min(wanted + 1, (_MOST_COEFFICIENTS / levels) ** (1 / n_margins)) - margin.degree - 1
+    elif freedom > _TOO_DETAILED:
+        wanted = _FOR_OUTLINE
+    values = _inside(distinct_values(x), margin)
+    count = int(min(wanted, _MOST_CANDIDATES, 2 * _MOST_COEFFICIENTS / levels))
+    count = min(count, len(values) - margin.degree - 1)
+    if count <= margin.min_knots:
+        return margin
+    shares = np.searchsorted(x, values) / len(x) + np.linspace(0, 1, len(values))
+    if smooth.density is not None:
+        places, chances = smooth.density
+        shares += 3 * np.interp(values, places, chances.cumsum() - chances / 2) / (chances.sum() + 1)
+    places = np.interp(np.linspace(*shares[[0, -1]], count + 2), shares, np.arange(len(values)))
+    # Between two values at degree 0 and on one otherwise, never twice in one place.
+    picks = np.unique(np.round(places[1:-1]).astype(int).clip(1, len(values) - 2))
+    knots = values[picks] if margin.degree else (values[picks - 1] + values[picks]) / 2
+    knots = margin.axis.on_whole_days(knots, x, margin.degree)
+    return margin.with_knots(knots) if len(knots) >= margin.min_knots else margin
+
+
+def _with_more(margin: BSplineBasis, x: Floats, count: int) -> BSplineBasis:
+    """The margin with up to so many more knots, each halving the interval with most values."""
+    values, knots = _inside(distinct_values(x), margin), margin.knot_values
+    for _ in range(min(count, (len(values) - margin.n_basis) // 2)):
+        edges = np.r_[0, np.searchsorted(values, knots), len(values)]
+        fullest = int(np.argmax(np.diff(edges)))
+        middle = (edges[fullest] + edges[fullest + 1]) // 2
+        if edges[fullest + 1] - edges[fullest] < 4:
+            break
+        knot = values[middle] if margin.degree else values[middle - 1 : middle + 1].mean()
+        knots = np.insert(knots, fullest, knot)
+    return margin.with_knots(margin.axis.on_whole_days(knots, x, margin.degree))
+
+
+def _inside(values: Floats, margin: BSplineBasis) -> Floats:
+    """The sorted values in the domain, which natural ends may leave some out of."""
+    low, high = margin.bounds
+    return values[np.searchsorted(values, low) : np.searchsorted(values, high, side="right")]

@@ -1,0 +1,73 @@
+"""How far fits lie from the smooth of their rows, and which of them is close enough."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.tensor import tensor_design
+from splinewidgets.engine.regression.core import FitCore
+
+_MOST_POINTS = 1000
+# Differences below this share of the curve's range count for little, however exact the data.
+_UNSEEN = 2e-4
+# What a knot must gain. Beyond `_FAR`, no fit is close, and the price rises with the distance.
+_PRICE, _FAR = 1.5, 60.0
+
+
+class Yardstick:
+    """The smooth at some points on its term's factors, with a weight for each.
+
+    Weights are inverse variances, scaled so that the smooth's own error is about as large as its
+    degrees of freedom. The level of the curve is left out, since every set of knots can match it.
+    """
+
+    def __init__(self, smooth: FitCore, points: Floats) -> None:
+        design, size = tensor_design(smooth.term.factors, points), smooth.term.size
+        self.points, self.values = points, design @ smooth.estimate.coef[:size]
+        loadings = np.nan_to_num(design @ smooth.estimate.covariance_root[:size])
+        least = (_UNSEEN * np.ptp(self.values)) ** 2 + (1e-12 * np.abs(self.values).max()) ** 2
+        least += 1e-200
+        loadings -= np.average(loadings, axis=0, weights=1 / (np.sum(loadings**2, axis=1) + least))
+        variances = np.sum(loadings**2, axis=1)
+        variances += 0.1 * np.median(variances) + least
+        self.freedom = max(smooth.estimate.freedom - len(smooth.formula.labels), 1.0)
+        self.weights = self.freedom / len(points) / variances
+
+    def distance(self, fit: FitCore) -> float:
+        """The weighted sum of squared differences; infinite if the fit leaves a gap."""
+        design = tensor_design(fit.term.factors, self.points)
+        if not fit.estimate.determines(design).all():
+            return math.inf
+        gaps = design @ fit.estimate.coef[: fit.term.size] - self.values
+        return float(self.weights @ (gaps - np.average(gaps, weights=self.weights)) ** 2)
+
+
+def spread_points(smooth: FitCore) -> Floats:
+    """Points all over the range of x, closer where the smooth has more knots. They need no rows."""
+    term, ranges = smooth.term, smooth.description.ranges
+    count = round(_MOST_POINTS ** (1 / len(ranges)))
+    sides = [np.arange(float(len(term.levels)))] * term.lead
+    for margin, (low, high) in zip(term.margins, ranges, strict=True):
+        breaks = np.unique(margin.breakpoints.clip(low, high))
+        places = np.linspace(0, len(breaks) - 1, min(count, 4 * len(breaks) + 8))
+        sides.append(np.interp(places, np.arange(len(breaks)), breaks))
+    return np.stack(np.meshgrid(*sides, indexing="ij"), axis=-1).reshape(-1, len(sides))
+
+
+def closest(fits: Sequence[FitCore]) -> int:
+    """Which of nested fits, smallest first, is nearest to their smooth for its number of knots."""
+    for place, fit in enumerate(fits):
+        if fit.estimate.loglik == math.inf and fit.estimate.df:
+            return place  # It is exact, with rows to spare.
+    yardstick = Yardstick(fits[-1].smooth, spread_points(fits[-1].smooth))
+    return best_value(np.array([yardstick.distance(fit) for fit in fits]))
+
+
+def best_value(distances: Floats, markup: float = 1.0) -> int:
+    """The place of the least distance, once each further knot is paid for."""
+    if np.isinf(distances).all():
+        return 0
+    price = markup * _PRICE * max(1.0, distances.min() / _FAR)
+    return int(np.argmin(distances + price * np.arange(len(distances))))
