@@ -17,6 +17,7 @@ from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DEGREE, within_limit
 from splinewidgets.engine.inputs.numbers import read_numbers
 from splinewidgets.engine.inputs.tables import name_of
+from splinewidgets.engine.knots.opening import carried, opening_start
 from splinewidgets.engine.knots.optimize.optimize import optimize_knots
 from splinewidgets.engine.knots.reduction.path import CHOICES, ReductionPath
 from splinewidgets.engine.knots.reduction.reduce import reduce_knots
@@ -27,25 +28,46 @@ from splinewidgets.sklearn.reading import as_coordinates, as_numbers
 
 # A path holds every model on it, so a net starts from no more coefficients than this.
 _MOST_COEFFICIENTS = 400
+_START = 30
 
 
 class SplineRegressor(RegressorMixin, BaseEstimator):
     """A spline in some columns of X, plus a linear term in each other column.
 
-    `fit` starts from quantile knots and reduces them, on the rows that it is given alone.
+    `fit` chooses the knots from the rows that it is given alone. By default the model is the one
+    that `sw.explore` opens on, with a penalty where the rows cannot carry it otherwise.
 
-    features: the spline's column, or a list of them for a surface; by position or by name.
-    n_knots: how many knots to keep, or the rule that decides: "bic", "aic", "elbow" or "cv".
-    max_knots: the knots to start from on each margin. Small data get fewer.
-    degree: lowered for a column with too few distinct values.
-    criterion: as in `reduce_knots`.
-    optimize: whether `optimize_knots` then moves the kept knots.
-    extrapolate: "constant", "linear", "nan" or "raise", outside the training range.
-    rng: seeds the folds of "cv".
+    Parameters
+    ----------
+    features : int, str or list, default 0
+        The spline's column, or a list of them for a surface; by position or by name.
+    n_knots : int or {"smooth", "bic", "aic", "elbow", "cv"}
+        How many knots to keep, or the rule that decides, as in `ReductionPath.choose`.
+    max_knots : int, optional
+        Start from so many quantile knots on each margin, or fewer for small data. By default
+        "smooth" starts from as many as the rows need, and any other choice from 30.
+    degree : int, default 3
+        It is lowered for a column with too few distinct values.
+    criterion : {"influence", "rss"}, optional
+        As in `reduce_knots`. By default "rss" for a start from quantiles, and else "influence".
+    optimize : bool, default False
+        Whether `optimize_knots` then moves the kept knots.
+    extrapolate : {"constant", "linear", "nan", "raise"}
+        What to predict outside the training range.
+    rng : int or Generator, default 0
+        Seeds the folds of "cv".
 
-    After fitting, `fit_` is the chosen Fit, `path_` the reduction, `knots_` the knots, and
-    `covariates_` the positions of the linear columns. None of them holds the rows.
+    Attributes
+    ----------
+    fit_ : Fit
+        The chosen model. Like `path_`, it holds none of the rows.
+    path_ : ReductionPath
+    knots_ : ndarray
+    covariates_ : list of int
+        The positions of the linear columns.
 
+    Examples
+    --------
     >>> x = np.linspace(0, 10, 200)[:, None]
     >>> model = SplineRegressor(n_knots=1, degree=1, optimize=True).fit(x, np.abs(x[:, 0] - 7))
     >>> model.knots_.round(4), model.predict([[5.0]]).round(4)
@@ -56,10 +78,10 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
         self,
         features: Any = 0,
         *,
-        n_knots: int | str = "bic",
-        max_knots: int = 30,
+        n_knots: int | str = "smooth",
+        max_knots: int | None = None,
         degree: int = 3,
-        criterion: str = "rss",
+        criterion: str | None = None,
         optimize: bool = False,
         extrapolate: str = "constant",
         rng: Any = 0,
@@ -85,8 +107,12 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
             basis = fit(x, y, **self._start(X)).basis
             self.covariates_ = _independent(basis, X, self.features_)
             covariates = self._columns(X, self.covariates_) if self.covariates_ else None
-            start = fit(x, y, basis, covariates=covariates, weights=weights)
-        path = reduce_knots(start, criterion=self.criterion)
+            others: dict[str, Any] = {"covariates": covariates, "weights": weights}
+            if opens := self.n_knots == "smooth" and self.max_knots is None:
+                start = opening_start(x, y, degree=basis.degree, **others)
+            else:
+                start = carried(fit(x, y, basis, **others)._core, basis.margins)
+        path = reduce_knots(start, criterion=self.criterion or ("influence" if opens else "rss"))
         chosen = path[self._count(path)]
         # Estimators get pickled and passed on, so the training rows stay behind.
         self.fit_ = Fit((optimize_knots(chosen) if self.optimize else chosen)._core.without_rows())
@@ -144,7 +170,7 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
     def _start(self, X: Floats) -> dict[str, Any]:
         """Degrees and knot counts that leave about half of the rows spare."""
         degree = whole_number(self.degree, "degree", most=MAX_DEGREE)
-        wanted = whole_number(self.max_knots, "max_knots")
+        wanted = _START if self.max_knots is None else whole_number(self.max_knots, "max_knots")
         if not isinstance(self.n_knots, str):
             wanted = max(wanted, whole_number(self.n_knots, "n_knots"))
         margins, linear = len(self.features_), X.shape[1] - len(self.features_)

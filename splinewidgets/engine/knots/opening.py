@@ -4,8 +4,11 @@ The knots are placed to follow the smooth and not the rows, so the search fits n
 """
 
 import math
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +18,11 @@ from splinewidgets.engine.bases.tensor import join_margins, tensor_design
 from splinewidgets.engine.knots.optimize.optimize import optimize_knots
 from splinewidgets.engine.knots.reduction.closeness import Yardstick, best_value, spread_points
 from splinewidgets.engine.knots.reduction.reduce import reduce_knots
+from splinewidgets.engine.regression import fitting
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.data.rows import Rows, distinct_values
 from splinewidgets.engine.regression.families import FAMILIES
+from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
@@ -31,58 +36,61 @@ _MOST_OPTIMISED = 30
 # A knot is dearer here than on the path, since fitting it to the rows will add noise.
 _MARKUP = 1.3
 _SPARE_KNOTS = 8
+# How far rounding may move a knot, as a share of the way to the next.
+_LEEWAY = 0.003
 _ROWS_PER_COEFFICIENT = 4
 # The largest standard error of an unpenalised start: on a link scale, and in SDs of y.
 _LINK_ERROR, _ERROR_IN_SDS = 1.0, 1.5
 
 
-def opening_start(bare: Fit, *, may_penalise: bool = True) -> Fit:
-    """The model on the few knots that its rows need, and some to spare.
+def opening_start(x: Any, y: Any, **options: Any) -> Fit:
+    """The model that `fit`'s options describe, on the few knots that it needs and some to spare.
 
-    Its `reduce_knots` and that path's `choose` give the opening model. `bare` is the model on any
-    knots. It gets a penalty if it has none, may have one, and the rows cannot carry it otherwise.
+    Its `reduce_knots`, and that path's `choose`, give the opening model. Unless the options settle
+    the penalty, it gets one where the rows cannot carry it otherwise.
     """
+    is_settled = "penalty" in options or options.get("fitter") is not None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", GapWarning)
+        bare = fitting.fit(x, y, **({} if is_settled else {"penalty": "reml"}) | options)
     core = bare._core.described(chosen=True)
     rows, needed = core.require_model().rows, _needed(core)
     spare = max(_SPARE_KNOTS, len(needed[0].knot_values) // 4) if len(needed) == 1 else 2
-    levels = len(core.term.levels) or 1
-    room = (len(rows) - len(core.formula.labels)) / _ROWS_PER_COEFFICIENT / levels
-    failure = None
+    room = (len(rows) - len(core.formula.labels)) / _ROWS_PER_COEFFICIENT
     for count in range(spare, -1, -1):
         margins = [_with_more(*pair, count) for pair in zip(needed, rows.ordered, strict=True)]
-        if count and math.prod(margin.n_basis for margin in margins) > room:
+        if count and core.formula.spline(tuple(margins)).size > room:
             continue
-        try:
-            return carried(core, margins) if may_penalise else Fit(core.refit(join_margins(margins)))
-        except ConvergenceError as error:
-            failure = error
-    if may_penalise and failure:
-        raise failure
+        if "placement" in options:
+            margins = [
+                margin.with_knots(core.quantile_knots(place, len(margin.knot_values)))
+                for place, margin in enumerate(margins)
+            ]
+        if not is_settled:
+            return carried(core, margins)
+        with suppress(ConvergenceError):  # Sparse counts and yes/no data may separate.
+            return Fit(core.refit(join_margins(margins)))
     return Fit(core)
 
 
 def carried(core: FitCore, margins: Sequence[BSplineBasis]) -> Fit:
-    """The model on these margins, with a penalty if it would be wild or separate without one."""
+    """The model on these margins, with a penalty only if it would be wild or separate without."""
     basis = join_margins(margins)
-    if core.description.penalty is not None or core.description.fitter is not None:
-        return Fit(core.refit(basis))
-    try:
-        if _is_steady(plain := core.refit(basis)):
+    with suppress(ConvergenceError):
+        if _is_steady(plain := core.described(penalty=None).refit(basis)):
             return Fit(plain)
-    except ConvergenceError:
-        pass
     return Fit(core.described(penalty="reml").refit(basis))
 
 
 def _is_steady(fit: FitCore) -> bool:
     """Whether the rows hold the curve in place all over their range."""
     design = tensor_design(fit.term.factors, spread_points(fit))
-    # The model's own covariance shows how loose the curve is, where few residuals may hide it.
     loadings = design @ fit.estimate.root[: fit.term.size] * fit.estimate.scale
     errors = np.linalg.norm(loadings - np.median(loadings, axis=0), axis=1)
     rows = fit.require_model().rows
     limit = _ERROR_IN_SDS * np.std(rows.target) if fit.family.is_squares else _LINK_ERROR
-    return not fit.estimate.null_space.size and bool(errors.max() <= limit)
+    # With no row to spare there are no errors to judge by, and none for a penalty to go by.
+    return not (fit.estimate.null_space.size or errors.max() > limit)
 
 
 def _needed(core: FitCore) -> tuple[BSplineBasis, ...]:
@@ -155,7 +163,24 @@ def _with_more(margin: BSplineBasis, x: Floats, count: int) -> BSplineBasis:
             break
         knot = values[middle] if margin.degree else values[middle - 1 : middle + 1].mean()
         knots = np.insert(knots, fullest, knot)
+    if margin.axis.kind == "number":
+        knots = _rounded(knots, values, margin)
     return margin.with_knots(margin.axis.on_whole_days(knots, x, margin.degree))
+
+
+def _rounded(knots: Floats, values: Floats, margin: BSplineBasis) -> Floats:
+    """The knots with no more digits than matter, since people will read and copy them."""
+    widths = np.diff(np.r_[margin.bounds[0], knots, margin.bounds[1]])
+    leeway = _LEEWAY * np.minimum(widths[1:], widths[:-1])
+    if not margin.degree:  # A step must leave every row on its side.
+        after = np.searchsorted(values, knots).clip(1, len(values) - 1)
+        leeway = np.minimum(knots - values[after - 1], values[after] - knots) / 2
+    return np.array(
+        [
+            round(knot, -math.floor(math.log10(2 * room))) if room > 0 else knot
+            for knot, room in zip(knots.tolist(), leeway.tolist(), strict=True)
+        ]
+    )
 
 
 def _inside(values: Floats, margin: BSplineBasis) -> Floats:

@@ -96,10 +96,10 @@ def smooth_scenes(
 def path_scenes(
     path: ReductionPath, *, n_knots: int | None = None, metric: str | None = None, **options: Any
 ) -> dict[str, Scene]:
-    """The error curve of a `metric`, and the fit with `n_knots`, by default that at the elbow."""
-    elbow = path.choose("elbow")
-    fit = path[elbow if n_knots is None else n_knots]
-    errors = ErrorCurve(path).chart(metric, current=path.rule.count(fit), suggested=elbow)
+    """The error curve of a `metric`, and the fit with `n_knots`, by default the suggested one."""
+    suggested = path.choose()
+    fit = path[suggested if n_knots is None else n_knots]
+    errors = ErrorCurve(path).chart(metric, current=path.rule.count(fit), suggested=suggested)
     return fit_scenes(fit, **options) | {"path": replace(errors, title="Reduction")}
 
 

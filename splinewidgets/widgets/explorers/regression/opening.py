@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from splinewidgets.engine.bases.tensor import join_margins
+from splinewidgets.engine.knots.opening import opening_start
 from splinewidgets.engine.knots.reduction.pruning import Pruning
 from splinewidgets.engine.regression import fitting
 from splinewidgets.engine.regression.gaps import GapWarning
@@ -27,20 +28,17 @@ from splinewidgets.widgets.explorers.regression.parameters import (
 
 FIT_KEYWORDS = tuple(inspect.signature(fitting.fit).parameters)
 
-_MOST_KNOTS = 20  # Shared among the margins.
-_MOST_COEFFICIENTS = 400
-_ROWS_PER_COEFFICIENT = 4
 _MOST_DOTS = 1000
 
 
 def first_fit(x: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
     """The fit that `options` describe, and whether they say where its knots go."""
+    placed = any(options.get(name) is not None for name in ("basis", "knots", "n_knots"))
+    if not (placed or options.get("placement") == "harrell"):  # That one has a usual count.
+        return opening_start(x, y, **options), False
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", GapWarning)  # The explorer itself shows it.
-        fit = fitting.fit(x, y, **{"chosen": True, **options})
-    placed = any(options.get(name) is not None for name in ("basis", "knots", "n_knots"))
-    placed |= options.get("placement") == "harrell"  # It has a usual count.
-    return (fit if placed else _generous(fit)), placed
+        return fitting.fit(x, y, **{"chosen": True, **options}), True
 
 
 def first_parameters(
@@ -104,24 +102,3 @@ def described(fit: Fit) -> dict[str, str]:
         "slopes": str(about.slopes),
         "fitter": "given" if about.fitter else "none",
     }
-
-
-def _generous(bare: Fit) -> Fit:
-    """The model with more knots than it should need, but no more than its rows can carry."""
-    distinct = bare._core.require_model().rows.distinct
-    budget = min(bare.n_rows / _ROWS_PER_COEFFICIENT, _MOST_COEFFICIENTS)
-    for count in range(_MOST_KNOTS // len(distinct), 0, -1):
-        margins = []
-        for place, (margin, values) in enumerate(zip(bare.margins, distinct, strict=True)):
-            room = max(min(count, (len(values) - margin.degree - 1) // 2), 0)
-            is_more = room > len(margin.knot_values)
-            margins.append(
-                margin.with_knots(bare._core.quantile_knots(place, room)) if is_more else margin
-            )
-        if count > 1 and math.prod(margin.n_basis for margin in margins) > budget:
-            continue
-        try:
-            return bare.refit(join_margins(margins))
-        except ConvergenceError:
-            continue  # Sparse counts and yes/no data often separate on a fine basis.
-    return bare

@@ -70,7 +70,7 @@ class Parameters:
     show: tuple[str, ...]
     axes: tuple[int, ...]
     at: tuple[float, ...]
-    rule: str = "elbow"
+    rule: str = "smooth"
     scale: str = "response"
     view: str = "space"
     #: The x at which a ratio is 1, unless the usual one; covariates' values; two levels' places.

@@ -22,7 +22,7 @@ from splinewidgets.widgets.plots import ChartPlot
 
 Bind = Callable[[Any, str | Callable[[Parameters, Any], Parameters]], None]
 
-_RULES = {"elbow": "Elbow", "aic": "AIC", "bic": "BIC", "cv": "5-fold CV"}
+_RULES = {"smooth": "Smooth", "elbow": "Elbow", "aic": "AIC", "bic": "BIC", "cv": "5-fold CV"}
 _PLACEMENTS = {
     "rows": "Quantiles of the rows",
     "distinct": "Quantiles of distinct values",
