@@ -34,7 +34,7 @@ def test_the_regressor_is_the_reduction_of_the_same_fit():
     X, y = peak()
     model = sw.SplineRegressor("dose", max_knots=15).fit(X, y)
     path = sw.reduce_knots(sw.fit("dose", y, data=X, covariates="age", n_knots=15), criterion="rss")
-    np.testing.assert_allclose(model.predict(X), path[path.choose("bic")].fitted)
+    np.testing.assert_allclose(model.predict(X), path[path.choose()].fitted)
     assert model.fit_.coefficients().loc["age", "estimate"] == pytest.approx(0.5, abs=0.02)
 
 

@@ -54,9 +54,14 @@ def opening_start(x: Any, y: Any, **options: Any) -> Fit:
         warnings.simplefilter("ignore", GapWarning)
         bare = fitting.fit(x, y, **({} if is_settled else {"penalty": "reml"}) | options)
     core = bare._core.described(chosen=True)
-    rows, needed = core.require_model().rows, _needed(core)
+    rows = core.require_model().rows
+    sample = rows.take(np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).astype(int))
+    # Rows that repeat one another decide no further coefficient.
+    different = len(np.unique(np.hstack([sample.x, sample.covariates]), axis=0))
+    most = different - len(core.formula.labels)
+    needed = _needed(core, sample, most)
     spare = max(_SPARE_KNOTS, len(needed[0].knot_values) // 4) if len(needed) == 1 else 2
-    room = (len(rows) - len(core.formula.labels)) / _ROWS_PER_COEFFICIENT
+    room = min((len(rows) - len(core.formula.labels)) / _ROWS_PER_COEFFICIENT, most)
     for count in range(spare, -1, -1):
         margins = [_with_more(*pair, count) for pair in zip(needed, rows.ordered, strict=True)]
         if count and core.formula.spline(tuple(margins)).size > room:
@@ -93,18 +98,17 @@ def _is_steady(fit: FitCore) -> bool:
     return not (fit.estimate.null_space.size or errors.max() > limit)
 
 
-def _needed(core: FitCore) -> tuple[BSplineBasis, ...]:
+def _needed(core: FitCore, rows: Rows, most: int) -> tuple[BSplineBasis, ...]:
     """The margins with the fewest knots that follow the smooth as closely as it is known."""
-    rows, smooth = core.require_model().rows, core.smooth
-    rows = rows.take(np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).astype(int))
-    yardstick = Yardstick(smooth, core.formula.points(rows.x, rows.covariates))
+    yardstick = Yardstick(core.smooth, core.formula.points(rows.x, rows.covariates))
     margins = [
-        _candidates(margin, x, smooth, yardstick.freedom)
+        _candidates(margin, x, core.smooth, yardstick.freedom, most)
         for margin, x in zip(core.basis.margins, rows.ordered, strict=True)
     ]
     path = reduce_knots(_stand_in(core, rows, yardstick, margins), criterion="rss")
     best = path.fits[best_value(np.array([fit.rss for fit in path]), _MARKUP)]
-    if len(margins) == 1 and 0 < len(best.margins[0].knot_values) <= _MOST_OPTIMISED:
+    n_values = len(_inside(rows.distinct[0], margins[0]))
+    if len(margins) == 1 and 0 < len(best.knots) <= min(_MOST_OPTIMISED, n_values // 3 - 1):
         best = optimize_knots(best, min_samples=2, effort=0.05)
     return best.margins
 
@@ -126,7 +130,7 @@ def _stand_in(
     return Fit(replace(about, model=model).refit(join_margins(margins)))
 
 
-def _candidates(margin: BSplineBasis, x: Floats, smooth: FitCore, freedom: float) -> BSplineBasis:
+def _candidates(margin: BSplineBasis, x: Floats, smooth: FitCore, freedom: float, most: int) -> BSplineBasis:
     """More knots than the smooth can need, closer where it has more of its own."""
     levels, n_margins = len(smooth.term.levels) or 1, len(smooth.basis.margins)
     # The lower the degree, the more pieces it takes to follow a curve.
@@ -137,7 +141,7 @@ def _candidates(margin: BSplineBasis, x: Floats, smooth: FitCore, freedom: float
         wanted = _FOR_OUTLINE
     values = _inside(distinct_values(x), margin)
     count = int(min(wanted, _MOST_CANDIDATES, 2 * _MOST_COEFFICIENTS / levels))
-    count = min(count, len(values) - margin.degree - 1)
+    count = min(count, int(min(len(values), (max(most, 0) / levels) ** (1 / n_margins))) - margin.degree - 1)
     if count <= margin.min_knots:
         return margin
     shares = np.searchsorted(x, values) / len(x) + np.linspace(0, 1, len(values))

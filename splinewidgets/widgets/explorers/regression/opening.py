@@ -42,7 +42,7 @@ def first_fit(x: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
 
 
 def first_parameters(
-    fit: Fit, pruning: Pruning, at_suggestion: bool, options: Mapping[str, Any]
+    fit: Fit, pruning: Pruning, at_suggestion: bool, is_opening: bool, options: Mapping[str, Any]
 ) -> Parameters:
     """A path from `fit`, showing its suggestion or its start, with `update`'s keywords applied."""
     layout = Layout.of(fit)
@@ -57,7 +57,7 @@ def first_parameters(
         keep=pruning.keep,
         start=knots,
         start_keep=pruning.keep,
-        grid=knots,
+        grid=((),) * len(knots) if is_opening else knots,
         placement=fit._core.description.placement,
         margins=pruning.margins,
         probes=pruning.probes,
