@@ -130,24 +130,32 @@ def _stand_in(
     return Fit(replace(about, model=model).refit(join_margins(margins)))
 
 
-def _candidates(margin: BSplineBasis, x: Floats, smooth: FitCore, freedom: float, most: int) -> BSplineBasis:
+def _candidates(
+    margin: BSplineBasis, x: Floats, smooth: FitCore, freedom: float, most: int
+) -> BSplineBasis:
     """More knots than the smooth can need, closer where it has more of its own."""
     levels, n_margins = len(smooth.term.levels) or 1, len(smooth.basis.margins)
     # The lower the degree, the more pieces it takes to follow a curve.
     wanted = (2.5 * 4 / (min(margin.degree, 3) + 1) * freedom / levels + 10) ** (1 / n_margins)
     if n_margins > 1:
-        wanted = min(wanted + 1, (_MOST_COEFFICIENTS / levels) ** (1 / n_margins)) - margin.degree - 1
+        wanted = (
+            min(wanted + 1, (_MOST_COEFFICIENTS / levels) ** (1 / n_margins)) - margin.degree - 1
+        )
     elif freedom > _TOO_DETAILED:
         wanted = _FOR_OUTLINE
     values = _inside(distinct_values(x), margin)
     count = int(min(wanted, _MOST_CANDIDATES, 2 * _MOST_COEFFICIENTS / levels))
-    count = min(count, int(min(len(values), (max(most, 0) / levels) ** (1 / n_margins))) - margin.degree - 1)
+    count = min(
+        count, int(min(len(values), (max(most, 0) / levels) ** (1 / n_margins))) - margin.degree - 1
+    )
     if count <= margin.min_knots:
         return margin
     shares = np.searchsorted(x, values) / len(x) + np.linspace(0, 1, len(values))
     if smooth.density is not None:
         places, chances = smooth.density
-        shares += 3 * np.interp(values, places, chances.cumsum() - chances / 2) / (chances.sum() + 1)
+        shares += (
+            3 * np.interp(values, places, chances.cumsum() - chances / 2) / (chances.sum() + 1)
+        )
     places = np.interp(np.linspace(*shares[[0, -1]], count + 2), shares, np.arange(len(values)))
     # Between two values at degree 0 and on one otherwise, never twice in one place.
     picks = np.unique(np.round(places[1:-1]).astype(int).clip(1, len(values) - 2))

@@ -40,7 +40,7 @@ def curve(explore):
 
 def test_it_opens_on_the_suggestion_unless_told_where_the_knots_go(explore):
     free = explore(X, Y)
-    assert free.result is free.path[free.path.choose("bic")]
+    assert free.result is free.path[free.path.choose()]
     assert free.path.counts == range(21)
     fit = sw.fit(X, Y, n_knots=7)
     assert explore(fit).result.basis == fit.basis
@@ -48,7 +48,7 @@ def test_it_opens_on_the_suggestion_unless_told_where_the_knots_go(explore):
     path = sw.reduce_knots(fit, criterion="rss", keep=fit.knots[:1])
     on_path = explore(path)
     assert on_path.path is path
-    assert on_path.result is path[path.choose("elbow")]
+    assert on_path.result is path[path.choose()]
     assert explore(path, step=2).result is path[2]
 
 
@@ -82,7 +82,7 @@ def test_a_click_on_the_error_curve_goes_to_the_nearest_step(curve):
     assert curve.result is curve.path[3]
 
 
-@pytest.mark.parametrize("rule", ["elbow", "aic", "bic", "cv"])
+@pytest.mark.parametrize("rule", ["smooth", "elbow", "aic", "bic", "cv"])
 def test_the_suggestion_follows_the_rule(curve, rule):
     curve.update(rule=rule, metric="bic")
     assert curve.path_panel.scrubber.suggested == curve.path.choose(rule)

@@ -80,7 +80,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         Show the model on the path that has so many reducible knots.
     keep, margins, probes, criterion
         As in `reduce_knots`.
-    rule : {"elbow", "aic", "bic", "cv"}
+    rule : {"smooth", "elbow", "aic", "bic", "cv"}
         What suggests a step, as in `ReductionPath.choose`.
     metric : str
         The statistic on the error curve.
@@ -139,14 +139,13 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             x, of_fit = opened_on(term, x, of_fit)
             self._first, has_knots = opening.first_fit(x, y, of_fit)
             at_suggestion = not has_knots
-            if at_suggestion and of_fit.get("fitter") is None:
-                options.setdefault("rule", "bic")  # An elbow can hide much of a curve's shape.
+        is_opening = at_suggestion and not isinstance(x, ReductionPath)
         self._terms = Terms(self._first)
         if "smooths" in options:
             raise TypeError("A fit already has its smooths; change them with update(smooths=...)")
         pruning = x.rule if self._given else read_pruning(self._first, None, (), 20, "influence")
         super().__init__(
-            opening.first_parameters(self._first, pruning, at_suggestion, options), pins
+            opening.first_parameters(self._first, pruning, at_suggestion, is_opening, options), pins
         )
 
     @property
@@ -236,7 +235,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _needed(self, changed: set[str]) -> Collection[str]:
         needed, now = super()._needed(changed), self._lasting()
-        path = ["start"] * (now.start != now.knots) + ["rule"] * (now.rule != "elbow")
+        path = ["start"] * (now.start != now.knots) + ["rule"] * (now.rule != "smooth")
         model = [*needed, *path, *self._defining * ("term" in changed)] if needed else []
         # The scale and the layers that an explorer opens with follow from these.
         return model + ["scale", "show"] * bool(changed & {"shape", "scale", "versus"})

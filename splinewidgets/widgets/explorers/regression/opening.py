@@ -1,19 +1,16 @@
 """What the regression explorer shows first."""
 
 import inspect
-import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from splinewidgets.engine.bases.tensor import join_margins
 from splinewidgets.engine.knots.opening import opening_start
 from splinewidgets.engine.knots.reduction.pruning import Pruning
 from splinewidgets.engine.regression import fitting
 from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
 from splinewidgets.engine.summary import counted
 from splinewidgets.views.regression.models.reading import read_scale
 from splinewidgets.views.regression.pictures import usual_parts
