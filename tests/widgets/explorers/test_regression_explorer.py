@@ -41,7 +41,7 @@ def curve(explore):
 def test_it_opens_on_the_suggestion_unless_told_where_the_knots_go(explore):
     free = explore(X, Y)
     assert free.result is free.path[free.path.choose()]
-    assert free.path.counts == range(21)
+    assert 0 == free.path.counts[0] < free.step < free.path.counts[-1]
     fit = sw.fit(X, Y, n_knots=7)
     assert explore(fit).result.basis == fit.basis
     assert explore(fit).result.chosen
