@@ -20,18 +20,19 @@ for number in range(50):
 """
 CURVE = "e = sw.explore('longitude', 'elevation', data=data, knots=[-73, -71, -69, -65]); e"
 SURFACE = "e = sw.explore(['longitude', 'latitude'], 'elevation', data=terrain, n_knots=2); e"
-# Points on the model in the kernel, as shares of the plot area, and the colour of its line.
+# Points on the model in the kernel, as shares of the plot area, and its line's two colours.
 ON_MODEL = """
 from splinewidgets.scenes.palette import channels, colour
 def on_model():
     chart, across = e.model_panel.plot.scene, np.linspace(0.05, 0.95, 19)
     points = np.tile(e.parameters.at, (len(across), 1))
     points[:, e.parameters.axes[0]] = chart.x.from_shares(across)
-    up = chart.y.to_shares(e.result.predict(points, "typical", offset=0))
+    up = chart.y.to_shares(e.result.predict(points))
     seen = (up > 0) & (up < 1)
-    return np.column_stack([across, up])[seen], channels(colour(chart.layers["spline"].role))
+    roles = [chart.layers[name].role for name in ("spline", "leaving")]
+    return np.column_stack([across, up])[seen], [channels(colour(role)) for role in roles]
 """
-IS_PAINTED = """(plot, [points, colour]) => {
+IS_PAINTED = """(plot, [points, [inside, outside]]) => {
     const canvas = plot.querySelector(".sw-plot-easel canvas");
     const box = canvas.getBoundingClientRect();
     const area = plot.querySelector(".sw-plot-over").getBoundingClientRect();
@@ -39,7 +40,9 @@ IS_PAINTED = """(plot, [points, colour]) => {
         const x = (area.left + across * area.width - box.left) / box.width * canvas.width;
         const y = (area.bottom - up * area.height - box.top) / box.height * canvas.height;
         const {data} = canvas.getContext("2d").getImageData(Math.floor(x), Math.floor(y), 1, 1);
-        return colour.every((level, index) => Math.abs(data[index] - level) < 30) && data[3] > 200;
+        const share = (data[0] - inside[0]) / (outside[0] - inside[0]); // Where they meet.
+        const blend = inside.map((level, index) => level + share * (outside[index] - level));
+        return blend.every((level, index) => Math.abs(data[index] - level) < 30) && data[3] > 200;
     });
 }"""
 # The search offers its best model again and again, so that only Stop can end it.
@@ -314,3 +317,38 @@ def test_case_counts_are_explored_by_date(lab, datasets):
     assert lab.value(f"pd.Timestamp({day!r}) in e.result.knots")
     lab.choose(view.output, "Scale", "link")
     expect(view.charts.first).to_contain_text("log(cases)")
+
+
+def test_from_above_a_knot_is_a_line_to_drag_past_its_neighbour(lab):
+    view = opened(lab, SURFACE)
+    lab.execute("e.update(knots=[[-156.5, -155.5], [19, 20.5]], keep={'latitude': [19]})")
+    lab.choose(view.output, "View", "flat")
+    expect(view.charts.first).to_contain_text("Contours of elevation")
+    area = view.charts.first.locator(".sw-plot-over")
+    low, high = lab.value("e.model_panel.flat.scene.y.to_shares([19, 21])")
+    lab.until(lambda: area.bounding_box()["height"] > 200, "the chart")
+
+    def is_grabbable():
+        lab.page.mouse.move(*lab.point(area, 0.11, 1 - low), steps=2)
+        return area.evaluate("(area) => getComputedStyle(area).cursor") != "auto"
+
+    lab.until(is_grabbable, "the line")
+    lab.drag(lab.point(area, 0.1, 1 - low), 0, (low - high) * area.bounding_box()["height"])
+    lab.wait("not e.busy and abs(e.result.knots[1][1] - 21) < 0.03")
+    assert lab.value("e.result.knots[1][0], e.parameters.keep[1] == (e.result.knots[1][1],)") == [
+        20.5,
+        True,
+    ]
+
+
+def test_the_penalty_slides_and_compare_opens_in_sight(lab):
+    view = opened(lab, CURVE)
+    expect(view.output.get_by_role("img", name="Knot density")).to_be_visible()
+    with lab.control(view.output, "Stiffness") as slider:
+        slider.fill("200")
+    expect(view.output.locator(".sw-facts")).to_contain_text("edf 2.0")
+    lab.choose(view.output, "Penalty", "none")
+    lab.wait("e.result.penalty is None and not e.busy")
+    lab.press(view.output, "Compare")
+    expect(view.output.locator(".sw-facts")).to_contain_text("Best: Smooth")
+    assert view.output.locator(".sw-explorer").bounding_box()["height"] < 650
