@@ -51,4 +51,6 @@ def test_a_few_counts_per_subject_give_several_components(data):
 
 def test_children_grow_at_age_one(data):
     velocities = sw.project(data["growth"])(1, derivative=1)
-    assert 5 < velocities.min() < 13.8 < velocities.max() < 30
+    first_quarter = np.diff(data["growth"].values[:, :2]) / 0.25
+    assert velocities.min() > 0
+    assert velocities.mean() == pytest.approx(first_quarter.mean(), rel=0.15)
