@@ -42,7 +42,7 @@ CLAIMS = {
     "08_dose_response": [
         "table['straight line'][0] < 1 < min(table['estimate'][0], table['truth'][0])",
         "false_alarms['as if planned'] >= 0.15 and false_alarms['allowing for the search'] <= 0.1",
-        "(g := by_sex.group_difference(range(90), 'male'))['lower'].max() < 0.35 < g['upper'].min()",
+        "(g := by_sex.group_difference(range(90), 'male')).lower.max() < 0.35 < g.upper.min()",
         "np.diff(free.coef).min() < 0 and np.diff(rising.coef).min() > -1e-9",
     ],
 }

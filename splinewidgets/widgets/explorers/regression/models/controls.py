@@ -41,7 +41,7 @@ class FormControls:
         self._term: list[Choice] = []
         if len(fit.margins) == 1:
             shapes = {each: each.replace(" ", " and ").capitalize() for each in _SHAPES}
-            hint = "Hold the control polygon to a shape"
+            hint = "Hold the curve to a shape. The layer Polygon shows where that binds"
             self._shape.append(Choice("Shape", {"": "Any"} | shapes, hint=hint))
             bind(self._shape[0], lambda old, shape: revise(old, shape=shape or None))
         if len(fit.margins) == 1 < len(names):
