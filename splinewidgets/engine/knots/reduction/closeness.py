@@ -32,16 +32,18 @@ class Yardstick:
         loadings -= np.average(loadings, axis=0, weights=1 / (np.sum(loadings**2, axis=1) + least))
         variances = np.sum(loadings**2, axis=1)
         variances += 0.1 * np.median(variances) + least
+        self._wild = 2 * np.ptp(self.values) + 10 * np.sqrt(np.median(variances))
         self.freedom = max(smooth.estimate.freedom - len(smooth.formula.labels), 1.0)
         self.weights = self.freedom / len(points) / variances
 
     def distance(self, fit: FitCore) -> float:
-        """The weighted sum of squared differences; infinite if the fit leaves a gap."""
+        """The weighted sum of squared differences; infinite if the fit leaves a gap or is wild."""
         design = tensor_design(fit.term.factors, self.points)
         if not fit.estimate.determines(design).all():
             return math.inf
         gaps = design @ fit.estimate.coef[: fit.term.size] - self.values
-        return float(self.weights @ (gaps - np.average(gaps, weights=self.weights)) ** 2)
+        gaps -= np.average(gaps, weights=self.weights)
+        return float(self.weights @ gaps**2) if np.abs(gaps).max() <= self._wild else math.inf
 
 
 def spread_points(smooth: FitCore) -> Floats:

@@ -13,14 +13,17 @@ from scipy.special import softmax
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.regression.smoothing.grid import Grid
-from splinewidgets.engine.regression.smoothing.posterior import Evidence, Posterior, implausibility
+from splinewidgets.engine.regression.smoothing.posterior import (
+    Evidence,
+    Posterior,
+    implausibility,
+    level_prior,
+)
 
 _LEVELS = np.arange(-20.0, 24.0, 0.5)
 # Prior standard deviations of the logarithm's level, its slope in the logarithm of the rows'
 # spacing, and its first cosine.
 _LEVEL_SD, _SPACING_SD, _COSINE_SD = 5.0, 2.0, 3.5
-# The prior of each level at which the curve has stopped changing, as it nears a polynomial.
-_POLYNOMIAL = 1e-3
 _COSINES = np.arange(1, 11)
 _MOST_STEPS = 25
 _LONGEST_STEP = 4.0
@@ -114,9 +117,8 @@ class _Problem:
         return _Levels(logliks / 2, edfs, places, precisions, squares / self._dof, directions)
 
     def level_weights(self, levels: _Levels) -> Floats:
-        """The levels' posterior, under a prior that is flat in the root of the freedom to bend."""
-        prior = np.abs(np.gradient(np.sqrt(np.maximum(levels.edfs - self._n_free, 0))))
-        prior += _POLYNOMIAL
+        """The posterior of the levels."""
+        prior = level_prior(levels.edfs - self._n_free)
         sizes = self._grid.node_weights @ (self._values @ levels.directions) ** 2
         wildness = implausibility(
             levels.variances * (sizes / levels.precisions).sum(1), self._evidence

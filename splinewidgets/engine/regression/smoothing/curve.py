@@ -38,6 +38,7 @@ _MOST_AVERAGED_CELLS = 180
 # Beyond this, a second penalty takes long and adds little.
 _MOST_FREEDOM = 120
 _FEWEST_ROWS = 12
+_CELLS_IN_A_GAP = 3
 _SHORT_CHAIN, _LONG_CHAIN = 160, 800
 # Kinks and steps that are less likely than this are rounded off.
 _LEAST_SHARP = 0.02
@@ -184,8 +185,7 @@ def _has_many_parts(near: Expansion) -> bool:
 
 def _averaged(near: Expansion, pilot: Posterior, steps: int) -> Posterior:
     grid, evidence = near.grid, near.evidence
-    # One more row, spread over the domain at the pilot's values, bounds the curve in gaps.
-    strength = np.sqrt(grid.node_weights * pilot.variance / evidence.spread)
+    strength = np.sqrt(pilot.variance * _anchoring(near, pilot))
     anchor = strength[:, None] * grid.at_nodes(np.eye(len(pilot.mean)))
     stacked = np.block(
         [[evidence.design, evidence.target[:, None]], [anchor, anchor @ pilot.mean[:, None]]]
@@ -194,6 +194,21 @@ def _averaged(near: Expansion, pilot: Posterior, steps: int) -> Posterior:
     rest = evidence.rest + triangle[-1, -1] ** 2
     anchored = replace(evidence, design=triangle[:-1, :-1], target=triangle[:-1, -1], rest=rest)
     return average_over_knots(grid, anchored, steps)
+
+
+def _anchoring(near: Expansion, pilot: Posterior) -> Floats:
+    """At each node, the precision of a prior about the pilot, for knots that no row would hold.
+
+    It is worth less than one row over the whole domain, and less than one more in each gap.
+    """
+    grid = near.grid
+    x = (near.model.rows.distinct[0] - grid.breaks[0]) / np.ptp(grid.breaks)
+    after = np.searchsorted(x, grid.nodes)
+    gaps = x[after.clip(max=len(x) - 1)] - x[(after - 1).clip(0)]
+    gaps = np.where(gaps > _CELLS_IN_A_GAP * np.diff(grid.unit).repeat(4), gaps, np.inf)
+    of_a_row = pilot.variance / near.working.weights.mean()
+    variances = of_a_row + 4 * np.sum(grid.at_nodes(pilot.root) ** 2, axis=1)
+    return grid.node_weights * (1 / near.evidence.spread + 1 / (gaps * variances))
 
 
 def _blended(near: Expansion, parts: list[Posterior]) -> tuple[Posterior, Floats]:

@@ -9,12 +9,12 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.regression.data.rows import distinct_values
 from splinewidgets.engine.regression.model import Model
+from splinewidgets.engine.regression.smoothing.doubt import over_penalties, within_shape
 from splinewidgets.engine.regression.smoothing.grid import Grid, outline_of
 from splinewidgets.engine.regression.smoothing.noise import noise_along, squared_residuals
 from splinewidgets.engine.regression.smoothing.result import Smoothing, figures_at
 from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.engine.regression.terms.formula import Margins
-from splinewidgets.engine.subjects import count_subjects
 
 # Functions to start from: of a curve, of a net, and of each further smooth term.
 _CURVE, _NET, _TERM = 24, 170, 16
@@ -38,40 +38,50 @@ def smooth_by_penalty(model: Model, outlines: Margins, can_be_noisier: bool) -> 
         if len(outlines) > 1 or spent < _CROWDED * size or size == most:
             break
         size = min(2 * size, most)
-    if model.fitter is not None or not estimate.scale > 0 or not can_be_noisier:
+    if model.fitter is not None or not estimate.scale > 0 or estimate.rss == 0:
         return Smoothing(model, margins, estimate)
-    return _allowing_for_noise(model, margins, estimate)
+    noise = None
+    if can_be_noisier:
+        estimate, noise = _allowing_for_noise(model, margins, estimate)
+    if model.formula.shape:
+        estimate = within_shape(estimate, model.formula.constraints(margins))
+    else:
+        estimate = over_penalties(estimate)
+    estimate = replace(estimate, robust_root=estimate.covariance_root)
+    estimate = figures_at(model, _predictor(model, margins, estimate), estimate.freedom, estimate)
+    return Smoothing(model, margins, estimate, None, noise)
 
 
-def _allowing_for_noise(model: Model, margins: Margins, first: Estimate) -> Smoothing:
-    rows, design, estimate, noise = model.rows, model.design(margins), first, None
-    if rows.clusters is None and count_subjects(rows.groups) > 1:
-        model_of_subjects = model.on_rows(replace(rows, clusters=rows.groups))
-        return Smoothing(model, margins, model_of_subjects.estimate(margins, "reml"))
+def _allowing_for_noise(
+    model: Model, margins: Margins, estimate: Estimate
+) -> tuple[Estimate, Spline | None]:
+    rows, noise = model.rows, None
+    if rows.clusters is None and rows.groups is not None:
+        # The sandwich allows for subjects who differ in more than their random effects.
+        return model.on_rows(replace(rows, clusters=rows.groups)).estimate(margins, "reml"), None
     for _ in range(2):
-        eta = design.linear_predictor(design.centred(estimate.coef))
-        variances, noise = _variances(model, margins, eta, estimate)
+        variances, found = _variances(model, margins, estimate)
         if variances is None:
             break
         weighed = model.on_rows(replace(rows, weights=rows.weights_or_ones / variances))
-        estimate = weighed.estimate(margins, "reml")
-    if estimate is first:
-        return Smoothing(model, margins, first)
-    eta = design.linear_predictor(design.centred(estimate.coef))
-    estimate = replace(estimate, robust_root=estimate.covariance_root)
-    return Smoothing(
-        model, margins, figures_at(model, eta, estimate.freedom, estimate), None, noise
-    )
+        estimate, noise = weighed.estimate(margins, "reml"), found
+    return estimate, noise
+
+
+def _predictor(model: Model, margins: Margins, estimate: Estimate) -> Floats:
+    design = model.design(margins)
+    return design.linear_predictor(design.centred(estimate.coef))
 
 
 def _variances(
-    model: Model, margins: Margins, eta: Floats, estimate: Estimate
+    model: Model, margins: Margins, estimate: Estimate
 ) -> tuple[Floats | float | None, Spline | None]:
     """Each row's variance over its family's, or None if that will do; and a curve's noise."""
     rows, family = model.rows, replace(model.family, theta=estimate.theta)
     spare_rows = len(rows) - estimate.freedom
     if rows.groups is not None or spare_rows < 1:
         return None, None
+    eta = _predictor(model, margins, estimate)
     squares, expected = squared_residuals(model, family.working(rows, eta))
     expected = expected * spare_rows / len(rows)
     noise = None

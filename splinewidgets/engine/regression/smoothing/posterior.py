@@ -14,6 +14,8 @@ KNOWN = 1e8
 _ROUNDING = 1e-13
 # Differences in risk of so many variances change the odds of two answers by a factor of e.
 _TEMPERATURE = 6.0
+# The prior of each level at which the curve has stopped changing, as it nears a polynomial.
+_POLYNOMIAL = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,11 @@ class Posterior:
     #: The variance of the noise, and the effective degrees of freedom.
     variance: float
     edf: float
+
+
+def level_prior(bending: Floats) -> Floats:
+    """For evenly rising levels of a penalty, a prior flat in the root of the freedom to bend."""
+    return np.abs(np.gradient(np.sqrt(np.maximum(bending, 0)))) + _POLYNOMIAL
 
 
 def implausibility(variances: Floats, evidence: Evidence) -> Floats:

@@ -145,7 +145,7 @@ class Coordinates:
         reach = rows @ best.root
         freedom = _LOOSENESS * np.abs(reach).max(initial=0.0)
         reach = np.hstack([reach, freedom * self._constraints @ self.null_space])
-        step, binding = _shortest_step(reach, -rows @ best.place)
+        step, binding = shortest_step(reach, -rows @ best.place)
         turn, sizes, _ = np.linalg.svd(reach[binding].T, full_matrices=False)
         held = turn[: self.size, sizes > 1e-12 * sizes.max(initial=0.0)]
         place = best.place + best.root @ step[: self.size]
@@ -178,7 +178,7 @@ def _by_information(gram: Floats) -> tuple[Floats, Floats]:
     return decided - loose @ (loose.T @ decided), loose
 
 
-def _shortest_step(rows: Floats, least: Floats) -> tuple[Floats, Bools]:
+def shortest_step(rows: Floats, least: Floats) -> tuple[Floats, Bools]:
     """The shortest u with `rows` @ u ≥ `least`, and which rows bind, through the dual problem."""
     if not np.any(least > 0):
         return np.zeros(rows.shape[1]), np.zeros(len(rows), dtype=bool)
