@@ -21,6 +21,8 @@ VIEWS = {"curves": "Curves", "centered": "Less their mean"}
 
 _MOST_CURVES = 60
 _MOST_POINTS = 20_000
+#: A rival is marked as better if its error is below this share of the model's.
+_LEAD = 0.99
 
 
 def calibration_scenes(model: Calibration, view: str = "curves") -> dict[str, Chart]:
@@ -137,7 +139,7 @@ def error_chart(errors: Mapping[str, float]) -> Chart:
     """Bars of the held-out RMSE: first that of the model, then those of its rivals."""
     names = [name for name in errors if name != "No curves"]
     heights: Floats = np.array([errors[name] for name in names])
-    roles = ["fit", *("reference" if error < heights[0] else "muted" for error in heights[1:])]
+    roles = ["fit", *np.where(heights[1:] < _LEAD * heights[0], "reference", "muted").tolist()]
     places, top = np.arange(len(names)), heights.max() or 1.0
     return Chart(
         Scale.categories("", [name.removesuffix(" spacing") for name in names]),

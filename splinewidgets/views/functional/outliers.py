@@ -10,6 +10,8 @@ from splinewidgets.scenes.scene import Chart, Labels, Layer, Points, Rules
 
 _MOST_POINTS = 20_000
 _MOST_NAMED = 8
+#: In shares of the chart.
+_NAME_OFFSETS = np.array([[-0.05, 0], [0.04, 0.075], [0.04, -0.075]])
 #: Beyond this multiple of its limit, a distance would crush the ordinary curves into a corner.
 _LOG_BEYOND = 4
 
@@ -34,15 +36,10 @@ def outlier_chart(table: pd.DataFrame, picked: int | None = None) -> Chart:
             pickable=True,
         ),
     }
-    named: list[int] = []
-    left, high = across.to_shares(x), up.to_shares(y)
-    for row in np.argsort(-np.maximum(x / x_limit, y / y_limit))[: min(flagged.sum(), _MOST_NAMED)]:
-        if not (
-            (np.abs(left[named] - left[row]) < 0.2) & (np.abs(high[named] - high[row]) < 0.09)
-        ).any():
-            named.append(row)
+    farthest = np.argsort(-np.maximum(x / x_limit, y / y_limit))[: min(flagged.sum(), _MOST_NAMED)]
+    named, left, high = _name_places(farthest, across.to_shares(x), up.to_shares(y))
     names = [str(name) for name in table.index[named]]
-    layers["names"] = Labels(across.from_shares(left[named] - 0.035), y[named], names, align="end")
+    layers["names"] = Labels(across.from_shares(left), up.from_shares(high), names, align="end")
     if picked is not None:
         layers["picked"] = Points(x[[picked]], y[[picked]], role="ink", size=15, hollow=True)
     return Chart(across, up, layers, title=counted(int(flagged.sum()), "outlier"))
@@ -52,6 +49,20 @@ def plotted_rows(table: pd.DataFrame) -> Ints:
     """The curve behind each point: an even sample of very many, and every outlier."""
     sampled = np.arange(len(table)) % -(-len(table) // _MOST_POINTS) == 0
     return np.flatnonzero(sampled | table["outlier"].to_numpy())
+
+
+def _name_places(rows: Ints, x: Floats, y: Floats) -> tuple[list[int], Floats, Floats]:
+    """The rows that have room for a name, beside, above or below them, and where each one ends."""
+    named, count = [], len(x)
+    for row in rows:
+        for left, high in [x[row], y[row]] + _NAME_OFFSETS:
+            if 0.03 < high < 0.98 and not np.any(
+                (np.abs(x - left + 0.06) < 0.1) & (np.abs(y - high) < 0.06)
+            ):
+                named.append(row)
+                x, y = np.append(x, left), np.append(y, high)
+                break
+    return named, x[count:], y[count:]
 
 
 def _direction(table: pd.DataFrame, kind: str, label: str) -> tuple[Scale, Floats, float]:

@@ -111,10 +111,7 @@ def calibrate(
     progress: Progress | None = None,
 ) -> Calibration:
     """Fit and cross-validate on `basis`, or else on knots that are learned at its degree."""
-    sample, bounds = study.sample, study.curves.bounds
-    # Curves that were left out may have been the only ones to reach an end.
-    inside = basis.knot_values[(basis.knot_values > bounds[0]) & (basis.knot_values < bounds[1])]
-    basis = BSplineBasis(inside, degree=basis.degree, domain=bounds, axis=basis.axis)
+    sample = study.sample
     counts = knot_counts(basis, sample.grid) if n_knots is None else [n_knots]
 
     def choose(train: Sample) -> BSplineBasis:

@@ -112,7 +112,8 @@ _Solved = tuple[Floats, Floats, Floats, float]
 def _solve(columns: Floats, y: Floats, weights: Floats, prior: Floats) -> tuple[Floats, Floats]:
     """Penalised least squares by QR, since spectra are too collinear for normal equations."""
     rows = np.column_stack([columns, y]) * np.sqrt(weights)[:, None]
-    whole = np.linalg.qr(np.vstack([rows, np.diag(np.sqrt(np.append(prior, 0)))]), "r")
+    rows = np.vstack([rows, np.diag(np.sqrt(np.append(prior, 0)))])
+    whole = np.asarray(np.linalg.qr(rows, "r"))
     return linalg.solve_triangular(whole[:-1, :-1], whole[:-1, -1]), whole[:-1, :-1]
 
 

@@ -51,7 +51,7 @@ class Sample:
         terms = terms / np.where(np.ptp(terms, axis=0), np.ptp(terms, axis=0), np.inf)
         rest = rest - terms @ np.linalg.lstsq(terms, rest)[0]
         if len(rest) > rest.shape[1]:
-            rest = np.linalg.qr(rest, "r")
+            rest = np.asarray(np.linalg.qr(rest, "r"))
         return rest[:, :-1], rest[:, -1]
 
     @property

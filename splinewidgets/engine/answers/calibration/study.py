@@ -66,7 +66,7 @@ def read_study(curves: Curves, given: Mapping[str, Any], folds: int, seed: int) 
     ]
     if response in {column.axis.name for column in columns}:
         raise ValueError(f"{shown(response)} is the outcome, so it cannot also be a covariate")
-    used = ~np.isnan([y, *(column.numbers for column in columns)]).any(axis=0)
+    used = ~np.isnan(y + sum(column.numbers for column in columns))
     if not used.any():
         raise ValueError(f"No curve has {shown(response)}{' and every covariate' * bool(columns)}")
     notes = curves.notes
@@ -136,8 +136,8 @@ def _read_outcome(cells: pd.Series, family: Any) -> tuple[Floats, tuple[Any, ...
         return read_numbers(cells, what), ()
     if len({str(level).casefold() for level in levels}) > 2:
         raise ValueError(
-            f"{what} has {len(levels):,} values, but a yes or no has two; pass whether it is one "
-            "of them, or see how they differ with compare_groups"
+            f"{what} has {len(levels):,} values, but a yes or no has two, and these are no numbers; "
+            "pass whether it is one of them, or see how they differ with compare_groups"
         )
     y = read_events(pd.Series(pd.Categorical.from_codes(codes, levels)), what)[0]
     return y, tuple(tidied(levels[codes[y == code][:1]])[0] for code in (0, 1) if (y == code).any())

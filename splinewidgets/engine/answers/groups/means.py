@@ -64,7 +64,7 @@ class Units:
                 found.append((panel.rows, design.T @ weighted, products, mass))
             return found
 
-        incomplete = np.count_nonzero(curves.n_samples < len(curves.grid))
+        incomplete = int(np.sum(curves.n_samples < len(curves.grid)))
         within_limit(
             4 * incomplete * basis.n_basis**2, MAX_DENSE_CELLS, "values", "use fewer knots"
         )

@@ -73,8 +73,8 @@ class Layout:
             means.append((member * signs) @ values / size)
             variances.append((member @ values**2 - size * means[-1] ** 2) * scale**2)
         floor = (_ROUNDING * np.abs(values).max()) ** 2 + 1e-280
-        own, spare = np.maximum(variances, floor), self.sizes[:, None, None] - 1
-        spare = spare if support is None else support[:, None] - 1
+        own = np.maximum(variances, floor)
+        spare = (self.sizes[:, None] if support is None else support)[:, None] - 1
         share = own[0] / (own[0] + own[1:])
         freedom = 1 / (share**2 / spare[0] + (1 - share) ** 2 / spare[1:])
         first, second = self._pairs

@@ -26,12 +26,12 @@ _ROUNDING = 1e-7
 
 
 class _Distances(NamedTuple):
-    """Every curve's two distances, from `count` components of the `kept` curves."""
+    """Every curve's two distances, from `rank` components of the `kept` curves."""
 
     within: Floats
     away: Floats
     kept: Bools
-    count: int
+    rank: int
     #: The kept curves' variances along the other components.
     others: Floats
     floor: float
@@ -42,7 +42,7 @@ class _Distances(NamedTuple):
         The first is Hotelling's. The second takes the root of the distance as normal, unless a
         few large components are left over and give it the longer tail of their χ² (Pearson's fit).
         """
-        size, count, level = self.kept.sum(), self.count, 1 - false_alarms / 2
+        size, count, level = self.kept.sum(), self.rank, 1 - false_alarms / 2
         factor = count * (size**2 - 1) / (size * (size - count))
         roots = np.sqrt(self.away[self.kept])
         reach = special.stdtrit(size - 1, level) * roots.std(ddof=1) * np.sqrt(1 + 1 / size)

@@ -44,7 +44,7 @@ class Grouping:
             return {}
         by = self.comparison.subject_label
         subjects = " + ".join(map(str, self.comparison.n_subjects)) + f" by {by}" * bool(by)
-        return {"Subjects": subjects, "Differ": self.comparison.facts()["differ"]}
+        return {"Subjects": subjects}
 
     def source(self) -> str:
         """The line of a script that makes the comparison."""
