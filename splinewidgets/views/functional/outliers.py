@@ -55,7 +55,7 @@ def _name_places(rows: Ints, x: Floats, y: Floats) -> tuple[list[int], Floats, F
     """The rows that have room for a name, beside, above or below them, and where each one ends."""
     named, count = [], len(x)
     for row in rows:
-        for left, high in [x[row], y[row]] + _NAME_OFFSETS:
+        for left, high in np.add(_NAME_OFFSETS, [x[row], y[row]]):
             if 0.03 < high < 0.98 and not np.any(
                 (np.abs(x - left + 0.06) < 0.1) & (np.abs(y - high) < 0.06)
             ):

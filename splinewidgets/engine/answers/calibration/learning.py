@@ -69,13 +69,13 @@ def _placed(
     sample: Sample, template: BSplineBasis, counts: Sequence[int], density: Floats
 ) -> list[Evidence]:
     """A basis for each count, with knots that cut `density` into equal areas."""
-    probes, areas = np.linspace(*template.bounds, _PROBES), cumulative_trapezoid(density, initial=0)
-    # Knots are kept to a ten-thousandth of the domain or finer, so that they read well.
-    decimals = 4 - math.floor(math.log10(probes[-1] - probes[0]))
-    tried = []
+    (low, high), areas = template.bounds, cumulative_trapezoid(density, initial=0)
+    decimals, tried = 11 - math.floor(math.log10(high - low)), []
     for count in counts:
-        knots = np.interp(even_knots((0, areas[-1]), count), areas, probes).round(decimals)
-        knots = np.unique(knots[(knots > probes[0]) & (knots < probes[-1])])
+        # Whole ten-thousandths of the domain read well, and are the same in any units.
+        shares = np.interp(even_knots((0, areas[-1]), count), areas, np.linspace(0, 1, _PROBES))
+        knots = (low + (high - low) * shares.round(4)).round(decimals)
+        knots = np.unique(knots[(knots > low) & (knots < high)])
         found = weigh(sample, template.with_knots(knots))
         tried.append(found._replace(loss=found.loss + _COST_PER_KNOT * count))
     return tried

@@ -136,8 +136,8 @@ def _read_outcome(cells: pd.Series, family: Any) -> tuple[Floats, tuple[Any, ...
         return read_numbers(cells, what), ()
     if len({str(level).casefold() for level in levels}) > 2:
         raise ValueError(
-            f"{what} has {len(levels):,} values, but a yes or no has two, and these are no numbers; "
-            "pass whether it is one of them, or see how they differ with compare_groups"
+            f"{what} has {len(levels):,} values, but a yes or no has two, and these are no "
+            "numbers; pass whether it is one of them, or use compare_groups"
         )
     y = read_events(pd.Series(pd.Categorical.from_codes(codes, levels)), what)[0]
     return y, tuple(tidied(levels[codes[y == code][:1]])[0] for code in (0, 1) if (y == code).any())
