@@ -34,7 +34,8 @@ def plot(value: object, *, size: tuple[float, float] | None = None, **options: A
     Parameters
     ----------
     value : object
-        A basis, spline, fit, path, curves, projection or FPCA; or a scene, or a dict of scenes.
+        A basis, spline, fit, path, curves, projection, FPCA, calibration or comparison of groups;
+        or a scene, or a dict of scenes.
     size : pair of float, optional
         The width and height in inches.
     **options

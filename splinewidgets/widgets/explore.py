@@ -16,7 +16,7 @@ def explore(x: Any, y: Any = None, *, settings: Settings | None = None, **option
     ----------
     x : str, array, list of them, or a value of this package
         With `y`, the variable or variables of a regression, as in `fit`. Alone, a fit, a reduction
-        path, curves, a knot path, a projection, an FPCA, a basis or a spline.
+        path, curves, a knot path, a projection, an FPCA, a calibration, a basis or a spline.
     y : str or array, optional
         The response of a regression.
     settings : Settings, optional
@@ -30,11 +30,13 @@ def explore(x: Any, y: Any = None, *, settings: Settings | None = None, **option
         `fit`, such as `data`, `family`, `covariates` and `groups`.
 
         Curves, a knot path or a projection take `knots`, `n_knots` or `step`, `degree`,
-        `boundary`, `rule`, `threshold`, `start`, `view` and `curve`. Curves and a projection also
-        open with the options of `select_knots`.
+        `boundary`, `rule`, `threshold`, `start`, `view`, `curve` and `colour_by`. Curves and a
+        projection also open with the options of `select_knots`.
 
         An FPCA takes `knots` or `n_knots`, `degree`, `boundary`, `rank`, `component`, `pair`,
-        `colour_by`, `curve` and `scores`.
+        `colour_by`, `curve`, `scores`, `outliers` and `left_out`.
+
+        A calibration takes `knots` or `n_knots`, `degree`, `view` and `curve`.
 
         A splinet takes `knots` or `n_knots`, `degree`, `boundary`, `method` and `stage`.
 
