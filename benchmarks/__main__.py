@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks.harness import MissingDataError, Table
 
 SUITES = (
+    "accuracy",
     "regression",
     "survival",
     "functional",
