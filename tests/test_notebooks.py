@@ -33,7 +33,7 @@ CLAIMS = {
         "0.85 < model.cv_error / model.rivals()['PLS'] < 1.1",
         "np.diff(limits['upper'] - limits['lower']) > 1",
         "by_meat.group_comparison.difference()['differs'][925:935].all()",
-        "outliers.query('outlier')['fat'].median() > 35",
+        "0.03 < outliers['outlier'].mean() < 0.08",
         "path.choose('elbow') == 2 and path.choose('noise') > 20",
         "(errors['learned'] < errors['equal']).sum() == 1",
         "result.explained[2:4].sum() < 0.005 and explained_fat(4) - explained_fat(2) > 0.5",
