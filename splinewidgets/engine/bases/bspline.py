@@ -76,13 +76,17 @@ class BSplineBasis(Basis):
     ) -> None:
         bounds, found = read_domain(domain, axis)
         values = numbers_on(axis, knots, "knots") if axis else found.to_numbers(knots, "knots")
-        boundary = one_of(boundary, "boundary", BOUNDARIES)
+        self._define(values, degree, bounds, one_of(boundary, "boundary", BOUNDARIES), found)
+
+    def _define(
+        self, values: Floats, degree: int, bounds: tuple[float, float], boundary: str, axis: Axis
+    ) -> None:
         if values.ndim > 1:
             raise ValueError(f"knots must be one list of values, not of shape {values.shape}")
         within_limit(values.size, MAX_KNOTS, "knots", "use fewer")
         degree = whole_number(degree, "degree", most=MAX_DEGREE)
-        values = frozen(np.sort(found.snap(values.ravel())))
-        set_fields(self, axis=found, bounds=bounds, degree=degree, boundary=boundary)
+        values = frozen(np.sort(axis.snap(values.ravel())))
+        set_fields(self, axis=axis, bounds=bounds, degree=degree, boundary=boundary)
         n_basis = len(values) + degree + 1 - sum(self.ends.lost(degree))
         set_fields(self, knot_values=values, n_basis=n_basis)
         self._check_knots()
@@ -169,8 +173,10 @@ class BSplineBasis(Basis):
         return self._derive(self.knot_values, degree)
 
     def _derive(self, knots: Floats, degree: int) -> "BSplineBasis":
-        ends = self.boundary
-        return BSplineBasis(knots, degree=degree, domain=self.bounds, boundary=ends, axis=self.axis)
+        # Reading the numbers as if a user gave them would take a fifth of a reduction's time.
+        basis = BSplineBasis.__new__(BSplineBasis)
+        basis._define(knots, degree, self.bounds, self.boundary, self.axis)
+        return basis
 
     @property
     def ends(self) -> Ends:
@@ -228,7 +234,7 @@ class BSplineBasis(Basis):
     @cached_property
     def ties(self) -> Ties:
         """The map from this basis's coefficients to those on `knot_vector`."""
-        return Ties(self.ends, self._local_knot_vector, self.degree)
+        return self.ends.ties(self._local_knot_vector, self.degree)
 
     @cached_property
     def greville_values(self) -> Floats:
@@ -375,7 +381,9 @@ class BSplineBasis(Basis):
         if derivative:
             slopes = recurrence.differentiate(self._local_knot_vector, self.degree, derivative)[2]
             gram = slopes.T @ gram @ slopes
-        return sparse.csr_array(self.ties.fold_sparse(self.ties.fold_sparse(gram).T).T)
+        # The matrix is symmetric, so its columns can be folded in place of its rows.
+        half = self.ties.fold_sparse(sparse.csr_array(gram))
+        return half if half.shape[0] == self.n_basis else self.ties.fold_sparse(half.T.tocsr())
 
     def quadrature(self, derivative: int) -> recurrence.Quadrature:
         """The rule that integrates the square of a derivative, on `knot_vector`."""

@@ -4,13 +4,13 @@ A kind says which coefficients stay its own and what the conditions are. `Ties` 
 the others, and that one sparse map serves evaluation, insertion, inner products and the search.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
-from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.arrays import Floats, Ints, frozen
 
 
 class Ends:
@@ -41,6 +41,15 @@ class Ends:
     def has_constants(self, degree: int) -> bool:
         """Whether the functions sum to one."""
         return True
+
+    def ties(self, vector: Floats, degree: int) -> "Ties":
+        """The solved conditions. Unless they depend on the knots, all drags share them."""
+        return _shared_ties(self, len(vector), degree)
+
+
+@lru_cache(maxsize=256)
+def _shared_ties(ends: Ends, length: int, degree: int) -> "Ties":
+    return Ties(ends, np.arange(length, dtype=float), degree)
 
 
 class _Zero(Ends):
@@ -91,6 +100,9 @@ class _Natural(Ends):
     def min_knots(self, degree: int) -> int:
         return int(degree > 0 and degree % 2 == 0)
 
+    def ties(self, vector: Floats, degree: int) -> "Ties":
+        return Ties(self, vector, degree)
+
 
 def _in_line(vector: Floats, degree: int) -> Floats:
     """The conditions that put the first degree // 2 + 2 control points on one line."""
@@ -124,7 +136,7 @@ class Ties:
 
     def __init__(self, ends: Ends, vector: Floats, degree: int) -> None:
         self._ends, self._degree, self._count = ends, degree, len(vector) - degree - 1
-        self.own = ends.own(self._count, degree)
+        self.own = frozen(ends.own(self._count, degree))
         self._tied = np.delete(np.arange(self._count), self.own)
         left, right = ends.conditions(vector, degree)
         # With few knots, the B-splines of one end are also those of the other.
@@ -162,9 +174,9 @@ class Ties:
         folded[:, self._near] += columns[:, self._tied] @ self._shares
         return folded
 
-    def fold_sparse(self, columns: sparse.csr_array | sparse.csc_array) -> sparse.csr_array:
+    def fold_sparse(self, columns: sparse.csr_array) -> sparse.csr_array:
         """The same as `fold`, for sparse columns."""
-        return sparse.csr_array(columns @ self.matrix if self._tied.size else columns)
+        return columns @ self.matrix if self._tied.size else columns
 
     def fold_pieces(self, values: Floats, splines: Ints) -> tuple[Floats, Ints]:
         """Turn (intervals, points, k) values of each interval's k B-splines into k functions'.
@@ -173,12 +185,19 @@ class Ties:
         """
         if not self._tied.size:
             return values, splines
+        blocks, functions = self._by_interval
+        return values @ blocks[splines[:, 0]], functions[splines[:, 0]]
+
+    @cached_property
+    def _by_interval(self) -> tuple[Floats, Ints]:
+        """For each run of degree + 1 B-splines, its block of `matrix` and that block's columns."""
+        splines = np.arange(self._count - self._degree)[:, None] + np.arange(self._degree + 1)
         size, shifted = len(self.own), splines - self._ends.lost(self._degree)[0]
         functions = shifted % size if self._ends.periodic else shifted.clip(0, size - 1)
         rows, columns = np.broadcast_arrays(splines[:, :, None], functions[:, None, :])
         blocks = self.matrix[rows.ravel(), columns.ravel()].reshape(rows.shape)
         is_first = ~np.tril(functions[:, :, None] == functions[:, None, :], -1).any(axis=2)
-        return values @ (blocks * is_first[:, None, :]), functions
+        return blocks * is_first[:, None, :], functions
 
     def correction(self, lower: Floats, upper: Floats) -> Floats:
         """The spline to add to a function so that it meets the conditions.

@@ -12,7 +12,7 @@ PARTS: dict[str, Record] = {}
 
 def _regression_from_1(values: dict[str, Any]) -> None:
     model = values["model"]
-    form = {"penalty": None, "boundary": model["boundary"].split(", "), "shape": []}
+    form: dict[str, Any] = {"penalty": None, "boundary": model["boundary"].split(", "), "shape": []}
     # Other domains are known only as text, and `restore` checks that the explorer has them.
     if set(model["domain"].split(", ")) == {"the range of x"}:
         form["domain"] = [None] * len(values["degree"])

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.bases.ends import ENDS, Boundary, Ties
+from splinewidgets.engine.bases.ends import ENDS, Boundary
 from splinewidgets.engine.bases.recurrence import extended_knots, tangent_design
 
 
@@ -24,7 +24,7 @@ class Space:
         self.x, self.knots, self.degree, self.boundary = x, knots, degree, boundary
         breaks = np.concatenate([[0.0], knots, [1.0]])
         self._vector = extended_knots(breaks, degree, ENDS[boundary].periodic)
-        self._ties = Ties(ENDS[boundary], self._vector, degree)
+        self._ties = ENDS[boundary].ties(self._vector, degree)
         self._size = len(knots) + degree + 1
         nearest = x.clip(0, 1)
         self._raw = BSpline.construct_fast(self._vector, np.eye(self._size), degree)(nearest)
