@@ -69,24 +69,28 @@ function render({ model, el, signal }) {
 }
 
 /**
- * In a full window, a note that came in mid-drag would take its room from the plots.
+ * A note or a longer title that came in mid-drag would take its room from the plots. It waits.
  * @param {HTMLElement} explorer
  * @param {AbortSignal} signal
  */
 function holdStillInGestures(explorer, signal) {
-  const body = () => /** @type {HTMLElement | null} */ (explorer.querySelector(".sw-body"));
+  /** @type {HTMLElement[]} */
+  let held = [];
   const options = { capture: true, signal };
-  explorer.addEventListener(
-    "pointerdown",
-    () => {
-      if (explorer.closest(".sw-expanded")) {
-        body()?.style.setProperty("min-height", `${body()?.getBoundingClientRect().height}px`);
-      }
-    },
-    options,
-  );
-  for (const type of ["pointerup", "pointercancel"]) {
-    addEventListener(type, () => body()?.style.removeProperty("min-height"), options);
+  const release = () => {
+    for (const { style } of held.splice(0)) style.minHeight = style.maxHeight = "";
+  };
+  const hold = () => {
+    release();
+    held = /** @type {HTMLElement[]} */ ([
+      ...explorer.querySelectorAll(".sw-body, .sw-plot-header"),
+    ]);
+    const heights = held.map((part) => `${part.getBoundingClientRect().height}px`);
+    held.forEach(({ style }, index) => (style.minHeight = style.maxHeight = heights[index]));
+  };
+  explorer.addEventListener("pointerdown", hold, options);
+  for (const type of ["pointerup", "pointercancel", "blur"]) {
+    addEventListener(type, release, type === "blur" ? { signal } : options);
   }
 }
 

@@ -74,7 +74,7 @@ class ChartPlot(Plot, Zoomable):
         }
         self._axes = [
             bqplot.Axis(scale=self._scales["x"], side="bottom", label_offset="31px"),
-            bqplot.Axis(scale=self._scales["y"], side="left", label_offset="56px"),
+            bqplot.Axis(scale=self._scales["y"], side="left", label_offset="55px"),
         ]
         self._figure = bqplot.Figure(
             axes=self._axes,

@@ -8,7 +8,7 @@ import { make, svg } from "../../shared/dom.js";
 const CHARACTER_WIDTH = 6.3;
 // Half of what the box covers at worst, in its sides per unit of distance, and room for labels.
 const HALF_EXTENT = { x: 0.178, y: 0.166, steep: 0.032 };
-const LABEL_ROOM = { x: 104, y: 36 };
+const LABEL_ROOM = { x: 104, y: 48 };
 
 /**
  * How to fit the box to a panel: the camera's focal length, and the box's shift, in pixels.
@@ -23,7 +23,7 @@ export function framing({ width, height }, rise) {
     Math.max(height - LABEL_ROOM.y, 40) / (HALF_EXTENT.y + steep * HALF_EXTENT.steep),
   );
   // The box gives way to the labels: at the left, and at the bottom unless it is seen from below.
-  const lift = (0.05 - 0.025 * steep) * Math.min(Math.max(4 * rise, -1), 1);
+  const lift = (0.04 - 0.02 * steep + 10 / height) * Math.min(Math.max(4 * rise, -1), 1);
   return { focus: pixelsPerTangent / 2, right: 14, up: lift * height };
 }
 
