@@ -13,6 +13,7 @@ from benchmarks.harness import MissingDataError, Table
 SUITES = (
     "accuracy",
     "regression",
+    "likelihoods",
     "survival",
     "functional",
     "curves",

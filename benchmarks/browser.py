@@ -30,7 +30,7 @@ class Case:
 
     work: str
     ours: str
-    peer: str
+    peer: str | None
     handle: str
     target: float
     drawn: str = ".tick"
@@ -38,6 +38,8 @@ class Case:
 
 CASES = (
     Case("Drag one of 50 knots; 10⁶ rows", "curve()", "curve_peer()", _THUMB, 1.5),
+    Case("Drag one of 10 logistic knots; 10⁶ rows", "logistic()", None, _THUMB, 2),
+    Case("Drag one of 10 Poisson knots; 10⁶ rows", "poisson()", None, _THUMB, 2),
     Case("Scrub through 50 steps; 10⁶ rows", "scrub()", "scrub_peer()", _RANGE, 1.5),
     Case("Drag a knot of a splinet of 200", "splinet()", "splinet_peer()", _THUMB, 1.5),
     Case("Drag a knot of a surface and net", "surface()", "surface_peer()", _THUMB, 2, ".sw-walls"),
@@ -69,14 +71,16 @@ def _row(lab: Any, case: Case, empty: Any) -> tuple[str, ...]:
     output = lab.run(f"explorer = {case.ours}\nexplorer")
     output.locator(f".sw-plot {case.drawn}").first.wait_for(state="attached")
     first = (lab.page.evaluate("performance.now()") - start) / 1000
-    peer = lab.run(case.peer)
-    peer.locator("img").wait_for()
+    sliders = [output.locator(case.handle), empty.locator(_HANDLE)]
+    if case.peer:
+        peer = lab.run(case.peer)
+        peer.locator("img").wait_for()
+        sliders.append(peer.locator(_HANDLE))
     lab.execute("before = explorer.result")
-    sliders = [output.locator(case.handle), empty.locator(_HANDLE), peer.locator(_HANDLE)]
     turns = [
         [_drag(lab, handles, STEP * (-1) ** turn) for handles in sliders] for turn in range(TURNS)
     ]
-    ours, trip, theirs = (
+    ours, trip, *theirs = (
         median(time for turn in column for time in turn) for column in zip(*turns, strict=True)
     )
     if lab.value("explorer.result is before"):
@@ -91,7 +95,7 @@ def _row(lab: Any, case: Case, empty: Any) -> tuple[str, ...]:
         result,
         goal,
         met,
-        duration(theirs),
+        "".join(map(duration, theirs)),
         duration(first),
     )
 
@@ -110,5 +114,6 @@ def _drag(lab: Any, handles: Any, step: int) -> list[float]:
         lab.page.mouse.move(x + step * move, y)
         times.append(lab.page.evaluate("redrawTimer.result()"))
     lab.page.mouse.up()
+    lab.wait("not explorer.busy")
     lab.page.evaluate("redrawTimer.settle()")
     return [time for time in times[WARM_UP:] if time is not None]

@@ -27,6 +27,14 @@ def curve():
     return sw.explore(x, y, knots=knots)
 
 
+def logistic():
+    return sw.explore(x, y > 0, knots=knots[::5], family="binomial")
+
+
+def poisson():
+    return sw.explore(x, rng.poisson(np.exp(y)), knots=knots[::5], family="poisson")
+
+
 def scrub():
     return sw.explore(x, y, knots=knots, step=25)
 

@@ -21,7 +21,7 @@ class Drafts:
     """One Newton step from an exact fit. That is least squares, which rereads only moved cells."""
 
     def __init__(self, exact: FitCore) -> None:
-        model, self._exact = exact.require_model(), exact
+        model, self.exact = exact.require_model(), exact
         rows, design = model.rows, model.design(exact.basis.margins)
         eta = design.linear_predictor(design.centred(exact.estimate.coef))
         scores, weights = exact.family.working(rows, eta)
@@ -31,7 +31,7 @@ class Drafts:
 
     def on(self, basis: BSplineBasis | TensorBasis) -> FitCore:
         """Nearly the fit on another basis, with the exact fit's multipliers."""
-        exact = self._exact.estimate
+        exact = self.exact.estimate
         step = self._model.estimate(basis.margins, exact.multipliers or None)
         rise = step.rss - self._pearson
         estimate = replace(
@@ -45,4 +45,4 @@ class Drafts:
             dispersion=exact.dispersion,
             theta=exact.theta,
         )
-        return replace(self._exact, basis=basis, estimate=estimate)
+        return replace(self.exact, basis=basis, estimate=estimate)

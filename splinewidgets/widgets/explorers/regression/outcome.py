@@ -6,10 +6,12 @@ from functools import cached_property
 import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Progress
+from splinewidgets.engine.bases.tensor import join_margins
 from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.reduction.pruning import Pruning, read_pruning
+from splinewidgets.engine.regression.drafts import Drafts, needs_drafts
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.reduction import ErrorCurve
 from splinewidgets.widgets.explorers.regression.parameters import (
@@ -69,6 +71,8 @@ class Outcome:
     pruning: Pruning
     #: What the last edit gave up.
     note: str = ""
+    #: What made `fit`, if that is a draft in mid-drag.
+    drafts: Drafts | None = None
 
     @cached_property
     def scores(self) -> list[Floats]:
@@ -82,10 +86,16 @@ class Outcome:
 
 
 def compute(
-    first: Fit, shown: Fit, parameters: Parameters, known: Reduction | None, progress: Progress
+    first: Fit,
+    shown: Fit,
+    parameters: Parameters,
+    known: Reduction | None,
+    progress: Progress,
+    drafts: Drafts | None = None,
 ) -> Outcome:
-    """The outcome for the rows of `first`. `shown` and `known` are reused where they serve."""
+    """The outcome for the rows of `first`. The other arguments are reused where they serve."""
     check(parameters, first)
+    shown = Fit(drafts.exact) if drafts else shown
     if shown._core.formula != first._core.formula:
         shown = first
     reduction = (
@@ -96,13 +106,26 @@ def compute(
         reduction.cross_validate(progress)
     if parameters.knots is None:
         fit = reduction.path[suggested if parameters.step is None else parameters.step]
-        step = reduction.step_of(Layout.of(fit))
+        step, drafts = reduction.step_of(Layout.of(fit)), None
     else:
         layout = Layout.under(parameters, parameters.knots)
         step = reduction.step_of(layout)
-        fit = refitted(shown, layout) if step is None else reduction.path[step]
+        is_drag = parameters.sliding and layout == Layout.of(shown)._replace(knots=layout.knots)
+        if is_drag and needs_drafts(shown._core):
+            drafts = drafts or Drafts(shown._core)
+            margins = [
+                old.with_knots(new) for old, new in zip(shown.margins, layout.knots, strict=True)
+            ]
+            fit = Fit(drafts.on(join_margins(margins)))
+        else:
+            fit, drafts = refitted(shown, layout) if step is None else reduction.path[step], None
     return Outcome(
-        fit, step, suggested, reduction, replace(reduction.path.rule, keep=parameters.keep)
+        fit,
+        step,
+        suggested,
+        reduction,
+        replace(reduction.path.rule, keep=parameters.keep),
+        drafts=drafts,
     )
 
 
