@@ -53,7 +53,12 @@ def opening_start(x: Any, y: Any, **options: Any) -> Fit:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", GapWarning)
         bare = fitting.fit(x, y, **({} if is_settled else {"penalty": "reml"}) | options)
-    core = bare._core.described(chosen=True)
+    return start_for(bare, is_settled=is_settled, is_placed="placement" in options)
+
+
+def start_for(fit: Fit, *, is_settled: bool = False, is_placed: bool = False) -> Fit:
+    """`opening_start` for the rows and ends of a fit, whose penalty and placement may be final."""
+    core = fit._core.described(chosen=True)
     rows = core.require_model().rows
     sample = rows.take(np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).astype(int))
     # Rows that repeat one another decide no further coefficient.
@@ -66,7 +71,7 @@ def opening_start(x: Any, y: Any, **options: Any) -> Fit:
         margins = [_with_more(*pair, count) for pair in zip(needed, rows.ordered, strict=True)]
         if count and core.formula.spline(tuple(margins)).size > room:
             continue
-        if "placement" in options:
+        if is_placed:
             margins = [
                 margin.with_knots(core.quantile_knots(place, len(margin.knot_values)))
                 for place, margin in enumerate(margins)

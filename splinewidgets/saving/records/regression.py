@@ -48,7 +48,7 @@ def _nothing_kept() -> Stored:
 RESULTS = {
     "Smooth": _fit(Smooth),
     "Fit": _fit(Fit),
-    "ReductionPath": Record(ReductionPath, "steps=_steps kept=_findings rule", _path),
+    "ReductionPath": Record(ReductionPath, "steps=_steps kept=_findings rule=pruning", _path),
     "KnotStability": Record(KnotStability, "margins knots=knot_values unit n_failed"),
 }
 PARTS = {

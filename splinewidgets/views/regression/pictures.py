@@ -99,7 +99,7 @@ def path_scenes(
     """The error curve of a `metric`, and the fit with `n_knots`, by default the suggested one."""
     suggested = path.choose()
     fit = path[suggested if n_knots is None else n_knots]
-    errors = ErrorCurve(path).chart(metric, current=path.rule.count(fit), suggested=suggested)
+    errors = ErrorCurve(path).chart(metric, current=path.pruning.count(fit), suggested=suggested)
     return fit_scenes(fit, **options) | {"path": replace(errors, title="Reduction")}
 
 

@@ -94,3 +94,12 @@ def test_the_density_under_the_slider_peaks_at_a_kink(explore):
     assert density.sum() == pytest.approx(
         sw.smooth(x, np.abs(x - 7) + NOISE / 10).knot_density.sum()
     )
+
+
+def test_a_smooth_opens_as_its_rows_would_with_the_smooth_drawn(explore):
+    smooth = sw.smooth(X, Y)
+    explorer = explore(smooth)
+    assert_allclose(explorer.result.coef, explore(X, y=Y).result.coef)
+    line = explorer.model_panel.plot.scene.layers["smooth"]
+    assert_allclose(line.y, smooth.predict(line.x))
+    assert explorer.compare().RSE["Greedy"] != pytest.approx(explorer.result.rse)

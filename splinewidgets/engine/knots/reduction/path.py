@@ -28,21 +28,21 @@ class ReductionPath(Summarised):
     """Nested fits, smallest first. `path[k]` has k reducible knots; `path[-1]` is the start."""
 
     fits: tuple[Fit, ...]
-    rule: Pruning
+    pruning: Pruning
 
     def facts(self) -> Mapping[str, str]:
         label, model = next(iter(self.fits[-1].facts().items()))
         return {
             label: model,
             "knots": f"{self.counts[-1]} down to {self.counts[0]}",
-            "criterion": self.rule.criterion,
+            "criterion": self.pruning.criterion,
             "elbow": str(self.choose("elbow")),
         }
 
     @cached_property
     def counts(self) -> range:
         """The knot counts on the path. Zero ends need some knots, so it may not start at 0."""
-        fewest = self.rule.count(self.fits[0])
+        fewest = self.pruning.count(self.fits[0])
         return range(fewest, fewest + len(self.fits))
 
     @property
@@ -129,7 +129,7 @@ class ReductionPath(Summarised):
         Each fold repeats the reduction from the path's starting knots, without its own rows.
         Rows of one group or cluster stay together.
         """
-        errors, shares = held_out_errors(self.fits[-1], self.rule, folds, rng, progress)
+        errors, shares = held_out_errors(self.fits[-1], self.pruning, folds, rng, progress)
         mean = shares @ errors
         spread = np.sqrt(shares @ (errors - mean) ** 2 / (len(shares) - 1))
         columns = {"n_knots": self.counts, "error": mean, "standard_error": spread}

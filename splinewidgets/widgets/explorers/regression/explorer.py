@@ -10,7 +10,7 @@ from splinewidgets.engine.bases.tensor import knot_counts_text
 from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.knots.reduction.path import ReductionPath
-from splinewidgets.engine.knots.reduction.pruning import read_pruning
+from splinewidgets.engine.regression.drafts import needs_drafts
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.summary import short_number
 from splinewidgets.scenes.scene import Scene
@@ -31,7 +31,7 @@ from splinewidgets.widgets.explorers.regression.keywords import as_keywords, rev
 from splinewidgets.widgets.explorers.regression.models.controls import FormControls
 from splinewidgets.widgets.explorers.regression.models.keywords import OF_READING, with_outer_knots
 from splinewidgets.widgets.explorers.regression.models.term_plots import TermPlots
-from splinewidgets.widgets.explorers.regression.models.terms import Terms, opened_on, with_smooths
+from splinewidgets.widgets.explorers.regression.models.terms import Terms, with_smooths
 from splinewidgets.widgets.explorers.regression.net_panel import NetPanel
 from splinewidgets.widgets.explorers.regression.outcome import (
     Outcome,
@@ -124,29 +124,10 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     _instead_of_knots = ("n_knots", "step")
 
     def __init__(self, x: Any, y: Any = None, **options: Any) -> None:
-        pins, term = options.pop("pins", None), options.pop("term", None)
-        self._given = Reduction(x) if isinstance(x, ReductionPath) else None
-        if isinstance(x, Fit | ReductionPath):
-            if y is not None:
-                raise TypeError(f"A {type(x).__name__} already has its y")
-            self._first, at_suggestion = (x, False) if isinstance(x, Fit) else (x[-1], True)
-            self._first._core.require_model()
-            self._first = Fit(self._first._core.described(chosen=True))
-            if term is not None and term != self._first.margins[0].axis.name:
-                self._first, self._given = self._first.term(term), None
-        else:
-            of_fit = {name: options.pop(name) for name in opening.FIT_KEYWORDS if name in options}
-            x, of_fit = opened_on(term, x, of_fit)
-            self._first, has_knots = opening.first_fit(x, y, of_fit)
-            at_suggestion = not has_knots
-        is_opening = at_suggestion and not isinstance(x, ReductionPath)
-        self._terms = Terms(self._first)
-        if "smooths" in options:
-            raise TypeError("A fit already has its smooths; change them with update(smooths=...)")
-        pruning = x.rule if self._given else read_pruning(self._first, None, (), 20, "influence")
-        super().__init__(
-            opening.first_parameters(self._first, pruning, at_suggestion, is_opening, options), pins
-        )
+        pins = options.pop("pins", None)
+        self._first, path, parameters = opening.read_opening(x, y, options)
+        self._given, self._terms = Reduction(path) if path else None, Terms(self._first)
+        super().__init__(parameters, pins)
 
     @property
     def result(self) -> Fit:
@@ -197,7 +178,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             outcome = compute(first, first, parameters, self._given, progress)
         else:
             shown = previous.outcome
-            outcome = compute(first, shown.fit, parameters, shown.reduction, progress)
+            outcome = compute(first, shown.fit, parameters, shown.reduction, progress, shown.drafts)
             outcome = replace(outcome, note=lost_protection(shown, outcome))
         _ = outcome.fit._core.smooth, outcome.weakest  # These can be slow, and drawing cannot stop.
         return outcome
@@ -294,7 +275,9 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
                 if len(knots) < 2:
                     raise ValueError("Natural ends need their two outer knots")
                 inner, old = knots[1:-1], with_outer_knots(old, place, (knots[0], knots[-1]))
-            sliding = not final and (old.sliding or old.domain[place] != before)
+            sliding = not final and (
+                old.sliding or old.domain[place] != before or needs_drafts(self.result._core)
+            )
             placed, keep = swapped(self._knots, place, inner), swapped(old.keep, place, kept)
             is_toggle = placed == self._knots and set(kept) != set(old.keep[place])
             return replace(

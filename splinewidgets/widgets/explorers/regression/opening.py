@@ -4,18 +4,20 @@ import inspect
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from splinewidgets.engine.knots.opening import opening_start
-from splinewidgets.engine.knots.reduction.pruning import Pruning
+from splinewidgets.engine.knots.opening import opening_start, start_for
+from splinewidgets.engine.knots.reduction.path import ReductionPath
+from splinewidgets.engine.knots.reduction.pruning import Pruning, read_pruning
 from splinewidgets.engine.regression import fitting
 from splinewidgets.engine.regression.gaps import GapWarning
-from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.engine.summary import counted
 from splinewidgets.views.regression.models.reading import read_scale
 from splinewidgets.views.regression.pictures import usual_parts
 from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.explorers.regression.keywords import revised
+from splinewidgets.widgets.explorers.regression.models.terms import opened_on
 from splinewidgets.widgets.explorers.regression.parameters import (
     Layout,
     Parameters,
@@ -23,12 +25,52 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     middles,
 )
 
-FIT_KEYWORDS = tuple(inspect.signature(fitting.fit).parameters)
+_FIT_KEYWORDS = tuple(inspect.signature(fitting.fit).parameters)
 
 _MOST_DOTS = 1000
 
 
-def first_fit(x: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
+class Opening(NamedTuple):
+    """The model that the path starts from, the path if one was given, and the first parameters."""
+
+    fit: Fit
+    path: ReductionPath | None
+    parameters: Parameters
+
+
+def read_opening(x: Any, y: Any, options: Mapping[str, Any]) -> Opening:
+    """What the arguments of `sw.explore` ask for."""
+    options = dict(options)
+    term, path = options.pop("term", None), x if isinstance(x, ReductionPath) else None
+    if isinstance(x, Fit | ReductionPath):
+        if y is not None:
+            raise TypeError(f"A {type(x).__name__} already has its y")
+        if "smooths" in options:
+            raise TypeError("A fit already has its smooths; change them with update(smooths=...)")
+        fit, is_placed = x[-1] if isinstance(x, ReductionPath) else x, not isinstance(x, Smooth)
+        fit._core.require_model()
+        fit = Fit(fit._core.described(chosen=True))
+        if term is not None and term != fit.margins[0].axis.name:
+            fit, path = fit.term(term), None
+        fit = fit if is_placed else start_for(fit)
+    else:
+        of_fit = {name: options.pop(name) for name in _FIT_KEYWORDS if name in options}
+        x, of_fit = opened_on(term, x, of_fit)
+        fit, is_placed = _first_fit(x, y, of_fit)
+    pruning = path.pruning if path else read_pruning(fit, None, (), 20, "influence")
+    parameters = _first_parameters(fit, pruning, options)
+    if isinstance(x, Smooth) and "show" not in options:
+        parameters = replace(parameters, show=(*parameters.show, "smooth"))
+    if not is_placed and not {"start", "placement"} & options.keys():
+        # These knots follow the smooth, and so are no start for the published method.
+        parameters = replace(parameters, grid=((),) * len(fit.margins))
+    is_suggested = isinstance(x, ReductionPath) or not is_placed
+    if is_suggested and not {"knots", "step"} & options.keys():
+        parameters = replace(parameters, knots=None)
+    return Opening(fit, path, parameters)
+
+
+def _first_fit(x: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
     """The fit that `options` describe, and whether they say where its knots go."""
     placed = any(options.get(name) is not None for name in ("basis", "knots", "n_knots"))
     if not (placed or options.get("placement") == "harrell"):  # That one has a usual count.
@@ -38,10 +80,8 @@ def first_fit(x: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
         return fitting.fit(x, y, **{"chosen": True, **options}), True
 
 
-def first_parameters(
-    fit: Fit, pruning: Pruning, at_suggestion: bool, is_opening: bool, options: Mapping[str, Any]
-) -> Parameters:
-    """A path from `fit`, showing its suggestion or its start, with `update`'s keywords applied."""
+def _first_parameters(fit: Fit, pruning: Pruning, options: Mapping[str, Any]) -> Parameters:
+    """A path from `fit`, showing its start, with `update`'s keywords applied."""
     layout = Layout.of(fit)
     degree, knots = layout.degree, layout.knots
     has_reference = options.get("versus") is not None
@@ -54,7 +94,7 @@ def first_parameters(
         keep=pruning.keep,
         start=knots,
         start_keep=pruning.keep,
-        grid=((),) * len(knots) if is_opening else knots,
+        grid=knots,
         placement=fit._core.description.placement,
         margins=pruning.margins,
         probes=pruning.probes,
@@ -65,9 +105,7 @@ def first_parameters(
         axes=(0, 1)[: len(degree)],
         at=middles(fit),
     )
-    parameters = revised(parameters, fit, options)
-    is_chosen = "knots" in options or "step" in options
-    return replace(parameters, knots=None) if at_suggestion and not is_chosen else parameters
+    return revised(parameters, fit, options)
 
 
 def described(fit: Fit) -> dict[str, str]:

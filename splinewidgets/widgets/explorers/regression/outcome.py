@@ -28,7 +28,7 @@ class Reduction:
 
     def __init__(self, path: ReductionPath, note: str = "") -> None:
         self.path, self.note = path, note
-        self.source = Layout.of(path[-1]), path.rule
+        self.source = Layout.of(path[-1]), path.pruning
         #: The table of `cross_validate`, once it has been asked for.
         self.held_out: pd.DataFrame | None = None
         self._suggestions: dict[str, int] = {}
@@ -124,7 +124,7 @@ def compute(
         step,
         suggested,
         reduction,
-        replace(reduction.path.rule, keep=parameters.keep),
+        replace(reduction.path.pruning, keep=parameters.keep),
         drafts=drafts,
     )
 
