@@ -99,7 +99,7 @@ def fit(
     by : array_like or str, optional
         Labels. Each level gets its own curve, on the same knots.
     smooths : list of str or dict, optional
-        Columns that each add a curve, with 3 knots or with their own options for the basis, as in
+        Columns that each add a curve, with up to 3 knots or their own options for the basis, as in
         ``{"year": {"n_knots": 2}}``.
     weights : array_like or str, optional
         Multiply each row's share of the deviance. For "binomial", the numbers of trials.

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.inputs.arguments import one_of, real_number, shown
+from splinewidgets.engine.bases.ends import ENDS
+from splinewidgets.engine.inputs.arguments import one_of, real_number, shown, whole_number
 from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.regression.data.rows import distinct_values
 from splinewidgets.engine.regression.families import Family
@@ -60,7 +61,7 @@ def read_smooths(smooths: Any) -> dict[Any, Mapping[str, Any]]:
 
 
 def smooth_basis(covariate: Covariate, values: Any, options: Mapping[str, Any]) -> BSplineBasis:
-    """The basis of a further curve. Left to itself, it has no more functions than x has values."""
+    """The basis of a further curve. Left to itself, it does not follow each of a few values."""
     x, options = np.sort(values), dict(options)
     if "basis" in options:
         if len(options) > 1:
@@ -70,7 +71,10 @@ def smooth_basis(covariate: Covariate, values: Any, options: Mapping[str, Any]) 
         spare = len(distinct_values(x)) - 1
         degree = options.setdefault("degree", min(3, spare))
         if "knots" not in options and options.get("placement") != "harrell":
-            options.setdefault("n_knots", int(np.clip(spare - degree, 0, _SMOOTH_KNOTS)))
+            degree = whole_number(degree, "degree")
+            ends = ENDS[one_of(options.get("boundary", "free"), "boundary", ENDS)]
+            room = min(spare // 2 - degree + sum(ends.lost(degree)), _SMOOTH_KNOTS)
+            options.setdefault("n_knots", max(room, ends.min_knots(degree)))
         basis = place_basis([x], [covariate.axis], **options)
     basis.margins[0].check_inside(x[[0, -1]], "widen it, or leave such rows out")
     return basis.margins[0]

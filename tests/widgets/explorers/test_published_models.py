@@ -61,6 +61,19 @@ def test_outer_knots_drag_while_the_axis_keeps_still(explore):
     assert explorer.result.basis.domain == (1, 70)
 
 
+def test_the_challenges_slider_lines_up_with_rows_beyond_natural_ends():
+    game = sw.challenge("dose", "years", data=DATA, n_knots=1, boundary="natural", domain=(5, 50))
+    across = game.plots["fit"].scene.x
+    assert game.knot_slider.bounds == (across.low, across.high)
+    assert across.high > DATA.dose.max()
+    game.close()
+
+
+def test_a_smooth_in_a_few_values_does_not_follow_each():
+    years = sw.fit("dose", "age", data=DATA.assign(year=DATA.hour % 7), smooths=["year"])
+    assert years.term("year").basis.n_basis == 4
+
+
 def test_a_straight_line_can_be_the_suggestion():
     x = np.linspace(0, 1, 200)
     explorer = sw.explore(x, x + np.random.default_rng(0).normal(0, 0.2, 200), boundary="natural")

@@ -207,6 +207,7 @@ class Challenge(Explorer[Parameters, Any]):
     def _render(self, dragging: bool) -> None:
         rival = self.algorithm_result if self.parameters.revealed else None
         chart = self._sample.fits(self.outcome, rival, dragging)
+        self.knot_slider.bounds = chart.x.low, chart.x.high  # Rows may lie beyond natural ends.
         self._charts = {
             "fit": with_players(chart, rival and rival.basis.knot_values),
             "residuals": self._sample.residuals(self.outcome),

@@ -41,9 +41,9 @@ class FormControls:
         self._term: list[Choice] = []
         if len(fit.margins) == 1:
             shapes = {each: each.replace(" ", " and ").capitalize() for each in _SHAPES}
-            hint = "Hold the curve to a shape. The layer Polygon shows where that binds"
+            hint = "Hold the curve to a shape. Its control polygon shows where that binds"
             self._shape.append(Choice("Shape", {"": "Any"} | shapes, hint=hint))
-            bind(self._shape[0], lambda old, shape: revise(old, shape=shape or None))
+            bind(self._shape[0], partial(_with_shape, revise))
         if len(fit.margins) == 1 < len(names):
             hint = "The smooth term whose knots are on the slider"
             self._term.append(Choice("Tune", names, hint=hint))
@@ -60,6 +60,11 @@ class FormControls:
             choice.value = next((each for each in _SHAPES if set(each.split()) == words), "")
         for choice in self._term:
             choice.value = fit.margins[0].axis.name
+
+
+def _with_shape(revise: Callable[..., Parameters], old: Parameters, shape: str) -> Parameters:
+    show = dict.fromkeys([*old.show, *["polygon"] * (not old.shape)])
+    return revise(old, shape=shape or None, show=tuple(show))
 
 
 def _with_ends(revise: Callable[..., Parameters], place: int, old: Parameters, ends: str) -> Any:
