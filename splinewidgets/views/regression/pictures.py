@@ -68,10 +68,10 @@ def fit_scenes(
 
 
 def usual_parts(fit: Fit, scale: str) -> list[str]:
-    """What a figure shows unasked. It is meant for a paper, so the control polygon is left out."""
+    """What a figure shows unasked. It is for a paper, so only a shape brings the polygon."""
     formula, is_curve = fit._core.formula, len(fit.margins) == 1
     is_grouped = is_curve and formula.by is not None
-    parts = [part for part in PARTS if part != "polygon"]
+    parts = [part for part in PARTS if part != "polygon" or (formula.shape and is_curve)]
     extras = {"tests": scale == "ratio", "difference": is_grouped, "terms": formula.smooths}
     return parts + [part for part, applies in extras.items() if applies]
 
