@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import splinewidgets as sw
-from splinewidgets.widgets.explorers.regression.r_model import r_script
+from splinewidgets.widgets.explorers.regression.scripts.r_model import r_script
 
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 

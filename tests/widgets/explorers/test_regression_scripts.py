@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import splinewidgets as sw
-from splinewidgets.widgets.explorers.regression.scripts import fit_script
+from splinewidgets.widgets.explorers.regression.scripts.python import fit_script
 
 MARKUP = '<img src=x> "a" $b$\n`c` \\'
 RNG = np.random.default_rng(1)

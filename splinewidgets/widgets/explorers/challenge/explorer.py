@@ -24,7 +24,7 @@ from splinewidgets.widgets.explorers.bases.script import basis_source, imports
 from splinewidgets.widgets.explorers.core.explorer import Explorer
 from splinewidgets.widgets.explorers.core.frame import Frame, panel
 from splinewidgets.widgets.explorers.core.history import Snapshot
-from splinewidgets.widgets.explorers.regression.scripts import fit_script
+from splinewidgets.widgets.explorers.regression.scripts.python import fit_script
 from splinewidgets.widgets.plots import ChartPlot
 
 ALGORITHMS = {"optimise": "Optimiser", "greedy": "Greedy"}

@@ -18,7 +18,7 @@ from splinewidgets.views.regression.models.reading import holding
 from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.core.settings import in_units
-from splinewidgets.widgets.explorers.regression import opening, scripts
+from splinewidgets.widgets.explorers.regression import opening
 from splinewidgets.widgets.explorers.regression.comparison import SMOOTH, judged, verdict
 from splinewidgets.widgets.explorers.regression.curve_panel import CurvePanel
 from splinewidgets.widgets.explorers.regression.edits import (
@@ -48,7 +48,8 @@ from splinewidgets.widgets.explorers.regression.parameters import (
 )
 from splinewidgets.widgets.explorers.regression.path_panel import PathPanel
 from splinewidgets.widgets.explorers.regression.penalty_controls import PenaltyControls
-from splinewidgets.widgets.explorers.regression.r_model import r_script
+from splinewidgets.widgets.explorers.regression.scripts.python import fit_script, ratio_figure
+from splinewidgets.widgets.explorers.regression.scripts.r_model import r_script
 from splinewidgets.widgets.explorers.search.explorer import Form, KnotSearchExplorer
 from splinewidgets.widgets.explorers.search.pins import Pinned, forms
 
@@ -301,9 +302,9 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return scenes | {"path": self.path_panel.plot.scene}
 
     def _scripts(self) -> Mapping[str, str]:
-        python = scripts.fit_script(self.result)
+        python = fit_script(self.result)
         if self.parameters.scale == "ratio":
-            python += scripts.ratio_figure(self.result, self.parameters.versus)
+            python += ratio_figure(self.result, self.parameters.versus)
         return {"Python": python, "R": r_script(self.result)}
 
     def _facts(self) -> Mapping[str, str]:

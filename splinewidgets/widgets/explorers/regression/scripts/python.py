@@ -1,4 +1,4 @@
-"""Code that rebuilds a fit with no widget."""
+"""A call of `sw.fit` that rebuilds a fit."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any

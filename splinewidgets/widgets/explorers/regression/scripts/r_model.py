@@ -10,7 +10,7 @@ from splinewidgets.engine.bases.tensor import spans_constants
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explorers.core.source import packed, spread
-from splinewidgets.widgets.explorers.regression.r_term import (
+from splinewidgets.widgets.explorers.regression.scripts.r_term import (
     call,
     linear_terms,
     literal,
