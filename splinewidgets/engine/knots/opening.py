@@ -31,7 +31,7 @@ from splinewidgets.engine.regression.terms.formula import Formula
 _MOST_ROWS = 4000
 _MOST_CANDIDATES, _MOST_COEFFICIENTS = 140, 200
 # A smooth with more freedom has detail that no row of knots could show, and gets this many.
-_TOO_DETAILED, _FOR_OUTLINE = 110, 60
+_TOO_DETAILED, _FOR_OUTLINE = 200, 60
 _MOST_OPTIMISED = 30
 # A knot is dearer here than on the path, since fitting it to the rows will add noise.
 _MARKUP = 1.3
@@ -76,10 +76,8 @@ def start_for(fit: Fit, *, is_settled: bool = False, is_placed: bool = False) ->
                 margin.with_knots(core.quantile_knots(place, len(margin.knot_values)))
                 for place, margin in enumerate(margins)
             ]
-        if not is_settled:
-            return carried(core, margins)
         with suppress(ConvergenceError):  # Sparse counts and yes/no data may separate.
-            return Fit(core.refit(join_margins(margins)))
+            return Fit(core.refit(join_margins(margins))) if is_settled else carried(core, margins)
     return Fit(core)
 
 
@@ -113,7 +111,8 @@ def _needed(core: FitCore, rows: Rows, most: int) -> tuple[BSplineBasis, ...]:
     path = reduce_knots(_stand_in(core, rows, yardstick, margins), criterion="rss")
     best = path.fits[best_value(np.array([fit.rss for fit in path]), _MARKUP)]
     n_values = len(_inside(rows.distinct[0], margins[0]))
-    if len(margins) == 1 and 0 < len(best.knots) <= min(_MOST_OPTIMISED, n_values // 3 - 1):
+    is_one_curve = len(core.term.factors) == 1
+    if is_one_curve and 0 < len(best.knots) <= min(_MOST_OPTIMISED, n_values // 3 - 1):
         best = optimize_knots(best, min_samples=2, effort=0.05)
     return best.margins
 
@@ -155,11 +154,11 @@ def _candidates(
     )
     if count <= margin.min_knots:
         return margin
-    shares = np.searchsorted(x, values) / len(x) + np.linspace(0, 1, len(values))
+    shares = np.searchsorted(x, values) / len(x) + np.linspace(0, 0.3, len(values))
     if smooth.density is not None:
         places, chances = smooth.density
         shares += (
-            3 * np.interp(values, places, chances.cumsum() - chances / 2) / (chances.sum() + 1)
+            2 * np.interp(values, places, chances.cumsum() - chances / 2) / (chances.sum() + 1)
         )
     places = np.interp(np.linspace(*shares[[0, -1]], count + 2), shares, np.arange(len(values)))
     # Between two values at degree 0 and on one otherwise, never twice in one place.
@@ -170,14 +169,17 @@ def _candidates(
 
 
 def _with_more(margin: BSplineBasis, x: Floats, count: int) -> BSplineBasis:
-    """The margin with up to so many more knots, each halving the interval with most values."""
+    """The margin with up to so many more knots, each halving the interval with most rows."""
     values, knots = _inside(distinct_values(x), margin), margin.knot_values
+    fences = np.append(values, np.inf)
     for _ in range(min(count, (len(values) - margin.n_basis) // 2)):
         edges = np.r_[0, np.searchsorted(values, knots), len(values)]
-        fullest = int(np.argmax(np.diff(edges)))
-        middle = (edges[fullest] + edges[fullest + 1]) // 2
+        ranks = np.searchsorted(x, fences[edges])
+        fullest = int(np.argmax(np.diff(ranks) * (np.diff(edges) >= 4)))
         if edges[fullest + 1] - edges[fullest] < 4:
             break
+        middle = np.searchsorted(values, x[(ranks[fullest] + ranks[fullest + 1]) // 2])
+        middle = np.clip(middle, edges[fullest] + 2, edges[fullest + 1] - 2)
         knot = values[middle] if margin.degree else values[middle - 1 : middle + 1].mean()
         knots = np.insert(knots, fullest, knot)
     if margin.axis.kind == "number":

@@ -46,7 +46,7 @@ def over_penalties(estimate: Estimate) -> Estimate:
 
 
 def within_shape(estimate: Estimate, constraints: Floats) -> Estimate:
-    """The spread about the estimate of fixed draws, each moved to the nearest curve of the shape."""
+    """The spread about the estimate of fixed draws, each moved to the nearest allowed curve."""
     root = estimate.covariance_root
     reach, room = constraints @ root, np.maximum(constraints @ estimate.coef, 0)
     if not np.linalg.norm(reach, axis=1).all():

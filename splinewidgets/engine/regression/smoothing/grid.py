@@ -16,6 +16,8 @@ _EVEN_SHARE = 0.3
 # The narrowest first cell as a share of the middle half of x, and the narrowest of all.
 _FIRST_GAP = 1 / 300
 _LEAST_GAP = 1e-6
+# Values within this share of the range tell a curve no more than one of them would.
+_TIED = 1e-5
 _NODES, _NODE_WEIGHTS = (gauss_legendre(4)[0] + 1) / 2, gauss_legendre(4)[1] / 2
 _AT_NODES = BPoly(np.eye(4)[:, None, :], [0, 1])(_NODES)
 _FROM_NODES = np.linalg.inv(_AT_NODES).astype(float)
@@ -115,6 +117,12 @@ class Grid:
     def carried(self, coef: Floats, finer: "Grid") -> Floats:
         """A function's coefficients on a grid that was split from this one."""
         return finer.through(BPoly(coef.reshape(-1, 4).T, self.unit)(finer.nodes))
+
+
+def count_apart(x: Floats) -> int:
+    """How many values sorted x has, if those that are all but tied count as one."""
+    cells = np.round((x - x[0]) / (_TIED * np.ptp(x) or 1.0))
+    return int(np.count_nonzero(np.diff(cells))) + 1
 
 
 def outline_of(margin: BSplineBasis, observed: tuple[float, float]) -> BSplineBasis:

@@ -7,10 +7,9 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.regression.data.rows import distinct_values
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.smoothing.doubt import over_penalties, within_shape
-from splinewidgets.engine.regression.smoothing.grid import Grid, outline_of
+from splinewidgets.engine.regression.smoothing.grid import Grid, count_apart, outline_of
 from splinewidgets.engine.regression.smoothing.noise import noise_along, squared_residuals
 from splinewidgets.engine.regression.smoothing.result import Smoothing, figures_at
 from splinewidgets.engine.regression.solvers.estimate import Estimate
@@ -101,12 +100,15 @@ def _margins(model: Model, outlines: Margins, size: int) -> Margins:
     if model.fitter is not None:
         degree = min(degree, max(each - 1, 1))
     pairs = zip(outlines, model.rows.ordered, strict=True)
-    return tuple(_finer(outline.with_degree(degree), x, each) for outline, x in pairs)
+    return tuple(
+        _finer(outline.with_degree(degree if count_apart(x) > 2 else 1), x, each)
+        for outline, x in pairs
+    )
 
 
 def _finer(outline: BSplineBasis, x: Floats, size: int) -> BSplineBasis:
     """A basis of about this size, or as many functions as x has values."""
-    count = min(size - outline.n_basis + len(outline.knot_values), len(distinct_values(x)) - 2)
+    count = min(size - outline.n_basis + len(outline.knot_values), count_apart(x) - 2)
     knots = Grid.on(outline, x, max(count, 0) + 1).breaks[1:-1]
     return outline.with_knots(knots) if len(knots) > outline.min_knots else outline
 

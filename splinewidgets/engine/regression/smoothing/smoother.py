@@ -5,7 +5,7 @@ from dataclasses import replace
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.smoothing.bounds import within_likelihood
 from splinewidgets.engine.regression.smoothing.curve import smooth_curve
-from splinewidgets.engine.regression.smoothing.grid import outline_of
+from splinewidgets.engine.regression.smoothing.grid import count_apart, outline_of
 from splinewidgets.engine.regression.smoothing.penalised import smooth_by_penalty
 from splinewidgets.engine.regression.smoothing.result import Smoothing, figures_at
 from splinewidgets.engine.regression.terms.formula import Margins
@@ -47,7 +47,9 @@ def _by_best_method(model: Model, outlines: Margins, can_be_noisier: bool) -> Sm
         and model.fitter is None
         and not model.family.is_survival
     )
-    has_room = len(rows.distinct[0]) > 2 and len(rows) - len(formula.labels) >= _FEWEST_SPARE_ROWS
+    has_room = (
+        count_apart(rows.ordered[0]) > 2 and len(rows) - len(formula.labels) >= _FEWEST_SPARE_ROWS
+    )
     if is_plain_curve and has_room:
         return smooth_curve(model, outlines[0], can_be_noisier)
     return smooth_by_penalty(model, outlines, can_be_noisier)
