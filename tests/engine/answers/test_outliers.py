@@ -30,6 +30,12 @@ def test_false_alarms_are_as_rare_as_asked(count, decay, noise):
     assert 0.004 <= np.mean(flags) <= 0.016
 
 
+def test_what_a_stiff_basis_cannot_follow_raises_no_more_alarms():
+    rng, cubic = np.random.default_rng(7), sw.BSplineBasis(domain=(0, 1))
+    flags = [outliers(draw(rng, 300, noise=0.1), cubic)["outlier"] for _ in range(20)]
+    assert 0.004 <= np.mean(flags) <= 0.014
+
+
 @pytest.mark.parametrize("missing", ["a stretch", "most samples"])
 def test_incomplete_curves_raise_no_more_alarms_and_hide_no_outlier(missing):
     rng, flags = np.random.default_rng(1), []

@@ -32,27 +32,36 @@ class _Distances(NamedTuple):
     away: Floats
     kept: Bools
     rank: int
-    #: The kept curves' variances along the other components.
+    #: The kept curves' variances along the other components, and their squares outside the basis.
     others: Floats
+    unfitted: Floats
     floor: float
 
     def limits(self, false_alarms: float) -> tuple[float, float]:
         """For normal curves, each limit takes half of the false alarms.
 
         The first is Hotelling's. The second takes the root of the distance as normal, unless a
-        few large components are left over and give it the longer tail of their χ² (Pearson's fit).
+        few large components are left over and give it the longer tail of their χ².
         """
         size, count, level = self.kept.sum(), self.rank, 1 - false_alarms / 2
         factor = count * (size**2 - 1) / (size * (size - count))
         roots = np.sqrt(self.away[self.kept])
         reach = special.stdtrit(size - 1, level) * roots.std(ddof=1) * np.sqrt(1 + 1 / size)
         within = np.sqrt(factor * special.fdtri(count, size - count, level))
-        largest = self.others.max(initial=self.floor**2)
-        second, third = (max(np.sum((self.others / largest) ** power), 1) for power in (2, 3))
-        freedom = second**3 / third**2
-        excess = freedom * (special.fdtri(freedom, size - 1, level) - 1) * largest * third / second
-        away = max((roots.mean() + reach) ** 2, np.sqrt(np.mean(roots**4) + excess))
+        away = max((roots.mean() + reach) ** 2, self._pearson_limit(level))
         return float(within), float(away + self.floor)
+
+    def _pearson_limit(self, level: float) -> float:
+        """From a shifted χ² with the first three cumulants of the squared distance."""
+        mean = np.mean(self.away[self.kept] ** 2) + self.floor**2
+        shares, rest = self.others / mean, (self.unfitted - self.unfitted.mean()) / mean
+        second = np.sum(shares**2) + np.mean(rest**2) / 2 + 1e-12
+        third = np.sum(shares**3) + np.mean(rest**3) / 8
+        # No sum of squares of normal variables is more skewed than these limits, or less.
+        third = min(max(third, second**2), second**1.5)
+        freedom = second**3 / third**2
+        ratio = special.fdtri(freedom, freedom * (len(rest) - 1), level)
+        return float(np.sqrt(mean * (1 + freedom * (ratio - 1) * third / second)))
 
     def beyond(self, false_alarms: float) -> Bools:
         within, away = self.limits(false_alarms)
@@ -130,4 +139,4 @@ def _distances(
     left = np.where(kept, np.maximum(1 - 1 / size - leverage, 1e-12), 1.0)
     within = leverage * np.where(kept, (size - 2) * size / (size - 1) / left, size - 1)
     away, others = np.sqrt(away / left**2 + unfitted), singular[count:] ** 2 / (size - 1)
-    return _Distances(np.sqrt(within), away, kept, count, others, floor)
+    return _Distances(np.sqrt(within), away, kept, count, others, unfitted[kept], floor)
