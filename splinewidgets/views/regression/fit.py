@@ -133,7 +133,8 @@ class FitViews:
         layers = _shaded("gaps", x, near & np.isnan(mean), label="Not determined")
         layers |= _shaded("far", x, ~near, label="No data", opacity=0.1)
         if "data" in show and has_heights(fit):
-            up = self._data_heights(fit, scale, dragging, _NET_ROOM if held else POLYGON_ROOM)
+            line = None if held or "polygon" in show else mean
+            up = self._data_heights(fit, scale, dragging, _NET_ROOM if held else POLYGON_ROOM, line)
             layers["data"] = self._data(fit, scale, dragging).flat(margin, held, across, up)
         else:
             extras = [support.low, support.high] * ("band" in show) + [corners] * (
@@ -352,14 +353,18 @@ class FitViews:
             extent = self._data(fit, scale, dragging).extent
         return up, Scale.covering(up.label, extent, pad=0)
 
-    def _data_heights(self, fit: Fit, scale: str, dragging: bool, room: float) -> Scale:
-        """Limits round the data and the control points. They move seldom, and never in a drag."""
+    def _data_heights(
+        self, fit: Fit, scale: str, dragging: bool, room: float, line: Floats | None = None
+    ) -> Scale:
+        """Limits round the data, and a `line` or else the control points. They seldom move."""
         now = self._heights.get((one_of(scale, "scale", SCALES), room))
         if now is not None and dragging:
             return now
         extent = self._data(fit, scale, dragging).extent
         corners = on_scale(fit, scale, section(fit, {}) + fit._core.typical_shift)
-        wanted = _heights(height_label(fit, scale), extent, [corners], room)
+        wanted = _heights(
+            height_label(fit, scale), extent, [corners if line is None else line], room
+        )
         if now is not None:
             low, high = now.to_shares([wanted.low, wanted.high])
             if low > -_PAD / 2 and high < 1 + _PAD / 2 and high - low > 0.6:

@@ -52,6 +52,13 @@ def test_it_opens_on_the_suggestion_unless_told_where_the_knots_go(explore):
     assert explore(path, step=2).result is path[2]
 
 
+def test_it_shows_the_polygon_and_leaves_no_room_for_a_hidden_one(explore):
+    explorer = explore(X, np.sin(X), knots=[2.5, 5, 7.5])
+    plot = explorer.model_panel.plot
+    assert plot.scene.y.high > plot.scene.layers["polygon"].y.max() > 1.5
+    assert sw.views.scenes(explorer.result)["fit"].y.high < 1.4
+
+
 def test_a_drag_refits_and_leaves_the_path(curve):
     path, slider = curve.path, curve.model_panel.sliders[0]
     slider.edit([1, 2, 3, 4, 5, 6.5, 7, 8], final=False)

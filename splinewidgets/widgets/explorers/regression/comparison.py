@@ -23,7 +23,7 @@ def judged(
     return {
         name: rows.get(name, {})
         | {
-            "edf": fit.edf,
+            "edf": round(fit.edf, 1),
             CHARGED: charged_aic(fit, _price(fit, greedy) * (name in rows), listed[0].model),
         }
         for name, fit, _ in listed
