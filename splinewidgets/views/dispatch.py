@@ -86,6 +86,7 @@ def scenes(value: object, **options: Any) -> dict[str, Scene]:
         A basis, a spline or any result. A scene, or a dict of scenes, is passed through.
     **options
         A spline takes `show`, of "spline" and "polygon". A polygon is drawn only on request.
+        A projection takes the explorer's `view` and `curve`, and an FPCA `colour_by`.
         Fits take these, and reduction paths also `n_knots` and `metric`:
 
         - show: any of "data", "band", "spline", "polygon", "knots", "slice", "smooth", "tests",

@@ -120,7 +120,7 @@ def test_play_stops_at_a_step_that_fails(lab):
         "explorer = sw.explore(sw.Curves(range(12), values), min_samples=1, step=6)\nexplorer"
     )
     out.get_by_role("button", name="Play").click()
-    expect(out.get_by_role("alert")).to_contain_text("13 functions")
+    expect(out.locator(".sw-error")).to_contain_text("13 functions")
     expect(out.get_by_role("button", name="Play")).to_be_visible()
     expect(out.locator(".sw-caption")).to_have_text("8 knots")
     assert lab.value("len(explorer.result.knots)") == 8

@@ -102,10 +102,15 @@ class Shrinkage:
         found = optimize.brentq(lambda log: self.edf(np.exp(log)) - edf, *np.log([least, most]))
         return float(np.exp(found))
 
-    def reml(self, coef: Floats, error: float) -> float:
-        """The likeliest penalty, given unpenalised coefficients and their mean squared error."""
+    def reml(self, coef: Floats, error: float, doubt: Floats | None = None) -> float:
+        """The likeliest penalty, given unpenalised coefficients and their mean squared error.
+
+        Predicted coefficients come with the covariance `doubt`, and lack the noise of real ones.
+        """
         bent = self.roughness > 0
         squares = np.square(coef @ self.amounts[:, bent]).mean(axis=0)
+        if doubt is not None:
+            squares += np.diag(self.amounts.T @ doubt @ self.amounts)[bent] + error / self.n_samples
         free = max(self.n_samples - np.count_nonzero(~bent), 1)
         floor = 1e-24 * squares.sum() + np.finfo(float).tiny
 

@@ -160,9 +160,12 @@ class Projection(Summarised):
             return self.kept_lost
         deviations = self.coef - self.coef.mean(axis=0)
         squares = deviations.T @ deviations + (self.borrowing.doubt if self.borrowing else 0)
-        kept = np.sum(squares * self.basis.gram()) / np.ptp(self.basis.bounds)
-        kept /= max(len(self.coef) - 1, 1)
-        return lost_share(self.curves, self.basis, self.coef, self.edf, self.noise_variance, kept)
+        gram, left = self.basis.gram() / np.ptp(self.basis.bounds), self.noise_variance
+        if self.borrowing:  # Its noise was measured before the penalty took its share.
+            removed = self._population.root.T @ (np.eye(len(gram)) - self._smoother)
+            left += np.sum(removed @ gram * removed)
+        kept = np.sum(squares * gram) / max(len(self.coef) - 1, 1)
+        return lost_share(self.curves, self.basis, self.coef, self.edf, left, kept)
 
     @cached_property
     def shrinkage(self) -> Shrinkage:
@@ -457,7 +460,8 @@ def _likeliest_penalty(
         shrinkage = Shrinkage.of(basis, curves.grid, plain.n_samples[rows].mean())
         return shrinkage.reml(plain.coef[rows], plain.errors[rows].mean())
     borrowed = _approximate(curves, basis, 0.0, plain, plain, progress)
-    return borrowed.shrinkage.reml(borrowed.coef, borrowed.noise_variance)
+    doubt = borrowed.borrowing.doubt / len(curves) if borrowed.borrowing else None
+    return borrowed.shrinkage.reml(borrowed.coef, borrowed.noise_variance, doubt)
 
 
 def coefficient_names(basis: Basis) -> list[str]:

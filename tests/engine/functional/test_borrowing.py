@@ -146,3 +146,23 @@ def test_sparse_curves_go_through_scikit_learns_cross_validation():
     curves = sw.Curves(times, slopes[:, None] * times + rng.normal(0, 0.05, times.shape))
     pipeline = make_pipeline(sw.CurveTransformer(n_components=0.9), LinearRegression())
     assert cross_val_score(pipeline, curves, slopes, cv=3, error_score="raise").min() > 0.95
+
+
+def test_two_flat_curves_on_staggered_grids_keep_their_levels():
+    curves = sw.Curves([[0, 1, 2], [0.1, 1.1, 2.1]], [[0, 0, 0], [10, 10, 10]])
+    assert_allclose(sw.project(curves).fitted, [[0] * 6, [10] * 6], atol=0.01)
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e100])
+def test_the_default_basis_does_not_depend_on_the_units(scale):
+    for curves in (visits(60)[0], sw.Curves(T, table())):
+        scaled = sw.Curves(curves.t, scale * curves.values)
+        assert sw.default_basis(scaled) == sw.default_basis(curves)
+
+
+def test_a_penalty_on_sparse_curves_is_mild_if_chosen_and_counts_as_loss_if_not():
+    curves, scores = visits(200)
+    paths = truth(scores, curves.t)
+    plain, chosen = (sw.project(curves, BASIS, penalty).fitted for penalty in (None, "reml"))
+    assert np.mean((chosen - paths) ** 2) < 1.03 * np.mean((plain - paths) ** 2)
+    assert sw.project(curves, BASIS, 1e9).lost > 0.015

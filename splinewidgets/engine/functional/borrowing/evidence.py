@@ -50,7 +50,7 @@ def evidence_in(design: sparse.csr_array, block: Block) -> Iterator[tuple[Ints, 
         table = np.zeros((len(rows), max(counts[rows].max(), size + 1), size + 1))
         table[owners, places, :-1] = design[samples.positions[chosen]].toarray()
         table[owners, places, -1] = values[chosen]
-        triangles = np.linalg.qr(table, mode="r")
+        triangles = np.asarray(np.linalg.qr(table, mode="r"))
         factors, rotated = triangles[:, :-1, :-1], triangles[:, :, -1]
         yield (
             rows,

@@ -67,9 +67,9 @@ def learn(
     last = problem.step(state.parameters)
     slack = 0.0 if known is None else _SLACK * noise / known.n_samples
     # A new curve differs from the estimated mean by the error of that, too.
-    precisions, turns = np.linalg.eigh(last.precision)
-    doubt = turns / np.sqrt(precisions.clip(_DIGITS * precisions[-1]))
-    root = np.linalg.qr(np.hstack([root, doubt, np.sqrt(slack) * np.eye(len(root))]).T, mode="r").T
+    doubt = np.linalg.inv(np.linalg.cholesky(last.precision)).T
+    parts = np.hstack([root, doubt, np.sqrt(slack) * np.eye(len(root))])
+    root = np.asarray(np.linalg.qr(parts.T, mode="r")).T
     mean = problem.level + problem.scale * waves @ last.mean
     return Population(mean, problem.scale * waves @ root, problem.scale**2 * noise)
 
@@ -190,7 +190,7 @@ class _Problem:
 
     def _mean(self, factors: Floats, values: Floats, prior: Floats) -> tuple[Floats, Floats]:
         products = self._counts @ np.vecdot(factors.mT, values[:, None])
-        precision = self._summed(factors) + np.diag(prior)
+        precision = _definite(self._summed(factors) + np.diag(prior))
         return np.linalg.solve(precision, products), precision
 
     def _summed(self, factors: Floats) -> Floats:
@@ -207,6 +207,10 @@ def _imaginary(moments: Floats, count: float) -> float:
     return float(max(count * share / (1 - share), _FEWEST_IMAGINARY))
 
 
+def _definite(matrix: Floats) -> Floats:
+    """A matrix that is positive definite in theory, made so in spite of rounding."""
+    return matrix + 1e-2 * _DIGITS * np.trace(matrix) * np.eye(len(matrix))
+
+
 def _pack(covariance: Floats, noise: float) -> Floats:
-    covariance = covariance + 1e-2 * _DIGITS * np.trace(covariance) * np.eye(len(covariance))
-    return np.append(np.linalg.cholesky(covariance), np.log(max(noise, _DIGITS)) / 2)
+    return np.append(np.linalg.cholesky(_definite(covariance)), np.log(max(noise, _DIGITS)) / 2)

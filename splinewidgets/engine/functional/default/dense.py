@@ -104,9 +104,11 @@ class _Study:
                 gains - self._luck(part) * noises
             ) > 0
         # Held-out curves had no say in the knots, so any run of steps can be tested as it stands.
-        gain, noise, square = (_runs(each) for each in (gains, noises, noises**2))
+        unit = max(gains.max(), noises.max()) or 1.0  # Squares of squares would overflow.
+        gain, noise, square = _runs(gains / unit), _runs(noises / unit), _runs((noises / unit) ** 2)
+        # The gains are means over the curves, and the noise is itself an estimate.
         error = np.sqrt(2 * square / self._count + 5 * noise**2 / (self._survey.n_differences + 1))
-        return _most_to_come(gains - noises), (gain - noise > 3 * error).any(axis=1)
+        return _most_to_come(gains - noises), np.max(gain - noise - 3 * error, axis=1) > 0
 
     def _luck(self, part: int) -> float:
         """How many times its mean gain the best of all knots can reach on noise alone."""

@@ -14,7 +14,7 @@ from splinewidgets.engine.subjects import some_rows
 
 _COUNTS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20)
 _MOST_CURVES, _MOST_SAMPLES = 600, 4000
-_FOLDS = 3
+_FOLDS, _SAMPLES_PER_FUNCTION = 3, 4
 #: With less noise than this share of the variance, a sample's leverage would round to 1.
 _LEAST_NOISE = 1e-6
 #: The search ends after so many counts that are not clearly better.
@@ -32,12 +32,15 @@ def sparse_ladder(
     counts = sorted({max(count, fewest, plain.min_knots) for count in _COUNTS})
     errors: list[Floats] = []
     excess, best = np.zeros((1, 1)), 0
+    # With hardly more samples than functions, the mean could pass through them all.
+    most = min(len(curves.grid), curves.n_samples.sum() / _SAMPLES_PER_FUNCTION)
     for count in counts if len(curves) > 1 else ():
         basis = plain.with_knots(quantile_knots(curves, plain, count))
-        if errors and (basis.n_basis > len(curves.grid) or best + _PATIENCE < len(errors)):
+        if errors and (basis.n_basis > most or best + _PATIENCE < len(errors)):
             break
         errors.append(_held_out(curves, basis))
         excess = np.array(errors) - errors[np.argmin(np.sum(errors, axis=1))]
+        excess /= np.abs(excess).max() or 1.0  # Squares of squares would overflow.
         best = int(np.argmax(excess.sum(axis=1) <= np.sqrt(len(curves)) * excess.std(axis=1)))
         if progress:
             progress(len(errors), len(counts))

@@ -111,7 +111,7 @@ def _on_own_grids(rows: Ints, grids: list[Floats], curves: list[Floats]) -> Surv
     grid, table = grid[held], table[:, held]
     places = grid.searchsorted(every[known]).clip(max=len(grid) - 1)
     counts = np.bincount(places, minlength=len(grid))
-    noise = _noise(np.bincount(places, squares[known], len(grid)), counts)
+    noise = _noise(np.bincount(places, squares[known], len(grid)).astype(float), counts)
     return Survey(rows, grid, *_centred(grid, table), None, noise, int(known.sum()), 2.0)
 
 

@@ -36,7 +36,7 @@ class FineBasis:
     def thin(self, products: Floats, fewest: int) -> Thinning:
         """Drop all but `fewest` knots, for the columns that have these products with the basis."""
         if products.shape[1] > len(products):
-            products = np.linalg.qr(products.T, mode="r").T
+            products = np.asarray(np.linalg.qr(products.T, mode="r")).T
         basis, knots, functions = self.basis, [], [np.empty((0, len(products)))]
         # The jumps that are left lose digits as knots go, so work them out afresh at each half.
         while (count := len(basis.knot_values)) > fewest:

@@ -465,7 +465,7 @@ def _decompose(projection: Projection, n_components: int | float | None) -> FPCA
     differences = coef - coef[0]
     offset = differences.mean(axis=0)
     coordinates = (differences - offset) @ root.T
-    spread = np.linalg.qr(coordinates, "r")
+    spread = np.asarray(np.linalg.qr(coordinates, "r"))
     if projection.borrowing:
         variances, turns = np.linalg.eigh(root @ projection.borrowing.doubt @ root.T)
         spread = np.vstack([spread, (turns * np.sqrt(variances.clip(0))).T])
