@@ -85,11 +85,17 @@ def test_every_field_is_saved_or_known_to_be_data():
 
 def test_a_fit_holds_no_rows(file):
     options = {"n_knots": 2, "covariates": ["age", "arm"], "groups": "subject", "weights": "v"}
-    sizes = []
-    for data in (study(100), study(5000)):
-        loaded = round_trip(sw.reduce_knots(sw.fit("u", "y", data=data, **options)), file)[1]
-        sizes.append(len(text := file.read_text()))
-    assert sizes[1] < 1.05 * sizes[0]
+    data = study(2000)
+    loaded = round_trip(sw.reduce_knots(sw.fit("u", "y", data=data, **options)), file)[1]
+    lengths = []
+
+    def measure(record):
+        sizes = [len(part) for part in record.values() if isinstance(part, list)]
+        lengths.extend(record["shape"] if record.get("type") == "array" else sizes)
+        return record
+
+    json.loads(text := file.read_text(), object_hook=measure)
+    assert 0 < max(lengths) < 500  # The smooth has a few hundred coefficients at most.
     assert "patient" not in text
     assert not any(
         repr(cell) in text for cell in data[["y", "age", "v"]].to_numpy().ravel().tolist()

@@ -191,7 +191,7 @@ def test_dates_categories_and_missing_outcomes():
     curves = sw.Curves(days, values, labels={"farm": farm, "yield": y})
     model = sw.regress(curves, "yield", covariates=["farm"], knots=["2024-01-15"])
     assert "Left out 3 curves without 'yield'" in repr(model)
-    assert model.coefficient_function().index.equals(days)
+    assert list(model.coefficient_function().index) == list(days)
     assert model.to_frame().index.tolist() == list(range(3, 40))
     on = [model.predict(curves, {"farm": name}) for name in "ab"]
     assert_allclose(on[1] - on[0], 5, atol=0.3)

@@ -182,9 +182,9 @@ def test_protected_knots_stay_to_the_last_digit_even_when_repeated():
 
 def test_dated_knots_stay_dates():
     dates = pd.date_range("2025-01-01", periods=100, tz="Europe/Oslo")
-    fit = sw.fit(dates, np.abs(np.arange(100) - 20.5), n_knots=1, degree=1)
+    fit = sw.fit(dates, np.abs(np.arange(100) - 20), n_knots=1, degree=1)
     knot = sw.optimize_knots(fit, **QUICK).knots[0]
-    assert abs(knot - pd.Timestamp("2025-01-21 12:00", tz="Europe/Oslo")) < pd.Timedelta("2h")
+    assert knot == pd.Timestamp("2025-01-21", tz="Europe/Oslo")
 
 
 @pytest.mark.parametrize("degree", [0, 3])

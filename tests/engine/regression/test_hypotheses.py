@@ -50,6 +50,7 @@ KINDS = [
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_a_straight_line_is_called_curved_one_time_in_twenty(kind):
     low, high = binom.interval(0.99, 150, 0.05)
     assert low <= rejections(kind, lambda x: 0.3 * x, "nonlinear", 150) <= high
