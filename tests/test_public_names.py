@@ -1,7 +1,9 @@
 """The stub is the list of public names, for editors and for Python alike."""
 
+import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +15,11 @@ def test_a_star_import_gives_every_public_name():
     exec("from splinewidgets import *", namespace)
     assert set(namespace) - {"__builtins__"} == set(dir(sw)) >= {"fit", "explore", "datasets"}
     assert namespace["fit"] is sw.fit
+
+
+def test_every_public_docstring_explains_its_parameters_and_result():
+    script = Path(__file__).parents[1] / "scripts" / "api.py"
+    assert list(runpy.run_path(str(script))["gaps"]()) == []
 
 
 def test_an_unknown_name_is_an_attribute_error():

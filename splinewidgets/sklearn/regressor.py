@@ -96,7 +96,22 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
         self.rng = rng
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Select the knots and fit. Weights multiply the squared residuals."""
+        """Select the knots and fit.
+
+        Parameters
+        ----------
+        X : table or array
+            A row per observation: numbers, dates or durations, with none missing.
+        y : array
+            The response.
+        sample_weight : array, optional
+            What multiplies each squared residual.
+
+        Returns
+        -------
+        SplineRegressor
+            Itself.
+        """
         X, y, weights = self._read(X, y, sample_weight)
         one_of(self.extrapolate, "extrapolate", EXTRAPOLATIONS)
         self.features_ = self._positions()
@@ -123,7 +138,17 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Floats:
-        """The mean at each row."""
+        """The mean at each row.
+
+        Parameters
+        ----------
+        X : table or array
+            With the columns that `fit` was given.
+
+        Returns
+        -------
+        ndarray
+        """
         check_is_fitted(self)
         X = validate_data(self, as_coordinates(X, self._axes)[0], dtype=float, reset=False)
         # Scorers cannot take the NaN that Fit.predict gives in a gap, so the spline bridges it.

@@ -70,7 +70,19 @@ class ReductionPath(Summarised):
         return self.fits[place]
 
     def summary(self) -> pd.DataFrame:
-        """A row per model, by knot count, with its statistics and the knot that it loses next."""
+        """A row per model, by knot count, with its statistics and the knot that it loses next.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> start = sw.fit("longitude", "elevation", data=sw.datasets.andes(), n_knots=4)
+        >>> sw.reduce_knots(start).summary()["n_knots"].tolist()
+        [0, 1, 2, 3, 4]
+        """
         rows = [
             {"n_knots": count, **reporting.statistics(fit._core), **_step(fit, smaller)}
             for count, fit, smaller in zip(self.counts, self.fits, (None, *self.fits), strict=False)
@@ -128,6 +140,27 @@ class ReductionPath(Summarised):
 
         Each fold repeats the reduction from the path's starting knots, without its own rows.
         Rows of one group or cluster stay together.
+
+        Parameters
+        ----------
+        folds : int
+            Into how many parts the rows are split.
+        rng : int or Generator
+            Seeds the split.
+        progress : callable, optional
+            Called with (done, total).
+
+        Returns
+        -------
+        DataFrame
+            With the columns n_knots, error and standard_error.
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> start = sw.fit("longitude", "elevation", data=sw.datasets.andes(), n_knots=4)
+        >>> sw.reduce_knots(start).cross_validate(folds=3).shape
+        (5, 3)
         """
         errors, shares = held_out_errors(self.fits[-1], self.pruning, folds, rng, progress)
         mean = shares @ errors
