@@ -18,6 +18,7 @@ export class CodePanel {
       this.#open(model.get("scripts"));
       ask("code"); // The data may have changed under their name.
     });
+    this.button.classList.add("sw-copy");
     model.on("change:revision", () => close());
     model.on("change:scripts", () => this.element.hidden || this.#open(model.get("scripts")));
     const close = () => (this.element.hidden = true);

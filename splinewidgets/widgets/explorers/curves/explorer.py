@@ -53,6 +53,7 @@ from splinewidgets.widgets.explorers.curves.groups import Grouping
 from splinewidgets.widgets.explorers.curves.state import Outcome, Parameters, Study
 from splinewidgets.widgets.explorers.fpca.explorer import FPCAExplorer, Leader
 from splinewidgets.widgets.explorers.search.explorer import KnotSearchExplorer
+from splinewidgets.widgets.frontend import close_tree
 from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 from splinewidgets.widgets.turns import TURN
@@ -205,6 +206,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         if self._fpca:
             self._fpca.close()
         super().close()
+        close_tree(self._own_page)
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         return self._replaced(self._study.revise(parameters, changes), changes)
@@ -412,7 +414,9 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
             self.fpca().update(**fpca)
         if one_of(page, "page", _PAGES) != self._page:
             other = [self.fpca().widget] if page == "fpca" else []
-            self._page, self.widget.children = page, [self._own_page, *other]
+            # Charts that are first rendered while hidden have no size.
+            own = [self._own_page] * (self.widget.is_displayed or not other)
+            self._page, self.widget.children = page, [*own, *other]
             set_visible(self._own_page, not other)
             self._keeper.touch()
             self._mark_step()
