@@ -24,7 +24,7 @@ class ExplorerBox(VBox):
         self.explorer = explorer
         self.cells: set[object] = {_THIS_CELL}
         self.is_displayed = False
-        #: The explorer's count of references when it was last found to be in use.
+        #: The references to it and its explorer when they were last found to be in use.
         self.references = 0
         _boxes.add(self)
         if shell := get_ipython():
@@ -58,8 +58,8 @@ def _after_cell(result: Any) -> None:
             # Only ipywidgets' own registry keeps unused widgets alive, and they their explorer.
             with unregistered(_release()):
                 gc.collect()
-            for box in _loose():
-                box.references = sys.getrefcount(box.explorer)
+            for box, count in _counted():
+                box.references = count
 
 
 def _assign(cell: str | None) -> bool:
@@ -68,7 +68,12 @@ def _assign(cell: str | None) -> bool:
         if _THIS_CELL in box.cells:
             box.cells = box.cells - {_THIS_CELL} | {cell}
             box.references = 0
-    return any(box.references != sys.getrefcount(box.explorer) for box in _loose())
+    return any(box.references != count for box, count in _counted())
+
+
+def _counted() -> list[tuple[ExplorerBox, int]]:
+    """Loose boxes and their references. Until those change, another collection would free none."""
+    return [(box, sys.getrefcount(box) + sys.getrefcount(box.explorer)) for box in _loose()]
 
 
 def _loose() -> list[ExplorerBox]:

@@ -28,6 +28,7 @@ CASES = {
     ),
     "looks": (f"sw.explore({ANDES})", "e.update(show=['residuals'], metric='bic')"),
     "fit": (f"sw.explore(sw.fit({ANDES}, n_knots=3))", "e.update(knots=[-70], degree=1)"),
+    "path": (f"sw.explore(sw.reduce_knots(sw.fit({ANDES}, n_knots=5)))", "e.update(step=1)"),
     "net": (
         'sw.explore(["x1", "x2"], "z", data=sw.datasets.vignette_surface(), n_knots=1)',
         "e.pin(); e.update(knots=[[0.4], []], degree=[2, 1], axes=[1, 0], at=[0.2, 0.3])",
@@ -48,8 +49,14 @@ CASES = {
     "zoned": ("sw.explore(zoned, level, n_knots=2)", "e.optimize()"),
     "durations": ("sw.explore(waits, level, n_knots=2)", "e.optimize()"),
     "curves": ("sw.explore(curves)", "e.pin(); e.update(knots=[0.4], degree=2, curve=3)"),
+    "knot path": ("sw.explore(sw.select_knots(curves), step=2)", "e.update(degree=1)"),
+    "projection": ("sw.explore(sw.project(curves, basis))", "e.update(boundary='natural')"),
     "page": ("sw.explore(curves)", "e.update(page='fpca'); e.fpca().update(knots=[0.5], rank=1)"),
     "fpca": ("sw.explore(sw.fpca(curves, basis))", "e.update(knots=[0.7], curve=2, scores=[1])"),
+    "calibration": (
+        "sw.explore(sw.regress(curves, np.arange(12.0), n_knots=1))",
+        "e.update(knots=[0.3], degree=2)",
+    ),
     "splinet": (
         "sw.explore(sw.Splinet([0.2, 0.4, 0.6], domain=(0, 1)), stage=1)",
         "e.update(knots=[0.1, 0.5], degree=1)",
