@@ -98,7 +98,11 @@ def _levels(values: pd.Series) -> list[Group]:
 def _text(value: Any, digits: int = 4) -> str:
     """A label's value, short. Whole numbers keep all their digits, since they may be years."""
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 10 ** (digits - 1) <= abs(float(value)) < 1e15 else f"{value:.{digits}g}"
+        return (
+            f"{value:.0f}"
+            if 10 ** (digits - 1) <= abs(float(value)) < 1e15
+            else f"{value:.{digits}g}"
+        )
     text = str(value).removesuffix(" 00:00:00")
     is_long = isinstance(value, str) and len(text) > _MAX_LETTERS
     return f"{text[: _MAX_LETTERS - 1]}…" if is_long else text

@@ -95,7 +95,11 @@ def _waves(basis: Basis) -> tuple[Floats, Floats]:
     apart = np.abs(points[:, None] - points) / (basis.bounds[1] - basis.bounds[0])
     weighted = basis.design(points) @ functions * shares[:, None]
     kernel = np.exp(-(np.sin(np.pi * apart) / np.pi if basis.periodic else apart))
-    variances, turns = np.linalg.eigh(weighted.T @ kernel @ weighted)
+    # Curves often differ by a level, so that is a wave of its own.
+    walk, ones = weighted.T @ kernel @ weighted, weighted.sum(axis=0)
+    level = np.outer(ones, ones) / (ones @ ones)
+    rest = np.eye(len(walk)) - level
+    variances, turns = np.linalg.eigh(level @ walk @ level + rest @ walk @ rest)
     return functions @ turns[:, ::-1], np.maximum(variances[::-1], 1e-12)
 
 
@@ -164,23 +168,29 @@ class _Problem:
         factors, values = whitening @ self._factors, np.vecdot(whitening, self._values[:, None])
         mean, precision = self._mean(factors, values, self._vagueness)
         misses, loadings = values - factors @ mean, factors @ root
+        # The mean is integrated out, as in REML, so its error counts beside the misses.
+        mean_root = np.linalg.cholesky(precision)
+        slips = factors @ np.linalg.inv(mean_root).T
         scatter = whitening[-1] @ self._scatter @ whitening[-1].T
 
         scores = np.vecdot(loadings.mT, misses[:, None])
         moments = (scores.T * counts) @ scores + loadings[-1].T @ scatter @ loadings[-1]
         unknown = counts.sum() * np.eye(size) - self._summed(loadings)
+        unknown += self._summed(slips.mT @ loadings)
         covariance = root @ (moments + unknown) @ root.T
         covariance += self._n_imagined * np.diag(self._imagined)
         covariance /= counts.sum() + self._n_imagined
 
         errors = np.vecdot(whitening.mT, misses[:, None])
         error = counts @ (np.vecdot(errors, errors) - np.square(whitening).sum(axis=(1, 2)))
+        error += np.trace(self._summed(slips.mT @ whitening))
         error += np.sum(whitening[-1] * (scatter @ whitening[-1]))
         expected = self._residual + noise * (counts.sum() * size + noise * error)
 
         logs = 2 * np.log(np.diagonal(lower, axis1=1, axis2=2)).sum(axis=1)
         deviance = counts @ (logs + np.vecdot(misses, misses)) + np.trace(scatter)
         deviance += (self._n_samples - counts.sum() * size) * np.log(noise) + self._residual / noise
+        deviance += 2 * np.log(np.diag(mean_root)).sum()
         prior = 2 * np.linalg.slogdet(root)[1] + np.sum(np.linalg.inv(root) ** 2 * self._imagined)
         deviance += self._n_imagined * prior + mean**2 @ self._vagueness
         moments = root @ moments @ root.T / counts.sum()
