@@ -17,8 +17,7 @@ from splinewidgets.saving.codec import decode, encode
 from splinewidgets.saving.records import RECORDS, RESULTS
 from tests.saving.examples import examples, observed, spectra, study
 
-SAMPLES = Path(__file__).parent / "format_1"
-EXPECTED = json.loads((SAMPLES / "expected.txt").read_text(encoding="utf-8"))
+SAMPLES = sorted(Path(__file__).parent.glob("format_*/*.json"))
 DATA_FIELDS = {"_study", "model", "curves", "data", "shrinkage", "held"}
 
 
@@ -65,10 +64,18 @@ def test_every_kind_survives_exactly_as_strict_json(name, file):
     json.loads(file.read_text(), parse_constant=pytest.fail)
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_files_of_format_1_still_give_their_values(name):
-    loaded = sw.load(SAMPLES / f"{name}.json")
-    np.testing.assert_allclose(observed(loaded), EXPECTED[name], rtol=1e-9, atol=1e-12)
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_files_of_every_format_still_give_their_values(sample):
+    expected = json.loads(sample.with_name("expected.txt").read_text(encoding="utf-8"))[sample.stem]
+    np.testing.assert_allclose(observed(sw.load(sample)), expected, rtol=1e-9, atol=1e-12)
+
+
+def test_the_manual_lists_the_fields_of_every_record():
+    pages = (Path(__file__).parents[2] / "docs").rglob("*.md")
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
+    for name, record in RECORDS.items():
+        fields = ", ".join(f"`{field}`" for field in record.attributes)
+        assert f"| `{name}` | {fields} |" in manual
 
 
 def test_the_examples_cover_every_kind():
