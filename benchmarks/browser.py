@@ -12,7 +12,7 @@ from tests.browser.pages import launch
 MOVES, WARM_UP, TURNS = 10, 2, 8
 STEP = 5  # Pixels per move.
 _HERE = Path(__file__).parent
-_THUMB, _RANGE, _HANDLE = ".sw-thumb[role=slider]", ".sw-range input", ".noUi-handle"
+_THUMB, _RANGE, _HANDLE = ".sw-thumb[role=slider]", ".sw-scrubber input", ".noUi-handle"
 # What lies off screen is not painted, which would flatter it.
 _SHOW_OUTPUT = "part => part.closest('.jp-OutputArea').scrollIntoView({block: 'center'})"
 _METHOD = (
