@@ -16,10 +16,7 @@ from splinewidgets.engine.regression.smoothing.adaptive import adaptive_penalty
 from splinewidgets.engine.regression.smoothing.averaging import average_over_knots
 from splinewidgets.engine.regression.smoothing.expansion import Expansion
 from splinewidgets.engine.regression.smoothing.grid import Grid
-from splinewidgets.engine.regression.smoothing.noise import (
-    noise_along,
-    squared_residuals,
-)
+from splinewidgets.engine.regression.smoothing.noise import noise_of
 from splinewidgets.engine.regression.smoothing.posterior import Posterior, blend_weights, mixture
 from splinewidgets.engine.regression.smoothing.result import Smoothing, figures_at
 from splinewidgets.engine.regression.solvers.estimate import Estimate
@@ -150,9 +147,9 @@ def _refined(near: Expansion, pilot: Posterior) -> tuple[Expansion, Posterior, P
 
 def _lacks_fit(near: Expansion, posterior: Posterior) -> bool:
     """Whether the residuals of neighbouring rows agree more than chance allows."""
-    (scores, weights), x = near.working, near.model.rows.x[:, 0]
+    weights, x = near.working.weights, near.model.rows.x[:, 0]
     change = near.design.times(near.coef_with(posterior.mean) - near.coef)
-    residuals = (scores - weights * change) / np.sqrt(weights)
+    residuals = (near.scores - weights * (change - change.mean())) / np.sqrt(weights)
     products = (residuals[1:] * residuals[:-1])[x[1:] > x[:-1]]
     return bool(products.sum() > 4 * np.linalg.norm(products))
 
@@ -163,7 +160,7 @@ def _beside(breaks: Bools) -> Bools:
 
 
 def _with_noise(near: Expansion, best: Posterior) -> Expansion:
-    """The expansion with the noise along x that a posterior leaves; itself if that is constant."""
+    """The expansion with the noise that a posterior leaves; itself if the rows seem alike."""
     rows, grid = near.model.rows, near.grid
     if rows.subjects is not None or not near.can_be_noisier:
         return near
@@ -171,10 +168,7 @@ def _with_noise(near: Expansion, best: Posterior) -> Expansion:
     variances = np.sum(grid.at_nodes(best.root) ** 2, axis=1) / best.variance
     unit = (x - grid.breaks[0]) / np.ptp(grid.breaks)
     leverages = moved.working.weights * np.interp(unit, grid.nodes, variances)
-    squares, expected = squared_residuals(near.model, moved.plain)
-    noise = noise_along(grid.outline, x, squares, expected * (1 - leverages.clip(max=0.9)))
-    if noise is not None and not near.family.is_squares:
-        noise = replace(noise, coef=noise.coef.clip(0)) if noise.coef.max() > 0 else None
+    noise = noise_of(near.model, (grid.outline,), moved.plain, 1 - leverages.clip(max=0.9))
     return near if noise is None else replace(moved, noise=noise)
 
 
@@ -237,7 +231,7 @@ def _finished(near: Expansion, best: Posterior, knots: Floats) -> Smoothing:
     edf = best.edf + len(others)
     figures = figures_at(model, design.linear_predictor(coef), edf, near.figures)
     # A root that is called robust is not said to be too narrow under overdispersion.
-    is_plain = near.family.is_squares and final.subjects is None and figures.scale > 0
+    is_plain = figures.dispersion is None and figures.scale > 0
     estimate = replace(
         figures,
         coef=coef,
@@ -248,7 +242,7 @@ def _finished(near: Expansion, best: Posterior, knots: Floats) -> Smoothing:
         multipliers=(),
         shrinkage=None,
     )
-    noise = near.noise if near.family.is_squares else None
+    noise = None if near.noise is None else near.noise.along
     return Smoothing(model, design.margins, design.uncentred(estimate), (grid.breaks, knots), noise)
 
 

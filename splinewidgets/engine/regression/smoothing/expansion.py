@@ -9,12 +9,11 @@ from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpstrf
 
 from splinewidgets.engine.arrays import Floats, Ints
-from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.families.base import Working
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.smoothing.grid import Grid
-from splinewidgets.engine.regression.smoothing.noise import lone_excess, squared_residuals
+from splinewidgets.engine.regression.smoothing.noise import Noise, lone_excess
 from splinewidgets.engine.regression.smoothing.posterior import KNOWN, Evidence, Posterior
 from splinewidgets.engine.regression.smoothing.subjects import Subjects
 from splinewidgets.engine.regression.solvers.design import Design
@@ -33,7 +32,6 @@ class Expansion:
     """A quadratic in the `design`'s coefficients, which are the grid's pieces and the covariates.
 
     It is taken at `coef`, which has spent `edf` on the curve. `figures` gives the random effects.
-    Rows count inversely to the square of exp(`noise`), the SD that is their own.
     """
 
     model: Model
@@ -44,7 +42,7 @@ class Expansion:
     figures: Estimate
     #: Whether the rows can show more variance than their family gives them.
     can_be_noisier: bool
-    noise: Spline | None = None
+    noise: Noise | None = None
 
     @cached_property
     def eta(self) -> Floats:
@@ -71,18 +69,17 @@ class Expansion:
 
     @cached_property
     def working(self) -> Working:
-        """Each row's score and weight, given the noise along x."""
+        """Each row's score and weight, given its `noise`."""
         if self.noise is None:
             return self.plain
-        precisions = np.exp(-2 * self.noise.at(self.model.rows.x))
-        return Working(*(precisions * each for each in self.plain))
+        return Working(*(each / self.noise.variances for each in self.plain))
 
     @cached_property
     def subjects(self) -> Subjects | None:
         codes = self.model.rows.subjects
         if codes is None:
             return None
-        return Subjects(self.design, self.grid, codes, self._scores, self.working.weights, self.edf)
+        return Subjects(self.design, self.grid, codes, self.scores, self.working.weights, self.edf)
 
     @cached_property
     def variance(self) -> float | None:
@@ -95,8 +92,8 @@ class Expansion:
             return None
         if not self.can_be_noisier:
             return 1.0
-        squares, expected = squared_residuals(self.model, self.working)
-        return max(float(squares.sum() / expected.sum()) * len(squares) / self.spare_rows, 1.0)
+        scores, weights = self.working
+        return max(float(scores @ scores / weights.sum()) * len(scores) / self.spare_rows, 1.0)
 
     @cached_property
     def is_nearly_normal(self) -> bool:
@@ -120,7 +117,7 @@ class Expansion:
         Lone outliers are left out of its target, so that they have no say in knots or penalties.
         """
         root, n_rows = self._factor[0], len(self.model.rows)
-        step = self._whitened(self._scores)
+        step = self._whitened(self.scores)
         rest = max(self._loss - float(step @ step + self._other_step @ self._other_step), 0.0)
         rest, step = rest + float(self._outlying @ self._outlying), step - self._outlying
         dof = float(n_rows - self._n_others)
@@ -177,7 +174,8 @@ class Expansion:
         return None if rows.groups is None else whitened_effects(rows, self.figures)
 
     @cached_property
-    def _scores(self) -> Floats:
+    def scores(self) -> Floats:
+        """The rows' scores, less what their groups' effects explain."""
         scores, weights = self.working
         if self._effects is None:
             return scores
@@ -185,7 +183,7 @@ class Expansion:
 
     @cached_property
     def _loss(self) -> float:
-        return float(self._scores @ (self.working.scores / self.working.weights))
+        return float(self.scores @ (self.working.scores / self.working.weights))
 
     @cached_property
     def _other_root(self) -> Floats:
@@ -200,7 +198,7 @@ class Expansion:
 
     @cached_property
     def _other_step(self) -> Floats:
-        return self._scores @ self.design.others @ self._other_root
+        return self.scores @ self.design.others @ self._other_root
 
     @cached_property
     def _factor(self) -> tuple[Floats, Ints]:

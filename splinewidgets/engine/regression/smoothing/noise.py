@@ -1,12 +1,16 @@
 """How much noise the rows have: along x, beyond their family's, and in lone outliers."""
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy.optimize import nnls
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.regression.families.base import Working
 from splinewidgets.engine.regression.model import Model
+from splinewidgets.engine.regression.terms.formula import Margins
 
 _MOST_BINS = 50
 _ROWS_PER_BIN = 3
@@ -17,15 +21,52 @@ _WANDERINGS = (0.01, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 _CONVINCING = 2.5
 _LEAST_RATIO = 1e-4
 _OUTLYING = 4.0
+_NOTICEABLE = 1.1
 
 
-def noise_along(
-    margin: BSplineBasis, x: Floats, squares: Floats, expected: Floats
-) -> Spline | None:
+class Noise(NamedTuple):
+    """Each row's variance over that of its family and weight; and its root's logarithm along x."""
+
+    variances: Floats
+    along: Spline | None = None
+
+
+def noise_of(
+    model: Model, margins: Margins, working: Working, kept: Floats | float
+) -> Noise | None:
+    """How the rows differ in noise, or None if they seem alike.
+
+    `kept` is the share of each row's variance that fitting has left in its residual.
+    """
+    scores, weights = working
+    if not model.family.is_squares:
+        return _overdispersion(scores**2 / kept, weights)
+    if len(margins) > 1 or model.rows.subjects is not None:
+        return None  # A subject's rows are not separate evidence of the noise where they lie.
+    x = model.rows.x
+    along = _along(margins[0], x[:, 0], scores**2 / weights, np.broadcast_to(kept, len(x)))
+    return None if along is None else Noise(np.exp(2 * along.at(x)), along)
+
+
+def _overdispersion(squares: Floats, weights: Floats) -> Noise | None:
+    """Variances of 1 + a + b · weight, which covers quasi-Poisson and negative-binomial counts.
+
+    Rows count by their information. Pearson's statistic counts them alike, and takes a few events
+    after a short exposure for overdispersion.
+    """
+    terms, variances = np.column_stack([np.ones(len(weights)), weights]), np.ones(len(weights))
+    for _ in range(4):
+        expected = variances * weights
+        scales = weights / np.sqrt(expected * (variances**2 + 2 * expected))
+        triangle = np.linalg.qr(np.c_[terms, squares / weights - 1] * scales[:, None], mode="r")
+        variances = 1 + terms @ nnls(triangle[:, :2], triangle[:, 2])[0]
+    return Noise(variances) if variances.max() > _NOTICEABLE else None
+
+
+def _along(margin: BSplineBasis, x: Floats, squares: Floats, expected: Floats) -> Spline | None:
     """The logarithm of √(`squares` / `expected`) along sorted x, or None if it seems constant.
 
-    `squares` are squared residuals, and `expected` is their mean under a variance of 1. The
-    logarithm is a random walk along the rows, in a gamma model of the binned squares.
+    It is a random walk along the rows, in a gamma model of the binned squares.
     """
     count = min(len(x) // _ROWS_PER_BIN, _MOST_BINS)
     starts = np.unique(np.searchsorted(x, x[np.arange(count) * len(x) // max(count, 1)]))
@@ -44,21 +85,12 @@ def noise_along(
     logs, gain = _best_walk(ratios, shapes / tails, steps)
     if gain < _CONVINCING:
         return None
-    middles, (low, high) = x[starts + sizes // 2], margin.bounds
-    knots = middles[(middles > low) & (middles < high)]
+    low, high = margin.bounds
+    middles = low + np.add.reduceat(x - low, starts) / sizes
+    knots = np.unique(margin.axis.snap(middles))
+    knots = knots[(knots > low) & (knots < high)]
     basis = BSplineBasis(knots, degree=1, domain=margin.bounds, axis=margin.axis)
     return Spline(basis, (np.interp(basis.breakpoints, middles, logs) + np.log(overall)) / 2)
-
-
-def squared_residuals(model: Model, working: Working) -> tuple[Floats, Floats]:
-    """Each row's squared residual, and its mean if the model's variances are right.
-
-    Counts weigh by their information. Pearson's statistic gives all rows one weight, and a few
-    events after a short exposure then look like overdispersion.
-    """
-    if model.family.is_squares:
-        return working.scores**2 / working.weights, np.ones(len(model.rows))
-    return working.scores**2, working.weights
 
 
 def lone_excess(residuals: Floats, values: Floats, sd: Floats) -> Floats:

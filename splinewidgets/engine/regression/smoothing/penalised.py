@@ -10,9 +10,10 @@ from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.smoothing.doubt import over_penalties, within_shape
 from splinewidgets.engine.regression.smoothing.grid import Grid, count_apart, outline_of
-from splinewidgets.engine.regression.smoothing.noise import noise_along, squared_residuals
+from splinewidgets.engine.regression.smoothing.noise import noise_of
 from splinewidgets.engine.regression.smoothing.result import Smoothing, figures_at
 from splinewidgets.engine.regression.solvers.estimate import Estimate
+from splinewidgets.engine.regression.solvers.penalised import Penalty
 from splinewidgets.engine.regression.terms.formula import Margins
 
 # Functions to start from: of a curve, of a net, and of each further smooth term.
@@ -32,7 +33,8 @@ def smooth_by_penalty(model: Model, outlines: Margins, can_be_noisier: bool) -> 
     size = min(_CURVE if len(outlines) == 1 else _NET, most)
     while True:
         margins = _margins(model, outlines, size)
-        estimate = model.estimate(margins, "reml")
+        penalty = _penalty(model, margins)
+        estimate = model.estimate(margins, penalty)
         spent = (estimate.freedom - len(model.formula.labels)) / levels
         if len(outlines) > 1 or spent < _CROWDED * size or size == most:
             break
@@ -41,56 +43,50 @@ def smooth_by_penalty(model: Model, outlines: Margins, can_be_noisier: bool) -> 
         return Smoothing(model, margins, estimate)
     noise = None
     if can_be_noisier:
-        estimate, noise = _allowing_for_noise(model, margins, estimate)
+        estimate, noise = _allowing_for_noise(model, margins, penalty, estimate)
     if model.formula.shape:
         estimate = within_shape(estimate, model.formula.constraints(margins))
     else:
         estimate = over_penalties(estimate)
-    estimate = replace(estimate, robust_root=estimate.covariance_root)
+    estimate = replace(estimate, robust_root=estimate.covariance_root, multipliers=())
     estimate = figures_at(model, _predictor(model, margins, estimate), estimate.freedom, estimate)
     return Smoothing(model, margins, estimate, None, noise)
 
 
+def _penalty(model: Model, margins: Margins) -> Penalty:
+    """By REML. A curve pays for bending per knot and not per unit of x, so thin tails are stiff."""
+    roots, margin = model.formula.penalties(margins), margins[0]
+    if len(margins) == 1 and margin.degree == 3 and len(margin.knot_values):
+        breaks = margin.breakpoints
+        bends = margin.design(breaks, 2).toarray() * np.gradient(breaks)[:, None] ** 2
+        # Other ends have no bend of their own at the last break, or at either.
+        kept = {"free": slice(None), "periodic": slice(-1)}.get(margin.boundary, slice(1, -1))
+        root = model.formula.spline(margins).product([bends[kept]])
+        roots[0] = np.pad(root, ((0, 0), (0, roots[0].shape[1] - root.shape[1])))
+    return Penalty(roots, None)
+
+
 def _allowing_for_noise(
-    model: Model, margins: Margins, estimate: Estimate
+    model: Model, margins: Margins, penalty: Penalty, estimate: Estimate
 ) -> tuple[Estimate, Spline | None]:
     rows, noise = model.rows, None
     if rows.clusters is None and rows.groups is not None:
         # The sandwich allows for subjects who differ in more than their random effects.
-        return model.on_rows(replace(rows, clusters=rows.groups)).estimate(margins, "reml"), None
+        return model.on_rows(replace(rows, clusters=rows.groups)).estimate(margins, penalty), None
     for _ in range(2):
-        variances, found = _variances(model, margins, estimate)
-        if variances is None:
+        family = replace(model.family, theta=estimate.theta)
+        working = family.working(rows, _predictor(model, margins, estimate))
+        found = noise_of(model, margins, working, max(1 - estimate.freedom / len(rows), 0.1))
+        if found is None:
             break
-        weighed = model.on_rows(replace(rows, weights=rows.weights_or_ones / variances))
-        estimate, noise = weighed.estimate(margins, "reml"), found
+        weighed = model.on_rows(replace(rows, weights=rows.weights_or_ones / found.variances))
+        estimate, noise = weighed.estimate(margins, penalty), found.along
     return estimate, noise
 
 
 def _predictor(model: Model, margins: Margins, estimate: Estimate) -> Floats:
     design = model.design(margins)
     return design.linear_predictor(design.centred(estimate.coef))
-
-
-def _variances(
-    model: Model, margins: Margins, estimate: Estimate
-) -> tuple[Floats | float | None, Spline | None]:
-    """Each row's variance over its family's, or None if that will do; and a curve's noise."""
-    rows, family = model.rows, replace(model.family, theta=estimate.theta)
-    spare_rows = len(rows) - estimate.freedom
-    if rows.groups is not None or spare_rows < 1:
-        return None, None
-    eta = _predictor(model, margins, estimate)
-    squares, expected = squared_residuals(model, family.working(rows, eta))
-    expected = expected * spare_rows / len(rows)
-    noise = None
-    if len(margins) == 1 and rows.subjects is None:
-        noise = noise_along(margins[0], rows.x[:, 0], squares, expected)
-    variances = None if noise is None else np.exp(2 * noise.at(rows.x))
-    if family.is_squares:
-        return variances, noise
-    variances = np.maximum(squares.sum() / expected.sum() if variances is None else variances, 1)
-    return variances if np.max(variances) > 1.1 else None, None
 
 
 def _margins(model: Model, outlines: Margins, size: int) -> Margins:
