@@ -91,7 +91,7 @@ class Call:
             comments = _comments(source[_span(source, part)[1] : end])
             name = getattr(part, "arg", None)
             if not _is_tunable(part, names) or name in ran:
-                own.append((ran.pop(name, None) or _text(source, part), comments))
+                own.append((ran.pop(name, _text(source, part)), comments))
             else:
                 remarks[name if name in options else None] = comments
         own += [(text, "") for text in ran.values()] + [("", remarks.get(None, ""))]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from ipywidgets.widgets.widget import _instances
 
+from tests.widgets.explorers.test_runner import in_kernel
 from tests.widgets.notebook.test_keep_in_cell import CASES, DATA
 
 OPEN = "sw.explore(sw.BSplineBasis([0.5], domain=(0, 1)))"
@@ -24,6 +25,19 @@ def test_reruns_leave_no_more_widgets_than_one_run(cells, name):
     cells.run(source, "a")
     assert first() is None
     assert len(_instances) <= count
+
+
+def test_a_rerun_stops_the_work_of_an_explorer_that_it_no_longer_shows(cells):
+    async def test():
+        cells.run("from tests.widgets.explorers.sums import Sum\nold = Sum(); display(old)", "a")
+        old = cells.names["old"]
+        old.a.edit(99)
+        cells.run("pass", "b")
+        assert old.busy
+        cells.run("pass", "a")
+        assert not old.busy
+
+    in_kernel(test)
 
 
 def test_old_outputs_do_not_keep_an_explorer(cells):
