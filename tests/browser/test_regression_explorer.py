@@ -256,7 +256,7 @@ def test_slow_work_is_shown_and_can_be_stopped(lab):
     expect(view.output.get_by_role("progressbar", name="Resampling")).to_be_visible()
     view.press("Stop")
     view.press("Compare")
-    expect(view.output.get_by_role("row")).to_have_count(5)
+    expect(view.output.get_by_role("row")).to_have_count(6)
     view.press("Use Equal spacing")
     lab.wait("e.result.knots.tolist() == [-73, -70, -67, -64]")
 

@@ -103,3 +103,10 @@ def test_a_smooth_opens_as_its_rows_would_with_the_smooth_drawn(explore):
     line = explorer.model_panel.plot.scene.layers["smooth"]
     assert_allclose(line.y, smooth.predict(line.x))
     assert explorer.compare().RSE["Greedy"] != pytest.approx(explorer.result.rse)
+
+
+def test_knots_at_quantiles_are_not_charged_until_one_is_moved(explore):
+    explorer = explore(X**2, y=X + NOISE, n_knots=2)
+    fixed = explorer.comparison["Charged AIC"]["On screen"]
+    explorer.update(knots=explorer.result.knots + 1e-6)
+    assert explorer.comparison["Charged AIC"]["On screen"] == pytest.approx(fixed + 8, abs=1e-3)

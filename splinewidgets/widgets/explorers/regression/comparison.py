@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import starmap
 from typing import Any
 
 from splinewidgets.engine.knots.models import knotted
+from splinewidgets.engine.knots.models.base import as_knots
 from splinewidgets.engine.knots.verdict import FIXED, REDUCED, SEARCHED, charged_aic
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explorers.search.pins import GREEDY, Pinned
@@ -41,4 +44,7 @@ def _price(fit: Fit, greedy: Sequence[object]) -> float:
     model = knotted(fit)
     if model.knots == model.even():
         return FIXED
+    with suppress(ValueError):  # There may be more knots than quantiles to put them at.
+        if model.knots == as_knots(starmap(fit._core.quantile_knots, enumerate(model.counts))):
+            return FIXED
     return REDUCED if fit.basis in greedy else SEARCHED
