@@ -97,9 +97,9 @@ def ladder_chart(ladder: Ladder, count: int, edited: float | None = None) -> Cha
         heights, mean = (100 * np.array(ladder.lost)).clip(_LEAST_PERCENT, 100)
         layers["level"] = Rules([1], horizontal=True, dash="dotted")
         layers["mean"] = Lines(counts, mean, role="control", width=1.4, dash="dashed", label="Mean")
-        layers["curves"] = Lines(counts, heights, width=1.8, label="Curves")
-        names = tuple((level, f"{level:g}") for level in 10.0 ** np.arange(-3, 3))
-        up = Scale("Variation lost, %", _LEAST_PERCENT / 2, 200, "log", names=names)
+        layers["curves"] = Lines(counts, heights, width=1.8)
+        names = tuple((level, f"{level:g}") for level in (0.01, 1.0, 100.0))
+        up = Scale("Lost, %", _LEAST_PERCENT / 2, 200, "log", names=names)
         if edited is not None:
             height = max(100 * edited, _LEAST_PERCENT)
             layers["edited"] = Points([count], [height], marker="diamond", size=10)
@@ -120,7 +120,7 @@ def projection_facts(projection: Projection) -> dict[str, str]:
     if len(projection.coef) > 1 and not np.isnan(projection.lost):
         facts["Lost by the basis"] = share_text(projection.lost)
     if projection.borrowing:
-        facts["Curves that borrow"] = f"{len(projection.borrowing.rows):,}"
+        facts["Borrowing"] = counted(len(projection.borrowing.rows), "curve")
         facts["Noise variance"] = f"{projection.noise_variance:.3g}"
     return facts
 
@@ -133,13 +133,16 @@ def winning_rivals(projection: Projection, rivals: Mapping[str, float]) -> list[
 
 
 def rivals_chart(projection: Projection, rivals: Mapping[str, float]) -> Chart:
-    """Bars of the AMSE on all curves: of the projection, and of other bases of its size."""
+    """Bars of the AMSE on all curves: of the projection, and of other bases of its size.
+
+    Each is labelled as a multiple of the first.
+    """
     errors = {"These knots": projection.amse, **rivals}
     winners = winning_rivals(projection, rivals)
     roles = ["fit", *("reference" if name in winners else "muted" for name in rivals)]
     places, heights = np.arange(len(errors)), np.array(list(errors.values()))
     top = min(heights.max(), _TALLEST * max(heights[0], np.sort(heights)[1])) or 1.0
-    texts = [f"{amse:.3g}" + " ↑" * bool(amse > top) for amse in heights]
+    texts = [_times(amse, heights[0]) + "↑" * bool(amse > top) for amse in heights]
     heights = heights.clip(max=top)
     verdict = (
         f"{min(winners, key=errors.__getitem__)} fits better" if winners else "No rival fits better"
@@ -155,3 +158,11 @@ def rivals_chart(projection: Projection, rivals: Mapping[str, float]) -> Chart:
         grid=False,
         height=0.6,
     )
+
+
+def _times(amse: float, own: float) -> str:
+    """An error as a multiple of the projection's, short enough to stand over a narrow bar."""
+    if amse > 1e4 * own:
+        return "≫"
+    ratio = amse / own if own else 1.0
+    return f"{ratio:.0f}×" if ratio >= 10 else f"{round(ratio, 2 if ratio < 2 else 1):g}×"

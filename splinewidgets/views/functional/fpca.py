@@ -67,11 +67,9 @@ def scree_chart(result: FPCA, rank: int) -> Chart:
         layers: dict[str, Layer] = {"shares": Bars(numbers, percent, role=roles, base=up.low)}
     else:
         up = Scale("Variance, %", 0, 108)
-        running = Lines(
-            numbers, percent.cumsum(), role="ink", width=1, markers=True, label="Cumulative"
-        )
+        running = Lines(numbers, percent.cumsum(), role="ink", width=1, markers=True)
         layers = {"shares": Bars(numbers, percent, role=roles), "cumulative": running}
-    lost = "" if np.isnan(result.lost) else f"; the basis lost {share_text(result.lost)}"
+    lost = "" if np.isnan(result.lost) else f", {share_text(result.lost)} lost"
     return Chart(components, up, layers, title=f"Scree plot{lost}", height=0.8)
 
 
@@ -173,6 +171,8 @@ def curve_chart(
         edge for band in layers.values() if isinstance(band, Band) for edge in (band.low, band.high)
     ]
     layers |= {"data": samples_layer(t, data)} if len(t) else {}
+    # The column is narrow, and the legend need not name what speaks for itself.
+    layers = {key: replace(layer, label="") for key, layer in layers.items()}
     path = "Predicted" if projection.borrowed[row] else "Projection"
     layers |= {
         "projection": Lines(x, projected, width=1.6, label=path),

@@ -113,7 +113,7 @@ def test_a_huge_rival_does_not_hide_the_others(explore):
     tops, texts = layer(explorer, "rivals", "bars").top, layer(explorer, "rivals", "values").texts
     assert explorer.outcome.rivals["Fourier"] > 500 * explorer.result.amse
     assert tops[0] > tops.max() / 4
-    assert texts[2] == f"{explorer.outcome.rivals['Fourier']:.3g} ↑"
+    assert (texts[0], texts[2][-1]) == ("1×", "↑")
 
 
 def test_the_two_pages_never_hold_different_knots(explore, monkeypatch):

@@ -135,4 +135,4 @@ def test_a_sparse_curve_has_a_predicted_path_and_the_loss_is_shown(explore):
     band = layer(explorer, "curve", "band")
     assert_allclose([band.low, band.high], np.squeeze(explorer.result.bands(band.x, rows=[4])))
     assert layer(explorer, "curve", "projection").label == "Predicted"
-    assert f"lost {explorer.result.lost:.1%}" in explorer.plots["scree"].scene.title
+    assert f"{explorer.result.lost:.1%} lost" in explorer.plots["scree"].scene.title

@@ -63,8 +63,8 @@ def test_total_supports_are_those_of_the_three_methods(explorer):
     shown = layers(explorer, "support")["totals"].top
     for total, method in zip(shown[1:], explorer.menus["method"].options, strict=True):
         explorer.menus["method"].edit(method)
-        covered = (explorer.result(np.arange(24) + 0.4) != 0).sum() / 24
-        assert total == pytest.approx(covered, abs=0.051)
+        covered = (explorer.result(np.arange(24) + 0.4) != 0).sum()
+        assert total == pytest.approx(covered)
 
 
 def test_pointing_finds_a_function_from_either_row_and_is_no_step(explorer):
@@ -121,3 +121,9 @@ def test_a_bad_update_changes_nothing(explorer, changes, message):
         explorer.update(**changes)
     assert explorer.result == NET
     assert not explorer.session.can_undo
+
+
+def test_the_chart_and_the_status_line_give_the_same_total_support(explore):
+    explorer = explore(sw.Splinet(range(1, 24), domain=(0, 24)))
+    (chart,) = (p.scene for p in explorer.plots.values() if p.scene.title == "Total support")
+    assert dict(explorer.status.facts)["Total support"] in chart.layers["figures"].texts

@@ -26,7 +26,7 @@ from splinewidgets.widgets.controls import (
 )
 from splinewidgets.widgets.explorers.bases.controls import revising
 from splinewidgets.widgets.explorers.core.explorer import Explorer
-from splinewidgets.widgets.explorers.core.frame import Frame, panel, row, set_visible, stack
+from splinewidgets.widgets.explorers.core.frame import Frame, panel, set_visible, stack
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.curves.basis import (
     FORM_NAMES,
@@ -174,15 +174,15 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         eigenfunctions, variation, scree, scores, curve = self.plots.values()
         menus = self.menus
         return Frame(
-            tools=[self.back, menus["component"], self.outlier_controls.switch],
+            tools=[self.back, menus["rank"], self.outlier_controls.switch],
             menus={
                 "Model": list(self._form_controls.menus.values()),
-                "Layers": [*self.pair_menus, menus["colour_by"]],
+                "Layers": [menus["component"], *self.pair_menus, menus["colour_by"]],
             },
             main=panel(eigenfunctions, variation, self.knot_slider),
             sides=[
                 stack(panel(scree), panel(scores, self.outlier_controls.bar)),
-                panel(curve, row(menus["rank"], self.buttons), *self.score_sliders),
+                panel(curve, self.buttons, *self.score_sliders),
             ],
         )
 
@@ -332,7 +332,6 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         result = self.result
         rank = within(self.parameters, result).rank
         return {
-            "Curves": f"{len(result.scores):,}",
             f"Variance in {counted(rank, 'component')}": share_text(result.explained[:rank].sum()),
             **projection_facts(result.projection),
         }
