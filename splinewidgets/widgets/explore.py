@@ -24,14 +24,16 @@ def explore(x: Any, y: Any = None, *, settings: Settings | None = None, **option
     **options
         What to show first, in the data's own units. The explorer's `update` takes them too.
 
-        A regression takes `knots`, `n_knots`, `degree` and `step` for the model on screen; `keep`,
-        `margins`, `probes`, `criterion`, `rule` and `metric` for its reduction; and `show`,
-        `scale`, `axes` and `at` for the picture. With `x` and `y` it also opens with any option of
-        `fit`, such as `data`, `family`, `covariates` and `groups`.
+        A regression takes `knots`, `n_knots`, `step`, `degree`, `penalty`, `shape`, `boundary`,
+        `domain`, `smooths` and `term` for the model on screen; `start`, `placement`, `keep`,
+        `margins`, `probes`, `criterion`, `rule` and `metric` for its reduction; `show`, `scale`,
+        `versus`, `held`, `contrast`, `view`, `axes` and `at` for the picture; and `pins`. With `x`
+        and `y` it also opens with any option of `fit`, such as `data`, `family` and `groups`.
 
         Curves, a knot path or a projection take `knots`, `n_knots` or `step`, `degree`,
-        `boundary`, `rule`, `threshold`, `start`, `view`, `curve` and `colour_by`. Curves and a
-        projection also open with the options of `select_knots`.
+        `boundary`, `period`, `penalty`, `rule`, `threshold`, `start`, `view`, `curve`,
+        `colour_by`, `pins`, `page` and `fpca`. Curves and a projection also open with `domain` and
+        the options of `select_knots`.
 
         An FPCA takes `knots` or `n_knots`, `degree`, `boundary`, `rank`, `component`, `pair`,
         `colour_by`, `curve`, `scores`, `outliers` and `left_out`.

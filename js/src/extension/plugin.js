@@ -10,7 +10,7 @@ const BEFORE_GIVING_UP_MS = 30_000;
 
 // A widget whose kernel has gone would show an error above its picture and record.
 const STYLE = `
-.jp-OutputArea-child:has(+ * + * > * > .sw-record):not(:has(.sw-explorer)) { display: none; }`;
+.jp-OutputArea-child:has(+ * + * > * > .sw-record):not(:has(.sw-explorer, .sw-pages)) { display: none; }`;
 
 /** @param {unknown} INotebookTracker */
 export function plugin(INotebookTracker) {

@@ -416,8 +416,8 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
             other = [self.fpca().widget] if page == "fpca" else []
             # Charts that are first rendered while hidden have no size.
             own = [self._own_page] * (self.widget.is_displayed or not other)
-            self._page, self.widget.children = page, [*own, *other]
             set_visible(self._own_page, not other)
+            self._page, self.widget.children = page, [*own, *other]
             self._keeper.touch()
             self._mark_step()
 
