@@ -52,7 +52,7 @@ def opening_start(x: Any, y: Any, **options: Any) -> Fit:
     is_settled = "penalty" in options or options.get("fitter") is not None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", GapWarning)
-        bare = fitting.fit(x, y, **({} if is_settled else {"penalty": "reml"}) | options)
+        bare = fitting.fit(x, y, **(options if is_settled else {**options, "penalty": "reml"}))
     return start_for(bare, is_settled=is_settled, is_placed="placement" in options)
 
 
@@ -160,9 +160,9 @@ def _candidates(
         shares += (
             2 * np.interp(values, places, chances.cumsum() - chances / 2) / (chances.sum() + 1)
         )
-    places = np.interp(np.linspace(*shares[[0, -1]], count + 2), shares, np.arange(len(values)))
+    spots = np.interp(np.linspace(shares[0], shares[-1], count + 2), shares, np.arange(len(values)))
     # Between two values at degree 0 and on one otherwise, never twice in one place.
-    picks = np.unique(np.round(places[1:-1]).astype(int).clip(1, len(values) - 2))
+    picks = np.unique(np.round(spots[1:-1]).astype(int).clip(1, len(values) - 2))
     knots = values[picks] if margin.degree else (values[picks - 1] + values[picks]) / 2
     knots = margin.axis.on_whole_days(knots, x, margin.degree)
     return margin.with_knots(knots) if len(knots) >= margin.min_knots else margin

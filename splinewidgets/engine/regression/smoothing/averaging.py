@@ -160,7 +160,7 @@ class _Chain:
         turn, triangle = state.turn[:, :0], state.triangle[:0, :0]
         if len(state.chosen) > 1:
             fewer = qr_delete(state.turn, state.triangle, place, which="col", check_finite=False)
-            turn, triangle = map(np.asarray, fewer)
+            turn, triangle = (np.asarray(each, dtype=float) for each in fewer)
         direction = self._beyond(turn, state.chosen[place])[0]
         chosen = state.chosen[:place] + state.chosen[place + 1 :]
         return _State(chosen, turn, triangle, *self._moved(state, direction, 1))

@@ -17,7 +17,12 @@ from splinewidgets.engine.regression.smoothing.averaging import average_over_kno
 from splinewidgets.engine.regression.smoothing.expansion import Expansion
 from splinewidgets.engine.regression.smoothing.grid import Grid
 from splinewidgets.engine.regression.smoothing.noise import noise_of
-from splinewidgets.engine.regression.smoothing.posterior import Posterior, blend_weights, mixture
+from splinewidgets.engine.regression.smoothing.posterior import (
+    Posterior,
+    blend_weights,
+    mixture,
+    narrowed,
+)
 from splinewidgets.engine.regression.smoothing.result import Smoothing, figures_at
 from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.engine.subjects import count_subjects
@@ -193,16 +198,16 @@ def _averaged(near: Expansion, pilot: Posterior, steps: int) -> Posterior:
 def _anchoring(near: Expansion, pilot: Posterior) -> Floats:
     """At each node, the precision of a prior about the pilot, for knots that no row would hold.
 
-    It is worth less than one row over the whole domain, and less than one more in each gap.
+    It is worth less than one row over the whole domain, and up to one more in each wide gap.
     """
     grid = near.grid
     x = (near.model.rows.distinct[0] - grid.breaks[0]) / np.ptp(grid.breaks)
     after = np.searchsorted(x, grid.nodes)
     gaps = x[after.clip(max=len(x) - 1)] - x[(after - 1).clip(0)]
-    gaps = np.where(gaps > _CELLS_IN_A_GAP * np.diff(grid.unit).repeat(4), gaps, np.inf)
+    wide = np.maximum(gaps, _CELLS_IN_A_GAP * np.diff(grid.unit).repeat(4))
     of_a_row = pilot.variance / near.working.weights.mean()
     variances = of_a_row + 4 * np.sum(grid.at_nodes(pilot.root) ** 2, axis=1)
-    return grid.node_weights * (1 / near.evidence.spread + 1 / (gaps * variances))
+    return grid.node_weights * (1 / near.evidence.spread + gaps / wide**2 / variances)
 
 
 def _blended(near: Expansion, parts: list[Posterior]) -> tuple[Posterior, Floats]:
@@ -215,7 +220,7 @@ def _blended(near: Expansion, parts: list[Posterior]) -> tuple[Posterior, Floats
 def _finished(near: Expansion, best: Posterior, knots: Floats) -> Smoothing:
     """The posterior as an estimate on B-splines, whose knots repeat at likely kinks and steps."""
     model, grid, others = near.model, near.grid, np.eye(len(near.design.labels))
-    best = near.with_outliers(replace(best, root=_narrowed(best.root)))
+    best = near.with_outliers(replace(best, root=narrowed(best.root)))
     coef, root = near.coef_with(best.mean), near.root_with(best)
     final = replace(near, coef=coef, edf=best.edf)
     df = final.spare_rows if near.variance != 1 or near.noise is not None else math.inf
@@ -227,7 +232,7 @@ def _finished(near: Expansion, best: Posterior, knots: Floats) -> Smoothing:
     on_pieces = values.T @ grid.at_nodes(np.eye(len(best.mean)))
     joining = block_diag(solve((values.T @ values).toarray(), on_pieces, assume_a="pos"), others)
     design = model.design((grid.basis(repeats),))
-    coef, root = joining @ coef, _narrowed(joining @ root)
+    coef, root = joining @ coef, narrowed(joining @ root)
     edf = best.edf + len(others)
     figures = figures_at(model, design.linear_predictor(coef), edf, near.figures)
     # A root that is called robust is not said to be too narrow under overdispersion.
@@ -244,8 +249,3 @@ def _finished(near: Expansion, best: Posterior, knots: Floats) -> Smoothing:
     )
     noise = None if near.noise is None else near.noise.along
     return Smoothing(model, design.margins, design.uncentred(estimate), (grid.breaks, knots), noise)
-
-
-def _narrowed(root: Floats) -> Floats:
-    """A root of the same covariance, with no more columns than rows."""
-    return np.asarray(np.linalg.qr(root.T, mode="r")).T

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.regression.smoothing.posterior import level_prior
+from splinewidgets.engine.regression.smoothing.posterior import level_prior, narrowed
 from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.engine.regression.solvers.penalised import shortest_step
 
@@ -40,7 +40,7 @@ def over_penalties(estimate: Estimate) -> Estimate:
     return replace(
         estimate,
         coef=estimate.coef + root @ (place - pulls),
-        robust_root=np.asarray(np.linalg.qr(wider.T, mode="r")).T,
+        robust_root=narrowed(wider),
         edf=estimate.freedom + float(weights @ edfs - np.sum(1 - shares)),
     )
 
@@ -56,4 +56,4 @@ def within_shape(estimate: Estimate, constraints: Floats) -> Estimate:
     draws = np.linalg.qr(np.random.default_rng(0).normal(size=(count, root.shape[1])))[0]
     draws = draws * np.sqrt(count)
     draws += [shortest_step(reach, -room - reach @ draw)[0] for draw in draws]
-    return replace(estimate, robust_root=root @ np.linalg.qr(draws, mode="r").T / np.sqrt(count))
+    return replace(estimate, robust_root=root @ narrowed(draws.T) / np.sqrt(count))

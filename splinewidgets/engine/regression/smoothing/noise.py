@@ -58,8 +58,8 @@ def _overdispersion(squares: Floats, weights: Floats) -> Noise | None:
     for _ in range(4):
         expected = variances * weights
         scales = weights / np.sqrt(expected * (variances**2 + 2 * expected))
-        triangle = np.linalg.qr(np.c_[terms, squares / weights - 1] * scales[:, None], mode="r")
-        variances = 1 + terms @ nnls(triangle[:, :2], triangle[:, 2])[0]
+        amounts = nnls(terms * scales[:, None], (squares / weights - 1) * scales)[0]
+        variances = 1 + terms @ amounts
     return Noise(variances) if variances.max() > _NOTICEABLE else None
 
 

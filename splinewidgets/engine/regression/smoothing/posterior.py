@@ -86,3 +86,8 @@ def mixture(parts: Sequence[Posterior], weights: Floats) -> Posterior:
         float(weights @ [part.variance for part in parts]),
         float(weights @ [part.edf for part in parts]),
     )
+
+
+def narrowed(root: Floats) -> Floats:
+    """A root of the same covariance, with no more columns than rows."""
+    return np.asarray(np.linalg.qr(root.T, mode="r")).T
