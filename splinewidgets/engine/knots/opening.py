@@ -39,6 +39,7 @@ _SPARE_KNOTS = 8
 # How far rounding may move a knot, as a share of the way to the next.
 _LEEWAY = 0.003
 _ROWS_PER_COEFFICIENT = 4
+_MOST_STIFFENINGS = 12
 # The largest standard error of an unpenalised start: on a link scale, and in SDs of y.
 _LINK_ERROR, _ERROR_IN_SDS = 1.0, 1.5
 
@@ -77,8 +78,24 @@ def start_for(fit: Fit, *, is_settled: bool = False, is_placed: bool = False) ->
                 for place, margin in enumerate(margins)
             ]
         with suppress(ConvergenceError):  # Sparse counts and yes/no data may separate.
-            return Fit(core.refit(join_margins(margins))) if is_settled else carried(core, margins)
+            start = Fit(core.refit(join_margins(margins))) if is_settled else carried(core, margins)
+            is_cheap = len(margins) == 1 and len(rows) <= _MOST_ROWS and not core.description.fitter
+            return _leading_to(needed[0], start) if is_cheap and not is_placed else start
     return Fit(core)
+
+
+def _leading_to(needed: BSplineBasis, start: Fit) -> Fit:
+    """A curve's start, less spare knots that would outlast needed ones and spoil its path."""
+    wanted, yardstick = needed.knot_values, Yardstick.of(start._core.smooth)
+    for _ in range(2):
+        path = reduce_knots(start)
+        chosen, goal = path[path.choose()], start.refit(needed)
+        usurpers = np.setdiff1d(path[len(wanted)].margins[0].knot_values, wanted)
+        if not len(usurpers) or yardstick.cost(chosen._core) <= yardstick.cost(goal._core) + 1:
+            break
+        margin = start.margins[0]
+        start = start.refit(margin.with_knots(np.setdiff1d(margin.knot_values, usurpers)))
+    return start
 
 
 def carried(core: FitCore, margins: Sequence[BSplineBasis]) -> Fit:
@@ -87,7 +104,14 @@ def carried(core: FitCore, margins: Sequence[BSplineBasis]) -> Fit:
     with suppress(ConvergenceError):
         if _is_steady(plain := core.described(penalty=None).refit(basis)):
             return Fit(plain)
-    return Fit(core.described(penalty="reml").refit(basis))
+    fit, yardstick = core.described(penalty="reml").refit(basis), Yardstick.of(core.smooth)
+    # REML asks only about the rows, and may let a curve run wild in a wide gap between them.
+    for _ in range(_MOST_STIFFENINGS):
+        if fit.estimate.null_space.size or math.isfinite(yardstick.distance(fit)):
+            break
+        stiffer = tuple(10 * each for each in fit.estimate.multipliers)
+        fit = fit.described(penalty=stiffer).refit(basis)
+    return Fit(fit)
 
 
 def _is_steady(fit: FitCore) -> bool:
@@ -114,7 +138,10 @@ def _needed(core: FitCore, rows: Rows, most: int) -> tuple[BSplineBasis, ...]:
     is_one_curve = len(core.term.factors) == 1
     if is_one_curve and 0 < len(best.knots) <= min(_MOST_OPTIMISED, n_values // 3 - 1):
         best = optimize_knots(best, min_samples=2, effort=0.05)
-    return best.margins
+    return tuple(
+        _tidied(margin, x, margin.knot_values)
+        for margin, x in zip(best.margins, core.require_model().rows.ordered, strict=True)
+    )
 
 
 def _stand_in(
@@ -182,13 +209,20 @@ def _with_more(margin: BSplineBasis, x: Floats, count: int) -> BSplineBasis:
         middle = np.clip(middle, edges[fullest] + 2, edges[fullest + 1] - 2)
         knot = values[middle] if margin.degree else values[middle - 1 : middle + 1].mean()
         knots = np.insert(knots, fullest, knot)
+    # Only the new knots may move.
+    tidy = _tidied(margin, x, knots).knot_values
+    return margin.with_knots(np.where(np.isin(knots, margin.knot_values), knots, tidy))
+
+
+def _tidied(margin: BSplineBasis, x: Floats, knots: Floats) -> BSplineBasis:
+    """The margin on round numbers or whole days near these knots, for people to read and copy."""
     if margin.axis.kind == "number":
-        knots = _rounded(knots, values, margin)
+        knots = _rounded(knots, x, margin)
     return margin.with_knots(margin.axis.on_whole_days(knots, x, margin.degree))
 
 
 def _rounded(knots: Floats, values: Floats, margin: BSplineBasis) -> Floats:
-    """The knots with no more digits than matter, since people will read and copy them."""
+    """The knots with no more digits than matter."""
     widths = np.diff(np.r_[margin.bounds[0], knots, margin.bounds[1]])
     leeway = _LEEWAY * np.minimum(widths[1:], widths[:-1])
     if not margin.degree:  # A step must leave every row on its side.

@@ -36,6 +36,17 @@ class Yardstick:
         self.freedom = max(smooth.estimate.freedom - len(smooth.formula.labels), 1.0)
         self.weights = self.freedom / len(points) / variances
 
+    @classmethod
+    def of(cls, smooth: FitCore) -> "Yardstick":
+        """On the smooth's `spread_points`."""
+        return cls(smooth, spread_points(smooth))
+
+    def cost(self, fit: FitCore) -> float:
+        """The `distance`, and the price of the fit's knots."""
+        return self.distance(fit) + _PRICE * sum(
+            len(each.knot_values) for each in fit.basis.margins
+        )
+
     def distance(self, fit: FitCore) -> float:
         """The weighted sum of squared differences; infinite if the fit leaves a gap or is wild."""
         design = tensor_design(fit.term.factors, self.points)
@@ -63,7 +74,7 @@ def closest(fits: Sequence[FitCore]) -> int:
     for place, fit in enumerate(fits):
         if fit.estimate.loglik == math.inf and fit.estimate.df:
             return place  # It is exact, with rows to spare.
-    yardstick = Yardstick(fits[-1].smooth, spread_points(fits[-1].smooth))
+    yardstick = Yardstick.of(fits[-1].smooth)
     return best_value(np.array([yardstick.distance(fit) for fit in fits]))
 
 
