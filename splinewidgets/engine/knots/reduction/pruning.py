@@ -90,6 +90,8 @@ class Pruning:
             if progress:
                 progress(done, total)
             fits.append(self._next_smaller(fits[-1], compressed))
+            if compressed is not None:
+                compressed = compressed.merged(fits[-1]._core.term.factors)
         if progress:
             progress(total, total)
         return tuple(reversed(fits))

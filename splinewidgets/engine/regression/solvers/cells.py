@@ -7,7 +7,8 @@ knots are a subset.
 """
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -24,12 +25,15 @@ from splinewidgets.engine.regression.solvers.triangles import (
     compress_cells,
     compress_run,
     interpolation,
+    kronecker,
     merge,
     stacked,
 )
 
 # Up to here, comparing unsorted rows with every knot is quicker than bisecting.
 _MOST_KNOTS_COMPARED = 16
+# Triangles with fewer values than this between them cost less to carry than to merge.
+_VALUES_WORTH_MERGING = 100_000
 
 #: Pieces of sorted rows, by their first row and the row after their last.
 Runs = dict[tuple[int, int], Piece]
@@ -43,23 +47,36 @@ class Cells:
     extents: Floats
     triangles: Floats
 
+    @classmethod
+    def of(cls, pieces: Iterable[Piece]) -> "Cells":
+        origins, extents, triangles = zip(*pieces, strict=True)
+        return cls(np.array(origins), np.array(extents), stacked(triangles))
+
     def on_basis(self, margins: Sequence[BSplineBasis]) -> tuple[Floats, Ints]:
         """The triangles' polynomial columns as B-splines, and which B-spline each one is."""
-        n_cells, height, _ = self.triangles.shape
-        width = math.prod(margin.degree + 1 for margin in margins)
-        values = self.triangles[..., :width]
-        columns = np.zeros((n_cells, 1), dtype=np.intp)
+        columns = np.zeros((len(self.triangles), 1), dtype=np.intp)
+        changes = []
         for place, margin in enumerate(margins):
             nodes, to_chebyshev = interpolation(margin.degree)
             at_nodes, functions = margin.pieces(
                 self.origins[:, place], self.extents[:, place, None] * nodes
             )
-            # Each round converts the leading margin and moves it last, which restores the order.
-            leading = values.reshape(n_cells, height, len(nodes), -1).swapaxes(2, 3)
-            values = leading.reshape(n_cells, -1, len(nodes)) @ (to_chebyshev @ at_nodes)
+            changes.append(to_chebyshev @ at_nodes)
             columns = columns[:, :, None] * margin.n_basis + functions[:, None, :]
-            columns = columns.reshape(n_cells, -1)
-        return values.reshape(n_cells, height, width), columns
+            columns = columns.reshape(len(columns), -1)
+        return self.triangles[..., : columns.shape[1]] @ kronecker(changes), columns
+
+    def merged(self, margins: Sequence[BSplineBasis]) -> "Cells":
+        """The same rows for margins that have lost knots, in fewer cells if that saves work."""
+        if self.triangles.size < _VALUES_WORTH_MERGING:
+            return self
+        degrees = tuple(margin.degree for margin in margins)
+        places = [_intervals(each.seams, self.origins[:, i]) for i, each in enumerate(margins)]
+        pieces = map(Piece, self.origins, self.extents, self.triangles)
+        together = defaultdict(list)
+        for place, piece in zip(np.transpose(places).tolist(), pieces, strict=True):
+            together[tuple(place)].append(piece)
+        return Cells.of(merge(each, degrees) for each in together.values())
 
 
 class Compressor:
@@ -99,8 +116,7 @@ class Compressor:
         known = known | dict(zip(new, read, strict=True))
         cells = {edges: known[edges] for edges in occupied}
         self._known = {degrees: cells}
-        origins, extents, triangles = zip(*(piece for piece, _ in cells.values()), strict=True)
-        return Cells(np.array(origins), np.array(extents), stacked(triangles))
+        return Cells.of(piece for piece, _ in cells.values())
 
     def _merged(self, rows: slice, degree: int, spare: Runs, step: int) -> tuple[Piece, Runs]:
         cuts = range((rows.start // step + 1) * step, rows.stop, step)
@@ -108,7 +124,7 @@ class Compressor:
             ends: spare.get(ends) or compress_run(self._problem, slice(*ends), degree)
             for ends in pairwise([rows.start, *cuts, rows.stop])
         }
-        return merge(list(runs.values()), degree), runs
+        return merge(list(runs.values()), (degree,)), runs
 
 
 def occupied_cells(x: Floats, margins: Sequence[BSplineBasis]) -> Iterator[tuple[Hashable, Any]]:

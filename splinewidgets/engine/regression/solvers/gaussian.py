@@ -1,12 +1,14 @@
 """Fits whose deviance is a sum of squares."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.regression.solvers import reml
 from splinewidgets.engine.regression.solvers.cells import Cells
 from splinewidgets.engine.regression.solvers.design import Design
@@ -22,6 +24,10 @@ class Compressed:
 
     cells: Cells
     sums: GroupSums | None = None
+
+    def merged(self, factors: Sequence[BSplineBasis]) -> "Compressed":
+        """For a spline that has lost knots, and will not need them again."""
+        return Compressed(self.cells.merged(factors), self.sums)
 
 
 def minimise_squares(

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import qr
-from scipy.linalg.lapack import dpstrf, dtrtri
+from scipy.linalg.lapack import dpbtrf, dpstrf, dtrtri
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.bspline import BSplineBasis
@@ -19,6 +20,7 @@ from splinewidgets.engine.regression.solvers.quadratic import Quadratic
 _STRONG_PIVOT = 1e-8
 _RANK_TOLERANCE = 1e-10
 _ROWS_PER_BLOCK = 8192
+_PRODUCTS_PER_BLOCK = 32_768
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,10 @@ class Solution:
 
 
 class Squares:
-    """The compressed design, scaled so that no column is longer than 1."""
+    """The compressed design, with a `scale` under which no column is longer than 1.
+
+    Row i of `band` is row i of XᵀWX, from the diagonal to as far as any two columns overlap.
+    """
 
     def __init__(self, cells: Cells, margins: Sequence[BSplineBasis]) -> None:
         values, columns = cells.on_basis(margins)
@@ -42,26 +47,28 @@ class Squares:
         if size > n_basis:
             values = np.concatenate([values, covariates], axis=-1)
             columns = np.hstack([columns, np.tile(np.arange(n_basis, size), (len(columns), 1))])
-        pairs = columns[:, :, None] * size + columns[:, None, :]
-        products = values.swapaxes(1, 2) @ values
-        gram = np.bincount(pairs.ravel(), products.ravel(), size**2).reshape(size, size)
+        self.values, self.columns, self.target = values, columns, cells.triangles[..., -1]
+        self.band = _gram_band(values, columns, size)
         # B-splines share one scale, so a function that barely touches the data stays small.
-        lengths = np.sqrt(gram.diagonal())
+        lengths = np.sqrt(self.band[:, 0])
         lengths[:n_basis] = lengths[:n_basis].max()
         self.scale = 1 / np.where(lengths > 0, lengths, 1.0)
-        self.gram = gram * self.scale * self.scale[:, None]
-        self.values, self.columns = values * self.scale[columns][:, None, :], columns
-        self.target = cells.triangles[..., -1]
+
+    @cached_property
+    def gram(self) -> Floats:
+        """XᵀWX."""
+        upper = _upper_triangle(self.band)
+        gram = upper + upper.T
+        np.fill_diagonal(gram, self.band[:, 0])
+        return gram
 
     def residuals(self, coef: Floats) -> Floats:
         return self.target - (self.values @ coef[self.columns][..., None])[..., 0]
 
     def quadratic(self, coef: Floats) -> Quadratic:
-        """The sum of squares about unscaled coefficients, from their true residuals."""
-        residuals = self.residuals(coef / self.scale)
-        gram = self.gram / self.scale / self.scale[:, None]
-        score = self.correlate(residuals) / self.scale
-        return Quadratic(coef, float(np.sum(residuals**2)), score, gram)
+        """The sum of squares about some coefficients, from their true residuals."""
+        residuals = self.residuals(coef)
+        return Quadratic(coef, float(np.sum(residuals**2)), self.correlate(residuals), self.gram)
 
     def correlate(self, residuals: Floats) -> Floats:
         products = residuals[:, None, :] @ self.values
@@ -71,23 +78,60 @@ class Squares:
 def solve(cells: Cells, margins: Sequence[BSplineBasis]) -> Solution:
     """Minimise the cells' sum of squares over the margins' B-splines and the covariates."""
     system = Squares(cells, margins)
-    root, null_space = _whiten(system)
+    scale = system.scale[:, None]
+    root, null_space = _banded_root(system), np.empty((len(scale), 0))
+    if root is None:
+        root, null_space = _whiten(system)
+        root *= scale
     coef, residuals = np.zeros(len(root)), system.target
     # The second round corrects the first from its true residuals, which restores QR's accuracy.
     for _ in range(2):
         coef += root @ (system.correlate(residuals) @ root)
         residuals = system.residuals(coef)
     if null_space.size:
-        coef -= null_space @ (coef @ null_space)
-    scale = system.scale[:, None]
+        coef -= system.scale * (null_space @ (coef / system.scale @ null_space))
     # Null directions keep the length that they have on the B-splines' own scale.
     null_space = null_space * scale / system.scale[0]
-    return Solution(coef * system.scale, root * scale, null_space, float(np.sum(residuals**2)))
+    return Solution(coef, root, null_space, float(np.sum(residuals**2)))
+
+
+def _gram_band(values: Floats, columns: Ints, size: int) -> Floats:
+    """Add up the cells' products, a few cells at a time so that they stay in the cache."""
+    reach = int(np.ptp(columns, axis=1).max())
+    band = np.zeros(size * (reach + 1))
+    step = _PRODUCTS_PER_BLOCK // columns.shape[1] ** 2 + 1
+    for start in range(0, len(columns), step):
+        block, places = values[start : start + step], columns[start : start + step]
+        first, second = places[:, :, None], places[:, None, :]
+        products = (block.swapaxes(1, 2) @ block) * (first <= second)
+        np.add.at(band, (first * reach + second).ravel(), products.ravel())
+    return band.reshape(size, -1)
+
+
+def _banded_root(system: Squares) -> Floats | None:
+    """The inverse of Cholesky's triangle, unless some column is weak and so calls for pivoting."""
+    factor, failed = dpbtrf(system.band.T, lower=True)
+    if failed or (factor[0] * system.scale).min() ** 2 <= _STRONG_PIVOT:
+        return None
+    root = dtrtri(_upper_triangle(factor.T).T, lower=True, overwrite_c=True)[0].T
+    # In any order of the columns, a pivot is at least the reciprocal of its column's variance.
+    variances = np.einsum("ij,ij->i", root, root)
+    return root if np.all(variances * _STRONG_PIVOT < system.scale**2) else None
+
+
+def _upper_triangle(band: Floats) -> Floats:
+    """The square matrix whose rows, from the diagonal on, are those of `band`."""
+    size, width = band.shape
+    # Read as rows that are one shorter, each of these starts one place further right.
+    skewed = np.zeros((size, size + 1))
+    skewed[:, :width] = band
+    return skewed.ravel()[: size**2].reshape(size, size)
 
 
 def _whiten(system: Squares) -> tuple[Floats, Floats]:
-    """Directions that the design maps to orthonormal columns, and those that it maps to zero."""
-    factor, pivots, strong, _ = dpstrf(system.gram, tol=_STRONG_PIVOT)
+    """Directions that the scaled design maps to orthonormal columns, and those it maps to zero."""
+    gram = system.gram * system.scale * system.scale[:, None]
+    factor, pivots, strong, _ = dpstrf(gram, tol=_STRONG_PIVOT)
     order = pivots - 1
     root = np.zeros((len(order), strong))
     if strong:
@@ -95,12 +139,12 @@ def _whiten(system: Squares) -> tuple[Floats, Floats]:
     if strong == len(order):
         return root, np.empty((strong, 0))
     weak = order[strong:]
-    untouched = system.gram[weak, weak] < _RANK_TOLERANCE**2
+    untouched = gram[weak, weak] < _RANK_TOLERANCE**2
     null_space = np.zeros((len(order), np.count_nonzero(untouched)))
     null_space[weak[untouched], np.arange(null_space.shape[1])] = 1.0
     if untouched.all():
         return root, null_space
-    directions, lengths = _weak_directions(system, root, weak[~untouched])
+    directions, lengths = _weak_directions(system, gram, root, weak[~untouched])
     live = lengths > _RANK_TOLERANCE
     return (
         np.hstack([root, directions[:, live] / lengths[live]]),
@@ -108,11 +152,12 @@ def _whiten(system: Squares) -> tuple[Floats, Floats]:
     )
 
 
-def _weak_directions(system: Squares, root: Floats, weak: Ints) -> tuple[Floats, Floats]:
-    """The SVD of the design on what the strong columns leave of the weak ones."""
-    design = banded_rows(system.values, system.columns[:, None, :], len(root))
+def _weak_directions(system: Squares, gram: Floats, root: Floats, weak: Ints) -> tuple[Floats, Floats]:
+    """The SVD of the scaled design on what the strong columns leave of the weak ones."""
+    values = system.values * system.scale[system.columns][:, None, :]
+    design = banded_rows(values, system.columns[:, None, :], len(root))
     blocks = [design[i : i + _ROWS_PER_BLOCK] for i in range(0, design.shape[0], _ROWS_PER_BLOCK)]
-    directions = -root @ (root.T @ system.gram[:, weak])
+    directions = -root @ (root.T @ gram[:, weak])
     directions[weak, np.arange(len(weak))] = 1.0
     directions = np.linalg.qr(directions)[0]
     directions -= root @ (root.T @ sum(block.T @ (block @ directions) for block in blocks))

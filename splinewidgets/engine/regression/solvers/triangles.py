@@ -103,22 +103,37 @@ def _block(
     return block.T
 
 
-def merge(pieces: Sequence[Piece], degree: int) -> Piece:
-    """The piece for consecutive runs of sorted rows, from theirs."""
+def merge(pieces: Sequence[Piece], degrees: tuple[int, ...]) -> Piece:
+    """The piece for all the rows of several, from theirs."""
     if len(pieces) == 1:
         return pieces[0]
     origins, extents, triangles = zip(*pieces, strict=True)
-    starts, lengths = np.array(origins) - origins[0], np.array(extents)
-    extent = starts[-1] + lengths[-1]
-    nodes, to_chebyshev = interpolation(degree)
-    # The polynomials of the whole range, in terms of those of each run.
-    at_nodes = np.empty((degree + 1, len(pieces) * len(nodes)))
-    doubled = _doubled((starts + lengths * nodes).reshape(1, -1), extent)
-    _fill_chebyshev(at_nodes, doubled, (degree,))
-    changes = to_chebyshev @ at_nodes.T.reshape(len(pieces), len(nodes), -1)
-    rows = stacked(triangles)
-    rows[..., : degree + 1] = rows[..., : degree + 1] @ changes
-    return Piece(origins[0], extent, _triangle(rows.reshape(-1, rows.shape[-1])))
+    corners, lengths = np.array(origins), np.array(extents)
+    origin = corners.min(axis=0)
+    starts = corners - origin
+    extent = (starts + lengths).max(axis=0)
+    changes = []
+    for place, degree in enumerate(degrees):
+        nodes, to_chebyshev = interpolation(degree)
+        # The polynomials of the whole range, in terms of those of each piece.
+        at_nodes = np.empty((degree + 1, len(pieces) * len(nodes)))
+        offsets = starts[:, place, None] + lengths[:, place, None] * nodes
+        _fill_chebyshev(at_nodes, _doubled(offsets.reshape(1, -1), extent[place]), (degree,))
+        changes.append(to_chebyshev @ at_nodes.T.reshape(len(pieces), len(nodes), -1))
+    rows, change = stacked(triangles), kronecker(changes)
+    width = change.shape[-1]
+    rows[..., :width] = rows[..., :width] @ change
+    # Without the padding, a few rows stay a short triangle.
+    return Piece(origin, extent, _triangle(rows[rows.any(axis=-1)]))
+
+
+def kronecker(changes: Sequence[Floats]) -> Floats:
+    """For each piece, the Kronecker product of its square matrices for the margins."""
+    product = changes[-1]
+    for change in reversed(changes[:-1]):
+        size = change.shape[-1] * product.shape[-1]
+        product = (change[:, :, None, :, None] * product[:, None, :, None]).reshape(-1, size, size)
+    return product
 
 
 def stacked(triangles: Sequence[Floats]) -> Floats:
