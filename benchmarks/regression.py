@@ -9,10 +9,12 @@ import pandas as pd
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy.interpolate import LSQBivariateSpline, make_lsq_spline
+from scipy.linalg import cholesky
 
 import splinewidgets as sw
-from benchmarks.harness import PEER_COLUMNS, Table, against_peer, dataset, duration, growth, seconds
+from benchmarks.harness import PEER_COLUMNS, Table, against_peer, dataset, growth, seconds
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.threads import one_blas_thread
 
 
 def curve(n_rows: int) -> tuple[Floats, Floats]:
@@ -110,10 +112,20 @@ def scaling() -> Iterator[Table]:
         lambda: whole_path(*few, 10),
         lambda: whole_path(*many, 10),
     )
+
+
+def large_net_path() -> Table:
     x, y = scatter(10**5, 3)
-    (taken,) = seconds(lambda: whole_path(x, y, 11), rounds=1)
+    square = np.eye(3375) + 1
+    with one_blas_thread():
+        ours, theirs = seconds(lambda: whole_path(x, y, 11), lambda: cholesky(square), rounds=3)
     work = "Fit, reduction and summary of a three-margin net of 3,375 coefficients; 10⁵ rows"
-    yield Table("Beside peers", PEER_COLUMNS, [(work, "none", duration(taken), "", "", "", "")])
+    peer = "twelve dense Cholesky factorisations of that order"
+    method = (
+        "The three-margin net and its peer run on one BLAS thread. Twelve factorisations take a "
+        "third as long as that path does with unmerged cells and a dense solver at each step."
+    )
+    return replace(against_peer(work, peer, ours, 12 * theirs, target=1), method=method)
 
 
 def mixed_path() -> Table:
@@ -147,6 +159,7 @@ def untargeted(work: str, peer: str, ours: float, theirs: float) -> Table:
 def tables() -> Iterator[Table]:
     yield from polygon_path()
     yield net_path()
+    yield large_net_path()
     yield drag()
     yield from scaling()
     yield mixed_path()

@@ -34,6 +34,27 @@ class Frozen:
             object.__setattr__(self, name, value)
 
 
+class Deferred:
+    """A dataclass's field for a read-only array, which may be given as a function that finds it.
+
+    The function is called when the field is first read, which `dataclasses.replace` also does.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, instance: object, value: Floats | Callable[[], Floats]) -> None:
+        vars(instance)[self._name] = value if callable(value) else frozen(value)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Floats:
+        if instance is None:
+            raise AttributeError(self._name)  # Tells `dataclass` that there is no default.
+        held = vars(instance)
+        if callable(value := held[self._name]):
+            value = held[self._name] = frozen(value())
+        return value
+
+
 def runs(lengths: Ints) -> tuple[Ints, Ints]:
     """For runs of these lengths laid end to end, each item's run and its place in that run.
 

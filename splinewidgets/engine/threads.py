@@ -15,6 +15,9 @@ from threading import Lock, get_ident
 
 from threadpoolctl import ThreadpoolController
 
+#: Square matrices of this order gain from threads.
+WORTH_THREADS = 1000
+
 _lock = Lock()
 _limit = ExitStack()
 _holder: int | None = None

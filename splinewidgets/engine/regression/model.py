@@ -33,12 +33,11 @@ from splinewidgets.engine.regression.solvers.sandwich import with_robust_covaria
 from splinewidgets.engine.regression.solvers.triangles import Columns
 from splinewidgets.engine.regression.terms.formula import Formula, Margins
 from splinewidgets.engine.summary import counted
-from splinewidgets.engine.threads import one_blas_thread
+from splinewidgets.engine.threads import WORTH_THREADS, one_blas_thread
 
 #: The option `penalty`, once read: none, by REML, or a multiplier for each margin and each smooth.
 Smoothness = Literal["reml"] | tuple[float, ...] | None
 _Found = TypeVar("_Found")
-_WORTH_THREADS = 1000
 #: From here on, a pass over the rows costs more than all the rest of a fit.
 MANY_ROWS = 20_000
 
@@ -113,7 +112,7 @@ class Model:
         if penalty is not None or self.formula.shape:
             what = "coefficients under a penalty or a shape"
             within_limit(design.size, MAX_RESTRAINED_COEFFICIENTS, what, "use fewer knots")
-        with one_blas_thread(design.size < _WORTH_THREADS):
+        with one_blas_thread(design.size < WORTH_THREADS):
             if penalty is None:
                 penalty = Penalty()
             elif not isinstance(penalty, Penalty):

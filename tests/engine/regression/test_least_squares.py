@@ -1,5 +1,6 @@
 """Least-squares fits and their reduction, against dense solvers and theorems."""
 
+import pickle
 import warnings
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import make_lsq_spline
 
 import splinewidgets as sw
-from splinewidgets.engine.regression.solvers import triangles
+from splinewidgets.engine.regression.solvers import cells, least_squares, triangles
 from tests.strategies import bases, seeds
 
 pytestmark = pytest.mark.filterwarnings("ignore::splinewidgets.GapWarning")
@@ -94,6 +95,49 @@ def test_every_step_is_the_direct_fit_and_errors_never_fall(basis, criterion):
     assert path.counts == range(basis.min_knots, len(basis.knots) + 1)
     assert_allclose([fit.rss for fit in path], [sw.fit(x, y, fit.basis).rss for fit in path])
     assert np.all(np.diff(path.summary()["rss"]) <= 1e-9)
+
+
+@pytest.mark.parametrize("boundary", ["free", "periodic", "natural"])
+@pytest.mark.parametrize("layout", ["full", "empty corner", "lattice", "far and near exact"])
+def test_a_path_on_merged_cells_is_the_direct_fits(monkeypatch, layout, boundary):
+    monkeypatch.setattr(cells, "_VALUES_WORTH_MERGING", 0)
+    x, y = sample(1500, 3)
+    offset = 1.7e9 if layout == "far and near exact" else 0
+    if layout == "empty corner":
+        x[:, 0] *= np.where(x[:, 1] > 5, 0.5, 1)
+    elif layout == "lattice":
+        x = x // 3 * 3
+    elif offset:
+        y = x[:, 2] + 1e-6 * y
+    domain, knots = (offset, offset + 10), offset + np.array([2, 5, 5, 8])
+    basis = sw.TensorBasis(
+        sw.BSplineBasis(knots, domain=domain, boundary=boundary),
+        sw.BSplineBasis(knots, domain=domain, degree=2),
+        sw.BSplineBasis(knots[:2], domain=domain, degree=1),
+    )
+    x += offset
+    for fit in sw.reduce_knots(sw.fit(x, y, basis)):
+        design = fit.basis(x)
+        coef, _, rank, _ = np.linalg.lstsq(design, y, rcond=1e-10)
+        assert fit.rank == rank
+        assert_allclose(fit.rss, np.sum((y - design @ coef) ** 2), rtol=1e-6)
+        assert_allclose(fit.fitted, design @ coef, atol=1e-7)
+
+
+def test_a_path_inverts_only_for_the_covariances_that_are_read(monkeypatch):
+    orders, invert = [], least_squares.dtrtri
+    monkeypatch.setattr(
+        least_squares, "dtrtri", lambda a, **options: orders.append(len(a)) or invert(a, **options)
+    )
+    x, y = sample(2000, 2)
+    path = sw.reduce_knots(sw.fit(x, y, n_knots=3))
+    path.summary()
+    estimate = pickle.loads(pickle.dumps(path[2]._core.estimate))
+    assert not orders
+    design = path[2].basis(x)
+    assert_allclose(estimate.root @ estimate.root.T, np.linalg.inv(design.T @ design), atol=1e-8)
+    assert orders == [design.shape[1]]
+    assert not estimate.root.flags.writeable
 
 
 def test_margins_and_protected_knots():

@@ -24,8 +24,8 @@ from splinewidgets.engine.regression.solvers.triangles import (
     block_rows,
     compress_cells,
     compress_run,
+    converted,
     interpolation,
-    kronecker,
     merge,
     stacked,
 )
@@ -64,7 +64,7 @@ class Cells:
             changes.append(to_chebyshev @ at_nodes)
             columns = columns[:, :, None] * margin.n_basis + functions[:, None, :]
             columns = columns.reshape(len(columns), -1)
-        return self.triangles[..., : columns.shape[1]] @ kronecker(changes), columns
+        return converted(self.triangles, changes), columns
 
     def merged(self, margins: Sequence[BSplineBasis]) -> "Cells":
         """The same rows for margins that have lost knots, in fewer cells if that saves work."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
@@ -102,21 +102,30 @@ class Design:
 
     def uncentred(self, estimate: Estimate) -> Estimate:
         """Move the centring into the spline, whose functions sum to one."""
-        coef = self._shifted(estimate.coef, -1).copy()
+        shifts, robust = -self.problem.centres[:-1], estimate.robust_root
+        coef = _shifted(estimate.coef, shifts).copy()
         coef[: self.n_splines] += self.problem.centres[-1]
-        robust = None if estimate.robust_root is None else self._shifted(estimate.robust_root, -1)
         return replace(
-            estimate, coef=coef, root=self._shifted(estimate.root, -1), robust_root=robust
+            estimate,
+            coef=coef,
+            root=partial(_shifted_root, estimate, shifts),
+            robust_root=None if robust is None else _shifted(robust, shifts),
         )
 
     def centred(self, coef: Floats) -> Floats:
         """Undo `uncentred`, for coefficients."""
-        coef = self._shifted(coef, 1).copy()
+        coef = _shifted(coef, self.problem.centres[:-1]).copy()
         coef[: self.n_splines] -= self.problem.centres[-1]
         return coef
 
-    def _shifted(self, array: Floats, sign: int) -> Floats:
-        centres, others = self.problem.centres[:-1], array[self.n_splines :]
-        if not len(centres):
-            return array
-        return np.concatenate([array[: self.n_splines] + sign * centres @ others, others])
+
+def _shifted(array: Floats, shifts: Floats) -> Floats:
+    """Add to each of the spline's rows so much of each of the rows after them."""
+    if not len(shifts):
+        return array
+    splines, others = np.split(array, [-len(shifts)])
+    return np.concatenate([splines + shifts @ others, others])
+
+
+def _shifted_root(estimate: Estimate, shifts: Floats) -> Floats:
+    return _shifted(estimate.root, shifts)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from splinewidgets.engine.arrays import Bools, Floats, Frozen, frozen
+from splinewidgets.engine.arrays import Bools, Deferred, Floats, Frozen, frozen
 
 #: A combination of coefficients is undetermined if it has this much of a null direction in it.
 UNDETERMINED = 1e-7
@@ -27,12 +27,13 @@ class Estimate(Frozen):
     """
 
     coef: Floats
-    root: Floats
     null_space: Floats
     scale: float
     rss: float
     deviance: float
     loglik: float
+    #: Costs more than the rest of a large fit, and few models of a path are asked for it.
+    root: Deferred = Deferred()  # noqa: RUF009
     #: Variances that the likelihood estimates beside the coefficients.
     n_variances: int = 0
     #: Degrees of freedom for intervals; infinite for normal ones.
@@ -53,7 +54,7 @@ class Estimate(Frozen):
     shrinkage: Floats | None = None
 
     def __post_init__(self) -> None:
-        for array in (self.coef, self.root, self.null_space, self.robust_root):
+        for array in (self.coef, self.null_space, self.robust_root):
             if array is not None:
                 frozen(array)
 

@@ -37,10 +37,9 @@ def minimise_squares(
     rows, cells = design.rows, compressed.cells
     if not penalty.roots and constraints is None and rows.groups is None:
         found = solve(cells, design.margins)
-        spare_rows = len(rows) - found.root.shape[1]
-        return Estimate(
-            found.coef, found.root, found.null_space, **_fit(design, found.rss, spare_rows)
-        )
+        rank = design.size - found.null_space.shape[1]
+        figures = _fit(design, found.rss, len(rows) - rank)
+        return Estimate(found.coef, found.null_space, root=found.root, **figures)
     squares = Squares(cells, design.margins)
     whole = squares.quadratic(np.zeros(design.size))
     lengths = np.sqrt(whole.gram.diagonal())
@@ -59,7 +58,8 @@ def minimise_squares(
     if rows.groups is not None:
         figures |= {"n_variances": 2, "group_sd": 0.0}
     smoothness = coordinates.smoothness(best, multipliers)
-    return Estimate(coef, directions @ best.root, coordinates.null_space, **figures, **smoothness)
+    root = directions @ best.root
+    return Estimate(coef, coordinates.null_space, root=root, **figures, **smoothness)
 
 
 def _fit(design: Design, rss: float, spare_rows: float) -> dict[str, Any]:

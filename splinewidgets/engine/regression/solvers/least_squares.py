@@ -1,26 +1,27 @@
 """Least squares on compressed cells, at any rank."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import qr
-from scipy.linalg.lapack import dpbtrf, dpstrf, dtrtri
+from scipy.linalg.lapack import dpbtrf, dpbtrs, dpstrf, dtrtri
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.recurrence import banded_rows
 from splinewidgets.engine.regression.solvers.cells import Cells
 from splinewidgets.engine.regression.solvers.quadratic import Quadratic
+from splinewidgets.engine.regression.solvers.triangles import few_at_a_time
+from splinewidgets.engine.threads import WORTH_THREADS, one_blas_thread
 
 # Cholesky is trusted with pivots down to here. The few weaker columns get an SVD, because the
 # normal equations square the condition number and could not tell them from rounding.
 _STRONG_PIVOT = 1e-8
 _RANK_TOLERANCE = 1e-10
 _ROWS_PER_BLOCK = 8192
-_PRODUCTS_PER_BLOCK = 32_768
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class Solution:
     """The shortest minimiser. `root @ root.T` inverts XᵀWX on all but its `null_space`."""
 
     coef: Floats
-    root: Floats
+    #: Or a function that finds it.
+    root: Floats | Callable[[], Floats]
     null_space: Floats
     rss: float
 
@@ -78,45 +80,51 @@ class Squares:
 def solve(cells: Cells, margins: Sequence[BSplineBasis]) -> Solution:
     """Minimise the cells' sum of squares over the margins' B-splines and the covariates."""
     system = Squares(cells, margins)
-    scale = system.scale[:, None]
-    root, null_space = _banded_root(system), np.empty((len(scale), 0))
-    if root is None:
-        root, null_space = _whiten(system)
-        root *= scale
-    coef, residuals = np.zeros(len(root)), system.target
+    if _is_strong(system):
+        factor = dpbtrf(system.band.T, lower=True)[0]
+        coef, rss = _minimum(system, lambda score: dpbtrs(factor, score, lower=True)[0])
+        return Solution(coef, partial(_inverse_triangle, factor.T), np.empty((len(coef), 0)), rss)
+    root, null_space = _whiten(system)
+    scale = system.scale
+    root *= scale[:, None]
+    coef, rss = _minimum(system, lambda score: root @ (score @ root))
+    coef -= scale * (null_space @ (coef / scale @ null_space))
+    # Null directions keep the length that they have on the B-splines' own scale.
+    return Solution(coef, root, null_space * scale[:, None] / scale[0], rss)
+
+
+def _minimum(system: Squares, inverse: Callable[[Floats], Floats]) -> tuple[Floats, float]:
+    """The coefficients and their RSS, given a way to multiply by the inverse of XᵀWX."""
+    coef, residuals = np.zeros(len(system.scale)), system.target
     # The second round corrects the first from its true residuals, which restores QR's accuracy.
     for _ in range(2):
-        coef += root @ (system.correlate(residuals) @ root)
+        coef += inverse(system.correlate(residuals))
         residuals = system.residuals(coef)
-    if null_space.size:
-        coef -= system.scale * (null_space @ (coef / system.scale @ null_space))
-    # Null directions keep the length that they have on the B-splines' own scale.
-    null_space = null_space * scale / system.scale[0]
-    return Solution(coef, root, null_space, float(np.sum(residuals**2)))
+    return coef, float(np.sum(residuals**2))
 
 
 def _gram_band(values: Floats, columns: Ints, size: int) -> Floats:
-    """Add up the cells' products, a few cells at a time so that they stay in the cache."""
+    """The sum of the cells' products, as `Squares.band` holds it."""
     reach = int(np.ptp(columns, axis=1).max())
     band = np.zeros(size * (reach + 1))
-    step = _PRODUCTS_PER_BLOCK // columns.shape[1] ** 2 + 1
-    for start in range(0, len(columns), step):
-        block, places = values[start : start + step], columns[start : start + step]
+    for few in few_at_a_time(values):
+        block, places = values[few], columns[few]
         first, second = places[:, :, None], places[:, None, :]
         products = (block.swapaxes(1, 2) @ block) * (first <= second)
         np.add.at(band, (first * reach + second).ravel(), products.ravel())
     return band.reshape(size, -1)
 
 
-def _banded_root(system: Squares) -> Floats | None:
-    """The inverse of Cholesky's triangle, unless some column is weak and so calls for pivoting."""
-    factor, failed = dpbtrf(system.band.T, lower=True)
-    if failed or (factor[0] * system.scale).min() ** 2 <= _STRONG_PIVOT:
-        return None
-    root = dtrtri(_upper_triangle(factor.T).T, lower=True, overwrite_c=True)[0].T
-    # In any order of the columns, a pivot is at least the reciprocal of its column's variance.
-    variances = np.einsum("ij,ij->i", root, root)
-    return root if np.all(variances * _STRONG_PIVOT < system.scale**2) else None
+def _is_strong(system: Squares) -> bool:
+    """Whether every eigenvalue of the scaled XᵀWX is strong, and so every pivot in any order."""
+    lowered = system.band.copy()
+    lowered[:, 0] -= _STRONG_PIVOT / system.scale / system.scale
+    return not dpbtrf(lowered.T, lower=True, overwrite_ab=True)[1]
+
+
+def _inverse_triangle(band: Floats) -> Floats:
+    with one_blas_thread(len(band) < WORTH_THREADS):
+        return dtrtri(_upper_triangle(band).T, lower=True, overwrite_c=True)[0].T
 
 
 def _upper_triangle(band: Floats) -> Floats:
@@ -152,7 +160,9 @@ def _whiten(system: Squares) -> tuple[Floats, Floats]:
     )
 
 
-def _weak_directions(system: Squares, gram: Floats, root: Floats, weak: Ints) -> tuple[Floats, Floats]:
+def _weak_directions(
+    system: Squares, gram: Floats, root: Floats, weak: Ints
+) -> tuple[Floats, Floats]:
     """The SVD of the scaled design on what the strong columns leave of the weak ones."""
     values = system.values * system.scale[system.columns][:, None, :]
     design = banded_rows(values, system.columns[:, None, :], len(root))

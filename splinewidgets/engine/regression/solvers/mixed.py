@@ -142,8 +142,8 @@ def fit_random_effects(
     correlation = float(scale**2 * spread[0] @ spread[-1] / (sds[0] * sds[-1] or 1.0))
     return Estimate(
         coef,
-        directions @ best.root,
         coordinates.null_space,
+        root=directions @ best.root,
         scale=scale,
         rss=quadratic.about(best.place).loss,
         deviance=-2 * loglik,

@@ -202,8 +202,8 @@ def _estimate(
     deviance = family.deviance(rows, eta)
     estimate = Estimate(
         coordinates.coef(best, place),
-        coordinates.directions @ best.root,
         coordinates.null_space,
+        root=coordinates.directions @ best.root,
         scale=1.0,
         rss=float(rows.weights_or_ones @ family.residuals(rows, eta) ** 2),
         deviance=family.loss(rows, deviance),

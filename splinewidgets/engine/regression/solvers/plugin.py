@@ -89,8 +89,8 @@ def _estimate(
     rows, eta = design.rows, design.linear_predictor(coef)
     return Estimate(
         coef,
-        root,
         null_space,
+        root=root,
         scale=1.0,
         rss=float(rows.weights_or_ones @ family.residuals(rows, eta) ** 2),
         deviance=family.deviance(rows, eta),

@@ -120,20 +120,30 @@ def merge(pieces: Sequence[Piece], degrees: tuple[int, ...]) -> Piece:
         offsets = starts[:, place, None] + lengths[:, place, None] * nodes
         _fill_chebyshev(at_nodes, _doubled(offsets.reshape(1, -1), extent[place]), (degree,))
         changes.append(to_chebyshev @ at_nodes.T.reshape(len(pieces), len(nodes), -1))
-    rows, change = stacked(triangles), kronecker(changes)
-    width = change.shape[-1]
-    rows[..., :width] = rows[..., :width] @ change
+    rows = stacked(triangles)
+    polynomials = converted(rows, changes)
+    rows[..., : polynomials.shape[-1]] = polynomials
     # Without the padding, a few rows stay a short triangle.
     return Piece(origin, extent, _triangle(rows[rows.any(axis=-1)]))
 
 
-def kronecker(changes: Sequence[Floats]) -> Floats:
-    """For each piece, the Kronecker product of its square matrices for the margins."""
-    product = changes[-1]
-    for change in reversed(changes[:-1]):
-        size = change.shape[-1] * product.shape[-1]
-        product = (change[:, :, None, :, None] * product[:, None, :, None]).reshape(-1, size, size)
-    return product
+def converted(triangles: Floats, changes: Sequence[Floats]) -> Floats:
+    """Each triangle's polynomial columns, times the Kronecker product of its matrix per margin."""
+    width = math.prod(change.shape[-1] for change in changes)
+    values = np.empty((*triangles.shape[:-1], width))
+    for few in few_at_a_time(triangles):
+        product = changes[-1][few]
+        for change in reversed(changes[:-1]):
+            pairs = change[few, :, None, :, None] * product[:, None, :, None]
+            product = pairs.reshape(len(pairs), change.shape[-1] * product.shape[-1], -1)
+        np.matmul(triangles[few, :, :width], product, out=values[few])
+    return values
+
+
+def few_at_a_time(triangles: Floats) -> Iterator[slice]:
+    """Runs of stacked triangles whose square products stay in the processor's cache."""
+    step = _VALUES_PER_BLOCK // triangles.shape[-1] ** 2 + 1
+    return (slice(start, start + step) for start in range(0, len(triangles), step))
 
 
 def stacked(triangles: Sequence[Floats]) -> Floats:
