@@ -11,8 +11,8 @@ from splinewidgets.engine.summary import counted, share_text
 from splinewidgets.scenes.scale import Kind, Scale
 from splinewidgets.scenes.scene import Bars, Chart, Dash, Labels, Layer, Lines, Points, Rules
 
-#: A rival must be better by this share to count as winning.
-_LEAD = 1e-6
+#: A rival must be better by this share, which shows in its label, to count as winning.
+_LEAD = 0.005
 #: A bar is cut off at so many times the second lowest, which it would otherwise dwarf.
 _TALLEST = 3
 _SHORT_NAMES = {"These knots": "These", "Equal spacing": "Even"}
@@ -126,7 +126,7 @@ def projection_facts(projection: Projection) -> dict[str, str]:
 
 
 def winning_rivals(projection: Projection, rivals: Mapping[str, float]) -> list[str]:
-    """The rivals whose error is less than the projection's by more than rounding."""
+    """The rivals whose error is less than the projection's by a visible share."""
     rounding = (1e-13 * np.abs(projection.coef).max()) ** 2 + 1e-24 * max(rivals.values())
     limit = projection.amse * (1 - _LEAD) - rounding
     return [name for name, amse in rivals.items() if amse < limit]
