@@ -7,7 +7,7 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.regression.model import Model
-from splinewidgets.engine.regression.solvers.estimate import Estimate, gaussian_loglik
+from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate, gaussian_loglik
 from splinewidgets.engine.regression.terms.formula import Formula, Margins
 
 
@@ -32,8 +32,11 @@ def figures_at(model: Model, eta: Floats, edf: float, like: Estimate) -> Estimat
     like = replace(like, rss=rss, edf=edf)
     if rows.groups is not None:
         about = replace(rows, offset=eta, covariates=rows.covariates[:, :0], clusters=None)
-        constant = BSplineBasis(degree=0, domain=rows.ranges[0])
-        found = Model(about, family, Formula(), slopes=model.slopes).estimate((constant,))
+        constant = tuple(BSplineBasis(degree=0, domain=ends) for ends in rows.ranges)
+        try:
+            found = Model(about, family, Formula(), slopes=model.slopes).estimate(constant)
+        except ConvergenceError:  # The curve and the groups' effects fit exactly.
+            return like
         names = "scale", "deviance", "loglik", "group_sd", "slopes"
         return replace(like, **{name: getattr(found, name) for name in names})
     if family.is_squares:
