@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 from ipywidgets import Widget
 
-from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scene import Chart, Scene
 from splinewidgets.views.regression.models.contrasts import difference_chart
@@ -182,10 +181,3 @@ class CurvePanel:
                 influence_name=_SCORE_NAMES[parameters.criterion],
                 highlighted=weakest[1] + outer if weakest and weakest[0] == place else None,
             )
-
-
-def _binned(places: Floats, chances: Floats, bounds: tuple[float, float]) -> Floats:
-    """The chances of a knot in equal bins, though their places are unevenly spaced."""
-    ends = np.concatenate([places[:1], (places[1:] + places[:-1]) / 2, places[-1:]])
-    edges = np.linspace(*bounds, _DENSITY_BINS + 1)
-    return np.diff(np.interp(edges, ends, np.append(0.0, np.cumsum(chances))))
