@@ -46,10 +46,12 @@ def find_npm() -> str:
 
 
 def find_r() -> None:
-    """The tests of the R term skip without R, and say so."""
-    probe = ["Rscript", "-e", 'find.package("lme4")']
+    """The tests against R skip without R, and say so."""
+    packages = ("lme4", "MASS", "mgcv", "survival")
+    probe = ["Rscript", "-e", f"find.package(c{packages})"]
     if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
-        install_from_debian("--no-install-recommends", "r-base-core", "r-cran-lme4")
+        debian = [f"r-cran-{name.lower()}" for name in packages]
+        install_from_debian("--no-install-recommends", "r-base-core", *debian)
 
 
 def check_python() -> None:
