@@ -14,6 +14,7 @@ from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Bars, Chart, Layer, Rules, Scene
 from splinewidgets.views.bases.lines import domain_scale
+from splinewidgets.views.regression.density import binned_chances
 from splinewidgets.views.regression.fit import PARTS
 from splinewidgets.views.regression.models import reading
 from splinewidgets.views.regression.models.contrasts import difference_chart, term_charts
@@ -85,7 +86,8 @@ def smooth_scenes(
     parts = [*usual, "density"] if show is None else _listed(show)
     scenes = fit_scenes(smooth, show=[part for part in parts if part != "density"], **options)
     if "density" in parts and smooth._core.density is not None:
-        places, chances = smooth._core.density
+        edges = np.linspace(*smooth.margins[0].bounds, 81)
+        places, chances = (edges[1:] + edges[:-1]) / 2, binned_chances(*smooth._core.density, edges)
         up = Scale("Knot chance", 0, 1.05 * chances.max() or 1.0)
         area = Band(places, 0 * chances, chances, role="extra", opacity=0.7)
         across = scale_of(smooth, 0)

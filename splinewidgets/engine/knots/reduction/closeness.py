@@ -13,7 +13,7 @@ _MOST_POINTS = 1000
 # Differences below this share of the curve's range count for little, however exact the data.
 _UNSEEN = 2e-4
 # What a knot must gain. Beyond `_FAR`, no fit is close, and the price rises with the distance.
-_PRICE, _FAR = 1.5, 60.0
+_PRICE, _FAR = 2.0, 60.0
 
 
 class Yardstick:
@@ -31,7 +31,7 @@ class Yardstick:
         least += 1e-200
         loadings -= np.average(loadings, axis=0, weights=1 / (np.sum(loadings**2, axis=1) + least))
         variances = np.sum(loadings**2, axis=1)
-        variances += 0.1 * np.median(variances) + least
+        variances += 0.3 * np.median(variances) + least
         self._wild = 2 * np.ptp(self.values) + 10 * np.sqrt(np.median(variances))
         self.freedom = max(smooth.estimate.freedom - len(smooth.formula.labels), 1.0)
         self.weights = self.freedom / len(points) / variances

@@ -8,6 +8,7 @@ from ipywidgets import Widget
 
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scene import Chart, Scene
+from splinewidgets.views.regression.density import binned_chances
 from splinewidgets.views.regression.models.contrasts import difference_chart
 from splinewidgets.views.regression.models.reading import holding, scales
 from splinewidgets.views.regression.models.views import ModelViews
@@ -116,7 +117,8 @@ class CurvePanel:
         self._show_knots(parameters, outcome)
         if not dragging:
             found, slider = outcome.fit._core.smooth.density, self.sliders[0]
-            slider.density = () if found is None else _binned(*found, slider.bounds)
+            edges = np.linspace(*slider.bounds, _DENSITY_BINS + 1)
+            slider.density = () if found is None else binned_chances(*found, edges)
 
     def scenes(self) -> dict[str, Scene]:
         """What the plots now show."""
