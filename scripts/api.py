@@ -22,7 +22,7 @@ OPENING = """\
 # API reference
 
 Every public name. `help()` or Shift+Tab shows the same text, and each method's in full. The
-[glossary](glossary.md) explains the terms.
+[glossary](reference/glossary.md) explains the terms.
 
 `knots` are interior, `domain` holds the ends, and `degree=3` is cubic. Results never change.
 `rng` is a seed or a NumPy generator. `progress` is called with `(done, total)` during long work.
@@ -53,7 +53,7 @@ TOPICS = {
 }
 _TABLES = ("Parameters", "Attributes")
 #: What has no docstring of its own.
-_ALIASES = {"sw.Fitter": "The type of [your own fitter](regression.md#your-own-fitter)."}
+_ALIASES = {"sw.Fitter": "The type of [your own fitter](tasks/fitting.md#your-own-fitter)."}
 #: Properties that serve the package itself.
 _PLUMBING = {
     *("domain_text", "ends", "endless", "greville_values", "has_constants", "seams", "ties"),

@@ -16,7 +16,7 @@ import splinewidgets as sw
 sw.explore("longitude", "elevation", data=sw.datasets.andes(), n_knots=4)
 """
 SURFACE = 'sw.explore(["longitude", "latitude"], "elevation", data=sw.datasets.hawaii(), n_knots=1)'
-RECIPE = examples(ROOT / "docs" / "dashboards.md")[0]
+RECIPE = examples(ROOT / "docs" / "tasks" / "dashboards.md")[0]
 
 
 def drag_first_knot(tab, output, read):
