@@ -22,12 +22,13 @@ CURVE = "e = sw.explore('longitude', 'elevation', data=data, knots=[-73, -71, -6
 SURFACE = "e = sw.explore(['longitude', 'latitude'], 'elevation', data=terrain, n_knots=2); e"
 # Points on the model in the kernel, as shares of the plot area, and its line's two colours.
 ON_MODEL = """
+from splinewidgets.engine.regression.inference import curve
 from splinewidgets.scenes.palette import channels, colour
 def on_model():
     chart, across = e.model_panel.plot.scene, np.linspace(0.05, 0.95, 19)
     points = np.tile(e.parameters.at, (len(across), 1))
     points[:, e.parameters.axes[0]] = chart.x.from_shares(across)
-    up = chart.y.to_shares(e.result.predict(points))
+    up = chart.y.to_shares(e.result.family.inverse(curve(e.result._core, points)[0]))
     seen = (up > 0) & (up < 1)
     roles = [chart.layers[name].role for name in ("spline", "leaving")]
     return np.column_stack([across, up])[seen], [channels(colour(role)) for role in roles]
