@@ -7,7 +7,11 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.regression.model import Model
-from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate, gaussian_loglik
+from splinewidgets.engine.regression.solvers.estimate import (
+    ConvergenceError,
+    Estimate,
+    gaussian_loglik,
+)
 from splinewidgets.engine.regression.terms.formula import Formula, Margins
 
 
