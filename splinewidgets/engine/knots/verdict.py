@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from splinewidgets.engine.regression.core import FitCore
+from splinewidgets.engine.regression.inference import curve
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import Estimate
 
@@ -13,8 +14,10 @@ from splinewidgets.engine.regression.solvers.estimate import Estimate
 #: to 2.3 for a free search.
 FIXED, REDUCED, SEARCHED = 0.0, 1.0, 2.0
 
-# By the fit's estimate and the smooth's. Each reads all the rows, and drags ask again and again.
-_misfits: WeakKeyDictionary[Estimate, WeakKeyDictionary[Estimate, float]] = WeakKeyDictionary()
+# By the fit's estimate and the smooth's. Each reads many rows, and drags ask again and again.
+_misfits: WeakKeyDictionary[Estimate, WeakKeyDictionary[Estimate, tuple[float, float]]] = (
+    WeakKeyDictionary()
+)
 
 
 def charged_aic(fit: Fit, price: float, judge: Fit | None = None) -> float:
@@ -31,15 +34,28 @@ def charged_aic(fit: Fit, price: float, judge: Fit | None = None) -> float:
     )
     if smooth.estimate not in known:
         known[smooth.estimate] = _misfit(fit._core, smooth)
-    return known[smooth.estimate] + 2 * (fit.edf + fit._core.estimate.n_variances + price * places)
+    misfit, lure = known[smooth.estimate]
+    return misfit + 2 * (fit.edf + fit._core.estimate.n_variances + lure * price * places)
 
 
-def _misfit(core: FitCore, smooth: FitCore) -> float:
-    """−2·loglik in the noise that the smooth found, or else knots would be paid for chasing it."""
+def _misfit(core: FitCore, smooth: FitCore) -> tuple[float, float]:
+    """−2·loglik, allowing for the noise that the smooth found, and a factor on the knots' price.
+
+    Where noise changes along x this is Mallows' Cp: squared errors still count alike everywhere,
+    but a degree of freedom costs the variance where it is spent, and searches seek out the most.
+    """
     rows = core.require_model().rows
     is_alike = smooth.basis.margins[0].axis == core.basis.margins[0].axis
     if smooth.noise is None or not (is_alike and core.description.is_least_squares):
-        return -2 * core.estimate.loglik / max(smooth.estimate.dispersion or 1.0, 1.0)
-    variances = np.exp(2 * smooth.noise.at(rows.x)) / rows.weights_or_ones
-    squares = (rows.y - core.linear_predictor(rows)) ** 2
-    return float(np.sum(squares / variances + np.log(2 * np.pi * variances)))
+        return -2 * core.estimate.loglik / max(smooth.estimate.dispersion or 1.0, 1.0), 1.0
+    some = slice(None, None, len(rows) // 2000 + 1)
+    variances = np.exp(2 * smooth.noise.at(rows.x[some]))
+    mean = float(variances.mean())
+    shares = variances / mean
+    leverages = np.nan_to_num(curve(core, rows.x[some])[1]) ** 2 * rows.weights_or_ones[some]
+    if core.estimate is smooth.estimate:  # It alone has weighed the rows by their noise.
+        leverages /= shares
+    cost = float(leverages @ shares / leverages.sum()) if leverages.any() else 1.0
+    misfit = core.estimate.rss / mean + len(rows) * np.log(2 * np.pi * mean) - rows.log_weights
+    lure = np.average(shares, weights=shares**2)
+    return float(misfit + 2 * core.estimate.freedom * (cost - 1)), float(lure)

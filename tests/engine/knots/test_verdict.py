@@ -30,3 +30,9 @@ def test_fixed_knots_in_even_noise_have_the_textbook_aic():
     fit = sw.fit(X, NOISES["even"](np.random.default_rng(0))[0], n_knots=3)
     assert charged_aic(fit, FIXED) == pytest.approx(fit.aic)
     assert charged_aic(fit, SEARCHED) == pytest.approx(fit.aic + 12)
+
+
+@pytest.mark.slow
+def test_knots_that_find_real_features_win_though_the_noise_changes():
+    even = sw.fit("longitude", "elevation", data=sw.datasets.andes(), n_knots=8, placement="even")
+    assert charged_aic(sw.optimize_knots(even, effort=0.1), SEARCHED) < charged_aic(even, FIXED)
