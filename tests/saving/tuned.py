@@ -74,6 +74,20 @@ CASES = {
         lambda: sw.challenge(spectra(), n_knots=2),
         {"knots": [1234, 1567], "algorithm": "greedy"},
     ),
+    # From format 2 on.
+    "regression_penalised": (
+        lambda: sw.explore("u", "y", data=study()),
+        {"knots": [0.3, 0.5, 0.7], "penalty": 1e-4, "boundary": "natural"},
+    ),
+    "regression_shaped": (
+        lambda: sw.explore("u", "count", data=study(), family="poisson", n_knots=2),
+        {"knots": [0.3, 0.7], "shape": "increasing"},
+    ),
+    "curves_penalised": (lambda: sw.explore(spectra()), {"knots": [1200, 1500], "penalty": 1e5}),
+    "calibration": (
+        lambda: sw.explore(sw.regress(spectra(), "fat", n_knots=2, folds=2)),
+        {"knots": [1300, 1600], "degree": 1, "view": "centered", "curve": 2},
+    ),
 }
 
 
@@ -102,6 +116,8 @@ def _numbers(model):
             return [*model.knots, *model.fitted[0, ::7], model.amse]
         case sw.FPCA():
             return [*model.eigenvalues, *model.scores[0]]
+        case sw.Calibration():
+            return [*model.basis.knots, model.basis.degree]
         case sw.TensorBasis():
             return model([[0.31, 1234]])
     return model([0.31, 0.77])
