@@ -3,6 +3,7 @@
 import pytest
 
 from tests.browser.pages import expect, painted, visit
+from tests.browser.servers import serve
 
 SETUP = """
 import numpy as np, splinewidgets as sw
@@ -123,6 +124,15 @@ def test_a_typed_knot_is_kept_however_the_typing_ends(lab):
 
 
 def test_keys_leave_the_notebook_alone_unless_they_save_or_run(lab):
+    assert_keys_are_kept(lab)
+
+
+def test_keys_leave_notebook_7_alone_too(browser):
+    with serve("notebook") as server, visit(browser, server) as notebook:
+        assert_keys_are_kept(notebook)
+
+
+def assert_keys_are_kept(lab):
     out, area, thumbs = opened(lab, [2, 5])
     cells = lab.page.locator(".jp-Notebook .jp-CodeCell")
     places = [

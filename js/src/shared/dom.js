@@ -37,6 +37,26 @@ export function mount(el, kind, ...children) {
   el.classList.add("sw-control", kind, "tex2jax_ignore", "mathjax_ignore");
   el.append(...children);
   el.addEventListener("keydown", keepKey);
+  // Once for the page, though each widget has its own copy of this module.
+  const page = document.documentElement.dataset;
+  if (!page.swKeys) addEventListener("keydown", suppressShortcut, { capture: true });
+  page.swKeys = "kept";
+}
+
+/** @type {Element | undefined} */
+let marked;
+
+/**
+ * Notebook 7 takes a key on its way down, before any widget can stop it, but it heeds this mark.
+ * @param {KeyboardEvent} event
+ */
+function suppressShortcut(event) {
+  const [{ target }, mark] = [event, "data-lm-suppress-shortcuts"];
+  if (!(target instanceof Element && target.closest(".sw-explorer, .sw-control"))) return;
+  // On the focused element itself, which is what the shortcuts match, and on nothing round it.
+  marked?.removeAttribute(mark);
+  marked = target;
+  marked.toggleAttribute(mark, !isForNotebook(event));
 }
 
 /**

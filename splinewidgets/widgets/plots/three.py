@@ -149,7 +149,7 @@ def _arrays(layer: Solid, surface: Surface) -> Arrays:
     position[np.flatnonzero(~known)] = 1e6
     if isinstance(layer, Dots):
         return {"position": position}
-    index = _index(known.tobytes(), len(known), isinstance(layer, Sheet))
+    index = _index(known.tobytes(), len(points), isinstance(layer, Sheet))
     if isinstance(layer, Net):
         return {"position": position, "index": index}
     colour = np.zeros((room, 3), dtype=np.uint8)

@@ -124,6 +124,6 @@ function written(scale, share) {
   const text =
     scale.spacing === "log"
       ? String(Number((axis.low * (axis.high / axis.low) ** share).toPrecision(3)))
-      : axis.format(axis.round(axis.low + share * axis.span, axis.step(300)));
+      : axis.format(axis.round(axis.low + share * axis.span, axis.step(2000)));
   return text.replace(/^-/, "−");
 }
