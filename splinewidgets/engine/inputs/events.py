@@ -11,6 +11,11 @@ from splinewidgets.engine.inputs.numbers import read_numbers
 _WORDS = {"yes": 1, "y": 1, "true": 1, "t": 1, "no": 0, "n": 0, "false": 0, "f": 0}
 
 
+def says_yes(level: str) -> bool:
+    """Whether a level names the event by its meaning, and not merely by its place."""
+    return _WORDS.get(level.casefold()) == 1
+
+
 def read_events(series: pd.Series, name: str) -> tuple[Floats, str | None]:
     """A column as numbers, and the level that counts as 1 if it held words or two categories.
 

@@ -38,7 +38,8 @@ def read_labels(values: Any, name: str, *, known: bool = False) -> tuple[Ints, p
 def level_place(wanted: Any, levels: Sequence[Any], among: str) -> int:
     """Where a level is. One that has no literal, such as a period, can be named by its text."""
     if pd.api.types.is_hashable(wanted) and wanted is not pd.NA:
-        for named in (list(levels), list(map(str, levels))):
+        spellings: list[list[Any]] = [list(levels), list(map(str, levels))]
+        for named in spellings:
             if wanted in named:
                 return named.index(wanted)
     raise ValueError(f"{shown(wanted)} is not among {among}: {', '.join(map(shown, levels[:10]))}")

@@ -114,7 +114,7 @@ def _as_dates(cells: pd.Series, present: pd.Series, name: str) -> pd.DatetimeInd
     if is_zoned := bool(marks.notna().any()):
         _refuse_first(present[marks.isna()], name, "a date with a time zone")
     dates = pd.DatetimeIndex(pd.to_datetime(cells, format="mixed", errors="coerce", utc=is_zoned))
-    _refuse_first(cells[cells.notna() & dates.isna()], name, "a date")
+    _refuse_first(cells[cells.notna().to_numpy() & dates.isna()], name, "a date")
     if not is_zoned:
         return dates
     one_of_each = present[~marks.map(repr).duplicated()]

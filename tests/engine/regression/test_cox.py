@@ -73,6 +73,7 @@ def test_it_is_reduced_optimised_and_smoothed(cohort):
     [
         ({"event": None}, "needs event="),
         ({"event": "site"}, r"holds 2.*data\['site'\] == 2"),
+        ({"event": pd.Categorical(["dead", "survived"] * 200)}, "which of its categories"),
         ({"event": np.zeros(400)}, "No row has an event"),
         ({"strata": "site", "covariates": "site"}, "'site' is redundant"),
         ({"groups": "family"}, "cluster="),

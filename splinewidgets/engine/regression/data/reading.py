@@ -16,7 +16,7 @@ from splinewidgets.engine.inputs.covariates import (
     code_covariates,
     read_covariate,
 )
-from splinewidgets.engine.inputs.events import read_events
+from splinewidgets.engine.inputs.events import read_events, says_yes
 from splinewidgets.engine.inputs.labels import read_labels
 from splinewidgets.engine.inputs.limits import MAX_CURVES_BY_LEVEL, within_limit
 from splinewidgets.engine.inputs.numbers import extremes, read_numbers
@@ -63,6 +63,12 @@ def read_table(
     event, outcome = None, "y" if family.takes_words else "event"
     for name, series in variables.get(outcome, []):
         happened, event = read_events(series, shown_column(name))
+        if family.is_survival and event is not None and not says_yes(event):
+            # A ratio curve that is upside down looks as plausible as the right one.
+            raise ValueError(
+                f"{shown_column(name)} does not say which of its categories is the event; "
+                f"pass a comparison, such as event=data[{name!r}] == {event!r}"
+            )
         variables[outcome] = [(name, pd.Series(happened))]
     numbers = {
         role: _read_role(role, *variables[role][0], family)
