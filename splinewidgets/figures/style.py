@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from splinewidgets.scenes.geometry import Key, legend
 from splinewidgets.scenes.palette import INK
 from splinewidgets.scenes.scale import Scale
-from splinewidgets.scenes.scene import Scene
+from splinewidgets.scenes.scene import Lines, Scene
 from splinewidgets.scenes.ticks import ticks
 
 POINTS_PER_PIXEL = 0.7
@@ -34,7 +34,10 @@ def graduate(axis: Axis, scale: Scale, count: int) -> None:
 
 def caption(axes: Axes, scene: Scene, room: int) -> None:
     """Put the title and the legend above the panel, in lines of `room` characters."""
-    keys = legend(scene)
+    # A live plot keeps the key of an empty line, so that its legend holds still in a drag.
+    lines = [layer for layer in scene.layers.values() if isinstance(layer, Lines)]
+    empty = {line.label for line in lines} - {e.label for e in lines if np.isfinite(e.y).any()}
+    keys = [key for key in legend(scene) if key.label not in empty]
     labels = [key.label for key in keys]
     columns = _columns(labels, room)
     if keys:

@@ -159,3 +159,11 @@ def test_nothing_is_drawn_outside_a_surfaces_box():
     is_coloured, is_box = np.ptp(ours, axis=-1) > 40, np.ptp(filled, axis=-1) > 20
     assert is_coloured.sum() > 1000
     assert not (is_coloured & ~ndimage.binary_dilation(is_box, iterations=8)).any()
+
+
+def test_a_figure_has_no_key_to_what_it_does_not_show():
+    x = np.linspace(0, 6, 200)
+    y = np.sin(x) + np.random.default_rng(0).normal(0, 0.3, 200)
+    for degree, is_outside in ((1, True), (5, False)):
+        legend = sw.plot(sw.fit(x, y, degree=degree, chosen=True)).axes[0].get_legend()
+        assert ("Leaves the band" in [text.get_text() for text in legend.texts]) == is_outside

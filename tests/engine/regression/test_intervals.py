@@ -51,3 +51,13 @@ def test_a_simultaneous_band_holds_the_whole_curve_nineteen_times_in_twenty():
 def test_a_gaussian_fit_has_no_ratio():
     with pytest.raises(ValueError, match=r"use fit\.difference"):
         sw.fit(X, Y).ratio(3, reference=5)
+
+
+def test_the_smooth_does_not_soar_across_a_wide_gap():
+    x = np.append(np.linspace(0, 1, 60), 8)
+    y = np.append(np.sin(6 * x[:-1]), 0) + np.random.default_rng(0).normal(0, 0.02, 61)
+    smooth = sw.smooth(x, y)
+    band = smooth.interval([4, 5, 6])
+    assert band.estimate.abs().max() < 1
+    assert np.all((band.lower < -1) & (band.upper > 1))
+    assert_allclose(smooth.residuals @ smooth.residuals, smooth.rss)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.smoothing.bounds import within_likelihood
+from splinewidgets.engine.regression.smoothing.bridging import bridged
 from splinewidgets.engine.regression.smoothing.curve import smooth_curve
 from splinewidgets.engine.regression.smoothing.grid import count_apart, outline_of
 from splinewidgets.engine.regression.smoothing.penalised import smooth_by_penalty
@@ -19,7 +20,7 @@ def smoothing(model: Model, margins: Margins) -> Smoothing:
     # Every move of a drag asks, so the key is made without building a basis.
     key = tuple((each.boundary, each.boundary == "natural" or each.bounds) for each in margins)
     outlines = map(outline_of, margins, model.rows.ranges)
-    return model.remembered(("smoothing", key), lambda: _found(model, tuple(outlines)))
+    return model.remembered(("smoothing", key), lambda: bridged(_found(model, tuple(outlines))))
 
 
 def _found(model: Model, outlines: Margins) -> Smoothing:
