@@ -129,7 +129,8 @@ class Axis:
 
     def stretch(self, low: float, high: float) -> str:
         """A stretch of the axis in words, as in "age from 20 to 35"."""
-        return f"{self.name} from {self.format(low)} to {self.format(high)}"
+        first, last = self.format(low), self.format(high)
+        return f"{self.name} at {first}" if first == last else f"{self.name} from {first} to {last}"
 
     def literal(self, number: float) -> str:
         """Python source for one value, exactly. Times need pandas imported as `pd`."""

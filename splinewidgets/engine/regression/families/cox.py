@@ -9,6 +9,9 @@ from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families.base import LEAST_VARIANCE, Family, Working
 from splinewidgets.engine.regression.solvers.design import Design
 
+# Beside a runaway row, all other risks underflow. This floor can only raise the deviance.
+_LEAST_TOTAL = 1e-280
+
 
 class Cox(Family):
     name = "cox"
@@ -23,8 +26,7 @@ class Cox(Family):
     def deviance(self, rows: Rows, eta: Floats) -> float:
         sets, hazards = rows.risk_sets, _Hazards(rows, eta)
         gain = rows.weights_or_ones[sets.events] @ (eta[sets.events] - eta.max())
-        with np.errstate(divide="ignore"):
-            return 2 * float(sets.weights @ np.log(hazards.totals) - gain)
+        return 2 * float(sets.weights @ np.log(hazards.totals) - gain)
 
     def loglik(self, rows: Rows, deviance: float) -> float:
         return -deviance / 2
@@ -77,7 +79,7 @@ class _Hazards:
         self._sets = rows.risk_sets
         self._risks = rows.weights_or_ones * np.exp(eta - eta.max())
         self._failing = self._risks * rows.risk_sets.happened
-        self.totals = self.sums(1.0)
+        self.totals = np.maximum(self.sums(1.0), _LEAST_TOTAL)
 
     def sums(self, values: Floats | float) -> Floats:
         """For each event, the sum of risk times value among those at risk."""

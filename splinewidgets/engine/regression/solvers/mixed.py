@@ -29,6 +29,11 @@ from splinewidgets.engine.subjects import count_subjects
 
 # Logarithms of the between-group variance over that of a typical group's mean.
 _LOG_RATIOS = np.arange(-15.0, 25.0, 3.0)
+_PROHIBITIVE = 1e12
+_NO_VARIATION = (
+    "The random-effects fit did not converge: the model leaves no variation within groups. "
+    "Check that the response changes within a group, or use fewer knots"
+)
 _MOST_ROUNDS = 8
 
 
@@ -136,6 +141,8 @@ def fit_random_effects(
         if abs(best.edf - before) < 1e-2:
             break
     coef, squares = coordinates.coef(best), left.about(best.place).loss
+    if not squares > 0:
+        raise ConvergenceError(_NO_VARIATION)
     scale = math.sqrt((squares + best.penalty(best.place)) / count)
     loglik = gaussian_loglik(squares, len(rows), rows.log_weights - log_det)
     sds = scale * np.linalg.norm(spread, axis=1)
@@ -166,10 +173,7 @@ def _best_spread(cost: Callable[[Floats], float], units: Floats) -> Floats:
 
     best = int(np.argmin(list(map(common_cost, _LOG_RATIOS))))
     if best == len(_LOG_RATIOS) - 1:
-        raise ConvergenceError(
-            "The random-effects fit did not converge: the model leaves no variation within "
-            "groups. Check that the response changes within a group, or use fewer knots"
-        )
+        raise ConvergenceError(_NO_VARIATION)
     if len(units) == 1:
         bounds = (_LOG_RATIOS[max(best - 1, 0)], _LOG_RATIOS[best + 1])
         found = minimize_scalar(common_cost, bounds=bounds, options={"xatol": 1e-7})
@@ -181,7 +185,8 @@ def _best_spread(cost: Callable[[Floats], float], units: Floats) -> Floats:
         return units[:, None] * np.array([[first, 0.0], [mixed, second]])
 
     def lower_cost(entries: Floats) -> float:
-        return cost(lower(entries))
+        # The search takes differences, which an infinite cost would spoil.
+        return min(cost(lower(entries)), _PROHIBITIVE)
 
     start = np.arcsinh(math.exp(max(_LOG_RATIOS[best], 0.0) / 2)) * np.array([1.0, 0.0, 1.0])
     return lower(minimize(lower_cost, start, bounds=[(-12, 12)] * 3).x)

@@ -59,8 +59,13 @@ def maximise_likelihood(
     rows = design.rows
     start = family.start(rows) if start is None else start
     coordinates, quadratic = _first_quadratic(design, family, penalty, constraints, start)
-    directions, multipliers = coordinates.directions, reml.multipliers(coordinates, quadratic)
-    best = coordinates.minimum(quadratic, multipliers)
+    directions = coordinates.directions
+    try:
+        multipliers = reml.multipliers(coordinates, quadratic)
+        best = coordinates.minimum(quadratic, multipliers)
+    except np.linalg.LinAlgError:
+        weakest = np.linalg.eigh(quadratic.gram)[1][:, 0]
+        raise _separation(design, family, directions @ weakest) from None
     place, step = best.place, best.place
     eta = design.linear_predictor(directions @ place)
     is_tuning, flat_steps = penalty.multipliers is None, 0
@@ -179,7 +184,8 @@ def _separation(design: Design, family: Family, step: Floats) -> ConvergenceErro
     pulls = np.abs(step[design.n_splines :]) * np.ptp(design.others, axis=0)
     pairs = zip(design.labels, pulls, strict=True)
     terms = [term for term, pull in pairs if pull >= 0.1 * change.max()]
-    cause, advice = f"in rows with {where}", 'use fewer knots there, or penalty="reml"'
+    cause = f"in rows with {where}"
+    advice = 'unless a straight line does that too, use fewer knots there, or penalty="reml"'
     if terms:
         cause = f"from {', '.join(map(shown, terms))}"
         advice = "remove that covariate, or merge a level whose outcome never varies"
