@@ -32,7 +32,7 @@ class Yardstick:
         loadings -= np.average(loadings, axis=0, weights=1 / (np.sum(loadings**2, axis=1) + least))
         variances = np.sum(loadings**2, axis=1)
         variances += 0.3 * np.median(variances) + least
-        self._wild = 2 * np.ptp(self.values) + 10 * np.sqrt(np.median(variances))
+        self._leeway = np.ptp(self.values) / 3 + 10 * np.sqrt(np.median(variances))
         self.freedom = max(smooth.estimate.freedom - len(smooth.formula.labels), 1.0)
         self.weights = self.freedom / len(points) / variances
 
@@ -54,7 +54,9 @@ class Yardstick:
             return math.inf
         gaps = design @ fit.estimate.coef[: fit.term.size] - self.values
         gaps -= np.average(gaps, weights=self.weights)
-        return float(self.weights @ gaps**2) if np.abs(gaps).max() <= self._wild else math.inf
+        reached = self.values + gaps
+        beyond = reached - reached.clip(self.values.min(), self.values.max())
+        return float(self.weights @ gaps**2) if np.abs(beyond).max() <= self._leeway else math.inf
 
 
 def spread_points(smooth: FitCore) -> Floats:

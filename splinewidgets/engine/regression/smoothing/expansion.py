@@ -121,7 +121,10 @@ class Expansion:
         rest = max(self._loss - float(step @ step + self._other_step @ self._other_step), 0.0)
         rest, step = rest + float(self._outlying @ self._outlying), step - self._outlying
         dof = float(n_rows - self._n_others)
-        if self.variance is not None:
+        if self._may_hide_signal:
+            spare = max(dof - len(step), 0)
+            rest = min(max(rest, spare), spare * self.variance)
+        elif self.variance is not None:
             rest, dof = self.variance * KNOWN, KNOWN
         spread = np.cov(self._values, aweights=self.working.weights, ddof=0)
         return Evidence(root, root @ self.curve + step, rest, dof, n_rows, float(spread) + 1e-200)
@@ -131,6 +134,11 @@ class Expansion:
         pull = self._outlying @ self.evidence.design @ posterior.root / posterior.variance
         return replace(posterior, mean=posterior.mean + posterior.root @ pull)
 
+    @property
+    def _may_hide_signal(self) -> bool:
+        """Whether counts vary so much about this curve that a finer one might explain it."""
+        return self.subjects is None and (self.variance or 0) > 3
+
     @cached_property
     def _values(self) -> Floats:
         """The curve at each row, plus the row's working residual."""
@@ -139,9 +147,7 @@ class Expansion:
     @cached_property
     def _outlying(self) -> Floats:
         scores, weights = self.working
-        residuals = scores / weights
-        sd = np.sqrt(np.mean(scores * residuals) / weights)
-        excess = lone_excess(residuals, self._values, sd)
+        excess = lone_excess(scores / weights, self._values, weights)
         return self._whitened(weights * excess * self.is_nearly_normal)
 
     def _whitened(self, scores: Floats) -> Floats:

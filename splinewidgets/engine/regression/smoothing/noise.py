@@ -93,18 +93,22 @@ def _along(margin: BSplineBasis, x: Floats, squares: Floats, expected: Floats) -
     return Spline(basis, (np.interp(basis.breakpoints, middles, logs) + np.log(overall)) / 2)
 
 
-def lone_excess(residuals: Floats, values: Floats, sd: Floats) -> Floats:
+def lone_excess(residuals: Floats, values: Floats, weights: Floats) -> Floats:
     """How far each of the sorted rows lies beyond its four neighbours, if that is far; mostly 0.
 
     It must stand out from the curve, and from neighbours that agree, as a step's edge does not.
+    They may agree in their values or, on a slope, in their residuals.
     """
-    excess = np.zeros(len(values))
-    suspects = np.flatnonzero(np.abs(residuals) > _OUTLYING * sd)
+    # Among few rows an outlier would hide in an SD that counted it.
+    squares = weights * residuals**2
+    far = _OUTLYING * np.sqrt((squares.sum() - squares).clip(0) / (len(squares) - 1) / weights)
+    excess, suspects = np.zeros(len(values)), np.flatnonzero(np.abs(residuals) > far)
     window = (suspects - 2).clip(0, len(values) - 5)[:, None] + np.arange(5)
-    neighbours = values[window[window != suspects[:, None]].reshape(-1, 4)]
-    apart = values[suspects] - np.median(neighbours, axis=1)
-    is_lone = np.abs(apart) > np.maximum(2 * np.ptp(neighbours, axis=1), _OUTLYING * sd[suspects])
-    excess[suspects] = apart * is_lone
+    window = window[window != suspects[:, None]].reshape(-1, 4)
+    for heights in (residuals, values):
+        apart = heights[suspects] - np.median(heights[window], axis=1)
+        is_lone = np.abs(apart) > np.maximum(2 * np.ptp(heights[window], axis=1), far[suspects])
+        excess[suspects[is_lone]] = apart[is_lone]
     return excess
 
 

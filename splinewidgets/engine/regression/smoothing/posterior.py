@@ -61,7 +61,7 @@ def level_prior(bending: Floats) -> Floats:
 
 def implausibility(variances: Floats, evidence: Evidence) -> Floats:
     """−log of a prior that keeps curves in bounds between the rows, given their mean variance."""
-    return np.log1p(variances / evidence.spread)
+    return np.log(variances + evidence.spread)
 
 
 def blend_weights(parts: Sequence[Posterior], evidence: Evidence, variances: Floats) -> Floats:
