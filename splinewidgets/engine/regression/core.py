@@ -88,6 +88,19 @@ class FitCore(Frozen):
         return self.described(formula=replace(self.formula, held=held))
 
     @property
+    def drawn(self) -> slice:
+        """The coefficients of the spline in a picture: of the `held` level, or else the first."""
+        start = self.basis.n_basis * int(dict(self.formula.held).get(self.formula.by or "", 0))
+        return slice(start, start + self.basis.n_basis)
+
+    def drawn_at(self, rows: Rows) -> Floats:
+        """The spline that a picture has for each row. Curves are overlaid, but nets take turns."""
+        if len(self.basis.margins) == 1:
+            return self.spline_at(rows)
+        coef = self.estimate.coef[self.drawn].reshape(self.basis.shape)
+        return Spline(self.basis, coef).at(rows.x)
+
+    @property
     def binding(self) -> Bools:
         """Which of the spline's `constraints` hold with no room to spare."""
         coef = self.estimate.coef[: self.term.size]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.regression.inference import critical_value
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Lines
@@ -26,11 +25,12 @@ class Estimates(NamedTuple):
     high: Floats
 
 
-def estimates(fit: Fit, margin: int, held: Mapping[int, float], order: int = 0) -> Estimates:
+def estimates(
+    fit: Fit, margin: int, held: Mapping[int, float], order: int = 0, simultaneous: bool = False
+) -> Estimates:
     """A fit's own values, with limits that are conditional on its knots."""
     x = grid_of(fit, margin)
-    mean, error = line_estimates(fit, x, margin, held, order)
-    reach = critical_value(fit._core.estimate, 0.95) * error
+    mean, reach = line_estimates(fit, x, margin, held, order, simultaneous)
     return Estimates(x, mean, mean - reach, mean + reach)
 
 
@@ -41,13 +41,23 @@ class Smooths:
         self._last: dict[int, tuple[object, Estimates]] = {}
 
     def __call__(
-        self, fit: Fit, margin: int, held: Mapping[int, float], order: int = 0
+        self,
+        fit: Fit,
+        margin: int,
+        held: Mapping[int, float],
+        order: int = 0,
+        simultaneous: bool = False,
     ) -> Estimates:
         smooth = fit._core.smooth
-        key = smooth.estimate, smooth.formula.held, margin, held
+        key = smooth.estimate, smooth.formula.held, margin, held, simultaneous
         if order not in self._last or self._last[order][0] != key:
-            self._last[order] = key, estimates(Fit(smooth), margin, held, order)
+            self._last[order] = key, estimates(Fit(smooth), margin, held, order, simultaneous)
         return self._last[order][1]
+
+
+def band_label(simultaneous: bool) -> str:
+    """A band's key in a legend."""
+    return "95% band" + ", simultaneous" * simultaneous
 
 
 def leaving(x: Floats, y: Floats, band: Band, up: Scale) -> Lines:

@@ -67,7 +67,7 @@ class Observations:
         fit, rows = self._fit, self._rows
         if not (self._is_working or self._is_adjusted):
             return rows.y
-        curve = fit._core.spline_at(rows) if self._is_grouped else fit.spline.at(rows.x)
+        curve = fit._core.drawn_at(rows)
         if self._is_working:
             return fit._core.adjusted(rows) - fit._core.spline_at(rows) + curve
         shift = fit._core.linear_predictor(rows) - curve - fit._core.typical_shift

@@ -28,7 +28,7 @@ from splinewidgets.scenes.scene import (
 )
 from splinewidgets.views.bases.control import polygon_vertices, sheet_grid
 from splinewidgets.views.cloud import cloud
-from splinewidgets.views.regression.bands import Estimates, Smooths, estimates, leaving
+from splinewidgets.views.regression.bands import Estimates, Smooths, band_label, estimates, leaving
 from splinewidgets.views.regression.contours import contour_layers
 from splinewidgets.views.regression.data import (
     SAMPLE_SIZE,
@@ -102,7 +102,8 @@ class FitViews:
         margin : int
             The margin along which to draw.
         show : collection of str
-            Any of "data", "band", "spline", "polygon", "knots", "slice" and "smooth".
+            Any of "data", "band", "spline", "polygon", "knots", "slice" and "smooth". With
+            "simultaneous", the band holds for the whole curve at once.
         scale : {"response", "link"}
             The scale of the heights.
         at : list of float, optional
@@ -122,10 +123,12 @@ class FitViews:
             lines = (np.where(near, on_scale(fit, scale, line), np.nan) for line in found[1:])
             return Estimates(found.x, *lines)
 
-        x, mean, *_ = support = drawn(estimates(fit, margin, held))
+        at_once = "simultaneous" in show
+        own = estimates(fit, margin, held, 0, at_once and not fit.chosen)
+        x, mean, *_ = support = drawn(own)
         if "band" in show and fit.chosen:
-            support = drawn(self._smooth(fit, margin, held))
-        band = Band(support.x, support.low, support.high, label="95% band")
+            support = drawn(self._smooth(fit, margin, held, 0, at_once))
+        band = Band(support.x, support.low, support.high, label=band_label(at_once))
         near = self._is_near({**held, margin: x})
         sites, coef = polygon_vertices(basis, section(fit, held))
         corners = on_scale(fit, scale, coef + fit._core.typical_shift)
@@ -147,7 +150,7 @@ class FitViews:
         if "band" in show:
             layers["band"] = band
         if "smooth" in show:
-            smooth = drawn(self._smooth(fit, margin, held))
+            smooth = drawn(self._smooth(fit, margin, held, 0, at_once))
             layers["smooth"] = Lines(smooth.x, smooth.mean, role="ink", width=1.5, label="Smooth")
         layers |= self._pinned(pinned, scale, margin, held)
         if "polygon" in show:

@@ -22,7 +22,7 @@ from splinewidgets.views.regression.models.views import ModelViews
 from splinewidgets.views.regression.reach import scale_of
 from splinewidgets.views.regression.reduction import ErrorCurve
 
-_ON_REQUEST = ("smooth", "residuals", "derivative", "tests", "difference", "terms")
+_ON_REQUEST = ("simultaneous", "smooth", "residuals", "derivative", "tests", "difference", "terms")
 _STABILITY_BINS = 80
 
 
@@ -41,6 +41,7 @@ def fit_scenes(
     scale = reading.read_scale(fit, "ratio" if scale is None and versus is not None else scale)
     listed = usual_parts(fit, scale) if show is None else _listed(show)
     show = [one_of(part, "show", PARTS + _ON_REQUEST) for part in listed]
+    show += ["band"] * ("simultaneous" in show)
     reference = reading.read_versus(fit, versus) if scale == "ratio" else None
     fit, pair = (
         reading.holding(fit, reading.read_held(fit, held)),
@@ -58,7 +59,7 @@ def fit_scenes(
             fit, show=show, scale=scale, margin=first, at=where, versus=reference
         )
     if "difference" in show:
-        scenes["difference"] = difference_chart(fit._core, pair, scale)
+        scenes["difference"] = difference_chart(fit._core, pair, scale, "simultaneous" in show)
     if "residuals" in show:
         scenes["residuals"] = views.residuals(fit, margin=first)
     if "derivative" in show:

@@ -7,7 +7,7 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.inputs.arguments import whole_number
-from splinewidgets.engine.regression.inference import Combinations
+from splinewidgets.engine.regression.inference import Combinations, band_multiple
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate
 
@@ -19,9 +19,9 @@ def held_margins(fit: Fit, free: Sequence[int], at: Sequence[float] | None) -> d
 
 
 def line_estimates(
-    fit: Fit, x: Floats, margin: int, held: Mapping[int, float], order: int
+    fit: Fit, x: Floats, margin: int, held: Mapping[int, float], order: int, simultaneous: bool
 ) -> tuple[Floats, Floats]:
-    """A derivative of the link-scale mean at `x` on one margin, and its standard error."""
+    """A derivative of the link-scale mean at `x` on one margin, and half its 95% band's width."""
     order = whole_number(order, "order")
     terms = fit._core.typical_columns * (order == 0)
     rows = Combinations(
@@ -30,7 +30,8 @@ def line_estimates(
         np.ones(len(x), dtype=bool),
     )
     estimate = _held_estimate(fit, held) if held else fit._core.estimate
-    return rows.values(estimate), rows.errors(estimate)
+    errors = rows.errors(estimate)
+    return rows.values(estimate), errors * band_multiple(rows, errors, estimate, 0.95, simultaneous)
 
 
 def _held_estimate(fit: Fit, held: Mapping[int, float]) -> Estimate:
@@ -57,7 +58,7 @@ def section(fit: Fit, at: Mapping[int, Floats | float]) -> Floats:
 
 
 def _evaluated(fit: Fit, columns: Floats, at: Mapping[int, Floats | float]) -> Floats:
-    values = columns[: fit.basis.n_basis].reshape(*fit.basis.shape, -1)
+    values = columns[fit._core.drawn].reshape(*fit.basis.shape, -1)
     for place in sorted(at, key=lambda place: np.size(at[place])):
         values = fit.margins[place].combine(values, np.atleast_1d(at[place]), place)
     return values.squeeze(tuple(place for place in at if np.ndim(at[place]) == 0))

@@ -125,3 +125,32 @@ def test_every_part_is_drawn_and_a_saved_fit_too(options, tmp_path):
 def test_what_cannot_be_drawn_is_refused_by_name(options, message):
     with pytest.raises(ValueError, match=message):
         scenes(fit_of("years", covariates=["sex"]), **options)
+
+
+@pytest.mark.parametrize("chosen", [False, True])
+def test_a_simultaneous_band_is_drawn_on_request(chosen):
+    fit = fit_of("died", family="binomial", chosen=chosen)
+    band = scenes(fit, show="simultaneous")["fit"].layers["band"]
+    assert_allclose(band.high, fit.interval(band.x, simultaneous=True).upper, rtol=1e-6)
+    assert band.label == "95% band, simultaneous"
+    arms = fit_of("died", family="binomial", by="sex", chosen=chosen)
+    for name, layer in (("fit", "band 0"), ("difference", "band")):
+        plain, wide = (
+            np.log(scenes(arms, scale="ratio", show=[part, "difference"])[name].layers[layer].high)
+            for part in ("band", "simultaneous")
+        )
+        assert (wide >= plain).all()
+        assert np.median(wide - plain) > 0.05
+
+
+@pytest.mark.parametrize("y", ["years", "died"])
+def test_a_net_shows_the_level_that_is_held(y):
+    family = "binomial" if y == "died" else "gaussian"
+    fit = sw.fit(["dose", "age"], y, data=DATA, by="sex", degree=1, family=family)
+    for sex in ("female", "male"):
+        found = scenes(fit, held={"sex": sex}, at={"age": 60})
+        line, band = (found["slice"].layers[name] for name in ("spline", "band"))
+        table = fit.interval({"dose": line.x, "age": 60 + 0 * line.x, "sex": [sex] * len(line.x)})
+        near = np.isfinite(line.y)
+        assert_allclose(np.transpose([line.y, band.low, band.high])[near], table[near])
+        assert found["surface"].title == f"At sex = {sex}"

@@ -24,6 +24,14 @@ def critical_value(estimate: Estimate, level: float) -> float:
     return float(stdtrit(estimate.df, (1 + real_number(level, "level", above=0, below=1)) / 2))
 
 
+def band_multiple(
+    asked: Combinations, errors: Floats, estimate: Estimate, level: float, simultaneous: bool
+) -> float:
+    """The `critical_value`, or the larger one at which all these intervals hold at once."""
+    spans = critical_value(estimate, level)
+    return max(spans, _largest_deviation(asked, errors, estimate, level)) if simultaneous else spans
+
+
 def answer(
     core: FitCore,
     question: Question,
@@ -42,9 +50,7 @@ def answer(
     centres, errors = asked.values(estimate), asked.errors(estimate)
     if noise is not None:
         errors = np.hypot(errors, noise(support))
-    spans = critical_value(estimate, level)
-    if read_flag(simultaneous, "simultaneous"):
-        spans = max(spans, _largest_deviation(asked, errors, estimate, level))
+    spans = band_multiple(asked, errors, estimate, level, read_flag(simultaneous, "simultaneous"))
     statistics = np.abs(centres) / np.where(errors > 0, errors, np.nan)
     table = pd.DataFrame(
         {

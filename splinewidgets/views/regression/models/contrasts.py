@@ -28,8 +28,8 @@ class Contrast:
     upper: Floats
 
     @classmethod
-    def of(cls, core: FitCore, x: Floats, question: Question) -> Self:
-        table = answer(core, question, 0.95)
+    def of(cls, core: FitCore, x: Floats, question: Question, simultaneous: bool = False) -> Self:
+        table = answer(core, question, 0.95, simultaneous=simultaneous)
         return cls(x, *(table[name].to_numpy() for name in ("estimate", "lower", "upper")))
 
     def layers(self, as_ratio: bool) -> tuple[Band, Lines]:
@@ -67,7 +67,7 @@ def no_effect(as_ratio: bool) -> Rules:
     return Rules([float(as_ratio)], horizontal=True, role="ink", dash="solid", opacity=0.6)
 
 
-def against(core: FitCore, reference: float) -> Contrast:
+def against(core: FitCore, reference: float, simultaneous: bool = False) -> Contrast:
     """A curve less its own value at the reference."""
     x = np.union1d(reach_grid(core.basis.margins[0], core.description.ranges[0]), reference)
 
@@ -78,14 +78,14 @@ def against(core: FitCore, reference: float) -> Contrast:
         )
         return here - there
 
-    return Contrast.of(core, x, question)
+    return Contrast.of(core, x, question, simultaneous)
 
 
 def _is_ratio(core: FitCore, scale: str) -> bool:
     return core.family.ratio_name is not None and scale != "link"
 
 
-def difference_chart(core: FitCore, pair: tuple[int, int], scale: str) -> Chart:
+def difference_chart(core: FitCore, pair: tuple[int, int], scale: str, simultaneous: bool) -> Chart:
     """One level's curve against another's, as a ratio where the link gives one."""
     if core.formula.by is None or len(core.basis.margins) > 1:
         raise ValueError('"difference" is for a curve that was fitted with by=')
@@ -98,7 +98,7 @@ def difference_chart(core: FitCore, pair: tuple[int, int], scale: str) -> Chart:
         return first - second
 
     first, second = (level_text(core.formula, place) for place in pair)
-    contrast = Contrast.of(core, x, question)
+    contrast = Contrast.of(core, x, question, simultaneous)
     name = str(core.family.ratio_name) if as_ratio else "difference"
     band, line = contrast.layers(as_ratio)
     layers: dict[str, Layer] = {

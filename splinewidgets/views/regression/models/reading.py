@@ -47,9 +47,9 @@ def read_versus(fit: Fit, versus: Any) -> float:
 
 
 def adjustable(fit: Fit) -> dict[str, Covariate]:
-    """The covariates whose values in a picture can be chosen."""
-    formula = fit._core.formula
-    return {each.name: each for each in formula.covariates if each.name != formula.by}
+    """The covariates whose values in a picture can be chosen. A net shows one level of `by`."""
+    formula, is_net = fit._core.formula, len(fit.margins) > 1
+    return {each.name: each for each in formula.covariates if is_net or each.name != formula.by}
 
 
 def read_held(fit: Fit, held: Any) -> Held:

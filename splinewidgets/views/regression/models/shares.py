@@ -32,7 +32,7 @@ def binned_shares(core: FitCore, rows: Rows, margin: int) -> tuple[Floats, Float
         return np.bincount(bins, weights * values) / np.bincount(bins, weights)
 
     expected = means(family.inverse(core.linear_predictor(rows)))
-    typical = means(family.inverse(core.spline_at(rows) + core.typical_shift))
+    typical = means(family.inverse(core.drawn_at(rows) + core.typical_shift))
     with np.errstate(divide="ignore", invalid="ignore"):
         shift = np.nan_to_num(family.link(typical) - family.link(expected))
         return means(x), family.inverse(family.link(means(rows.y)) + shift)

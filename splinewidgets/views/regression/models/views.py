@@ -12,7 +12,7 @@ from splinewidgets.scenes.palette import SERIES
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Chart, Layer, Lines, Rules
 from splinewidgets.views.bases.control import polygon_vertices
-from splinewidgets.views.regression.bands import leaving
+from splinewidgets.views.regression.bands import band_label, leaving
 from splinewidgets.views.regression.fit import PARTS, POLYGON_ROOM, FitViews, Pins
 from splinewidgets.views.regression.models.contrasts import against, heights, no_effect
 from splinewidgets.views.regression.models.marks import (
@@ -98,7 +98,8 @@ class ModelViews(FitViews):
         dragging: bool,
     ) -> list[Chart]:
         margin, rows = fit.margins[0], fit._core.rows
-        contrasts = [against(group._core, versus) for group, _ in pairs]
+        at_once = "simultaneous" in show
+        contrasts = [against(group._core, versus, at_once) for group, _ in pairs]
         has_rug = "data" in show and rows is not None
         if self._ratio_heights is None or not dragging:
             label = str(fit.family.ratio_name).capitalize()
@@ -116,7 +117,8 @@ class ModelViews(FitViews):
         across, charts = scale_of(fit, 0), []
         for (group, pins), contrast in zip(pairs, contrasts, strict=True):
             band, line = contrast.layers(as_ratio=True)
-            layers = shared | ({"band": replace(band, label="95% band")} if "band" in show else {})
+            band = replace(band, label=band_label(at_once))
+            layers = shared | ({"band": band} if "band" in show else {})
             if "smooth" in show:
                 smooth = against(group._core.smooth, versus).layers(as_ratio=True)[1]
                 layers["smooth"] = replace(smooth, role="ink", width=1.5, label="Smooth")
@@ -137,7 +139,7 @@ class ModelViews(FitViews):
 
 
 def _groups(fit: Fit, with_smooth: bool = False) -> list[Fit]:
-    """A curve's fit for each level of `by`; or else the fit alone. A net shows its first level."""
+    """A curve's fit for each level of `by`; or else the fit alone."""
     levels = fit._core.formula.levels if len(fit.margins) == 1 else ()
     cores = [fit._core.of_level(place) for place in range(len(levels))]
     if with_smooth and not fit.chosen:  # A level has no rows from which to find it.

@@ -38,6 +38,7 @@ _REFERENCE_STEPS = 150
 _LAYER_HINTS = {
     "data": "The rows that were fitted",
     "band": "Where the data put the true curve, with 95% confidence at each point",
+    "simultaneous": "Widen the band until it holds the whole true curve with 95% confidence",
     "smooth": "The best estimate with no knots to choose, which the band surrounds",
     "polygon": "The control points, whose heights are the coefficients",
     "spline": "The fitted surface",
@@ -140,13 +141,18 @@ class CurvePanel:
         return chart
 
     def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
-        return (*parameters.show, "spline", "knots")
+        return (
+            *parameters.show,
+            "spline",
+            "knots",
+            *["band"] * ("simultaneous" in parameters.show),
+        )
 
     def _extra_charts(self, parameters: Parameters, fit: Fit) -> dict[str, Chart]:
         margin, charts = parameters.axes[0], {}
         if "difference" in parameters.show:
             charts["difference"] = difference_chart(
-                fit._core, parameters.contrast, parameters.scale
+                fit._core, parameters.contrast, parameters.scale, "simultaneous" in parameters.show
             )
         if "residuals" in parameters.show:
             charts["residuals"] = self._views.residuals(fit, margin=margin)

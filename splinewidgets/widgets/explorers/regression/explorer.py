@@ -86,8 +86,8 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     metric : str
         The statistic on the error curve.
     show : list of str
-        Any of "data", "polygon", "smooth", "residuals", "derivative" and "tests"; "band" for a
-        curve, "difference" with `by`, and "spline" for a net.
+        Any of "data", "polygon", "smooth", "residuals", "derivative" and "tests"; "band" and
+        "simultaneous" for a curve, "difference" with `by`, and "spline" for a net.
     scale : {"response", "link", "ratio"}
     versus, held, contrast
         A ratio's reference, the covariates' values and the two groups, as in `views.scenes`.

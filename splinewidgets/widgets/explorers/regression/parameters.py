@@ -21,7 +21,12 @@ from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.controls.knot_slider import check_thumbs
 from splinewidgets.widgets.explorers.search.explorer import Pins
 
-_CURVE_LAYERS = {"data": "Data", "band": "Band", "polygon": "Polygon"}
+_CURVE_LAYERS = {
+    "data": "Data",
+    "band": "Band",
+    "simultaneous": "Simultaneous band",
+    "polygon": "Polygon",
+}
 _NET_LAYERS = {"data": "Data", "spline": "Surface", "polygon": "Net"}
 EXTRAS = {
     "smooth": "Smooth",
