@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from splinewidgets.cli import shipped_notebooks
 from tests.browser.pages import expect, visit
 from tests.browser.servers import serve
 from tests.browser.test_tuning import CELL, tune_save_restart_reopen_restore
@@ -51,7 +52,9 @@ def test_an_installed_copy_has_working_widgets_and_the_notebooks(lab, pip, tmp_p
     )
     assert Path(lab.value("sw.__file__")).is_relative_to(target)
     notebooks = lab.value("[str(file) for file in sw.cli.shipped_notebooks()]")
-    assert [Path(file).parent for file in notebooks] == [target / "splinewidgets/notebooks"] * 7
+    assert [Path(file).parent for file in notebooks] == [target / "splinewidgets/notebooks"] * len(
+        shipped_notebooks()
+    )
     expect(output.locator(".sw-walls")).to_be_attached()
     lab.drag(output.get_by_role("slider", name="Knot 1 of").first, -30, 0)
     lab.wait("e.result.knots[0][0] < first")
