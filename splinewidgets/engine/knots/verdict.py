@@ -4,6 +4,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from splinewidgets.engine.bases.tensor import tensor_design
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.inference import curve
 from splinewidgets.engine.regression.result import Fit
@@ -47,7 +48,7 @@ def _misfit(core: FitCore, smooth: FitCore) -> tuple[float, float]:
     rows = core.require_model().rows
     is_alike = smooth.basis.margins[0].axis == core.basis.margins[0].axis
     if smooth.noise is None or not (is_alike and core.description.is_least_squares):
-        return -2 * core.estimate.loglik / max(smooth.estimate.dispersion or 1.0, 1.0), 1.0
+        return -2 * core.estimate.loglik / max(_excess(smooth), 1.0), 1.0
     some = slice(None, None, len(rows) // 2000 + 1)
     variances = np.exp(2 * smooth.noise.at(rows.x[some]))
     mean = float(variances.mean())
@@ -59,3 +60,18 @@ def _misfit(core: FitCore, smooth: FitCore) -> tuple[float, float]:
     misfit = core.estimate.rss / mean + len(rows) * np.log(2 * np.pi * mean) - rows.log_weights
     lure = np.average(shares, weights=shares**2)
     return float(misfit + 2 * core.estimate.freedom * (cost - 1)), float(lure)
+
+
+def _excess(smooth: FitCore) -> float:
+    """How many times more the smooth's shape varies than it would for the family's own noise."""
+    rows, estimate = smooth.require_model().rows, smooth.estimate
+    if rows.clusters is None or rows.groups is not None:
+        return estimate.dispersion or 1.0
+    some = slice(None, None, len(rows) // 2000 + 1)
+    weights = smooth.family.working(rows, smooth.linear_predictor(rows)).weights
+    points = smooth.formula.points(rows.x[some], rows.covariates[some])
+    design = tensor_design(smooth.term.factors, points)
+    loadings = design @ estimate.covariance_root[: smooth.term.size]
+    loadings -= np.average(loadings, axis=0, weights=weights[some])
+    spent = weights.sum() * np.average(np.sum(loadings**2, axis=1), weights=weights[some])
+    return float(spent / max(smooth.spline_freedom - 1, 1.0) / (estimate.scale or 1.0) ** 2)

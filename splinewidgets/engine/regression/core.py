@@ -252,6 +252,12 @@ class FitCore(Frozen):
         return [self.spline, *(Spline(self.basis, each) for each in coef[1:])]
 
     @property
+    def spline_freedom(self) -> float:
+        """Roughly what the main spline spends of a smooth's freedom: curves share it evenly."""
+        curved = self.estimate.freedom - self.formula.n_linear - 1
+        return 1 + max(curved, 0) / (1 + len(self.formula.smooths))
+
+    @property
     def rse(self) -> float:
         spare_rows = self.description.n_rows - self.estimate.freedom
         return math.sqrt(self.estimate.rss / spare_rows) if spare_rows > 0 else math.nan

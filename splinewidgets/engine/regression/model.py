@@ -135,7 +135,9 @@ class Model:
                 estimate = maximise_likelihood(design, self.family, penalty, constraints, start)
             self._refuse_redundant(design, estimate.null_space)
             if self.rows.clusters is not None:
-                estimate = with_robust_covariance(design, self.family, self.rows.clusters, estimate)
+                estimate = with_robust_covariance(
+                    design, self.family, self.rows.clusters, estimate, penalty.dispersion
+                )
         return design.uncentred(estimate)
 
     def quadratic(self, margins: Margins, eta: Floats, estimate: Estimate) -> Quadratic:

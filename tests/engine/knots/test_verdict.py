@@ -36,3 +36,17 @@ def test_fixed_knots_in_even_noise_have_the_textbook_aic():
 def test_knots_that_find_real_features_win_though_the_noise_changes():
     even = sw.fit("longitude", "elevation", data=sw.datasets.andes(), n_knots=8, placement="even")
     assert charged_aic(sw.optimize_knots(even, effort=0.1), SEARCHED) < charged_aic(even, FIXED)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_copies_of_a_row_in_one_cluster_do_not_pay_for_a_search(family):
+    rng = np.random.default_rng(0)
+    x = rng.random(150)
+    y = rng.poisson(20 * np.exp(x)) if family == "poisson" else x + rng.normal(0, 0.3, 150)
+    gaps = []
+    for copies in (1, 10):
+        rows = np.arange(150).repeat(copies)
+        even = sw.fit(x[rows], y[rows], n_knots=5, family=family, cluster=rows)
+        gaps.append(charged_aic(sw.optimize_knots(even), SEARCHED) - charged_aic(even, FIXED))
+    assert gaps[0] > 2  # More than a tie.
+    assert gaps[1] == pytest.approx(gaps[0], rel=0.25)

@@ -33,7 +33,7 @@ class Yardstick:
         variances = np.sum(loadings**2, axis=1)
         variances += 0.3 * np.median(variances) + least
         self._leeway = np.ptp(self.values) / 3 + 10 * np.sqrt(np.median(variances))
-        self.freedom = max(smooth.estimate.freedom - len(smooth.formula.labels), 1.0)
+        self.freedom = smooth.spline_freedom
         self.weights = self.freedom / len(points) / variances
 
     @classmethod

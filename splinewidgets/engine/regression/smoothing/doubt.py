@@ -16,7 +16,7 @@ _LEAST_SHRINKAGE = 1e-9
 _DRAWS = 300
 
 
-def over_penalties(estimate: Estimate) -> Estimate:
+def over_penalties(estimate: Estimate, dispersion: float) -> Estimate:
     """The average over stronger and weaker penalties, by their likelihood.
 
     REML often takes a weak bend for none, and then gives the narrow band of a straight line.
@@ -25,9 +25,8 @@ def over_penalties(estimate: Estimate) -> Estimate:
         return estimate
     shares, turn = np.linalg.eigh(estimate.shrinkage)
     is_bent = shares > _LEAST_SHRINKAGE
-    root = estimate.scale * estimate.root @ turn
-    lengths = np.linalg.norm(root, axis=0)
-    pulls = (np.linalg.lstsq(root / lengths, estimate.coef)[0] / lengths)[is_bent]
+    root = estimate.scale * dispersion**0.5 * estimate.root @ turn
+    pulls = (estimate.in_errors(estimate.coef[:, None])[:, 0] @ turn)[is_bent] / dispersion**0.5
     shares, root = shares[is_bent].clip(max=1), root[:, is_bent]
     precisions = 1 - shares + np.exp(_LEVELS)[:, None] * shares
     places, edfs = pulls / precisions, np.sum((1 - shares) / precisions, axis=1)
@@ -46,14 +45,16 @@ def over_penalties(estimate: Estimate) -> Estimate:
 
 
 def within_shape(estimate: Estimate, constraints: Floats) -> Estimate:
-    """The spread about the estimate of fixed draws, each moved to the nearest allowed curve."""
+    """The nearest allowed curve, and the spread about it of fixed draws that are moved likewise."""
     root = estimate.covariance_root
-    reach, room = constraints @ root, np.maximum(constraints @ estimate.coef, 0)
+    reach = constraints @ root
     if not np.linalg.norm(reach, axis=1).all():
         return estimate
+    coef = estimate.coef + root @ shortest_step(reach, -constraints @ estimate.coef)[0]
+    room = np.maximum(constraints @ coef, 0)
     count = max(_DRAWS, 2 * root.shape[1])
     # Draws whose own covariance is exact leave a curve that no constraint reaches as it was.
     draws = np.linalg.qr(np.random.default_rng(0).normal(size=(count, root.shape[1])))[0]
     draws = draws * np.sqrt(count)
     draws += [shortest_step(reach, -room - reach @ draw)[0] for draw in draws]
-    return replace(estimate, robust_root=root @ narrowed(draws.T) / np.sqrt(count))
+    return replace(estimate, coef=coef, robust_root=root @ narrowed(draws.T) / np.sqrt(count))

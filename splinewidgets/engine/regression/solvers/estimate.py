@@ -89,6 +89,11 @@ class Estimate(Frozen):
     def _scaled_root(self) -> Floats:
         return frozen(self.scale * self.root)
 
+    def in_errors(self, columns: Floats) -> Floats:
+        """Columns of coefficients in the coordinates of `root`, where the model's errors are 1."""
+        lengths = np.linalg.norm(self.root, axis=0)
+        return np.linalg.lstsq(self.root / lengths, columns)[0] / (self.scale * lengths[:, None])
+
     def determines(self, spline_rows: sparse.csr_array) -> Bools:
         """Which combinations of the spline's coefficients the data decide."""
         if not self.null_space.size:

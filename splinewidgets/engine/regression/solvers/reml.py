@@ -29,11 +29,11 @@ class _Criterion:
 
     def misfit(self, loss: Floats) -> tuple[Floats, Floats]:
         """What a penalised deviance adds to the criterion, and the slope of that."""
+        dispersion = self.coordinates.penalty.dispersion
         if self.spare is None:
-            dispersion = self.coordinates.penalty.dispersion
             return loss / dispersion, np.asarray(1 / dispersion)
         loss = np.maximum(loss, _ROUNDING * self.quadratic.loss + 1e-300)
-        return self.spare * np.log(loss), self.spare / loss
+        return self.spare / dispersion * np.log(loss), self.spare / dispersion / loss
 
     def best_in_common(self) -> tuple[float, float]:
         """The best logarithm for all penalties together, and the largest that leaves a bend.
