@@ -232,7 +232,9 @@ def test_the_saved_notebook_has_a_picture_of_the_tuned_model(lab):
     view = opened(lab, CURVE)
 
     def picture():
-        return lab.save().cells[0].outputs[-1].data["image/png"]
+        outputs = lab.save().cells[0].outputs
+        (png,) = (each.data["image/png"] for each in outputs if "image/png" in each.data)
+        return png
 
     first = picture()
     expect(view.output.locator("img")).to_be_hidden()
