@@ -89,11 +89,15 @@ class Model:
 
     def compressed(self, margins: Margins) -> Compressed:
         """The `cells`, with the sums that random effects need."""
-        cells, design = self.cells(margins), self.design(margins)
         if self.rows.groups is None or self.fitter is not None:
-            return Compressed(cells)
-        origin = float(self.rows.x.mean()) if self.slopes else None
-        return Compressed(cells, GroupSums(design, origin, np.zeros(design.size)))
+            return Compressed(self.cells(margins))
+        # The last are kept, since a fit is usually followed by its reduction.
+        known, sums = self._known.get("group sums", (None, None))
+        if known != margins:
+            design, origin = self.design(margins), float(self.rows.x.mean())
+            sums = GroupSums(design, origin if self.slopes else None, np.zeros(design.size))
+            self._known["group sums"] = margins, sums
+        return Compressed(self.cells(margins), sums)
 
     def estimate(
         self,

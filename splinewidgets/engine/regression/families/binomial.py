@@ -8,6 +8,8 @@ from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families.base import LEAST_VARIANCE, Family, Working
 
 _MOST_LOGIT = 700.0
+# Longer temporary arrays come from fresh memory, which costs more than their arithmetic.
+_CACHED_ROWS = 8192
 
 
 class Binomial(Family):
@@ -44,17 +46,16 @@ class Binomial(Family):
         return odds / (1 + odds) ** 2
 
     def working(self, rows: Rows, eta: Floats) -> Working:
-        # One exponential serves the mean and the variance, and neither tail loses its digits.
-        odds = np.exp(np.minimum(-eta, _MOST_LOGIT))
-        mean = 1 / (1 + odds)
-        rest = odds * mean
-        scores, variance = (
-            rows.y * rest - (1 - rows.y) * mean,
-            np.maximum(mean * rest, LEAST_VARIANCE),
-        )
-        if rows.weights is None:
-            return Working(scores, variance)
-        return Working(rows.weights * scores, rows.weights * variance)
+        found = np.empty((2, len(eta)))
+        for start in range(0, len(eta), _CACHED_ROWS):
+            part = slice(start, start + _CACHED_ROWS)
+            # One exponential serves the mean and the variance, and neither tail loses its digits.
+            odds = np.exp(np.minimum(-eta[part], _MOST_LOGIT))
+            y, mean = rows.y[part], 1 / (1 + odds)
+            rest = odds * mean
+            found[0, part] = y * rest - (1 - y) * mean
+            found[1, part] = np.maximum(mean * rest, LEAST_VARIANCE)
+        return Working(*(found if rows.weights is None else rows.weights * found))
 
     def residuals(self, rows: Rows, eta: Floats) -> Floats:
         return self.working(rows, eta).scores / rows.weights_or_ones
