@@ -79,7 +79,8 @@ export class KnotPicture {
       tool(["add", "Add", "Add a knot to the right (+)"], () => editor.split()),
       tool(["close", "Remove", "Remove this knot (Delete)"], () => editor.remove()),
     );
-    const tip = make("div", { className: "sw-tip" }, "Drag a knot, or click the rail");
+    const more = make("span", {}, ", or click the rail");
+    const tip = make("div", { className: "sw-tip" }, "Drag a knot", more);
     const lane = make(
       "div",
       { className: "sw-lane" },
