@@ -1,6 +1,7 @@
 """Scattered data at any size."""
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.scenes.palette import Role
@@ -9,6 +10,8 @@ from splinewidgets.scenes.scene import Heatmap, Points
 
 MAX_POINTS = 5000
 _COLUMNS, _ROWS = 240, 120
+# Rounded data fill only so many cells, which would be too small to see.
+_FEW_CELLS = 1000
 
 
 def cloud(
@@ -36,4 +39,5 @@ def _density(x: Floats, y: Floats) -> Floats:
     counts = np.bincount(row * _COLUMNS + column, minlength=_ROWS * _COLUMNS)
     # The floor keeps a lone outlier visible beside cells that hold thousands.
     tint = np.where(counts > 0, 0.28 + 0.5 * np.sqrt(counts / max(counts.max(), 1)), 0.0)
-    return tint.reshape(_ROWS, _COLUMNS)
+    tint = tint.reshape(_ROWS, _COLUMNS)
+    return maximum_filter(tint, 3) if np.count_nonzero(counts) < _FEW_CELLS else tint

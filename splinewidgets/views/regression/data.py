@@ -13,7 +13,7 @@ from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Dots, Layer, Points
 from splinewidgets.views.cloud import cloud
-from splinewidgets.views.regression.models.shares import binned_shares, is_yes_no
+from splinewidgets.views.regression.models.bins import binned_means, needs_bins
 
 SAMPLE_SIZE = 2000
 _MOST_SEARCHED = 100_000  # Rows that a net's slices choose from.
@@ -53,7 +53,8 @@ class Observations:
         self._is_grouped = is_curve and core.formula.by is not None
         has_terms = len(core.description.covariates) > self._is_grouped
         self._is_adjusted = has_terms or core.description.has_offset
-        self._is_binned = is_yes_no(core, self._rows)
+        self._is_binned = needs_bins(core, self._rows)
+        self._is_share = fit.family.name == "binomial"
         self._depends = has_terms or (self._is_binned and self._is_adjusted)
         self._layers: dict[str, tuple[object, Any]] = {}
 
@@ -78,7 +79,7 @@ class Observations:
     def extent(self) -> Floats:
         """The range to show. A long tail of counts or working residuals would flatten the curve."""
         if self._is_binned and len(self._fit.margins) == 1:
-            return self._extent_of_shares()
+            return self._extent_of_bins()
         values = self.values[np.isfinite(self.values)]
         whole = np.array([values.min(), values.max()]) if values.size else np.empty(0)
         if self._fit.family.name == "gaussian" or values.size < 200:
@@ -86,16 +87,14 @@ class Observations:
         bulk = np.quantile(values, [0.01, 0.99])
         return bulk if 0 < np.ptp(bulk) < 0.4 * np.ptp(whole) else whole
 
-    def _extent_of_shares(self) -> Floats:
+    def _extent_of_bins(self) -> Floats:
         """Round the bins and the curve, which goes on past their means; with room for a band."""
         core = self._fit._core
         curve = core.spline_at(self._rows) + core.typical_shift
-        values = np.append(
-            self._shares[1], curve if self._is_working else core.family.inverse(curve)
-        )
+        values = np.append(self._bins[1], curve if self._is_working else core.family.inverse(curve))
         low, high = (end(values[np.isfinite(values)]) for end in (np.min, np.max))
         extent = np.array([low, high]) + (high - low) * np.array([-0.3, 0.3])
-        return extent if self._is_working else extent.clip(0, 1)
+        return extent if self._is_working else extent.clip(0, 1 if self._is_share else None)
 
     def flat(self, margin: int, held: Mapping[int, float], across: Scale, up: Scale) -> Layer:
         """The rows near the held values, along one margin."""
@@ -107,8 +106,9 @@ class Observations:
     def _flat(self, margin: int, held: Mapping[int, float], across: Scale, up: Scale) -> Layer:
         chosen, label = self._near(held, 0.02), self._name
         if self._is_binned:
-            label = "Adjusted shares" if self._is_adjusted else "Shares"
-            x, y, levels = self._binned(margin, chosen) if held else self._shares
+            noun = "shares" if self._is_share else "binned means"
+            label = ("adjusted " * self._is_adjusted + noun).capitalize()
+            x, y, levels = self._binned(margin, chosen) if held else self._bins
         else:
             x, y, levels = self._rows.x[chosen, margin], self.values[chosen], self._levels[chosen]
         label += " nearby" * bool(held)
@@ -127,7 +127,7 @@ class Observations:
         return self._fit._core.formula.points(rows.x, rows.covariates)[:, 0].astype(np.intp)
 
     @cached_property
-    def _shares(self) -> tuple[Floats, Floats, Ints]:
+    def _bins(self) -> tuple[Floats, Floats, Ints]:
         return self._binned(0, slice(None))
 
     def _binned(self, margin: int, chosen: Bools | slice) -> tuple[Floats, Floats, Ints]:
@@ -135,9 +135,9 @@ class Observations:
         places, core, parts = np.arange(len(self._rows))[chosen], self._fit._core, []
         for level in np.unique(self._levels):
             rows = self._rows.take(places[self._levels[places] == level])
-            x, shares = binned_shares(core, rows, margin)
+            x, means = binned_means(core, rows, margin)
             with np.errstate(divide="ignore"):
-                y = core.family.link(shares) if self._is_working else shares
+                y = core.family.link(means) if self._is_working else means
             parts.append((x, y, np.full(len(x), level)))
         x, y, levels = map(np.concatenate, zip(*parts, strict=True))
         return x, y, levels

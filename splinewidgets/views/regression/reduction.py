@@ -16,6 +16,8 @@ from splinewidgets.views.regression.fit import Pins
 _ERRORS = ("rse", "rss", "deviance", "cv")
 #: A held-out error may be this many times the least before it leaves the chart.
 _HELD_OUT_RANGE = 1e3
+#: Smaller differences are not magnified: a share of a mean error, and a change in likelihood.
+_LEAST_SHARE, _LEAST_LIKELIHOOD = 1e-4, 0.5
 
 
 def metrics(fit: Fit) -> dict[str, str]:
@@ -94,6 +96,7 @@ class ErrorCurve:
         every = np.concatenate([counts, *(np.ravel(point.x) for point in others.values())])
         across = Scale("Knots", every.min(), max(every.max(), every.min() + 1), "integer")
         heights = [point.y for point in others.values()]
+        heights.append(_least_span(metric, curve))
         up = Scale.covering(labels[metric], extent, *heights, kind=_kind(metric, extent), pad=0.1)
         if metric in _ERRORS and not any(map(np.any, (curve, *heights))):
             up = Scale(up.label, -0.05, 1)  # Exact fits. No error is negative.
@@ -116,6 +119,15 @@ def _statistic(fit: Fit, metric: str) -> float:
         return np.nan
     rows = fit._core.require_model().rows
     return fit.deviance / (fit.n_rows if rows.weights is None else rows.weights.sum())
+
+
+def _least_span(metric: str, curve: Floats) -> Floats:
+    """Heights that keep a path flat if its models all but agree, as under a stiff penalty."""
+    known = curve[np.isfinite(curve)]
+    if not known.size:
+        return known
+    reach = _LEAST_SHARE * known[0] if metric in ("rse", "rss", "cv") else _LEAST_LIKELIHOOD
+    return known[0] + np.array([-reach, reach]) * (np.ptp(known) < reach)
 
 
 def _kind(metric: str, curve: Floats) -> Kind:

@@ -154,3 +154,25 @@ def test_a_net_shows_the_level_that_is_held(y):
         near = np.isfinite(line.y)
         assert_allclose(np.transpose([line.y, band.low, band.high])[near], table[near])
         assert found["surface"].title == f"At sex = {sex}"
+
+
+def test_rare_counts_are_drawn_as_rates_in_bins():
+    levels = DATA.assign(dose=DATA.dose.clip(0, 59) // 20, time=np.log(DATA.years))
+    levels["died"] &= levels.age > 65
+    fit = sw.fit("dose", "died", data=levels, family="poisson", offset="time", degree=2)
+    chart, totals = scenes(fit)["fit"], levels.groupby("dose")[["died", "years"]].sum()
+    assert_allclose(chart.layers["data"].y, totals.died / totals.years)
+    assert chart.y.high < 3 * chart.layers["data"].y.max()
+
+
+def test_the_path_of_models_that_all_but_agree_is_flat():
+    fit = sw.fit("dose", "died", data=DATA, family="binomial", n_knots=5, penalty=1e12)
+    chart = scenes(sw.reduce_knots(fit))["path"]
+    assert np.ptp(chart.y.to_shares(chart.layers["path"].y)) < 0.01
+
+
+def test_the_reference_stays_near_the_median_of_a_very_skewed_x():
+    x = np.exp(DATA.dose / 9)
+    fit = sw.fit(x, DATA.died, family="binomial", degree=1)
+    (reference,) = scenes(fit, scale="ratio")["fit"].layers["reference"].at
+    assert reference == pytest.approx(x.median(), rel=0.1)

@@ -36,8 +36,11 @@ def read_versus(fit: Fit, versus: Any) -> float:
     axis, (low, high) = fit.margins[0].axis, fit._core.description.ranges[0]
     if versus is None:
         rows = fit._core.rows
-        middle = (low + high) / 2 if rows is None else float(rows.ordered[0][len(rows) // 2])
-        digits = 2 - round(math.log10(high - low or 1))
+        middle, spread = (low + high) / 2, high - low
+        if rows is not None:  # A long tail must not round the median away.
+            first, middle, last = rows.ordered[0][np.arange(1, 4) * len(rows) // 4].tolist()
+            spread = min(4 * (last - first), spread) or spread
+        digits = 2 - round(math.log10(spread or 1))
         return float(axis.snap(np.clip(round(middle, digits), low, high)))
     number = np.ravel(axis.to_numbers(versus, "versus"))
     if number.size != 1 or np.isnan(number[0]):

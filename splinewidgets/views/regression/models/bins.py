@@ -1,4 +1,4 @@
-"""Yes/no data as the share of yes in bins along x, since two rows of dots show nothing."""
+"""Yes/no data and rare counts as means in bins along x, since rows of dots show nothing."""
 
 import numpy as np
 
@@ -7,17 +7,21 @@ from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.data.rows import Rows
 
 _FEWEST_BINS, _MOST_BINS = 4, 25
+_MANY_COUNTS = 200
 
 
-def is_yes_no(core: FitCore, rows: Rows) -> bool:
-    """Whether each row is one trial or more that all went the same way."""
-    return core.family.name == "binomial" and bool(((rows.y == 0) | (rows.y == 1)).all())
+def needs_bins(core: FitCore, rows: Rows) -> bool:
+    """Whether each row's trials all went the same way, or most of many counts are zero."""
+    if core.family.name == "binomial":
+        return bool(((rows.y == 0) | (rows.y == 1)).all())
+    is_count = core.family.link_name == "log" and not core.family.is_survival
+    return is_count and len(rows) >= _MANY_COUNTS and 2 * np.count_nonzero(rows.y) < len(rows)
 
 
-def binned_shares(core: FitCore, rows: Rows, margin: int) -> tuple[Floats, Floats]:
-    """The mean x and the share in bins of about equal counts, which keep tied values together.
+def binned_means(core: FitCore, rows: Rows, margin: int) -> tuple[Floats, Floats]:
+    """The mean x and y in bins of about equal counts, which keep tied values together.
 
-    A bin's odds are moved by as much as the model's are when its covariates become typical.
+    On the link scale, a bin moves by as much as the model does when its covariates become typical.
     """
     x, weights, family = rows.x[:, margin], rows.weights_or_ones, core.family
     if not len(x):
