@@ -56,6 +56,17 @@ def test_a_straight_line_is_called_curved_one_time_in_twenty(kind):
     assert low <= rejections(kind, lambda x: 0.3 * x, "nonlinear", 150) <= high
 
 
+@pytest.mark.slow
+def test_a_straight_hazard_of_clusters_is_seldom_called_curved():
+    random, count = np.random.default_rng(0), 0
+    options = {"family": "cox", "event": np.ones(N), "cluster": SUBJECTS, "chosen": True}
+    for _ in range(300):
+        x, frailty = random.random(40)[SUBJECTS], random.exponential(size=40)[SUBJECTS]
+        time = np.where(random.random(N) < 0.8, frailty, random.exponential(size=N)) * np.exp(-x)
+        count += sw.fit(x, time, degree=1, **options).tests().p_value["nonlinear"] < 0.05
+    assert 0.02 < count / 300 < 0.11  # Forty subjects are few for a Cox model.
+
+
 def test_no_association_is_found_one_time_in_twenty():
     low, high = binom.interval(0.99, 200, 0.05)
     assert low <= rejections("plain", np.zeros_like, "overall", 200) <= high

@@ -6,7 +6,7 @@ test, with the order chosen from the data).
 """
 
 from dataclasses import replace
-from functools import cache, reduce
+from functools import cache, partial, reduce
 
 import numpy as np
 from scipy.special import betaincc, chdtrc
@@ -132,11 +132,13 @@ def _score(
 ) -> tuple[Floats, Floats, int]:
     """The likelihood's slope, its variance, and the number of units that showed that, or 0."""
     rows, family = model.rows, replace(model.family, theta=null.theta)
-    scores = less_effects(family.working(rows, eta).scores, rows, null)
+    scores, weights = family.working(rows, eta)
+    scores = less_effects(scores, rows, null)
     score, count = design.correlate(scores), count_subjects(rows.subjects)
+    centred = partial(_about_the_mean, design, weights) if family.is_survival else np.asarray
     if rows.subjects is not None and (count >= _FEWEST_SUBJECTS or null.group_sd is None):
-        shares = family.subject_scores(design, eta, scores, rows.subjects)
-        return score, (shares.T @ shares).toarray(), count
+        shares = design.sums_by(rows.subjects, scores)
+        return score, centred((shares.T @ shares).toarray()), count
     expected = gram * null.scale**2 * max(null.dispersion or 1.0, 1.0)
     if rows.subjects is not None:
         return score, expected, 0
@@ -144,8 +146,17 @@ def _score(
         return score, design.gram(scores**2), len(rows)
     # Where events are rare, the expected variance is too small when one falls and the observed
     # when none does. Their mean keeps the tails of both in check.
-    shares = family.subject_scores(design, eta, scores, np.arange(len(rows)))
-    return score, (expected + (shares.T @ shares).toarray()) / 2, 0
+    return score, (expected + centred(design.gram(scores**2))) / 2, 0
+
+
+def _about_the_mean(design: Design, weights: Floats, products: Floats) -> Floats:
+    """Products of scores for columns less their means, which a partial likelihood ignores.
+
+    The means of each risk set would follow the last few survivors, and understate the variance.
+    """
+    constant = np.arange(design.size) < design.n_splines
+    centring = np.eye(design.size) - np.outer(design.correlate(weights) / weights.sum(), constant)
+    return centring @ products @ centring.T
 
 
 def _allowing_for_choice(p_value: float, counts: tuple[int, ...]) -> float:
