@@ -85,6 +85,13 @@ def against_peer(work: str, peer: str, ours: float, theirs: float, target: float
     return Table("Beside peers", PEER_COLUMNS, [row])
 
 
+def at_most(work: str, peer: str, ours: float, theirs: float, target: float) -> Table:
+    """A row that may take `target` times as long as its peer."""
+    figures = duration(ours), duration(theirs), f"{ours / theirs:.1f}× the time", f"{target:g}×"
+    row = (work, peer, *figures, verdict(ours <= target * theirs))
+    return Table("Beside peers", PEER_COLUMNS, [row])
+
+
 def growth(work: str, larger: str, small: Work, large: Work, rounds: int = 7) -> Table:
     """A row on how time and peak memory grow when `large` has ten times the input of `small`."""
     before, after = seconds(small, large, rounds=rounds)

@@ -12,15 +12,7 @@ import numpy as np
 import pandas as pd
 
 import splinewidgets as sw
-from benchmarks.harness import (
-    PEER_COLUMNS,
-    MissingDataError,
-    Table,
-    duration,
-    growth,
-    seconds,
-    verdict,
-)
+from benchmarks.harness import MissingDataError, Table, at_most, growth, seconds
 
 _BAM = """library(mgcv); rows <- read.csv("rows.csv")
 time <- function() system.time(bam(yes ~ s(x, k = 24), binomial, rows, discrete = TRUE))[[3]]
@@ -51,13 +43,6 @@ def study(n_rows: int) -> pd.DataFrame:
         count=random.poisson(np.exp(eta) * random.gamma(3, 1 / 3, n_rows)),
         time=random.exponential(np.exp(-eta)),
     )
-
-
-def at_most(work: str, peer: str, ours: float, theirs: float, target: float) -> Table:
-    """A row that may take `target` times as long as its peer."""
-    figures = duration(ours), duration(theirs), f"{ours / theirs:.1f}× the time", f"{target:g}×"
-    row = (work, peer, *figures, verdict(ours <= target * theirs))
-    return Table("Beside peers", PEER_COLUMNS, [row])
 
 
 def path(data: pd.DataFrame, **options: Any) -> Callable[[], object]:

@@ -15,7 +15,7 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 
 import splinewidgets as sw
-from benchmarks.harness import Table, duration, verdict
+from benchmarks.harness import Table, at_most, duration, verdict
 from splinewidgets.engine.arrays import Floats
 
 _WORKERS = 2
@@ -36,12 +36,19 @@ def tables() -> Iterator[Table]:
         assert_array_equal(spread.knots, mapped.knots)
         assert_allclose(spread.scores, mapped.scores, atol=1e-8)
     held = f"{peak[0] / 1e6:.0f} MB of {_WORKER_LIMIT / 1e6:.0f} MB"
+    work = f"25 knots on two Dask workers; {size / 1e9:.2f} GB"
+    yield at_most(work, "the memory map", cluster_times[0], mapped_times[0], 1.5)
     yield Table(
         "Larger than memory",
         ("Source", "25 knots", "Projection and FPCA", "Peak memory of a worker", "Met"),
         [
-            ("Dask, two workers", *cluster_times, held, verdict(peak[0] < _WORKER_LIMIT)),
-            ("Memory map", *mapped_times, "", ""),
+            (
+                "Dask, two workers",
+                *map(duration, cluster_times),
+                held,
+                verdict(peak[0] < _WORKER_LIMIT),
+            ),
+            ("Memory map", *map(duration, mapped_times), "", ""),
         ],
         method=f"{_CURVES:,} simulated spectra of {_POINTS:,} points in one file of "
         f"{size / 1e9:.2f} GB, {size / (_WORKERS * _WORKER_LIMIT):.1f} times the two workers' "
@@ -50,13 +57,13 @@ def tables() -> Iterator[Table]:
     )
 
 
-def _analyse(values: object) -> tuple[sw.FPCA, list[str]]:
+def _analyse(values: object) -> tuple[sw.FPCA, list[float]]:
     curves = sw.Curves(_T, values)
     start = time.perf_counter()
     knots = sw.select_knots(curves, max_knots=25)[25]
     middle = time.perf_counter()
     result = sw.fpca(curves, sw.Splinet(knots, domain=curves.domain), n_components=5)
-    return result, [duration(middle - start), duration(time.perf_counter() - middle)]
+    return result, [middle - start, time.perf_counter() - middle]
 
 
 def _write_spectra(file: Path) -> None:
