@@ -280,3 +280,12 @@ def test_a_curve_beside_other_smooths_still_grows_its_basis():
     data = pd.DataFrame({"x": x, "y": y, "u": others[0], "v": others[1]})
     smooth = sw.smooth("x", "y", data=data, smooths=["u", "v"])
     assert np.mean((smooth.fitted - np.sin(22 * np.pi * x)) ** 2) < 0.005
+
+
+def test_a_nets_intervals_follow_the_noise_along_each_margin(tmp_path):
+    rng = np.random.default_rng(0)
+    x, corners = rng.random((2000, 2)), np.array([[0.2, 0.2], [0.8, 0.2], [0.2, 0.8], [0.8, 0.8]])
+    y = wave(x[:, 0]) * x[:, 1] + 0.1 * np.exp(x @ [2, -1]) * rng.normal(size=2000)
+    sw.save(sw.smooth(x, y), tmp_path / "net.json")
+    widths = half_widths(sw.load(tmp_path / "net.json"), corners, kind="prediction")
+    np.testing.assert_allclose(widths, 0.196 * np.exp(corners @ [2, -1]), rtol=0.15)

@@ -289,6 +289,7 @@ def _noise(points: Floats, weights: Floats, fit: FitCore) -> Floats:
     scale = fit.estimate.scale
     within: Any = scale
     if fit.noise is not None:
-        within = np.exp(fit.noise.at(np.clip(points[:, 0], *fit.noise.basis.margins[0].bounds)))
+        bounds = np.transpose([margin.bounds for margin in fit.noise.basis.margins])
+        within = np.exp(fit.noise.at(np.clip(points, *bounds)))
     between = scale * np.linalg.norm(effect_loadings(points[:, :1], fit.estimate), axis=1)
     return np.hypot(within / np.sqrt(weights), between)

@@ -25,6 +25,8 @@ _LEAST_PIVOT = 1e-10
 _NORMAL_INFORMATION = 4.0
 # Subjects' scores are few, and must not make the noise seem far less than the rows show.
 _LEAST_DESIGN_EFFECT = 0.05
+# Counts that vary more may hide a finer curve, so their variance is estimated along with it.
+_SUSPECT_DISPERSION = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,11 +123,11 @@ class Expansion:
         rest = max(self._loss - float(step @ step + self._other_step @ self._other_step), 0.0)
         rest, step = rest + float(self._outlying @ self._outlying), step - self._outlying
         dof = float(n_rows - self._n_others)
-        if self._may_hide_signal:
+        if self.variance is not None and (self.subjects or self.variance <= _SUSPECT_DISPERSION):
+            rest, dof = self.variance * KNOWN, KNOWN
+        elif self.variance is not None:
             spare = max(dof - len(step), 0)
             rest = min(max(rest, spare), spare * self.variance)
-        elif self.variance is not None:
-            rest, dof = self.variance * KNOWN, KNOWN
         spread = np.cov(self._values, aweights=self.working.weights, ddof=0)
         return Evidence(root, root @ self.curve + step, rest, dof, n_rows, float(spread) + 1e-200)
 
@@ -133,11 +135,6 @@ class Expansion:
         """A posterior of the `evidence`, with the lone outliers counted in its mean after all."""
         pull = self._outlying @ self.evidence.design @ posterior.root / posterior.variance
         return replace(posterior, mean=posterior.mean + posterior.root @ pull)
-
-    @property
-    def _may_hide_signal(self) -> bool:
-        """Whether counts vary so much about this curve that a finer one might explain it."""
-        return self.subjects is None and (self.variance or 0) > 3
 
     @cached_property
     def _values(self) -> Floats:

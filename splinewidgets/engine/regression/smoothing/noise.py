@@ -1,6 +1,7 @@
 """How much noise the rows have: along x, beyond their family's, and in lone outliers."""
 
-from typing import NamedTuple
+from functools import reduce
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.optimize import nnls
@@ -8,11 +9,14 @@ from scipy.optimize import nnls
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.bases.tensor import join_margins
 from splinewidgets.engine.regression.families.base import Working
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.terms.formula import Margins
 
 _MOST_BINS = 50
+# Along more margins than this, the noise would be too large a net.
+_MOST_MARGINS = 2
 _ROWS_PER_BIN = 3
 _FEWEST_BINS = 6
 # Standard deviations of the change in the variance's logarithm over all the rows.
@@ -31,9 +35,7 @@ class Noise(NamedTuple):
     along: Spline | None = None
 
 
-def noise_of(
-    model: Model, margins: Margins, working: Working, kept: Floats | float
-) -> Noise | None:
+def noise_of(model: Model, margins: Margins, working: Working, kept: Floats) -> Noise | None:
     """How the rows differ in noise, or None if they seem alike.
 
     `kept` is the share of each row's variance that fitting has left in its residual.
@@ -41,11 +43,24 @@ def noise_of(
     scores, weights = working
     if not model.family.is_squares:
         return _overdispersion(scores**2 / kept, weights)
-    if len(margins) > 1 or model.rows.subjects is not None:
+    if model.rows.subjects is not None:
         return None  # A subject's rows are not separate evidence of the noise where they lie.
-    x = model.rows.x
-    along = _along(margins[0], x[:, 0], scores**2 / weights, np.broadcast_to(kept, len(x)))
-    return None if along is None else Noise(np.exp(2 * along.at(x)), along)
+    x, squares = model.rows.x, scores**2 / weights
+    parts, variances = dict[int, Spline](), np.ones(len(x))
+    for place, margin in enumerate(margins):
+        order = np.argsort(x[:, place], kind="stable")
+        along = _along(margin, x[order, place], (squares / variances)[order], kept[order])
+        if along is not None and len(parts) < _MOST_MARGINS:
+            parts[place], variances = along, variances * np.exp(2 * along.at(x[:, [place]]))
+    return Noise(variances, _summed(margins, parts)) if parts else None
+
+
+def _summed(margins: Margins, parts: dict[int, Spline]) -> Spline:
+    """The sum of curves along some of the margins, as one spline over them all."""
+    flat = (BSplineBasis(degree=0, domain=each.bounds, axis=each.axis) for each in margins)
+    curves = [parts.get(place, Spline(basis, np.zeros(1))) for place, basis in enumerate(flat)]
+    basis = join_margins([cast(BSplineBasis, curve.basis) for curve in curves])
+    return Spline(basis, reduce(np.add.outer, [curve.coef for curve in curves]))
 
 
 def _overdispersion(squares: Floats, weights: Floats) -> Noise | None:

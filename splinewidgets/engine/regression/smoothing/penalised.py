@@ -7,11 +7,12 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.regression.model import Model
+from splinewidgets.engine.regression.model import MANY_ROWS, Model
 from splinewidgets.engine.regression.smoothing.doubt import over_penalties, within_shape
 from splinewidgets.engine.regression.smoothing.grid import Grid, count_apart, outline_of
 from splinewidgets.engine.regression.smoothing.noise import noise_of
 from splinewidgets.engine.regression.smoothing.result import Smoothing, figures_at
+from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.engine.regression.solvers.penalised import Penalty
 from splinewidgets.engine.regression.solvers.sandwich import design_effect
@@ -101,19 +102,30 @@ def _penalty(model: Model, margins: Margins, dispersion: float) -> Penalty:
 def _allowing_for_noise(
     model: Model, margins: Margins, penalty: Penalty, estimate: Estimate
 ) -> tuple[Estimate, Spline | None]:
-    rows, noise = model.rows, None
+    rows, noise, variances = model.rows, None, np.ones(len(model.rows))
     if rows.clusters is None and rows.groups is not None:
         # The sandwich allows for subjects who differ in more than their random effects.
         return model.on_rows(replace(rows, clusters=rows.groups)).estimate(margins, penalty), None
     for _ in range(2):
         family = replace(model.family, theta=estimate.theta)
         working = family.working(rows, _predictor(model, margins, estimate))
-        found = noise_of(model, margins, working, max(1 - estimate.freedom / len(rows), 0.1))
+        leverages = _leverages(model.design(margins), estimate, working.weights / variances)
+        found = noise_of(model, margins, working, 1 - leverages.clip(max=0.9))
         if found is None:
             break
-        weighed = model.on_rows(replace(rows, weights=rows.weights_or_ones / found.variances))
-        estimate, noise = weighed.estimate(margins, penalty), found.along
+        variances, noise = found
+        weighed = model.on_rows(replace(rows, weights=rows.weights_or_ones / variances))
+        estimate = weighed.estimate(margins, penalty)
     return estimate, noise
+
+
+def _leverages(design: Design, estimate: Estimate, weights: Floats) -> Floats:
+    """Each row's say in its own fitted value. Among many rows it is too small to matter."""
+    if len(weights) > MANY_ROWS:
+        return np.full(len(weights), estimate.freedom / len(weights))
+    of_splines, of_others = np.split(estimate.root, [design.n_splines])
+    loadings = design.splines @ of_splines + design.problem.covariates @ of_others
+    return weights * np.sum(loadings**2, axis=1)
 
 
 def _predictor(model: Model, margins: Margins, estimate: Estimate) -> Floats:

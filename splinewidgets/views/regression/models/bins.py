@@ -15,7 +15,7 @@ def needs_bins(core: FitCore, rows: Rows) -> bool:
     if core.family.name == "binomial":
         return bool(((rows.y == 0) | (rows.y == 1)).all())
     is_count = core.family.link_name == "log" and not core.family.is_survival
-    return is_count and len(rows) >= _MANY_COUNTS and 2 * np.count_nonzero(rows.y) < len(rows)
+    return is_count and len(rows) >= _MANY_COUNTS and float(np.median(rows.y)) == 0
 
 
 def binned_means(core: FitCore, rows: Rows, margin: int) -> tuple[Floats, Floats]:
