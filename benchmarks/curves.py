@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.testing import assert_allclose
 
 import splinewidgets as sw
-from benchmarks.harness import PEER_COLUMNS, Table, dataset, duration, growth, seconds, verdict
+from benchmarks.harness import Table, at_most, dataset, duration, growth, seconds, verdict
 from splinewidgets.engine.arrays import Floats
 
 _KNOTS = 25
@@ -153,16 +153,8 @@ def _missing_cells() -> Iterator[Table]:
     for name, work, target in [("25 data-driven knots", _knots, 6), ("FPCA", _fpca, 25)]:
         assert_allclose(work(*gapped)[:5], work(*complete)[:5], rtol=0.01)
         ours, theirs = seconds(partial(work, *gapped), partial(work, *complete))
-        row = (
-            f"{name}; 2,000 curves × 1,000 points with 2 % missing",
-            "ours on complete curves",
-            duration(ours),
-            duration(theirs),
-            f"{ours / theirs:.1f}× the time",
-            f"at most {target}×",
-            verdict(ours <= target * theirs),
-        )
-        yield Table("Beside peers", PEER_COLUMNS, [row])
+        label = f"{name}; 2,000 curves × 1,000 points with 2 % missing"
+        yield at_most(label, "ours on complete curves", ours, theirs, target)
 
 
 def _growth() -> Iterator[Table]:

@@ -87,8 +87,16 @@ def against_peer(work: str, peer: str, ours: float, theirs: float, target: float
 
 def at_most(work: str, peer: str, ours: float, theirs: float, target: float) -> Table:
     """A row that may take `target` times as long as its peer."""
-    figures = duration(ours), duration(theirs), f"{ours / theirs:.1f}× the time", f"{target:g}×"
-    row = (work, peer, *figures, verdict(ours <= target * theirs))
+    result, goal = f"{ours / theirs:.1f}× the time", f"at most {target:g}×"
+    row = (
+        work,
+        peer,
+        duration(ours),
+        duration(theirs),
+        result,
+        goal,
+        verdict(ours <= target * theirs),
+    )
     return Table("Beside peers", PEER_COLUMNS, [row])
 
 

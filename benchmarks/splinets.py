@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 import splinewidgets as sw
-from benchmarks.harness import PEER_COLUMNS, Table, duration, growth, seconds, verdict
+from benchmarks.harness import Table, at_most, growth, seconds
 
 TARGET = 15
 
@@ -17,16 +17,7 @@ def tables() -> Iterator[Table]:
     for build in builds.values():
         _check_orthonormal(build())
     small, large = seconds(builds[1_000], builds[10_000], rounds=15)
-    row = (
-        "A cubic splinet on 10,000 knots",
-        "ours on 1,000",
-        duration(large),
-        duration(small),
-        f"{large / small:.1f}× the time",
-        f"at most {TARGET}×",
-        verdict(large <= TARGET * small),
-    )
-    yield Table("Beside peers", PEER_COLUMNS, [row])
+    yield at_most("A cubic splinet on 10,000 knots", "ours on 1,000", large, small, TARGET)
     yield growth("A cubic splinet", "100,000 knots", builds[10_000], builds[100_000])
 
 
