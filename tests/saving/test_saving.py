@@ -18,7 +18,7 @@ from splinewidgets.saving.records import RECORDS, RESULTS
 from tests.saving.examples import examples, observed, spectra, study
 
 SAMPLES = sorted(Path(__file__).parent.glob("format_*/*.json"))
-DATA_FIELDS = {"_study", "model", "curves", "data", "shrinkage", "held"}
+DATA_FIELDS = {"_study", "model", "curves", "data", "shrinkage", "design_effect", "held"}
 
 
 @pytest.fixture

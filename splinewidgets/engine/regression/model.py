@@ -29,7 +29,10 @@ from splinewidgets.engine.regression.solvers.newton import maximise_likelihood, 
 from splinewidgets.engine.regression.solvers.penalised import Penalty
 from splinewidgets.engine.regression.solvers.plugin import Fitter, fit_with, restrained
 from splinewidgets.engine.regression.solvers.quadratic import Quadratic
-from splinewidgets.engine.regression.solvers.sandwich import with_robust_covariance
+from splinewidgets.engine.regression.solvers.sandwich import (
+    at_design_effect,
+    with_robust_covariance,
+)
 from splinewidgets.engine.regression.solvers.triangles import Columns
 from splinewidgets.engine.regression.terms.formula import Formula, Margins
 from splinewidgets.engine.summary import counted
@@ -124,25 +127,46 @@ class Model:
                 penalty = Penalty(roots, None if penalty == "reml" else penalty)
             if self.formula.shape:
                 constraints = self.formula.constraints(margins)
-            if self.fitter is not None:
-                null_space = solve(
-                    compressed.cells if compressed else self.cells(margins), design.margins
-                ).null_space
-                self._refuse_redundant(design, null_space)
-                estimate = fit_with(self.fitter, design, self.family, null_space)
-                if penalty.roots or self.formula.shape:
-                    estimate = restrained(design, self.family, estimate, penalty, constraints)
-            elif self.family.is_squares:
-                compressed = compressed or self.compressed(margins)
-                estimate = minimise_squares(design, compressed, penalty, constraints)
-            else:
-                estimate = maximise_likelihood(design, self.family, penalty, constraints, start)
-            self._refuse_redundant(design, estimate.null_space)
-            if self.rows.clusters is not None:
-                estimate = with_robust_covariance(
-                    design, self.family, self.rows.clusters, estimate, penalty.dispersion
-                )
+
+            def solved(dispersion: float) -> Estimate:
+                under = replace(penalty, dispersion=dispersion)
+                return self._solved(design, margins, under, constraints, compressed, start)
+
+            is_tuned = penalty.multipliers is None and self.is_clustered
+            estimate = at_design_effect(solved, self.rows) if is_tuned else solved(1.0)
         return design.uncentred(estimate)
+
+    @property
+    def is_clustered(self) -> bool:
+        """Whether rows come in clusters that the likelihood knows nothing of."""
+        return self.rows.clusters is not None and self.rows.groups is None and self.fitter is None
+
+    def _solved(
+        self,
+        design: Design,
+        margins: Margins,
+        penalty: Penalty,
+        constraints: Floats | None,
+        compressed: Compressed | None,
+        start: Floats | None,
+    ) -> Estimate:
+        if self.fitter is not None:
+            cells = compressed.cells if compressed else self.cells(margins)
+            null_space = solve(cells, design.margins).null_space
+            self._refuse_redundant(design, null_space)
+            estimate = fit_with(self.fitter, design, self.family, null_space)
+            if penalty.roots or self.formula.shape:
+                estimate = restrained(design, self.family, estimate, penalty, constraints)
+        elif self.family.is_squares:
+            compressed = compressed or self.compressed(margins)
+            estimate = minimise_squares(design, compressed, penalty, constraints)
+        else:
+            estimate = maximise_likelihood(design, self.family, penalty, constraints, start)
+        self._refuse_redundant(design, estimate.null_space)
+        if self.rows.clusters is None:
+            return estimate
+        estimate = replace(estimate, design_effect=penalty.dispersion)
+        return with_robust_covariance(design, self.family, self.rows.clusters, estimate)
 
     def quadratic(self, margins: Margins, eta: Floats, estimate: Estimate) -> Quadratic:
         """The deviance in the centred coefficients of `design(margins)`, about 0.

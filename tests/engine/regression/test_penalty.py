@@ -121,3 +121,13 @@ def test_a_fitter_of_least_squares_gets_the_built_in_result():
 def test_a_bad_penalty_is_named(penalty, message):
     with pytest.raises(ValueError, match=message):
         sw.fit(*wavy(), penalty=penalty)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_reml_takes_copies_in_a_cluster_for_one_row(family):
+    rng = np.random.default_rng(0)
+    x, rows = rng.random(200), np.arange(200).repeat(10)
+    y, options = rng.poisson(9 + 5 * np.sin(5 * x)), {"n_knots": 30, "penalty": "reml"}
+    once = sw.fit(x, y, family=family, **options)
+    copied = sw.fit(x[rows], y[rows], family=family, cluster=rows, **options)
+    assert copied.edf == pytest.approx(once.edf, abs=0.7)

@@ -99,6 +99,7 @@ PENALISED = {
     "by hand": ("x", "wave", {"penalty": 3.0}),
     "additive": ("x", "wave", {"smooths": {"u": SEASON}, "penalty": [1.0, 0.001]}),
     "by": ("x", "wave", {"by": "arm"}),
+    "clusters": ("x", "tilted", {"cluster": "subject"}),
     "poisson": ("x", "count", {"family": "poisson", "penalty": 5.0}),
 }
 DATA["wave"] = DATA.y + np.sin(DATA.x)

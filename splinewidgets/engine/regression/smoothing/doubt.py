@@ -16,7 +16,7 @@ _LEAST_SHRINKAGE = 1e-9
 _DRAWS = 300
 
 
-def over_penalties(estimate: Estimate, dispersion: float) -> Estimate:
+def over_penalties(estimate: Estimate) -> Estimate:
     """The average over stronger and weaker penalties, by their likelihood.
 
     REML often takes a weak bend for none, and then gives the narrow band of a straight line.
@@ -25,8 +25,9 @@ def over_penalties(estimate: Estimate, dispersion: float) -> Estimate:
         return estimate
     shares, turn = np.linalg.eigh(estimate.shrinkage)
     is_bent = shares > _LEAST_SHRINKAGE
-    root = estimate.scale * dispersion**0.5 * estimate.root @ turn
-    pulls = (estimate.in_errors(estimate.coef[:, None])[:, 0] @ turn)[is_bent] / dispersion**0.5
+    widening = estimate.design_effect**0.5
+    root = estimate.scale * widening * estimate.root @ turn
+    pulls = (estimate.in_errors(estimate.coef[:, None])[:, 0] @ turn)[is_bent] / widening
     shares, root = shares[is_bent].clip(max=1), root[:, is_bent]
     precisions = 1 - shares + np.exp(_LEVELS)[:, None] * shares
     places, edfs = pulls / precisions, np.sum((1 - shares) / precisions, axis=1)

@@ -15,17 +15,13 @@ from splinewidgets.engine.regression.smoothing.result import Smoothing, figures_
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.engine.regression.solvers.penalised import Penalty
-from splinewidgets.engine.regression.solvers.sandwich import design_effect
 from splinewidgets.engine.regression.terms.formula import Margins
-from splinewidgets.engine.subjects import count_subjects
 
 # Functions to start from: of a curve, of a net, and of each further smooth term.
 _CURVE, _NET, _TERM = 24, 170, 16
 _MOST_COEFFICIENTS = 400
 # A curve that spends more than this share of its functions gets twice as many.
 _CROWDED = 0.55
-# The search for a design effect ends after so many fits, or a change of this logarithm.
-_MOST_ROUNDS, _SETTLED = 3, 0.3
 
 
 def smooth_by_penalty(model: Model, outlines: Margins, can_be_noisier: bool) -> Smoothing:
@@ -36,21 +32,19 @@ def smooth_by_penalty(model: Model, outlines: Margins, can_be_noisier: bool) -> 
     if model.fitter is not None:  # It fits without the penalty, and needs rows to spare.
         most = min(_CURVE * len(outlines), len(rows) // 8) // levels
     size = min(_CURVE if len(outlines) == 1 else _NET, most)
-    is_clustered = rows.clusters is not None and rows.groups is None and model.fitter is None
-    dispersion = _design_effect(model, outlines, size) if is_clustered else 1.0
     while True:
         margins = _margins(model, outlines, size)
-        penalty, noise = _penalty(model, margins, dispersion), None
+        penalty, noise = _penalty(model, margins), None
         estimate = model.estimate(margins, penalty)
         is_final = model.fitter is not None or not estimate.scale > 0 or estimate.rss == 0
-        if can_be_noisier and not (is_clustered or is_final):
+        if can_be_noisier and not (model.is_clustered or is_final):
             estimate, noise = _allowing_for_noise(model, margins, penalty, estimate)
         if len(outlines) > 1 or size == most or _spent(model, estimate) < _CROWDED * size * levels:
             break
         size = min(2 * size, most)
     if is_final:
         return Smoothing(model, margins, estimate)
-    estimate = over_penalties(estimate, dispersion)
+    estimate = over_penalties(estimate)
     if model.formula.shape:
         estimate = within_shape(estimate, model.formula.constraints(margins))
     estimate = replace(estimate, robust_root=estimate.covariance_root, multipliers=())
@@ -68,25 +62,7 @@ def _spent(model: Model, estimate: Estimate) -> float:
     return float(estimate.freedom - count + saved)
 
 
-def _design_effect(model: Model, outlines: Margins, size: int) -> float:
-    """How many rows of a cluster are worth one independent row, as evidence of a bend.
-
-    A fit that follows each cluster would hide that, so the first of them is stiff.
-    """
-    assert model.rows.clusters is not None
-    dispersion = max(len(model.rows) / count_subjects(model.rows.clusters), 1.0)
-    margins = _margins(model, outlines, size)
-    for _ in range(_MOST_ROUNDS):
-        estimate = model.estimate(margins, _penalty(model, margins, dispersion))
-        if not estimate.scale > 0:
-            return 1.0
-        before, dispersion = dispersion, max(design_effect(estimate, dispersion), 1.0)
-        if abs(np.log(dispersion / before)) < _SETTLED:
-            break
-    return dispersion
-
-
-def _penalty(model: Model, margins: Margins, dispersion: float) -> Penalty:
+def _penalty(model: Model, margins: Margins) -> Penalty:
     """By REML. A curve pays for bending per knot and not per unit of x, so thin tails are stiff."""
     roots, margin = model.formula.penalties(margins), margins[0]
     if len(margins) == 1 and margin.degree == 3 and len(margin.knot_values):
@@ -96,7 +72,7 @@ def _penalty(model: Model, margins: Margins, dispersion: float) -> Penalty:
         kept = {"free": slice(None), "periodic": slice(-1)}.get(margin.boundary, slice(1, -1))
         root = model.formula.spline(margins).product([bends[kept]])
         roots[0] = np.pad(root, ((0, 0), (0, roots[0].shape[1] - root.shape[1])))
-    return Penalty(roots, None, dispersion)
+    return Penalty(roots, None)
 
 
 def _allowing_for_noise(

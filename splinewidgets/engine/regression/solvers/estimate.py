@@ -52,6 +52,8 @@ class Estimate(Frozen):
     multipliers: tuple[float, ...] = ()
     #: The penalties' share of the curvature along the columns of `root`. It is not saved.
     shrinkage: Floats | None = None
+    #: By how much REML divided the evidence of clustered rows. It is not saved.
+    design_effect: float = 1.0
 
     def __post_init__(self) -> None:
         for array in (self.coef, self.null_space, self.robust_root):

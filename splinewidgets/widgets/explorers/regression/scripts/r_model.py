@@ -176,7 +176,7 @@ def _mgcv_options(core: FitCore) -> list[str]:
         knots.append(f"{basis.axis.name} = {vector(basis.axis, places)}")
     options = [f"family = {_MGCV_FAMILIES.get(about.family, about.family)}", 'method = "REML"']
     options.append(spread("knots = list(", knots, ")", last=""))
-    if isinstance(about.penalty, tuple):
-        options.append(f"sp = c({', '.join(map(repr, about.penalty))})")
+    if isinstance(about.penalty, tuple) or about.n_clusters:  # mgcv's REML knows no clusters.
+        options.append(f"sp = c({', '.join(map(repr, core.estimate.multipliers))})")
         options.append("control = mgcv::gam.control(scalePenalty = FALSE)")
     return options
