@@ -289,3 +289,11 @@ def test_a_nets_intervals_follow_the_noise_along_each_margin(tmp_path):
     sw.save(sw.smooth(x, y), tmp_path / "net.json")
     widths = half_widths(sw.load(tmp_path / "net.json"), corners, kind="prediction")
     np.testing.assert_allclose(widths, 0.196 * np.exp(corners @ [2, -1]), rtol=0.15)
+
+
+@pytest.mark.slow
+def test_a_detailed_surface_gets_a_finer_net():
+    rng = np.random.default_rng(0)
+    x = rng.random((3000, 2))
+    truth = np.sin(28 * x[:, 0]) * np.cos(20 * x[:, 1])
+    assert covered(sw.smooth(x, truth + rng.normal(0, 0.1, 3000)), x, truth) > 0.9

@@ -20,8 +20,8 @@ from splinewidgets.engine.regression.terms.formula import Margins
 # Functions to start from: of a curve, of a net, and of each further smooth term.
 _CURVE, _NET, _TERM = 24, 170, 16
 _MOST_COEFFICIENTS = 400
-# A curve that spends more than this share of its functions gets twice as many.
-_CROWDED = 0.55
+# A curve, or a net, that spends more than this share of its functions gets more.
+_CROWDED_CURVE, _CROWDED_NET = 0.55, 0.9
 
 
 def smooth_by_penalty(model: Model, outlines: Margins, can_be_noisier: bool) -> Smoothing:
@@ -31,17 +31,20 @@ def smooth_by_penalty(model: Model, outlines: Margins, can_be_noisier: bool) -> 
     most = min(_MOST_COEFFICIENTS, max(len(rows), 20)) // levels
     if model.fitter is not None:  # It fits without the penalty, and needs rows to spare.
         most = min(_CURVE * len(outlines), len(rows) // 8) // levels
-    size = min(_CURVE if len(outlines) == 1 else _NET, most)
+    size, crowded = (_CURVE, _CROWDED_CURVE) if len(outlines) == 1 else (_NET, _CROWDED_NET)
+    size = min(size, most)
+    margins = _margins(model, outlines, size)
     while True:
-        margins = _margins(model, outlines, size)
         penalty, noise = _penalty(model, margins), None
         estimate = model.estimate(margins, penalty)
         is_final = model.fitter is not None or not estimate.scale > 0 or estimate.rss == 0
         if can_be_noisier and not (model.is_clustered or is_final):
             estimate, noise = _allowing_for_noise(model, margins, penalty, estimate)
-        if len(outlines) > 1 or size == most or _spent(model, estimate) < _CROWDED * size * levels:
+        size = min(2 ** len(outlines) * size, most)
+        finer = _margins(model, outlines, size)
+        if _spent(model, estimate) < crowded * model.design(margins).n_splines or finer == margins:
             break
-        size = min(2 * size, most)
+        margins = finer
     if is_final:
         return Smoothing(model, margins, estimate)
     estimate = over_penalties(estimate)
