@@ -181,6 +181,17 @@ def test_no_variation_within_groups_is_not_a_fit(study):
         sw.fit(study.u, np.sin(study.id), groups=study.id)
 
 
+@pytest.mark.parametrize("penalty", [None, "reml"])
+@pytest.mark.parametrize("slopes", [False, True])
+def test_grouped_rows_without_noise_are_fitted_exactly(penalty, slopes):
+    rng = np.random.default_rng(0)
+    for size in [8, 30] * 10:
+        x, groups = rng.normal(size=size), np.arange(size) % 3
+        fit = sw.fit(x, 2 * x, n_knots=1, penalty=penalty, groups=groups, slopes=slopes)
+        assert_allclose(fit.predict(x), 2 * x, atol=1e-12)
+        assert fit.summary()["group_sd"] == 0
+
+
 def test_overdispersion_is_noted(datasets):
     fit = sw.fit(
         "date", "cases", data=pd.read_csv(datasets / "covid.csv"), n_knots=30, family="poisson"

@@ -50,11 +50,12 @@ def minimise_squares(
     # A second round from the true residuals restores the digits that the normal equations lose.
     place = coordinates.unconstrained(quadratic, multipliers).place
     quadratic = squares.quadratic(directions @ place).along(directions, place)
-    if compressed.sums is not None and quadratic.loss > rows.rounding_rss:
-        return fit_random_effects(design, coordinates, quadratic, multipliers, compressed.sums)
     best = coordinates.minimum(quadratic, multipliers)
     coef = coordinates.coef(best)
-    figures = _fit(design, squares.quadratic(coef).loss, len(rows) - best.edf)
+    rss = squares.quadratic(coef).loss
+    if compressed.sums is not None and rss > rows.rounding_rss:
+        return fit_random_effects(design, coordinates, quadratic, multipliers, compressed.sums)
+    figures = _fit(design, rss, len(rows) - best.edf)
     if rows.groups is not None:
         figures |= {"n_variances": 2, "group_sd": 0.0}
     smoothness = coordinates.smoothness(best, multipliers)

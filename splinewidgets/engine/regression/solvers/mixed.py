@@ -29,6 +29,7 @@ from splinewidgets.engine.subjects import count_subjects
 
 # Logarithms of the between-group variance over that of a typical group's mean.
 _LOG_RATIOS = np.arange(-15.0, 25.0, 3.0)
+# The searches take differences, which an infinite cost would spoil.
 _PROHIBITIVE = 1e12
 _NO_VARIATION = (
     "The random-effects fit did not converge: the model leaves no variation within groups. "
@@ -126,9 +127,9 @@ def fit_random_effects(
         try:
             squares, curvature = coordinates.least(left, multipliers)
         except np.linalg.LinAlgError:
-            return math.inf
+            return _PROHIBITIVE
         if squares <= 0:
-            return math.inf
+            return _PROHIBITIVE
         return count * math.log(squares / quadratic.loss) + log_det + curvature * is_restricted
 
     units = np.average(effects.sizes.diagonal(), axis=0, weights=effects.counts) ** -0.5
@@ -184,12 +185,8 @@ def _best_spread(cost: Callable[[Floats], float], units: Floats) -> Floats:
         first, mixed, second = np.sinh(entries)
         return units[:, None] * np.array([[first, 0.0], [mixed, second]])
 
-    def lower_cost(entries: Floats) -> float:
-        # The search takes differences, which an infinite cost would spoil.
-        return min(cost(lower(entries)), _PROHIBITIVE)
-
     start = np.arcsinh(math.exp(max(_LOG_RATIOS[best], 0.0) / 2)) * np.array([1.0, 0.0, 1.0])
-    return lower(minimize(lower_cost, start, bounds=[(-12, 12)] * 3).x)
+    return lower(minimize(lambda entries: cost(lower(entries)), start, bounds=[(-12, 12)] * 3).x)
 
 
 def spread_of(estimate: Estimate) -> tuple[Floats, float | None]:
