@@ -185,8 +185,11 @@ def _best_spread(cost: Callable[[Floats], float], units: Floats) -> Floats:
         first, mixed, second = np.sinh(entries)
         return units[:, None] * np.array([[first, 0.0], [mixed, second]])
 
+    def lower_cost(entries: Floats) -> float:
+        return cost(lower(entries))
+
     start = np.arcsinh(math.exp(max(_LOG_RATIOS[best], 0.0) / 2)) * np.array([1.0, 0.0, 1.0])
-    return lower(minimize(lambda entries: cost(lower(entries)), start, bounds=[(-12, 12)] * 3).x)
+    return lower(minimize(lower_cost, start, bounds=[(-12, 12)] * 3).x)
 
 
 def spread_of(estimate: Estimate) -> tuple[Floats, float | None]:
