@@ -73,30 +73,19 @@ def verdict(met: bool) -> str:
 def against_peer(work: str, peer: str, ours: float, theirs: float, target: float) -> Table:
     """A row that must be `target` times faster than its peer."""
     result, goal = f"{theirs / ours:,.1f}× faster", f"{target:g}× faster"
-    row = (
-        work,
-        peer,
-        duration(ours),
-        duration(theirs),
-        result,
-        goal,
-        verdict(theirs >= target * ours),
-    )
-    return Table("Beside peers", PEER_COLUMNS, [row])
+    return _peer_row(work, peer, ours, theirs, result, goal, theirs >= target * ours)
 
 
 def at_most(work: str, peer: str, ours: float, theirs: float, target: float) -> Table:
     """A row that may take `target` times as long as its peer."""
     result, goal = f"{ours / theirs:.1f}× the time", f"at most {target:g}×"
-    row = (
-        work,
-        peer,
-        duration(ours),
-        duration(theirs),
-        result,
-        goal,
-        verdict(ours <= target * theirs),
-    )
+    return _peer_row(work, peer, ours, theirs, result, goal, ours <= target * theirs)
+
+
+def _peer_row(
+    work: str, peer: str, ours: float, theirs: float, result: str, goal: str, met: bool
+) -> Table:
+    row = (work, peer, duration(ours), duration(theirs), result, goal, verdict(met))
     return Table("Beside peers", PEER_COLUMNS, [row])
 
 
