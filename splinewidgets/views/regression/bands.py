@@ -1,6 +1,6 @@
 """The 95% band of a curve: what the data support, which for chosen knots is not centred on it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +53,11 @@ class Smooths:
         if order not in self._last or self._last[order][0] != key:
             self._last[order] = key, estimates(Fit(smooth), margin, held, order, simultaneous)
         return self._last[order][1]
+
+
+def with_implied_band(show: Collection[str]) -> tuple[str, ...]:
+    """The parts to draw: asking for a simultaneous band asks for the band."""
+    return (*show, "band") if "simultaneous" in show else tuple(show)
 
 
 def band_label(simultaneous: bool) -> str:

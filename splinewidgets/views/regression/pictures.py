@@ -14,6 +14,7 @@ from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Bars, Chart, Layer, Rules, Scene
 from splinewidgets.views.bases.lines import domain_scale
+from splinewidgets.views.regression.bands import with_implied_band
 from splinewidgets.views.regression.density import binned_chances
 from splinewidgets.views.regression.fit import PARTS
 from splinewidgets.views.regression.models import reading
@@ -40,8 +41,7 @@ def fit_scenes(
     """The curve, or a surface over two `margins` with its slice. `views.scenes` has the options."""
     scale = reading.read_scale(fit, "ratio" if scale is None and versus is not None else scale)
     listed = usual_parts(fit, scale) if show is None else _listed(show)
-    show = [one_of(part, "show", PARTS + _ON_REQUEST) for part in listed]
-    show += ["band"] * ("simultaneous" in show)
+    show = with_implied_band([one_of(part, "show", PARTS + _ON_REQUEST) for part in listed])
     reference = reading.read_versus(fit, versus) if scale == "ratio" else None
     fit, pair = (
         reading.holding(fit, reading.read_held(fit, held)),

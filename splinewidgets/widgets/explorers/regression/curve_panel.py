@@ -8,6 +8,7 @@ from ipywidgets import Widget
 
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scene import Chart, Scene
+from splinewidgets.views.regression.bands import with_implied_band
 from splinewidgets.views.regression.density import binned_chances
 from splinewidgets.views.regression.models.contrasts import difference_chart
 from splinewidgets.views.regression.models.reading import holding, scales
@@ -141,12 +142,7 @@ class CurvePanel:
         return chart
 
     def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
-        return (
-            *parameters.show,
-            "spline",
-            "knots",
-            *["band"] * ("simultaneous" in parameters.show),
-        )
+        return with_implied_band((*parameters.show, "spline", "knots"))
 
     def _extra_charts(self, parameters: Parameters, fit: Fit) -> dict[str, Chart]:
         margin, charts = parameters.axes[0], {}
