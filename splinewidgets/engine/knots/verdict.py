@@ -6,6 +6,7 @@ import numpy as np
 
 from splinewidgets.engine.bases.tensor import tensor_design
 from splinewidgets.engine.regression.core import FitCore
+from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.inference import curve
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import Estimate
@@ -19,6 +20,8 @@ FIXED, REDUCED, SEARCHED = 0.0, 1.0, 2.0
 _misfits: WeakKeyDictionary[Estimate, WeakKeyDictionary[Estimate, tuple[float, float]]] = (
     WeakKeyDictionary()
 )
+# By the smooth's estimate alone, which a drag does not change.
+_excesses: WeakKeyDictionary[Estimate, float] = WeakKeyDictionary()
 
 
 def charged_aic(fit: Fit, price: float, judge: Fit | None = None) -> float:
@@ -48,8 +51,10 @@ def _misfit(core: FitCore, smooth: FitCore) -> tuple[float, float]:
     rows = core.require_model().rows
     is_alike = smooth.basis.margins[0].axis == core.basis.margins[0].axis
     if smooth.noise is None or not (is_alike and core.description.is_least_squares):
-        return -2 * core.estimate.loglik / max(_excess(smooth), 1.0), 1.0
-    some = slice(None, None, len(rows) // 2000 + 1)
+        if smooth.estimate not in _excesses:
+            _excesses[smooth.estimate] = _excess(smooth)
+        return -2 * core.estimate.loglik / max(_excesses[smooth.estimate], 1.0), 1.0
+    some = _thinned(rows)
     variances = np.exp(2 * smooth.noise.at(rows.x[some]))
     mean = float(variances.mean())
     shares = variances / mean
@@ -67,7 +72,7 @@ def _excess(smooth: FitCore) -> float:
     rows, estimate = smooth.require_model().rows, smooth.estimate
     if rows.clusters is None or rows.groups is not None:
         return estimate.dispersion or 1.0
-    some = slice(None, None, len(rows) // 2000 + 1)
+    some = _thinned(rows)
     weights = smooth.family.working(rows, smooth.linear_predictor(rows)).weights
     points = smooth.formula.points(rows.x[some], rows.covariates[some])
     design = tensor_design(smooth.term.factors, points)
@@ -75,3 +80,8 @@ def _excess(smooth: FitCore) -> float:
     loadings -= np.average(loadings, axis=0, weights=weights[some])
     spent = weights.sum() * np.average(np.sum(loadings**2, axis=1), weights=weights[some])
     return float(spent / max(smooth.spline_freedom - 1, 1.0) / (estimate.scale or 1.0) ** 2)
+
+
+def _thinned(rows: Rows) -> slice:
+    """Enough of the rows to average over."""
+    return slice(None, None, len(rows) // 2000 + 1)
