@@ -40,9 +40,11 @@ def smooth_by_penalty(model: Model, outlines: Margins, can_be_noisier: bool) -> 
         is_final = model.fitter is not None or not estimate.scale > 0 or estimate.rss == 0
         if can_be_noisier and not (model.is_clustered or is_final):
             estimate, noise = _allowing_for_noise(model, margins, penalty, estimate)
+        if _spent(model, estimate) < crowded * model.design(margins).n_splines:
+            break
         size = min(2 ** len(outlines) * size, most)
         finer = _margins(model, outlines, size)
-        if _spent(model, estimate) < crowded * model.design(margins).n_splines or finer == margins:
+        if finer == margins:
             break
         margins = finer
     if is_final:
