@@ -46,7 +46,7 @@ class Observations:
 
     def __init__(self, fit: Fit, scale: str) -> None:
         rows = fit._core.require_model().rows
-        self._fit, self._scale = fit, scale
+        self._fit = fit
         self._rows = rows if len(fit.margins) == 1 else sample(rows, _MOST_SEARCHED)
         self._is_working = scale == "link" and fit.family.name != "gaussian"
         core, is_curve = fit._core, len(fit.margins) == 1

@@ -96,8 +96,8 @@ class ErrorCurve:
         every = np.concatenate([counts, *(np.ravel(point.x) for point in others.values())])
         across = Scale("Knots", every.min(), max(every.max(), every.min() + 1), "integer")
         heights = [point.y for point in others.values()]
-        heights.append(_least_span(metric, curve))
-        up = Scale.covering(labels[metric], extent, *heights, kind=_kind(metric, extent), pad=0.1)
+        shown = (extent, _least_span(metric, curve), *heights)
+        up = Scale.covering(labels[metric], *shown, kind=_kind(metric, extent), pad=0.1)
         if metric in _ERRORS and not any(map(np.any, (curve, *heights))):
             up = Scale(up.label, -0.05, 1)  # Exact fits. No error is negative.
         return Chart(across, up, layers | others)
@@ -127,7 +127,8 @@ def _least_span(metric: str, curve: Floats) -> Floats:
     if not known.size:
         return known
     reach = _LEAST_SHARE * known[0] if metric in ("rse", "rss", "cv") else _LEAST_LIKELIHOOD
-    return known[0] + np.array([-reach, reach]) * (np.ptp(known) < reach)
+    middle = max(known[0], reach) if metric in _ERRORS else known[0]
+    return middle + np.array([-reach, reach]) if np.ptp(known) < reach else known
 
 
 def _kind(metric: str, curve: Floats) -> Kind:

@@ -171,6 +171,14 @@ def test_the_path_of_models_that_all_but_agree_is_flat():
     assert np.ptp(chart.y.to_shares(chart.layers["path"].y)) < 0.01
 
 
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+@pytest.mark.parametrize("count", [1, 7])
+def test_the_path_of_exact_fits_lies_along_the_bottom(family, count):
+    fit = sw.fit(np.linspace(0, 1, 50), np.full(50, count), family=family, n_knots=3)
+    chart = scenes(sw.reduce_knots(fit))["path"]
+    assert (chart.y.to_shares(chart.layers["path"].y) < 0.1).all()
+
+
 def test_the_reference_stays_near_the_median_of_a_very_skewed_x():
     x = np.exp(DATA.dose / 9)
     fit = sw.fit(x, DATA.died, family="binomial", degree=1)
