@@ -15,7 +15,7 @@ from splinewidgets.engine.settings import Settings
 from splinewidgets.saving.codec import decode, encode, migrated
 from splinewidgets.saving.records import RESULTS
 
-FORMAT, VERSION = "splinewidgets", 2
+FORMAT, VERSION = "splinewidgets", 3
 _OPENING = f'{{\n"format": "{FORMAT}"'
 _UNREADABLE = ArithmeticError, AttributeError, ImportError, LookupError, TypeError, ValueError
 

@@ -78,3 +78,4 @@ FROM_1: dict[str, Migration] = {
     "ReductionPath": _path_from_1,
     "KnotStability": renaming(knot_values="knots"),
 }
+FROM_2: dict[str, Migration] = {}

@@ -61,3 +61,4 @@ def _settings_from_1(settings: Stored) -> None:
 
 
 FROM_1: dict[str, Migration] = {"Settings": _settings_from_1}
+FROM_2: dict[str, Migration] = {}
