@@ -22,6 +22,8 @@ def assign_folds(codes: Ints, folds: int, rng: np.random.Generator) -> Ints:
 
 def renumbered(codes: np.ndarray) -> Ints:
     """Codes from 0 with none skipped, in the same order."""
+    if codes.dtype.kind == "i" and 0 <= codes.min(initial=0) <= codes.max(initial=0) < len(codes):
+        return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]  # Counting is quicker than sorting.
     return np.unique(codes, return_inverse=True)[1]
 
 

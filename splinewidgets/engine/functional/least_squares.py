@@ -11,7 +11,7 @@ from splinewidgets.engine.arrays import Bools, Floats, Ints, Progress
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.penalty import bends
+from splinewidgets.engine.functional.penalty import penalty_eigenbasis
 from splinewidgets.engine.functional.quadrature import nearest_constant, unit_functions
 from splinewidgets.engine.functional.storage.blocks import (
     CANCELLATION,
@@ -242,7 +242,7 @@ def scaled_functions(basis: Basis, penalty: float, n_samples: int) -> tuple[Floa
     """Functions whose mean square and penalty per sample add up to one, and each's penalty."""
     if not penalty:
         return unit_functions(basis), np.zeros(basis.n_basis)
-    functions, roughness = bends(basis)
+    functions, roughness = penalty_eigenbasis(basis)
     sizes = 1 + penalty * roughness / n_samples
     return functions / np.sqrt(sizes), penalty * roughness / sizes
 

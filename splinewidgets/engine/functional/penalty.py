@@ -15,6 +15,7 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.functional.quadrature import probes, unit_functions
 from splinewidgets.engine.functional.storage.blocks import spacing_weights
 from splinewidgets.engine.inputs.arguments import one_of, real_number
+from splinewidgets.engine.penalised.scan import Scan
 
 #: Less curvature than this share of the most is rounding.
 _STRAIGHT = 1e-13
@@ -43,7 +44,7 @@ def can_bend(basis: Basis) -> bool:
     return getattr(basis, "degree", 2) >= 2
 
 
-def bends(basis: Basis) -> tuple[Floats, Floats]:
+def penalty_eigenbasis(basis: Basis) -> tuple[Floats, Floats]:
     """Unit functions, as columns, whose second derivatives are orthogonal too; and each's ∫ f″²."""
     functions, (points, shares) = unit_functions(basis), probes(basis)
     length = basis.bounds[1] - basis.bounds[0]
@@ -66,7 +67,7 @@ class Shrinkage:
 
     @classmethod
     def of(cls, basis: Basis, grid: Floats, n_samples: float) -> "Shrinkage":
-        functions, roughness = bends(basis)
+        functions, roughness = penalty_eigenbasis(basis)
         design = basis.design(grid)
         gram = (design.T @ design.multiply(spacing_weights(grid)[:, None])).toarray()
         # Against a middling penalty, both the smoothest and the roughest function keep digits.
@@ -102,26 +103,20 @@ class Shrinkage:
         found = optimize.brentq(lambda log: self.edf(np.exp(log)) - edf, *np.log([least, most]))
         return float(np.exp(found))
 
-    def reml(self, coef: Floats, error: float, doubt: Floats | None = None) -> float:
+    def reml(self, coef: Floats, error: float, covariance: Floats | None = None) -> float:
         """The likeliest penalty, given unpenalised coefficients and their mean squared error.
 
-        Predicted coefficients come with the covariance `doubt`, and lack the noise of real ones.
+        Predicted coefficients come with their `covariance`, and lack the noise of real ones.
         """
         bent = self.roughness > 0
         squares = np.square(coef @ self.amounts[:, bent]).mean(axis=0)
-        if doubt is not None:
-            squares += np.diag(self.amounts.T @ doubt @ self.amounts)[bent] + error / self.n_samples
+        if covariance is not None:
+            spread = np.diag(self.amounts.T @ covariance @ self.amounts)
+            squares += spread[bent] + error / self.n_samples
         free = max(self.n_samples - np.count_nonzero(~bent), 1)
         floor = 1e-24 * squares.sum() + np.finfo(float).tiny
-
-        def deviance(log: float) -> float:
-            removed = 1 / (1 + np.exp(-log) / self.roughness[bent])
-            return free * np.log(error + squares @ removed + floor) - np.log(removed).sum()
-
-        logs = np.log(np.geomspace(self.limits[0], self.limits[1], 60))
-        best = int(np.argmin([deviance(log) for log in logs]))
-        around = logs[max(best - 1, 0)], logs[min(best + 1, len(logs) - 1)]
-        return float(np.exp(optimize.minimize_scalar(deviance, bounds=around).x))
+        scan = Scan.unpenalised(self.roughness[bent], squares, error + floor, free)
+        return float(np.exp(scan.best(np.log(np.geomspace(*self.limits, 60)))))
 
     def _factors(self, penalty: float) -> Floats:
         return 1 / (1 + penalty * self.roughness)

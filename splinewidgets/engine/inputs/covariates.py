@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from splinewidgets.engine.arrays import Bools, Floats
+from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.engine.inputs.arguments import shown, shown_column
 from splinewidgets.engine.inputs.axis import Axis, read_coordinate
 from splinewidgets.engine.inputs.labels import level_place, read_labels
@@ -45,6 +45,10 @@ class Covariate:
     def typical(self) -> Any:
         """The mean, or the reference level."""
         return self.levels[0] if self.levels else self.axis.to_user([self.mean]).tolist()[0]
+
+    def decode(self, coded: Floats) -> Ints:
+        """The places among the `levels` of complete rows from `encode`."""
+        return (coded @ np.arange(1, coded.shape[1] + 1)).astype(np.intp)
 
     def encode(self, values: Any) -> Floats:
         """New values as (rows, terms) numbers, NaN where missing."""

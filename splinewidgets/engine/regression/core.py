@@ -1,7 +1,8 @@
 """What the package itself needs of a fit. `Fit` is its face for users."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,16 +13,19 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.tensor import TensorBasis, join_margins
 from splinewidgets.engine.bases.turning import slope_sign_changes
-from splinewidgets.engine.inputs.arguments import whole_number
+from splinewidgets.engine.inputs.arguments import one_of, whole_number
+from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.points import margin_index
 from splinewidgets.engine.regression.data.description import Description
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import FAMILIES, Family
-from splinewidgets.engine.regression.hypotheses.score import score_tests
+from splinewidgets.engine.regression.hypotheses.score import adaptive_tests, fixed_tests
 from splinewidgets.engine.regression.hypotheses.wald import Test, shape_tests
 from splinewidgets.engine.regression.model import MANY_ROWS, Model
+from splinewidgets.engine.regression.noise.correlation import Correlation
+from splinewidgets.engine.regression.noise.model import Noise
 from splinewidgets.engine.regression.placement import placed_knots
-from splinewidgets.engine.regression.smoothing.smoother import smoothing
+from splinewidgets.engine.regression.smoothing.smoother import Smoothing, smoothing
 from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.engine.regression.solvers.gaussian import Compressed
 from splinewidgets.engine.regression.terms.formula import Formula
@@ -43,7 +47,7 @@ class Findings:
 class FitCore(Frozen):
     """An estimate on a basis. One from a file has no `model`, and so no rows.
 
-    Only a smooth has a `density` and a `noise`; see `Smoothing`.
+    Only a smooth has `densities` and a `noise`; see `Smoothing`.
     """
 
     basis: BSplineBasis | TensorBasis
@@ -51,8 +55,13 @@ class FitCore(Frozen):
     description: Description
     model: Model | None = None
     kept: Findings = Findings()
-    density: tuple[Floats, Floats] | None = None
-    noise: Spline | None = None
+    densities: Mapping[str, Floats] = field(default_factory=dict)
+    noise: Noise | None = None
+
+    @property
+    def density(self) -> Floats | None:
+        """Of a curve: places along x, over the expected number of knots at each."""
+        return self.densities.get(self.basis.margins[0].axis.name)
 
     @property
     def family(self) -> Family:
@@ -114,27 +123,68 @@ class FitCore(Frozen):
         """The smooth of the same rows. All refits share the work."""
         if self.kept.smooth is not None:
             return self.kept.smooth.holding(self.formula.held)
-        found = smoothing(self.require_model(), self.basis.margins)
-        about = replace(self.description, formula=found.model.formula, penalty="reml", chosen=False)
-        basis = join_margins(found.margins)
+        model, margins = self.require_model(), self.basis.margins
+        # Every move of a drag asks, so the key is made without building a basis.
+        key = (
+            "smooth",
+            frozenset(_outline(term) for term in (self.term, *self.formula.splines)),
+            model.correlation,
+        )
+
+        def find() -> FitCore:
+            if key not in model.shared:
+                model.shared[key] = self.from_smoothing(smoothing(model, margins))
+            return model.shared[key].looking_at(margins[0].axis.name)
+
+        return model.remembered(key, find).holding(self.formula.held)
+
+    def from_smoothing(self, found: Smoothing) -> "FitCore":
+        """What the smoother found for this fit's model, as a fit."""
+        formula, basis = found.model.formula, join_margins(found.margins)
+        about = replace(self.description, formula=formula, penalty="reml", chosen=False)
         return FitCore(
-            basis, found.estimate, about, found.model, Findings(), found.density, found.noise
-        ).holding(self.formula.held)
+            basis, found.estimate, about, found.model, Findings(), found.densities, found.noise
+        )
+
+    @property
+    def is_smooth(self) -> bool:
+        return self.noise is not None
 
     @property
     def support(self) -> "FitCore":
         """The fit that gives the intervals: the smooth if the knots were chosen, or else this."""
         return self.smooth if self.description.chosen else self
 
+    @property
+    def correlation(self) -> Correlation | None:
+        """That of the `support`."""
+        support = self.support
+        if support.estimate.correlation is not None:
+            return Correlation(self.along, *support.estimate.correlation)
+        return support.noise and support.noise.correlation
+
+    @property
+    def along(self) -> Axis:
+        """The axis of the first x that was passed."""
+        home = self.description.home
+        return self.formula.named[home[0]].axis if home else self.basis.margins[0].axis
+
     @cached_property
     def tests(self) -> tuple[Test, ...]:
-        if not self.description.is_adaptive:
-            return shape_tests(self.term, self.estimate)
-        return self.kept.tests or score_tests(self.require_model(), self.basis.margins)
+        """Wald's, unless the data shaped the model or its sandwich rests on subjects."""
+        about = self.description
+        if self.model is None:
+            return self.kept.tests or shape_tests(self.term, self.estimate)
+        if about.is_adaptive:
+            smooth = self.smooth
+            return adaptive_tests(smooth.require_model(), smooth.basis.margins, smooth.noise)
+        if about.n_clusters:
+            return fixed_tests(self.model, self.basis.margins)
+        return shape_tests(self.term, self.estimate)
 
     @cached_property
     def findings(self) -> Findings:
-        if self.model is None or not self.description.is_adaptive:
+        if self.model is None or not (self.description.is_adaptive or self.description.n_clusters):
             return self.kept
         smooth = replace(self.smooth, model=None) if self.description.chosen else None
         return Findings(smooth, self.tests)
@@ -147,13 +197,56 @@ class FitCore(Frozen):
         """One level's curve, as a fit without `by` and without rows."""
         size, count = self.basis.n_basis, len(self.estimate.coef)
         wanted = np.r_[place * size : (place + 1) * size, self.term.size : count]
-        estimate = self.estimate.mapped(np.eye(count)[wanted])
+        estimate = self.estimate.mapped(lambda coef: coef[wanted])
         covariates = tuple(each for each in self.formula.covariates if each.name != self.formula.by)
         about = replace(
             self.description, formula=replace(self.formula, covariates=covariates, by=None)
         )
         kept = Findings(self.smooth.of_level(place) if about.chosen else None)
-        return replace(self, estimate=estimate, description=about, model=None, kept=kept)
+        noise = self.noise and self.noise.at_level(str(self.formula.by), place)
+        return replace(
+            self, estimate=estimate, description=about, model=None, kept=kept, noise=noise
+        )
+
+    def looking_at(self, name: str) -> "FitCore":
+        """The same fit with the spline in this variable in focus."""
+        home, own = self.description.home, self.term.names
+        if one_of(name, "name", [*own, *(each.axis.name for each in self.formula.smooths)]) in own:
+            return self
+        if home and name not in home:  # By way of x, so that the terms' order has no history.
+            return self.looking_at(home[0]).looking_at(name)
+        if clashes := set(own) & self.formula.named.keys():
+            raise ValueError(f"x and a covariate are both called {clashes.pop()!r}; rename one")
+        margins, about = self.basis.margins, self.description
+        model, wanted = replace(self.require_model(), formula=self.formula).looking_at(
+            margins, name
+        )
+        estimate = self.estimate.mapped(
+            lambda coef: model.formula.assembled(wanted, self.formula.by_term(margins, coef))
+        )
+        before = [each.axis.name for each in (*margins, *self.formula.smooths)]
+        order = [before.index(each.axis.name) for each in (*wanted, *model.formula.smooths)]
+
+        def reordered(each: Any) -> Any:
+            return tuple(each[at] for at in order) if each and isinstance(each, tuple) else each
+
+        about = replace(
+            about, formula=model.formula, ranges=model.rows.ranges, home=() if home else own
+        )
+        return replace(
+            self,
+            basis=join_margins(wanted),
+            estimate=replace(
+                estimate, multipliers=reordered(estimate.multipliers), edf=self.estimate.edf
+            ),
+            description=replace(about, penalty=reordered(about.penalty)),
+            model=model,
+        )
+
+    @property
+    def at_home(self) -> "FitCore":
+        """With the x that was passed in focus."""
+        return self.looking_at(self.description.home[0]) if self.description.home else self
 
     # The rows
 
@@ -178,8 +271,7 @@ class FitCore(Frozen):
 
     def linear_predictor(self, rows: Rows) -> Floats:
         """The link-scale mean of any rows in this fit's coding."""
-        others = self.formula.columns(rows.covariates) @ self.estimate.coef[self.term.size :]
-        return self.spline_at(rows) + others + (0.0 if rows.offset is None else rows.offset)
+        return self.formula.linear_predictor(self.basis.margins, self.estimate.coef, rows)
 
     def adjusted(self, rows: Rows) -> Floats:
         """The partial residuals of any rows, such as a sample to draw."""
@@ -226,6 +318,13 @@ class FitCore(Frozen):
         model = replace(self.require_model(), formula=formula)
         return replace(self.described(formula=formula), model=model)
 
+    def with_correlation(self, correlation: str | None) -> "FitCore":
+        """With this for the option `correlation`; `refit` then finds the estimate."""
+        if correlation == self.description.correlation:
+            return self
+        model = replace(self.require_model(), correlation=correlation)
+        return replace(self.described(correlation=correlation), model=model)
+
     def on_rows(self, rows: Rows) -> "FitCore":
         """The same model on a resample from `rows.take`."""
         about = self.described(n_rows=len(rows), n_missing=0, n_weightless=0, ranges=rows.ranges)
@@ -253,9 +352,11 @@ class FitCore(Frozen):
 
     @property
     def spline_freedom(self) -> float:
-        """Roughly what the main spline spends of a smooth's freedom: curves share it evenly."""
-        curved = self.estimate.freedom - self.formula.n_linear - 1
-        return 1 + max(curved, 0) / (1 + len(self.formula.smooths))
+        """Roughly what the focus spends of a smooth's edf."""
+        if self.density is not None:
+            return (float(self.density[1].sum()) + 2) * (len(self.term.levels) or 1)
+        others = sum(float(each[1].sum()) + 1 for each in self.densities.values())
+        return max(self.estimate.freedom - self.formula.n_linear - others, 1.0)
 
     @property
     def rse(self) -> float:
@@ -273,3 +374,11 @@ class FitCore(Frozen):
     def _criterion(self, price: float) -> float:
         estimate = self.estimate
         return price * (estimate.freedom + estimate.n_variances) - 2 * estimate.loglik
+
+
+def _outline(term: SplineTerm) -> tuple[Any, ...]:
+    """All of a term that its smooth depends on. Natural ends are knots like any other."""
+    ends = tuple(
+        (each.boundary, each.boundary == "natural" or each.bounds) for each in term.margins
+    )
+    return term.names, ends, term.shape

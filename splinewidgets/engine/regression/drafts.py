@@ -1,6 +1,5 @@
 """Fits for the moves of a drag, where a likelihood on many rows cannot keep up."""
 
-import math
 from dataclasses import replace
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
@@ -13,8 +12,8 @@ from splinewidgets.engine.regression.model import MANY_ROWS, Model
 def needs_drafts(core: FitCore) -> bool:
     """Whether refits are slow, and `Drafts` would be quick."""
     model = core.require_model()
-    is_plain = not (model.family.is_squares or model.family.is_survival or model.fitter)
-    return is_plain and len(model.rows) > MANY_ROWS
+    is_plain = not (model.family.is_squares or model.family.is_relative or model.fitter)
+    return is_plain and model.correlation != "ar1" and len(model.rows) > MANY_ROWS
 
 
 class Drafts:
@@ -36,11 +35,11 @@ class Drafts:
         rise = step.rss - self._pearson
         estimate = replace(
             step,
-            scale=1.0,
-            df=math.inf,
+            scale=exact.scale,
+            df=exact.df,
             rss=exact.rss,
             deviance=exact.deviance + rise,
-            loglik=exact.loglik - rise / 2,
+            loglik=exact.loglik - rise / 2 / exact.scale**2,
             n_variances=exact.n_variances,
             dispersion=exact.dispersion,
             theta=exact.theta,

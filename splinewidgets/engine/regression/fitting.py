@@ -21,8 +21,9 @@ from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.placement import PLACEMENTS, on_axes, place_basis
 from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.engine.regression.solvers.plugin import Fitter
-from splinewidgets.engine.regression.terms.formula import Formula, Margins
+from splinewidgets.engine.regression.terms.formula import Formula
 from splinewidgets.engine.regression.terms.shapes import read_shapes
+from splinewidgets.engine.regression.terms.spline import Margins
 from splinewidgets.engine.subjects import count_subjects
 
 _SET_BY_SMOOTH = ("basis", "n_knots", "knots", "placement", "degree", "penalty", "chosen")
@@ -48,6 +49,7 @@ def fit(
     by: Any = None,
     smooths: Any = None,
     weights: Any = None,
+    sampling_weights: Any = None,
     family: str = "gaussian",
     offset: Any = None,
     event: Any = None,
@@ -55,6 +57,7 @@ def fit(
     groups: Any = None,
     slopes: bool = False,
     cluster: Any = None,
+    correlation: str | None = "auto",
     fitter: Fitter | None = None,
 ) -> Fit:
     """Fit a regression spline of `y` on `x`, with knots that you give or count.
@@ -99,10 +102,13 @@ def fit(
     by : array_like or str, optional
         Labels. Each level gets its own curve, on the same knots.
     smooths : list of str or dict, optional
-        Columns that each add a curve, with up to 3 knots or their own options for the basis, as in
+        Columns that each add a curve, with up to 3 knots or their own basis and shape, as in
         ``{"year": {"n_knots": 2}}``.
     weights : array_like or str, optional
         Multiply each row's share of the deviance. For "binomial", the numbers of trials.
+        Weights that cannot be counts, such as 1.7 for a yes or no, are taken as `sampling_weights`.
+    sampling_weights : array_like or str, optional
+        Survey or inverse-probability weights. Only their ratios count, and errors are robust.
     family : {"gaussian", "poisson", "binomial", "negative_binomial", "cox"}
     offset : array_like or str, optional
         Added on the link scale, such as the log of the exposure.
@@ -114,6 +120,9 @@ def fit(
         Give each of the `groups` a correlated random slope in x too.
     cluster : array_like or str, optional
         Labels of independent subjects, for cluster-robust standard errors.
+    correlation : {"auto", None, "ar1"}
+        Noise that neighbours in x share. "auto" leaves it to the smooth to find, and so to the
+        intervals of chosen knots. None rules it out. "ar1" insists, by generalised least squares.
     fitter : Fitter, optional
         A function that replaces the built-in fitters.
 
@@ -138,9 +147,9 @@ def fit(
     curves = options.read_smooths(smooths)
     variables = {"x": x, "y": y, "covariates": covariates, "weights": weights, "offset": offset}
     variables |= {"groups": groups, "cluster": cluster, "event": event, "strata": strata}
-    variables |= {"by": by, "smooths": list(curves) or None}
+    variables |= {"by": by, "smooths": list(curves) or None, "sampling_weights": sampling_weights}
     options.check_outcome(distribution, variables)
-    table = read_table(variables, data, distribution, reference or {})
+    table = read_table(variables, data, distribution, reference or {}, fitter is None)
     given = {"n_knots": n_knots, "knots": knots, "degree": degree, "domain": domain}
     given |= {"boundary": boundary}
     if basis is None:
@@ -149,9 +158,17 @@ def fit(
         basis = on_axes(basis, table.axes)
         _check_no_rivals(basis, given)
     table = _inside(table, basis.margins)
-    formula = _formula(table, curves, read_shapes(shape, basis.margins))
+    formula = _formula(table, curves, basis.margins, shape)
     slopes = read_flag(slopes, "slopes")
-    model = Model(table.rows, distribution, formula, fitter, slopes, table.index)
+    model = Model(
+        table.rows,
+        distribution,
+        formula,
+        fitter,
+        slopes,
+        table.index,
+        options.read_correlation(correlation),
+    )
     options.check_model(model)
     description = replace(
         _describe(table, model),
@@ -169,8 +186,9 @@ def fit(
 def smooth(x: Any, y: Any, **options: Any) -> Smooth:
     """The best estimate of the curve or surface, with nothing to tune.
 
-    Its intervals allow for the choice of knots and smoothness, for noise that changes along x, for
-    overdispersion and for subjects who differ in shape. It gives the same result every time.
+    Its intervals allow for the choice of knots and smoothness, for noise that changes or is
+    correlated along x, for overdispersion and for subjects who differ in shape. It gives the same
+    result every time.
 
     Parameters
     ----------
@@ -222,18 +240,18 @@ def _inside(table: Table, margins: Margins) -> Table:
     return replace(table, rows=replace(rows, x=np.array(wrapped).T).in_order())
 
 
-def _formula(table: Table, curves: Mapping[Any, Any], shape: tuple[str | None, ...]) -> Formula:
-    plain = Formula(table.covariates, table.by, shape=shape)
-    named = {each.name: each for each in table.covariates}
-    bases = (
-        options.smooth_basis(named[name], table.rows.covariates[:, plain.places[name].start], given)
-        for name, given in zip(map(str, curves), curves.values(), strict=True)
-    )
-    return replace(plain, smooths=tuple(bases))
+def _formula(table: Table, curves: Mapping[Any, Any], margins: Margins, shape: Any) -> Formula:
+    plain = Formula(table.covariates, table.by, shape=read_shapes(shape, margins))
+    variables = plain.variables(table.rows.covariates)
+    splines = [
+        options.smooth_term(plain.named[str(name)], variables[str(name)][:, 0], given)
+        for name, given in curves.items()
+    ]
+    return plain.with_splines(margins, splines)
 
 
 def _describe(table: Table, model: Model) -> Description:
-    rows, fitter = model.rows, model.fitter
+    rows, fitter, passed = model.rows, model.fitter, table.arguments
     return Description(
         response=table.response,
         family=model.family.name,
@@ -243,11 +261,15 @@ def _describe(table: Table, model: Model) -> Description:
         n_weightless=len(table.index) - len(rows) - table.n_missing,
         ranges=rows.ranges,
         n_groups=count_subjects(rows.groups),
-        n_clusters=count_subjects(rows.clusters),
+        n_clusters=count_subjects(rows.clusters)
+        if "cluster" in (*passed.columns, *passed.arrays)
+        else 0,
         has_offset=rows.offset is not None,
         fitter=None if fitter is None else getattr(fitter, "__name__", type(fitter).__name__),
-        arguments=table.arguments,
+        arguments=passed,
         event=table.event,
         n_events=0 if rows.events is None else int(rows.events.sum()),
         slopes=model.slopes,
+        correlation=model.correlation,
+        sampled=rows.sampling is not None,
     )

@@ -17,8 +17,15 @@ from splinewidgets.engine.inputs.limits import (
     MAX_RESTRAINED_COEFFICIENTS,
     within_limit,
 )
+from splinewidgets.engine.penalised.coordinates import Penalty
+from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.data.sites import Sites
 from splinewidgets.engine.regression.families import Family
+from splinewidgets.engine.regression.noise.subjects import (
+    at_design_effect,
+    with_robust_covariance,
+)
 from splinewidgets.engine.regression.solvers.cells import Cells, Compressor
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate
@@ -26,15 +33,12 @@ from splinewidgets.engine.regression.solvers.gaussian import Compressed, minimis
 from splinewidgets.engine.regression.solvers.least_squares import Squares, solve
 from splinewidgets.engine.regression.solvers.mixed import GroupSums, spread_of
 from splinewidgets.engine.regression.solvers.newton import maximise_likelihood, working_quadratic
-from splinewidgets.engine.regression.solvers.penalised import Penalty
 from splinewidgets.engine.regression.solvers.plugin import Fitter, fit_with, restrained
-from splinewidgets.engine.regression.solvers.quadratic import Quadratic
-from splinewidgets.engine.regression.solvers.sandwich import (
-    at_design_effect,
-    with_robust_covariance,
-)
+from splinewidgets.engine.regression.solvers.serial import fit_correlated
 from splinewidgets.engine.regression.solvers.triangles import Columns
-from splinewidgets.engine.regression.terms.formula import Formula, Margins
+from splinewidgets.engine.regression.terms.base import Variables
+from splinewidgets.engine.regression.terms.formula import Formula
+from splinewidgets.engine.regression.terms.spline import Margins
 from splinewidgets.engine.summary import counted
 from splinewidgets.engine.threads import WORTH_THREADS, one_blas_thread
 
@@ -58,7 +62,8 @@ class Model:
     """Estimates coefficients on any basis that covers its rows.
 
     `index` labels the rows of the input. A resample has none, and may lack a rare level through no
-    fault of the user's, so its redundant covariates are not refused.
+    fault of the user's, so its redundant covariates are not refused. `correlation` is the option of
+    that name. `shared` keeps what does not depend on any term's knots, or on which is in focus.
     """
 
     rows: Rows
@@ -67,6 +72,8 @@ class Model:
     fitter: Fitter | None = None
     slopes: bool = False
     index: pd.Index | None = None
+    correlation: str | None = None
+    shared: dict[Hashable, Any] = field(default_factory=dict)
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def remembered(self, key: Hashable, find: Callable[[], _Found]) -> _Found:
@@ -77,7 +84,20 @@ class Model:
 
     def on_rows(self, rows: Rows) -> "Model":
         """The same model on a resample, or on reweighted rows."""
-        return replace(self, rows=rows, index=None)
+        return replace(self, rows=rows, index=None, shared={})
+
+    def variables(self, margins: Margins) -> Variables:
+        """The rows' coded variables, by name."""
+        return self.formula.variables(self.rows.covariates, margins, self.rows.x)
+
+    def looking_at(self, margins: Margins, name: str) -> tuple["Model", Margins]:
+        """The same model with the spline in this variable in focus, and that spline's margins."""
+        rows, variables = self.rows, self.variables(margins)
+        formula, wanted = self.formula.looking_at(margins, name, rows.x.mean(axis=0).tolist())
+        x = np.hstack([margin.wrap(variables[margin.axis.name]) for margin in wanted])
+        values = np.hstack([variables[each.name] for each in formula.covariates])
+        rows = replace(rows, x=x, covariates=values, along=rows.times).in_order()
+        return replace(self, rows=rows, formula=formula), wanted
 
     def design(self, margins: Margins) -> Design:
         """The rows on a basis. Nothing is computed until it is asked for."""
@@ -97,7 +117,7 @@ class Model:
         # The last are kept, since a fit is usually followed by its reduction.
         known, sums = self._known.get("group sums", (None, None))
         if known != margins:
-            design, origin = self.design(margins), float(self.rows.x.mean())
+            design, origin = self.design(margins), float(self.rows.times.mean())
             sums = GroupSums(design, origin if self.slopes else None, np.zeros(design.size))
             self._known["group sums"] = margins, sums
         return Compressed(self.cells(margins), sums)
@@ -116,7 +136,7 @@ class Model:
         """
         design, constraints = self.design(margins), None
         check_size(design.n_splines, len(self.rows))
-        if penalty is not None or self.formula.shape:
+        if penalty is not None or self.formula.is_shaped:
             what = "coefficients under a penalty or a shape"
             within_limit(design.size, MAX_RESTRAINED_COEFFICIENTS, what, "use fewer knots")
         with one_blas_thread(design.size < WORTH_THREADS):
@@ -125,7 +145,7 @@ class Model:
             elif not isinstance(penalty, Penalty):
                 roots = self.formula.penalties(margins)
                 penalty = Penalty(roots, None if penalty == "reml" else penalty)
-            if self.formula.shape:
+            if self.formula.is_shaped:
                 constraints = self.formula.constraints(margins)
 
             def solved(dispersion: float) -> Estimate:
@@ -155,7 +175,7 @@ class Model:
             null_space = solve(cells, design.margins).null_space
             self._refuse_redundant(design, null_space)
             estimate = fit_with(self.fitter, design, self.family, null_space)
-            if penalty.roots or self.formula.shape:
+            if penalty.roots or self.formula.is_shaped:
                 estimate = restrained(design, self.family, estimate, penalty, constraints)
         elif self.family.is_squares:
             compressed = compressed or self.compressed(margins)
@@ -163,10 +183,23 @@ class Model:
         else:
             estimate = maximise_likelihood(design, self.family, penalty, constraints, start)
         self._refuse_redundant(design, estimate.null_space)
+        if self.correlation == "ar1":
+            return fit_correlated(design, self.family, self._sites, estimate, penalty, constraints)
         if self.rows.clusters is None:
             return estimate
         estimate = replace(estimate, design_effect=penalty.dispersion)
         return with_robust_covariance(design, self.family, self.rows.clusters, estimate)
+
+    @cached_property
+    def _sites(self) -> Sites:
+        """Along `times`, with a series for each level of any `by`."""
+        by = next(
+            filter(None, (t.by for t in (self.formula.spline(()), *self.formula.splines))), None
+        )
+        levels = (
+            None if by is None else by.decode(self.rows.covariates[:, self.formula.places[by.name]])
+        )
+        return Sites.of(self.rows.times[:, None], levels)
 
     def quadratic(self, margins: Margins, eta: Floats, estimate: Estimate) -> Quadratic:
         """The deviance in the centred coefficients of `design(margins)`, about 0.
@@ -221,6 +254,6 @@ class Model:
         shares = np.abs(null_space[design.n_splines :]).max(axis=1)
         redundant = np.where(spreads > 0, shares * spreads > UNDETERMINED, shares > UNDETERMINED)
         if terms := list(dict.fromkeys(owners[place] for place in np.flatnonzero(redundant))):
-            *others, name = (shown(term.covariate.name) for term in terms)
+            *others, name = (shown(" × ".join(term.names)) for term in terms)
             rest = "".join(f" and {each}" for each in others)
             raise ValueError(terms[-1].undetermined.format(name=name, others=rest))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.ends import ENDS
 from splinewidgets.engine.inputs.arguments import one_of, real_number, shown, whole_number
 from splinewidgets.engine.inputs.covariates import Covariate
@@ -13,9 +12,20 @@ from splinewidgets.engine.regression.data.rows import distinct_values
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.model import Model, Smoothness
 from splinewidgets.engine.regression.placement import on_axes, place_basis
+from splinewidgets.engine.regression.terms.shapes import read_shapes
+from splinewidgets.engine.regression.terms.spline import SplineTerm
 from splinewidgets.engine.subjects import count_subjects
 
-_SMOOTH_OPTIONS = ("basis", "n_knots", "knots", "degree", "domain", "boundary", "placement")
+_SMOOTH_OPTIONS = (
+    "basis",
+    "n_knots",
+    "knots",
+    "degree",
+    "domain",
+    "boundary",
+    "placement",
+    "shape",
+)
 _SMOOTH_KNOTS = 3
 
 
@@ -60,9 +70,17 @@ def read_smooths(smooths: Any) -> dict[Any, Mapping[str, Any]]:
     return dict(smooths)
 
 
-def smooth_basis(covariate: Covariate, values: Any, options: Mapping[str, Any]) -> BSplineBasis:
-    """The basis of a further curve. Left to itself, it does not follow each of a few values."""
+def read_correlation(correlation: Any) -> str | None:
+    """The option `correlation`."""
+    if correlation is None:
+        return None
+    return one_of(correlation, "correlation, unless None,", ("auto", "ar1"))
+
+
+def smooth_term(covariate: Covariate, values: Any, options: Mapping[str, Any]) -> SplineTerm:
+    """A further curve. Left to itself, it does not follow each of a few values."""
     x, options = np.sort(values), dict(options)
+    shape = options.pop("shape", None)
     if "basis" in options:
         if len(options) > 1:
             raise ValueError(f"The basis of {shown(covariate.name)} already sets its other options")
@@ -77,15 +95,18 @@ def smooth_basis(covariate: Covariate, values: Any, options: Mapping[str, Any]) 
             options.setdefault("n_knots", max(room, ends.min_knots(degree)))
         basis = place_basis([x], [covariate.axis], **options)
     basis.margins[0].check_inside(x[[0, -1]], "widen it, or leave such rows out")
-    return basis.margins[0]
+    return SplineTerm(basis.margins, shape=read_shapes(shape, basis.margins))
 
 
 def check_outcome(family: Family, given: Mapping[str, Any]) -> None:
     """Refuse `event` and `strata` in a family that has no use for them, or lacks them."""
-    if family.is_survival and given["event"] is None:
-        raise TypeError("A cox model needs event=: 1 where the event happened, and 0 if censored")
+    has_events = family.outcome == "event"
+    if has_events and given["event"] is None:
+        raise TypeError(
+            f"A {family.name} model needs event=: 1 where the event happened, and 0 if censored"
+        )
     for name in ("event", "strata"):
-        if given[name] is not None and not family.is_survival:
+        if given[name] is not None and not has_events:
             raise ValueError(f'{name}= is for family="cox", not for a {family.name} model')
 
 
@@ -94,15 +115,21 @@ def check_model(model: Model) -> None:
     rows, family = model.rows, model.family
     if model.slopes and (rows.groups is None or rows.x.shape[1] > 1 or model.fitter):
         raise ValueError("slopes=True needs groups=, one x, and no fitter=")
-    if family.is_survival and not np.any(rows.events):
+    if rows.events is not None and not np.any(rows.events):
         raise ValueError("No row has an event, so there is no hazard to estimate")
+    if rows.sampling is not None and (rows.groups is not None or model.fitter is not None):
+        raise ValueError("sampling_weights cannot serve groups= or a fitter; pass cluster= instead")
+    if model.correlation == "ar1":
+        check_series(model)
     if model.fitter is not None:
         if not callable(model.fitter):
             raise TypeError(f"fitter must be a function, not {type(model.fitter).__name__}")
         if rows.clusters is not None:
             raise ValueError("A fitter supplies its own covariance; pass the clusters as groups=")
-        if family.is_survival:
-            raise ValueError('A fitter is given no events, so it cannot serve family="cox"')
+        if rows.events is not None:
+            raise ValueError(
+                f'A fitter is given no events, so it cannot serve family="{family.name}"'
+            )
         return
     if rows.clusters is not None and count_subjects(rows.clusters) < 2:
         raise ValueError("cluster has one label; robust errors need at least two clusters")
@@ -121,3 +148,18 @@ def check_model(model: Model) -> None:
         pairs = np.unique(rows.groups * count_subjects(rows.clusters) + rows.clusters)
         if len(pairs) > count_subjects(rows.groups):
             raise ValueError("Each of the groups must lie within one cluster")
+
+
+def check_series(model: Model) -> None:
+    """Refuse a model whose rows are not one series along x, or one for each level of `by`."""
+    rows = model.rows
+    obstacles = {
+        "several x": rows.along is None and rows.x.shape[1] > 1,
+        "sampling weights": rows.sampling is not None,
+        "groups= or cluster=, which allow for any correlation within subjects": rows.subjects
+        is not None,
+        f'family="{model.family.name}"': model.family.is_relative,
+        "a fitter": model.fitter is not None,
+    }
+    for obstacle in filter(obstacles.get, obstacles):
+        raise ValueError(f'correlation="ar1" cannot be combined with {obstacle}')

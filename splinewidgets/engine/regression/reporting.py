@@ -22,6 +22,10 @@ def model_name(fit: FitCore) -> str:
     elif described.n_groups:
         effects = "intercept and slope" if described.slopes else "intercept"
         name += f" with a random {effects} for {counted(described.n_groups, 'group')}"
+    if fit.estimate.correlation is not None:
+        name += " with correlated noise"
+    if described.sampled:
+        name += ", with sampling weights"
     if described.n_clusters:
         name += f", errors robust to {counted(described.n_clusters, 'cluster')}"
     return ", ".join([name, *filter(None, fit.formula.shape)])
@@ -31,12 +35,11 @@ def facts(fit: FitCore) -> dict[str, str]:
     """What a fit's repr shows."""
     names = " × ".join(margin.axis.name for margin in fit.basis.margins)
     response = fit.description.response
-    if fit.description.event is not None and not fit.family.is_survival:
+    if fit.description.event is not None and fit.family.outcome == "y":
         response += f" = {fit.description.event}"
     names += f" by {fit.formula.by}" if fit.formula.by else ""
-    curves = {basis.axis.name for basis in fit.formula.smooths}
-    for name in (term.covariate.name for term in fit.formula.others):
-        names += f" + a curve in {name}" if name in curves else f" + {name}"
+    names += "".join(f" + {term.covariate.name}" for term in fit.formula.linear)
+    names += "".join(f" + a curve in {' × '.join(term.names)}" for term in fit.formula.splines)
     label, error = ("RSE", fit.rse)
     if not fit.description.is_least_squares:
         label, error = ("deviance", fit.estimate.deviance)
@@ -55,7 +58,7 @@ def facts(fit: FitCore) -> dict[str, str]:
 def statistics(fit: FitCore) -> dict[str, Any]:
     """The figures by which models on the same rows compare."""
     figures: dict[str, Any] = {"rank": fit.estimate.rank, "rss": fit.estimate.rss, "rse": fit.rse}
-    if fit.description.penalty is not None or fit.formula.shape:
+    if fit.description.penalty is not None or fit.formula.is_shaped:
         figures["edf"] = fit.estimate.freedom
     if not fit.description.is_least_squares:
         figures["deviance"] = fit.estimate.deviance
@@ -88,7 +91,9 @@ def summary(fit: FitCore) -> dict[str, Any]:
         figures["n_events"] = fit.description.n_events
     if fit.estimate.dispersion is not None:
         figures["dispersion"] = fit.estimate.dispersion
-    figures["notes"] = " ".join([*notes(fit), note(fit.description.chosen)])
+    if (correlation := fit.correlation) is not None:
+        figures |= {"correlated_share": correlation.share, "correlation_reach": correlation.reach}
+    figures["notes"] = " ".join([*notes(fit), note(fit)])
     return figures
 
 
@@ -103,7 +108,7 @@ def notes(fit: FitCore) -> tuple[str, ...]:
     described, estimate, found = fit.description, fit.estimate, []
     if estimate.null_space.size:
         found.append(describe_gaps(fit.term, estimate, fit.rows))
-    if described.n_rows <= estimate.freedom and described.family == "gaussian":
+    if described.n_rows <= estimate.freedom and fit.family.has_scale:
         found.append("No row is spare, so RSE, standard errors and the likelihood are undefined")
     elif fit.estimate.loglik == math.inf:
         found.append("The fit is exact, so the log-likelihood, AIC, BIC and p-values are undefined")
@@ -112,6 +117,8 @@ def notes(fit: FitCore) -> tuple[str, ...]:
             f"The data vary {estimate.dispersion:,.1f} times as much as the model "
             "expects, so its intervals are too narrow; sw.smooth and cluster= allow for that"
         )
+    if (correlation := fit.correlation) is not None:
+        found.append(f"The noise is correlated: {correlation}")
     if described.n_missing:
         found.append(f"Dropped {counted(described.n_missing, 'row')} with missing values")
     if described.n_weightless:

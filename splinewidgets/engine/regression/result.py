@@ -20,8 +20,8 @@ from splinewidgets.engine.regression.inference import combinations
 from splinewidgets.engine.regression.inference.intervals import answer
 from splinewidgets.engine.regression.inference.predictions import Predictions
 from splinewidgets.engine.regression.inference.segments import segments
+from splinewidgets.engine.regression.noise.correlation import Correlation
 from splinewidgets.engine.regression.placement import on_axes
-from splinewidgets.engine.regression.refocusing import refocused
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED
 from splinewidgets.engine.regression.terms.shapes import read_shapes
 from splinewidgets.engine.summary import Summarised
@@ -111,6 +111,11 @@ class Fit(Predictions, Summarised):
     def chosen(self) -> bool:
         """Whether the knots count as chosen from the data, so that intervals allow for that."""
         return self._core.description.chosen
+
+    @property
+    def correlation(self) -> Correlation | None:
+        """The noise's correlation that the intervals allow for: `.share` and `.reach`, or None."""
+        return self._core.correlation
 
     @property
     def penalty(self) -> float | tuple[float, ...] | None:
@@ -330,7 +335,7 @@ class Fit(Predictions, Summarised):
         return type(self)(self._core.of_level(self._place_of(level)))
 
     def term(self, name: str) -> "Fit":
-        """The same model with one of its `smooths` as x, so that its knots can be tuned.
+        """The same fit with one of its `smooths` as x, so that its knots can be tuned.
 
         Parameters
         ----------
@@ -341,7 +346,7 @@ class Fit(Predictions, Summarised):
         Fit
             With the same fitted values. The former x is one of its `smooths`.
         """
-        return Fit(refocused(self._core, name))
+        return type(self)(self._core.looking_at(name))
 
     def refit(
         self,
@@ -350,12 +355,13 @@ class Fit(Predictions, Summarised):
         penalty: Any = _SAME,
         shape: Any = _SAME,
         chosen: Any = _SAME,
+        correlation: Any = _SAME,
     ) -> "Fit":
         """The same rows with other options. Least squares reads only the intervals that changed.
 
         Parameters
         ----------
-        basis, penalty, shape, chosen
+        basis, penalty, shape, chosen, correlation
             As in `fit`. Those left out stay as they are.
 
         Returns
@@ -375,6 +381,9 @@ class Fit(Predictions, Summarised):
             core = core.with_formula(replace(core.formula, shape=read_shapes(shape, basis.margins)))
         if chosen is not _SAME:
             core = core.described(chosen=read_flag(chosen, "chosen"))
+        if correlation is not _SAME:
+            core = core.with_correlation(options.read_correlation(correlation))
+            options.check_model(core.require_model())
         return Fit(core.refit(basis))
 
 
@@ -391,7 +400,7 @@ class Smooth(Fit):
 
     @property
     def knot_density(self) -> pd.Series | None:
-        """For a curve, the chance that each of many places along x holds a knot."""
+        """For a curve, the expected number of knots at each of many places along x."""
         if self._core.density is None:
             return None
         (places, chances), axis = self._core.density, self.margins[0].axis

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.integrate import cumulative_trapezoid
 from scipy.special import softmax
 
-from splinewidgets.engine.answers.calibration.ridge import Evidence, Ridge, fit_ridge, weigh
+from splinewidgets.engine.answers.calibration.ridge import Ridge, RidgeReml, fit_ridge, weigh
 from splinewidgets.engine.answers.calibration.sample import Sample
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
@@ -36,7 +36,7 @@ def even_basis(sample: Sample, template: BSplineBasis, counts: Sequence[int]) ->
     return min(_placed(sample, template, counts, np.ones(_PROBES)), key=_LOSS).basis
 
 
-def search(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> list[Evidence]:
+def search(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> list[RidgeReml]:
     """Every basis tried, the likeliest first.
 
     Round by round, knots gather where the weights are larger than chance makes them. A yes or no
@@ -55,7 +55,7 @@ def search(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> lis
     return sorted(tried, key=_LOSS)
 
 
-def search_variance(sample: Sample, chosen: Ridge, tried: Sequence[Evidence]) -> Floats:
+def search_variance(sample: Sample, chosen: Ridge, tried: Sequence[RidgeReml]) -> Floats:
     """What it adds to the variance of β, at even probes, that other knots might have won."""
     probes, rivals = np.linspace(*chosen.basis.bounds, _PROBES), tried[:_RUNNERS_UP]
     own, own_variance = chosen.function(probes)
@@ -67,7 +67,7 @@ def search_variance(sample: Sample, chosen: Ridge, tried: Sequence[Evidence]) ->
 
 def _placed(
     sample: Sample, template: BSplineBasis, counts: Sequence[int], density: Floats
-) -> list[Evidence]:
+) -> list[RidgeReml]:
     """A basis for each count, with knots that cut `density` into equal areas."""
     (low, high), areas = template.bounds, cumulative_trapezoid(density, initial=0)
     decimals, tried = 11 - math.floor(math.log10(high - low)), []

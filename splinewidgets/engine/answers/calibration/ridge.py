@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 from scipy.special import expit
 
 from splinewidgets.engine.answers.calibration.averages import averaging, widths
 from splinewidgets.engine.answers.calibration.sample import Sample
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.penalised.coordinates import Coordinates, Minimum
+from splinewidgets.engine.penalised.irls import Dense, irls
+from splinewidgets.engine.penalised.quadratic import Quadratic
+from splinewidgets.engine.penalised.scan import Scan
 
 #: The penalties tried, as multiples of the largest eigenvalue of the averages' cross-products.
 _PENALTIES = np.logspace(2, -14, 161)
@@ -19,10 +22,12 @@ _PENALTIES = np.logspace(2, -14, 161)
 _VAGUE, _VAGUE_LOGIT = 1e-12, 1 / 25
 #: Penalties are no longer tried once the loss is this far above its least.
 _HOPELESS = 8.0
-_NEWTON_STEPS = 50
+_SETTLED = 1e-3
+#: As a share of the largest, an eigenvalue that stands in for 0.
+_UNSEEN = 1e-40
 
 
-class Evidence(NamedTuple):
+class RidgeReml(NamedTuple):
     """How well a basis accounts for the outcome, by least squares."""
 
     basis: BSplineBasis
@@ -69,23 +74,25 @@ class Ridge:
         return design @ self.spline_coef, np.sum((design @ root) ** 2, axis=1)
 
 
-def weigh(sample: Sample, basis: BSplineBasis) -> Evidence:
+def weigh(sample: Sample, basis: BSplineBasis) -> RidgeReml:
     """The best penalty for a basis, and what it achieves. One decomposition serves all."""
     values, y = sample.adjusted
     left, singular, right = np.linalg.svd(values @ averaging(basis, sample.grid), False)
     along = left.T @ y
-    penalties = (singular[0] ** 2 or 1.0) * _PENALTIES
-    shrunk = penalties[:, None] / (singular**2 + penalties[:, None])
-    squares = np.sum((y - left @ along) ** 2) + shrunk @ along**2 + np.finfo(float).tiny
-    losses = sample.freedom * np.log(squares) - np.log(shrunk).sum(axis=1) + _doubt(_PENALTIES)
+    unit = singular[0] ** 2 or 1.0
+    rss = np.sum((y - left @ along) ** 2) + np.finfo(float).tiny
+    scan = Scan.unpenalised(unit / (singular**2 + _UNSEEN * unit), along**2, rss, sample.freedom)
+    logs = np.log(_PENALTIES)
+    losses = scan.criterion(logs) - np.log(scan.penalty).sum() + _log_prior(_PENALTIES)
     best = losses.argmin()
-    coef = right.T @ (singular * along / (singular**2 + penalties[best]))
-    used = coef**2 * penalties[best] * sample.freedom / squares[best]
-    return Evidence(basis, losses[best], penalties[best], used, (1 - shrunk[best]) @ right**2)
+    penalty = unit * _PENALTIES[best]
+    coef = right.T @ (singular * along / (singular**2 + penalty))
+    used = coef**2 * penalty * sample.freedom / scan.deviances(logs[best])
+    return RidgeReml(basis, losses[best], penalty, used, scan.variances(logs[best]) @ right**2)
 
 
-def _doubt(penalty: Floats) -> Floats:
-    # A weak signal would otherwise be shrunk to nothing, with a band of no width.
+def _log_prior(penalty: Floats) -> Floats:
+    """Times −2. A weak signal would otherwise be shrunk to nothing, with a band of no width."""
     return np.log1p(penalty)
 
 
@@ -95,71 +102,49 @@ def fit_ridge(sample: Sample, basis: BSplineBasis) -> Ridge:
     centre = np.append(0, np.average(columns[:, 1:], axis=0, weights=sample.weights))
     spreads = np.append(1, sample.terms.std(axis=0))
     fit = _logistic if sample.binary else _least_squares
-    coef, triangle, prior, scale = fit(sample, basis, columns - centre, spreads + (spreads == 0))
-    root = linalg.solve_triangular(triangle, np.eye(len(coef)))
-    edf = len(coef) - prior @ np.sum(root**2, axis=1)
-    return Ridge(basis, centre, coef, root * (scale or 1.0), scale, float(edf))
+    best, scale = fit(sample, basis, columns - centre, spreads + (spreads == 0))
+    return Ridge(basis, centre, best.place, best.root * (scale or 1.0), scale, best.edf)
 
 
 def _columns(basis: BSplineBasis, grid: Floats, values: Floats, terms: Floats) -> Floats:
     return np.column_stack([np.ones(len(values)), terms, values @ averaging(basis, grid)])
 
 
-#: The coefficients, the triangular root of their precision, that of their prior, and the scale.
-_Solved = tuple[Floats, Floats, Floats, float]
-
-
-def _solve(columns: Floats, y: Floats, weights: Floats, prior: Floats) -> tuple[Floats, Floats]:
-    """Penalised least squares by QR, since spectra are too collinear for normal equations."""
-    rows = np.column_stack([columns, y]) * np.sqrt(weights)[:, None]
-    rows = np.vstack([rows, np.diag(np.sqrt(np.append(prior, 0)))])
-    whole = np.asarray(np.linalg.qr(rows, "r"))
-    return linalg.solve_triangular(whole[:-1, :-1], whole[:-1, -1]), whole[:-1, :-1]
-
-
 def _least_squares(
     sample: Sample, basis: BSplineBasis, columns: Floats, spreads: Floats
-) -> _Solved:
+) -> tuple[Minimum, float]:
     prior = np.append(_VAGUE * spreads**2, np.full(basis.n_basis, weigh(sample, basis).penalty))
     level = np.average(sample.y, weights=sample.weights)
-    coef, triangle = _solve(columns, sample.y - level, sample.weights, prior)
-    squares = sample.weights @ (sample.y - level - columns @ coef) ** 2 + prior @ coef**2
-    coef[0] += level
-    return coef, triangle, prior, float(np.sqrt(squares / sample.freedom) or np.finfo(float).eps)
+    quadratic = Quadratic.of_rows(columns, sample.y - level, sample.weights)
+    best = Coordinates.ridge(prior).minimum(quadratic, (1.0,))
+    residuals = sample.y - level - columns @ best.place
+    squares = sample.weights @ residuals**2 + best.penalty(best.place)
+    best.place[0] += level
+    return best, float(np.sqrt(squares / sample.freedom) or np.finfo(float).eps)
 
 
-def _logistic(sample: Sample, basis: BSplineBasis, columns: Floats, spreads: Floats) -> _Solved:
+def _logistic(
+    sample: Sample, basis: BSplineBasis, columns: Floats, spreads: Floats
+) -> tuple[Minimum, float]:
     """Down the penalties, each fit starting from the last, by Laplace's approximation."""
+
+    def deviance(eta: Floats) -> float:
+        return float(2 * sample.weights @ np.logaddexp(0, (1 - 2 * sample.y) * eta))
+
+    def working(eta: Floats) -> tuple[Floats, Floats]:
+        variances = np.maximum(expit(eta) * expit(-eta), 1e-12)
+        return sample.weights * (sample.y - expit(eta)), sample.weights * variances
+
+    likelihood = Dense(columns, deviance, working)
     averages = columns[:, len(spreads) :] * np.sqrt(sample.weights / 4)[:, None]
     unit = np.linalg.norm(averages, 2) ** 2 or 1.0
-    coef, tried = np.zeros(columns.shape[1]), []
+    coef, tried = np.zeros(columns.shape[1]), list[tuple[float, Minimum]]()
     for penalty in _PENALTIES[::5]:
         prior = np.append(_VAGUE_LOGIT * spreads**2, np.full(basis.n_basis, penalty * unit))
-        coef, triangle, deviance = _newton(sample, columns, prior, coef)
-        volume = np.sum(np.log(np.diag(triangle) ** 2 / prior))
-        tried.append((deviance + volume + _doubt(penalty), coef, triangle, prior))
-        least, *best = min(tried, key=lambda each: each[0])
+        best, _, eta = irls(likelihood, Coordinates.ridge(prior), coef, columns @ coef, _SETTLED)
+        coef, volume = best.place, best.log_det - np.log(prior).sum()
+        tried.append((deviance(eta) + best.penalty(coef) + volume + _log_prior(penalty), best))
+        least, chosen = min(tried, key=lambda each: each[0])
         if tried[-1][0] > least + _HOPELESS:
             break
-    return best[0], best[1], best[2], 0.0
-
-
-def _newton(
-    sample: Sample, columns: Floats, prior: Floats, coef: Floats
-) -> tuple[Floats, Floats, float]:
-    def deviance(coef: Floats) -> float:
-        against = (1 - 2 * sample.y) * (columns @ coef)
-        return float(2 * sample.weights @ np.logaddexp(0, against) + prior @ coef**2)
-
-    now = deviance(coef)
-    for _ in range(_NEWTON_STEPS):
-        eta = columns @ coef
-        variance = np.maximum(expit(eta) * expit(-eta), 1e-12)
-        working = eta + (sample.y - expit(eta)) / variance
-        aim, triangle = _solve(columns, working, sample.weights * variance, prior)
-        while (after := deviance(aim)) > now + 1e-9:
-            aim = (aim + coef) / 2
-        coef, gain, now = aim, now - after, after
-        if gain < 1e-6:
-            break
-    return coef, triangle, now
+    return chosen, 0.0

@@ -5,6 +5,7 @@ from typing import Literal
 
 from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.inputs.variables import Arguments
+from splinewidgets.engine.regression.families import FAMILIES
 from splinewidgets.engine.regression.terms.formula import Formula
 
 
@@ -36,6 +37,11 @@ class Description:
     penalty: Literal["reml"] | tuple[float, ...] | None = None
     #: Whether the knots were chosen from these rows.
     chosen: bool = False
+    correlation: str | None = "auto"
+    #: Whether the weights undo unequal chances of being sampled.
+    sampled: bool = False
+    #: The names of the x that was passed, while another spline is in focus.
+    home: tuple[str, ...] = ()
 
     @property
     def covariates(self) -> tuple[Covariate, ...]:
@@ -45,7 +51,7 @@ class Description:
     @property
     def is_adaptive(self) -> bool:
         """Whether the data had a say in the model's form, so that textbook tests do not hold."""
-        return self.chosen or self.penalty is not None or bool(self.formula.shape)
+        return self.chosen or self.penalty is not None or self.formula.is_shaped
 
     @property
     def n_dropped(self) -> int:
@@ -59,4 +65,5 @@ class Description:
     @property
     def is_least_squares(self) -> bool:
         """Whether the fit minimises the residual sum of squares."""
-        return self.family == "gaussian" and not self.n_groups and self.fitter is None
+        is_plain = not (self.n_groups or self.fitter or self.correlation == "ar1")
+        return FAMILIES[self.family].is_squares and is_plain

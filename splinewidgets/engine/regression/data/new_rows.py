@@ -16,6 +16,7 @@ from splinewidgets.engine.inputs.tables import (
 )
 from splinewidgets.engine.inputs.variables import named_columns
 from splinewidgets.engine.regression.data.description import Description
+from splinewidgets.engine.regression.families import FAMILIES
 
 
 def new_terms(description: Description, x: Any, covariates: Any, n_rows: int) -> Floats:
@@ -50,7 +51,7 @@ def new_offset(description: Description, x: Any, offset: Any, n_rows: int) -> Fl
 
 def new_weights(description: Description, x: Any, weights: Any, n_rows: int) -> Floats:
     """The weights of new rows, for their prediction intervals."""
-    if description.family != "gaussian" or description.fitter:
+    if not FAMILIES[description.family].is_squares or description.fitter:
         raise ValueError("Prediction intervals need a built-in Gaussian model")
     values = _new_column(description, "weights", x, weights, n_rows, 1.0)
     if np.any(values <= 0):

@@ -25,7 +25,8 @@ from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.subjects import renumbered
 
-_NUMERIC_ROLES = ("y", "weights", "offset", "event")
+_NUMERIC_ROLES = ("y", "weights", "sampling_weights", "offset", "event")
+_FIELDS = {"event": "events", "sampling_weights": "sampling"}
 _LABEL_FIELDS = {"groups": "groups", "cluster": "clusters", "strata": "strata"}
 # Below this, squares are lost to underflow.
 _LEAST_SPREAD = 1e-140
@@ -47,7 +48,11 @@ class Table:
 
 
 def read_table(
-    given: Mapping[str, Any], data: Any, family: Family, reference: Mapping[Any, Any]
+    given: Mapping[str, Any],
+    data: Any,
+    family: Family,
+    reference: Mapping[Any, Any],
+    is_built_in: bool,
 ) -> Table:
     """Read every variable, and drop the rows with a missing value or a weight of 0."""
     variables, arguments = find_variables(given, data)
@@ -60,10 +65,10 @@ def read_table(
     covariates = _read_covariates(variables, [axis.name for axis in axes])
     if response in {covariate.axis.name for covariate in covariates}:
         raise ValueError(f"{shown(response)} is the response, so it cannot also be a covariate")
-    event, outcome = None, "y" if family.takes_words else "event"
+    event, outcome = None, family.outcome or "event"
     for name, series in variables.get(outcome, []):
         happened, event = read_events(series, shown_column(name))
-        if family.is_survival and event is not None and not says_yes(event):
+        if outcome == "event" and event is not None and not says_yes(event):
             # A ratio curve that is upside down looks as plausible as the right one.
             raise ValueError(
                 f"{shown_column(name)} does not say which of its categories is the event; "
@@ -80,12 +85,23 @@ def read_table(
         + [(variables[role][0][0], values) for role, values in numbers.items()]
         + [(covariate.axis.name, covariate.numbers) for covariate in covariates]
     )
-    kept = complete & (numbers["weights"] > 0) if "weights" in numbers else complete
+    kept = complete
+    for role in {"weights", "sampling_weights"} & numbers.keys():
+        kept = kept & (numbers[role] > 0)
     if not kept.any():
         raise ValueError("Every row has a weight of 0")
     coding, matrix = code_covariates(covariates, kept, reference)
     x = margins[0][0][:, None] if len(axes) == 1 else np.array([each for each, _ in margins]).T
     rows = _kept_rows(x, numbers, matrix, kept)
+    if (
+        is_built_in
+        and rows.sampling is None
+        and rows.weights is not None
+        and family.is_sampled(rows)
+    ):
+        rows = replace(rows, weights=None, sampling=rows.weights)
+    if rows.sampling is not None:
+        rows = _sampled(rows, rows.sampling)
     n_missing = len(kept) - np.count_nonzero(complete)
     by = variables["by"][0][0] if "by" in variables else None
     index = y.index.copy(deep=True)
@@ -122,7 +138,7 @@ def _read_role(role: str, name: str, series: pd.Series, family: Family) -> Float
         return np.where(codes < 0, np.nan, codes)
     numbers = read_numbers(series, what)
     ends = extremes(numbers)
-    if role == "weights" and np.any(ends < 0):
+    if role.endswith("weights") and np.any(ends < 0):
         raise ValueError(f"{what} holds the negative weight {ends[0]:g}")
     if role == "event" and len(
         strays := numbers[(numbers != 0) & (numbers != 1) & ~np.isnan(numbers)]
@@ -163,5 +179,14 @@ def _kept_rows(x: Floats, numbers: Mapping[str, Floats], covariates: Floats, kep
         if role in _LABEL_FIELDS:
             arrays[_LABEL_FIELDS[role]] = renumbered(values[selection])
         else:
-            arrays["events" if role == "event" else role] = values[selection]
+            arrays[_FIELDS.get(role, role)] = values[selection]
     return Rows(x[selection], covariates=covariates, positions=positions, **arrays).in_order()
+
+
+def _sampled(rows: Rows, weights: Floats) -> Rows:
+    """Sampling weights get a mean of 1. Without clusters each row is one, for the sandwich."""
+    sampling = weights / weights.mean()
+    clusters = np.arange(len(rows)) if rows.clusters is None else rows.clusters
+    return replace(
+        rows, weights=rows.weights_or_ones * sampling, sampling=sampling, clusters=clusters
+    )

@@ -17,6 +17,8 @@ class Rows(Frozen):
 
     `covariates` are coded as in `Covariate.encode`. `groups`, `clusters` and `strata` are codes
     from 0. `positions` says where each row stood in the input, or is None if all stand as they did.
+    `sampling` is the part of `weights` that undoes unequal chances of being sampled. `along` is
+    what random slopes and correlation follow, while that is not `x`.
     """
 
     x: Floats
@@ -29,6 +31,8 @@ class Rows(Frozen):
     positions: Ints | None = None
     events: Floats | None = None
     strata: Ints | None = None
+    sampling: Floats | None = None
+    along: Floats | None = None
 
     def __post_init__(self) -> None:
         for array in self._arrays().values():
@@ -44,6 +48,12 @@ class Rows(Frozen):
     def take(self, indices: Ints) -> "Rows":
         """The rows at `indices`, which may repeat. A curve's come back sorted."""
         return self._reordered(np.asarray(indices)).in_order()
+
+    def joined(self, other: "Rows") -> "Rows":
+        """These rows and then the others, without their subjects."""
+        theirs = other._arrays()
+        both = {name: np.concatenate([own, theirs[name]]) for name, own in self._arrays().items()}
+        return Rows(**both | {"groups": None, "clusters": None})
 
     def in_order(self) -> "Rows":
         """A curve's rows by rising x, so that each knot interval is one slice."""
@@ -62,6 +72,11 @@ class Rows(Frozen):
     def subjects(self) -> Ints | None:
         """The codes of the units that are independent, or None if rows are."""
         return self.groups if self.clusters is None else self.clusters
+
+    @property
+    def times(self) -> Floats:
+        """What random slopes and correlation follow."""
+        return self.x[:, 0] if self.along is None else self.along
 
     @cached_property
     def weights_or_ones(self) -> Floats:

@@ -1,23 +1,26 @@
 """Yes or no, or the share of successes in a known number of trials."""
 
 import numpy as np
-from scipy.special import expit, gammaln, logit, xlogy
+from scipy.special import gammaln, logit, xlogy
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.families.base import LEAST_VARIANCE, Family, Working
+from splinewidgets.engine.regression.families.base import LEAST_VARIANCE, Counting, RCall, Working
+from splinewidgets.engine.regression.families.links import LOGIT
 
 _MOST_LOGIT = 700.0
 # Longer temporary arrays come from fresh memory, which costs more than their arithmetic.
 _CACHED_ROWS = 8192
 
 
-class Binomial(Family):
+class Binomial(Counting):
     name = "binomial"
-    link_name = "logit"
+    link = LOGIT
+    r_call = RCall("glm", ("family = binomial",), "binomial")
+    is_canonical = True
     ratio_name = "odds ratio"
     allowed = "0 or 1, or shares with the numbers of trials as weights"
-    takes_words = True
+    outcome = "y"
 
     def allows(self, y: Floats) -> Bools:
         return (y >= 0) & (y <= 1)
@@ -35,15 +38,8 @@ class Binomial(Family):
         ways = gammaln(weights + 1) - gammaln(hits + 1) - gammaln(misses + 1)
         return float(np.sum(ways + xlogy(hits, y) + xlogy(misses, 1 - y))) - deviance / 2
 
-    def link(self, mean: Floats) -> Floats:
-        return logit(mean)
-
-    def inverse(self, eta: Floats) -> Floats:
-        return expit(eta)
-
-    def variance(self, eta: Floats) -> Floats:
-        odds = np.exp(-np.abs(eta))
-        return odds / (1 + odds) ** 2
+    def variance(self, mean: Floats) -> Floats:
+        return mean * (1 - mean)
 
     def working(self, rows: Rows, eta: Floats) -> Working:
         found = np.empty((2, len(eta)))

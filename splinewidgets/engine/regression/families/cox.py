@@ -1,13 +1,23 @@
 """Times to an event under proportional hazards, with Efron's rule for ties."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.families.base import LEAST_VARIANCE, Family, Working
-from splinewidgets.engine.regression.solvers.design import Design
+from splinewidgets.engine.regression.families.base import (
+    LEAST_VARIANCE,
+    Family,
+    RCall,
+    Working,
+    is_whole,
+)
+from splinewidgets.engine.regression.families.links import LOG
+from splinewidgets.engine.regression.solvers.design import Matrix, summing
 
 # Beside a runaway row, all other risks underflow. This floor can only raise the deviance.
 _LEAST_TOTAL = 1e-280
@@ -18,7 +28,10 @@ class Cox(Family):
     ratio_name = "hazard ratio"
     allowed = "times of 0 or more"
     separated = "who has no event"
-    is_survival = True
+    link = replace(LOG, name="log hazard")
+    r_call = RCall("coxph", library="survival")
+    is_canonical = is_relative = True
+    outcome = "event"
 
     def allows(self, y: Floats) -> Bools:
         return (y >= 0) & np.isfinite(y)
@@ -30,6 +43,22 @@ class Cox(Family):
 
     def loglik(self, rows: Rows, deviance: float) -> float:
         return -deviance / 2
+
+    def held_out_loss(self, rows: Rows, trained: Rows, predict: Callable[[Rows], Floats]) -> float:
+        """What they add to the deviance of all rows (Verweij and van Houwelingen 1993).
+
+        Among themselves their risk sets would be smaller, and the loss on another scale.
+        """
+        both = trained.joined(rows)
+        whole, part = (self.deviance(each, predict(each)) for each in (both, trained))
+        # Each trained event meets more rivals too, by the ratio of the two samples' weights.
+        gained = np.log(both.weights_or_ones.sum() / trained.weights_or_ones.sum())
+        return (
+            whole - part - 2 * gained * float(trained.weights_or_ones @ trained.risk_sets.happened)
+        )
+
+    def is_sampled(self, rows: Rows) -> bool:
+        return not is_whole(rows.weights_or_ones)
 
     def start(self, rows: Rows) -> Floats:
         return np.zeros(len(rows)) if rows.offset is None else rows.offset
@@ -49,7 +78,7 @@ class Cox(Family):
     def dispersion(self, rows: Rows, eta: Floats, spare_rows: float) -> None:
         return None
 
-    def information(self, design: Design, eta: Floats, working: Working) -> Floats:
+    def information(self, design: Matrix, eta: Floats, working: Working) -> Floats:
         means = _Hazards(design.rows, eta).means(design)
         return design.gram(working.weights) - (means.T * design.rows.risk_sets.weights) @ means
 
@@ -59,7 +88,7 @@ class Cox(Family):
         return working.weights * change - hazards.expected(means[:, None])[:, 0]
 
     def subject_scores(
-        self, design: Design, eta: Floats, scores: Floats, subjects: Ints
+        self, design: Matrix, eta: Floats, scores: Floats, subjects: Ints
     ) -> sparse.csr_array:
         rows, sets = design.rows, design.rows.risk_sets
         hazards = _Hazards(rows, eta)
@@ -68,8 +97,12 @@ class Cox(Family):
         shifts = hazards.expected(means)
         tie_means = sets.by_time(means)[sets.times[sets.events]] / sets.sizes[:, None]
         shifts[sets.events] -= rows.weights_or_ones[sets.events, None] * tie_means
-        members = sparse.csr_array((np.ones(len(rows)), (subjects, np.arange(len(rows)))))
-        return sparse.csr_array(design.sums_by(subjects, scores) + members @ shifts)
+        # The scores may have been divided by a design effect.
+        plain = self.working(rows, eta).scores
+        share = np.full(len(rows), scores @ plain / (plain @ plain or 1.0))
+        return sparse.csr_array(
+            design.sums_by(subjects, scores) + summing(subjects, share) @ shifts
+        )
 
 
 class _Hazards:
@@ -88,7 +121,7 @@ class _Hazards:
         )
         return self._sets.at_risk(*(each[:, None].astype(float) for each in sums))[:, 0]
 
-    def means(self, design: Design) -> Floats:
+    def means(self, design: Matrix) -> Floats:
         """For each event, the mean row of the design among those at risk."""
         within_limit(
             len(self._risks) * design.size, MAX_DENSE_CELLS // 5, "values", "use fewer knots"

@@ -4,15 +4,17 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.families.base import Family
+from splinewidgets.engine.regression.families.base import Family, RCall
+from splinewidgets.engine.regression.families.links import IDENTITY
 from splinewidgets.engine.regression.solvers.estimate import gaussian_loglik
 
 
 class Gaussian(Family):
     name = "gaussian"
-    link_name = "identity"
+    link = IDENTITY
+    r_call = RCall("lm", mgcv="gaussian")
     allowed = "finite numbers"
-    is_squares = True
+    is_squares = is_canonical = has_scale = True
 
     def allows(self, y: Floats) -> Bools:
         return np.isfinite(y)
@@ -23,11 +25,5 @@ class Gaussian(Family):
     def loglik(self, rows: Rows, deviance: float) -> float:
         return gaussian_loglik(deviance, len(rows), rows.log_weights)
 
-    def link(self, mean: Floats) -> Floats:
-        return mean
-
-    def inverse(self, eta: Floats) -> Floats:
-        return eta
-
-    def variance(self, eta: Floats) -> Floats:
-        return np.ones_like(eta)
+    def variance(self, mean: Floats) -> Floats:
+        return np.ones_like(mean)

@@ -10,7 +10,7 @@ from scipy.special import digamma, gammaln, xlogy
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.families.base import LEAST_VARIANCE, Working
+from splinewidgets.engine.regression.families.base import RCall
 from splinewidgets.engine.regression.families.poisson import Poisson
 
 # At this multiple of the mean count the model is Poisson's, and rounding hides theta's slope.
@@ -20,6 +20,8 @@ _LEAST_THETA = 1e-4
 
 class NegativeBinomial(Poisson):
     name = "negative_binomial"
+    r_call = RCall("MASS::glm.nb", mgcv="mgcv::nb()")
+    is_canonical = False
 
     @property
     def _theta(self) -> float:
@@ -40,14 +42,8 @@ class NegativeBinomial(Poisson):
     def loss(self, rows: Rows, deviance: float) -> float:
         return -2 * self.loglik(rows, deviance)
 
-    def variance(self, eta: Floats) -> Floats:
-        mean = self.inverse(eta)
+    def variance(self, mean: Floats) -> Floats:
         return mean * (1 + mean / self._theta)
-
-    def working(self, rows: Rows, eta: Floats) -> Working:
-        mean = np.maximum(self.inverse(eta), LEAST_VARIANCE)
-        weights = rows.weights_or_ones / (1 + mean / self._theta)
-        return Working(weights * (rows.y - mean), weights * mean)
 
     def tuned(self, rows: Rows, eta: Floats) -> Self:
         y, weights, mean = rows.y, rows.weights_or_ones, self.inverse(eta)

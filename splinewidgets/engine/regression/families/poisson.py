@@ -5,11 +5,15 @@ from scipy.special import gammaln, xlogy
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.families.base import Family
+from splinewidgets.engine.regression.families.base import LEAST_VARIANCE, Counting, RCall, Working
+from splinewidgets.engine.regression.families.links import LOG
 
 
-class Poisson(Family):
+class Poisson(Counting):
     name = "poisson"
+    link = LOG
+    r_call = RCall("glm", ("family = poisson",), "poisson")
+    is_canonical = True
     ratio_name = "rate ratio"
     allowed = "counts from 0 to 1e18"
     separated = "counts of 0"
@@ -24,6 +28,15 @@ class Poisson(Family):
         with np.errstate(over="ignore", invalid="ignore"):
             losses = np.where(y > 0, y * (np.expm1(ratio) - ratio), np.exp(eta))
             return 2 * float(rows.weights_or_ones @ losses)
+
+    def start(self, rows: Rows) -> Floats:
+        return np.log(rows.y + 0.5)
+
+    def working(self, rows: Rows, eta: Floats) -> Working:
+        # A mean may underflow in a run of zeros, where it cannot be divided by.
+        mean = np.maximum(self.inverse(eta), LEAST_VARIANCE)
+        weights = rows.weights_or_ones * (mean / self.variance(mean))
+        return Working(weights * (rows.y - mean), weights * mean)
 
     def n_events(self, rows: Rows) -> float:
         return int(np.count_nonzero(rows.y))

@@ -1,8 +1,9 @@
-"""Tests that no search can bias, because they look at no chosen knot.
+"""Score tests, which fit only the null model and so look at no chosen knot.
 
-Only the null model is fitted. Its residuals are scored against ever finer waves along x, and the
-best of a few numbers of waves is judged against the best that noise would give (Neyman's smooth
-test, with the order chosen from the data).
+Its residuals are scored against ever finer waves along x, under the smooth's noise, and the best of
+a few numbers of waves is judged against the best that noise would give (Neyman's smooth test, with
+the order chosen from the data). With subjects the scores' variance is their own (Boos 1992,
+Am. Stat. 46, 327–333), which holds the size where a Wald test on a sandwich does not.
 """
 
 from dataclasses import replace
@@ -13,73 +14,109 @@ from scipy.special import betaincc, chdtrc
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.regression.data.sites import MOST_SITES, Sites
 from splinewidgets.engine.regression.hypotheses.wald import HYPOTHESES, Test, polynomials
 from splinewidgets.engine.regression.model import Model
+from splinewidgets.engine.regression.noise.correlation import Series
+from splinewidgets.engine.regression.noise.model import Noise, Whitened
 from splinewidgets.engine.regression.placement import placed_knots
-from splinewidgets.engine.regression.solvers.design import Design
+from splinewidgets.engine.regression.solvers.design import Matrix
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate
-from splinewidgets.engine.regression.solvers.mixed import less_effects
-from splinewidgets.engine.regression.terms.formula import Margins
-from splinewidgets.engine.regression.terms.spline import SplineTerm
-from splinewidgets.engine.subjects import count_subjects
+from splinewidgets.engine.regression.terms.spline import Margins, SplineTerm
 from splinewidgets.engine.threads import one_blas_thread
 
-_METHOD = "adaptive score"
 _WAVE_COUNTS = np.array([1, 2, 3, 5, 8, 13, 21, 34])
-_MOST_FUNCTIONS = 48
+_MOST_FUNCTIONS, _OTHER_KNOTS = 48, 12
 _UNITS_PER_WAVE, _EVENTS_PER_WAVE = 4, 15
-# Fewer subjects than this cannot show their own variance, so the model's is taken.
-_FEWEST_SUBJECTS = 8
 _DRAWS = 20_000
 
 
-def score_tests(model: Model, margins: Margins) -> tuple[Test, ...]:
-    """A test for each of the `HYPOTHESES`. Of `margins`, only axes and periods count."""
-    outlines = tuple(
-        BSplineBasis(
-            domain=margin.bounds if margin.periodic or low == high else (low, high),
-            boundary="periodic" if margin.periodic else "free",
-            axis=margin.axis,
-        )
-        for margin, (low, high) in zip(margins, model.rows.ranges, strict=True)
-    )
+def adaptive_tests(model: Model, margins: Margins, noise: Noise | None) -> tuple[Test, ...]:
+    """A test for each of the `HYPOTHESES`, for a smooth's model and margins."""
 
     def find() -> tuple[Test, ...]:
-        free = replace(model, formula=replace(model.formula, shape=()), index=None)
-        with one_blas_thread():
-            return tuple(_test(free, outlines, degree) for degree in HYPOTHESES.values())
+        rows = model.rows
+        outlines = tuple(
+            BSplineBasis(
+                domain=margin.bounds if margin.periodic or low == high else (low, high),
+                boundary="periodic" if margin.periodic else "free",
+                axis=margin.axis,
+            )
+            for margin, (low, high) in zip(margins, rows.ranges, strict=True)
+        )
+        most = max(round(_MOST_FUNCTIONS ** (1 / len(outlines))) - 4, 0)
+        fine = tuple(
+            outline.with_knots(placed_knots(x, outline, min(most, max(len(values) - 4, 0)), "rows"))
+            for outline, x, values in zip(outlines, rows.ordered, rows.distinct, strict=True)
+        )
+        splines = [
+            replace(term, margins=tuple(map(_coarser, term.margins)), shape=())
+            for term in model.formula.splines
+        ]
+        formula = replace(model.formula, shape=()).with_splines(fine, splines)
+        free = replace(model, formula=formula, index=None, correlation=None)
+        return _tests(free, fine, noise or Noise(), "adaptive score")
 
-    return model.remembered(("score tests", outlines), find)
+    return model.remembered("score tests", find)
 
 
-def _test(model: Model, outlines: Margins, degree: int) -> Test:
-    if degree and any(outline.periodic for outline in outlines):
-        return Test(_METHOD)
-    rows, simple = model.rows, tuple(outline.with_degree(degree) for outline in outlines)
-    try:
-        null = model.estimate(simple, "reml" if model.formula.smooths else None)
-    except ConvergenceError:
-        return Test(_METHOD)
-    if not null.rss:
-        return Test(_METHOD)
-    plain = model.design(simple)
-    eta = plain.linear_predictor(plain.centred(null.coef))
-    most = max(round(_MOST_FUNCTIONS ** (1 / len(outlines))) - 4, 0)
-    fine = tuple(
-        outline.with_knots(placed_knots(x, outline, min(most, max(len(values) - 4, 0)), "rows"))
-        for outline, x, values in zip(outlines, rows.ordered, rows.distinct, strict=True)
+def fixed_tests(model: Model, margins: Margins) -> tuple[Test, ...]:
+    """The same for clustered rows and knots that were fixed in advance, on all their functions."""
+    return _tests(replace(model, index=None), margins, None, "score")
+
+
+def _coarser(margin: BSplineBasis) -> BSplineBasis:
+    knots = margin.breakpoints[1:-1]
+    return (
+        margin.with_knots(knots[len(knots) // _OTHER_KNOTS // 2 :: len(knots) // _OTHER_KNOTS + 1])
+        if len(knots) > _OTHER_KNOTS
+        else margin
     )
-    design, gram = model.design(fine), model.quadratic(fine, eta, null).gram
-    waves = _waves(model.formula.spline(fine), gram, degree)
-    score, variance, n_units = _score(model, design, eta, null, gram)
-    room = (n_units or len(rows)) / _UNITS_PER_WAVE
-    if not model.family.is_squares:
+
+
+def _tests(model: Model, margins: Margins, noise: Noise | None, method: str) -> tuple[Test, ...]:
+    with one_blas_thread():
+        found = (_test(model, margins, noise, degree) for degree in HYPOTHESES.values())
+        return tuple(Test(method, *figures) for figures in found)
+
+
+def _test(model: Model, margins: Margins, noise: Noise | None, degree: int) -> tuple[float, ...]:
+    """The statistic, its degrees of freedom and its p-value; nothing if there is no test."""
+    rows = model.rows
+    if any(polynomials(margin, degree).shape[1] <= degree for margin in margins):
+        return ()
+    simple = tuple(
+        BSplineBasis(
+            degree=degree,
+            domain=each.bounds if each.periodic else _span(each, ends),
+            boundary="periodic" if each.periodic else "free",
+            axis=each.axis,
+        )
+        for each, ends in zip(margins, rows.ranges, strict=True)
+    )
+    try:
+        null = model.estimate(simple, "reml" if model.formula.splines and noise else None)
+    except ConvergenceError:
+        return ()
+    if not null.rss:
+        return ()
+    near = _whitened(model, margins, simple, null, noise or Noise())
+    waves, n_fitted = _waves(model.formula.spline(margins), near.gram, degree)
+    score, variance, n_units = _score(near, n_fitted)
+    room = (n_units or len(rows)) / (_UNITS_PER_WAVE if noise else 1.5)
+    if noise and not model.family.has_scale:
         room = min(room, model.family.n_events(rows) / _EVENTS_PER_WAVE)
-    waves = waves[:, : max(int(room), 1)]
-    standard = score @ waves @ _orthonormal(waves.T @ variance @ waves)
-    if not len(standard):
-        return Test(_METHOD)
-    counts = np.unique(np.minimum(_WAVE_COUNTS, len(standard)))
+    # The levels of `by`, and a net's like waves, come in together, so that their order has no say.
+    ends = np.cumsum([each.shape[1] for each in waves])
+    if not len(ends):
+        return ()
+    wanted = np.minimum(_WAVE_COUNTS * ends[0] if noise else ends[-1:], min(room, ends[-1]))
+    counts = ends[np.maximum(np.searchsorted(ends, wanted, side="right") - 1, 0)]
+    used = np.hstack(waves)[:, : counts.max()]
+    standard = score @ used @ _orthonormal(used.T @ variance @ used)
+    if not len(standard) or 0 < n_units <= len(standard):
+        return ()
+    counts = np.unique(np.minimum(counts, len(standard)))
     squares = np.cumsum(standard**2)[counts - 1]
     # A variance that comes from the same scores bounds the statistic by their number.
     p_values = (
@@ -89,22 +126,60 @@ def _test(model: Model, outlines: Margins, degree: int) -> Test:
     )
     best = int(np.argmin(p_values))
     p_value = _allowing_for_choice(float(p_values[best]), tuple(counts.tolist()))
-    return Test(_METHOD, float(squares[best]), int(counts[best]), p_value)
+    return float(squares[best]), int(counts[best]), p_value
 
 
-def _waves(term: SplineTerm, gram: Floats, degree: int) -> Floats:
-    """Coefficients of ever rougher functions, of which the null model can mimic no part."""
-    allowed, lines = (term.product([polynomials(m, d) for m in term.margins]) for d in (degree, 1))
-    pace = reduce(np.add.outer, [np.arange(size) ** 2 for size in term.sizes[term.lead :]])
-    order = np.argsort(np.tile(np.ravel(pace), len(term.levels) or 1), kind="stable")
-    cosines = term.product([_cosines(margin) for margin in term.margins])[:, order]
-    splines = np.pad(np.hstack([allowed, lines, cosines]), ((0, len(gram) - term.size), (0, 0)))
-    candidates = np.hstack([np.eye(len(gram))[:, term.size :], splines])
+def _span(margin: BSplineBasis, observed: tuple[float, float]) -> tuple[float, float]:
+    return min(margin.bounds[0], observed[0]), max(margin.bounds[1], observed[1])
+
+
+def _whitened(
+    model: Model, margins: Margins, simple: Margins, null: Estimate, noise: Noise
+) -> Whitened:
+    rows, family = model.rows, replace(model.family, theta=null.theta)
+    eta = model.formula.linear_predictor(simple, null.coef, rows)
+    plain, design = family.working(rows, eta), model.design(margins)
+    if rows.subjects is not None:
+        return Whitened(design, family, eta, plain, effects=None if rows.groups is None else null)
+    variables, series = model.variables(margins), None
+    if (found := noise.correlation) is not None:
+        terms = model.formula.spline(margins), *model.formula.splines
+        by = next(term.by for term in terms if found.axis.name in term.names)
+        sites = Sites.of(
+            variables[found.axis.name], by and by.decode(variables[by.name]), MOST_SITES
+        )
+        series = Series(sites, found.share, found.reach)
+    return Whitened(
+        design, family, eta, plain, noise.variances(rows, variables, eta, plain.weights), series
+    )
+
+
+def _waves(term: SplineTerm, gram: Floats, degree: int) -> tuple[list[Floats], int]:
+    """Sets of ever rougher functions that the null model cannot mimic, and that model's rank.
+
+    A line comes first, then a parabola, which is the commonest bend, and then cosines.
+    """
+    sides, paces = [], []
+    for margin in term.margins:
+        powers = polynomials(margin, 1)[:, ::-1]
+        if powers.shape[1] > 1:
+            powers = np.column_stack([powers, (powers[:, 1] - 0.5) ** 2])
+        sides.append(np.hstack([powers, _cosines(margin)[:, 1:]])[:, : margin.n_basis + 2])
+        paces.append(np.arange(sides[-1].shape[1]))
+    levels, others = len(term.levels) or 1, len(gram) - term.size
+    highest = np.tile(np.ravel(reduce(np.maximum.outer, paces)), levels)
+    pace = np.tile(np.ravel(reduce(np.add.outer, [each**2 for each in paces])), levels)
+    pace = np.append(np.zeros(others), np.where(highest <= degree, 0, pace))
+    order = np.argsort(pace, kind="stable")
+    splines = np.pad(term.product(sides), ((0, others), (0, 0)))
+    candidates = np.hstack([np.eye(len(gram))[:, term.size :], splines])[:, order]
     sizes = np.abs(candidates).T @ np.sqrt(np.abs(gram.diagonal()))
     candidates /= np.where(sizes > 0, sizes, 1.0)
     mixing = _orthonormal(candidates.T @ gram @ candidates, floor=1e-10)
-    is_new = mixing[len(gram) - term.size + allowed.shape[1] :].any(axis=0)
-    return (candidates @ mixing[:, is_new])[:, : _WAVE_COUNTS[-1]]
+    paces_found = pace[order][len(mixing) - 1 - np.argmax(mixing[::-1] != 0, axis=0)]
+    waves = candidates @ mixing
+    sets = [waves[:, paces_found == each] for each in np.unique(paces_found) if each]
+    return sets, int(np.sum(paces_found == 0))
 
 
 def _cosines(margin: BSplineBasis) -> Floats:
@@ -127,29 +202,24 @@ def _orthonormal(gram: Floats, floor: float = 0.0) -> Floats:
     return found
 
 
-def _score(
-    model: Model, design: Design, eta: Floats, null: Estimate, gram: Floats
-) -> tuple[Floats, Floats, int]:
+def _score(near: Whitened, n_fitted: int) -> tuple[Floats, Floats, int]:
     """The likelihood's slope, its variance, and the number of units that showed that, or 0."""
-    rows, family = model.rows, replace(model.family, theta=null.theta)
-    scores, weights = family.working(rows, eta)
-    scores = less_effects(scores, rows, null)
-    score, count = design.correlate(scores), count_subjects(rows.subjects)
-    centred = partial(_about_the_mean, design, weights) if family.is_survival else np.asarray
-    if rows.subjects is not None and (count >= _FEWEST_SUBJECTS or null.group_sd is None):
-        shares = design.sums_by(rows.subjects, scores)
-        return score, centred((shares.T @ shares).toarray()), count
-    expected = gram * null.scale**2 * max(null.dispersion or 1.0, 1.0)
+    design, family, rows = near.design, near.family, near.design.rows
+    scores = near.solve(near.residuals)
+    score = design.correlate(scores)
+    centred = partial(_about_the_mean, design, near.weights) if family.is_relative else np.asarray
     if rows.subjects is not None:
-        return score, expected, 0
-    if family.is_squares:
-        return score, design.gram(scores**2), len(rows)
+        shares = design.sums_by(rows.subjects, scores)
+        return score, centred((shares.T @ shares).toarray()), shares.shape[0]
+    if family.has_scale or near.series is not None:
+        spare = max(len(rows) - n_fitted, 1)
+        return score, near.gram * float(scores @ near.residuals) / spare, spare
     # Where events are rare, the expected variance is too small when one falls and the observed
     # when none does. Their mean keeps the tails of both in check.
-    return score, (expected + centred(design.gram(scores**2))) / 2, 0
+    return score, (near.gram + centred(design.gram(scores**2))) / 2, 0
 
 
-def _about_the_mean(design: Design, weights: Floats, products: Floats) -> Floats:
+def _about_the_mean(design: Matrix, weights: Floats, products: Floats) -> Floats:
     """Products of scores for columns less their means, which a partial likelihood ignores.
 
     The means of each risk set would follow the last few survivors, and understate the variance.

@@ -93,8 +93,9 @@ def curve(fit: FitCore, points: Floats) -> tuple[Floats, Floats]:
 def read_new_rows(fit: FitCore, x: Any, covariates: Any) -> tuple[Floats, Floats, tuple[int, ...]]:
     """Users' new rows as points and coded covariates, and the shape that results should take."""
     check_aligned({"x": x, "covariates": covariates})
+    about = fit.description
     points, shape = read_points(
-        x, fit.spline.axes, by_name="x" in fit.description.arguments.columns
+        x, fit.spline.axes, by_name="x" in about.arguments.columns or bool(about.home)
     )
     return points, new_terms(fit.description, x, covariates, len(points)), shape
 

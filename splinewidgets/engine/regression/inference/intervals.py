@@ -39,36 +39,43 @@ def answer(
     *,
     conditional: bool = False,
     simultaneous: bool = False,
-    noise: Callable[[FitCore], Floats] | None = None,
+    support: FitCore | None = None,
+    trend: Question | None = None,
 ) -> pd.DataFrame:
-    """The fit's own estimates, with the intervals and p-values that the data support.
+    """The fit's own estimates e, with the limits e ± q √(s² + (e − m)²) and their p-values.
 
-    `noise` gives the SD of a new row, to turn confidence intervals into prediction intervals.
+    m and s are the estimate and standard error of the `support`, by default the fit's own. The
+    limits are the support's where the two agree, and widen where they do not. `trend` is what the
+    support is asked instead, if the question holds a curve still where it may well go on.
     """
-    support = core if read_flag(conditional, "conditional") else core.support
-    asked, estimate = question(support), support.estimate
+    if support is None:
+        support = core if read_flag(conditional, "conditional") else core.support
+    asked, estimate = (trend or question)(support), support.estimate
     centres, errors = asked.values(estimate), asked.errors(estimate)
-    if noise is not None:
-        errors = np.hypot(errors, noise(support))
     spans = band_multiple(asked, errors, estimate, level, read_flag(simultaneous, "simultaneous"))
+    if support is not core or trend is not None:
+        own = question(core).values(core.estimate)
+        centres, errors = own, np.hypot(errors, own - centres)
     statistics = np.abs(centres) / np.where(errors > 0, errors, np.nan)
     table = pd.DataFrame(
         {
-            "estimate": centres if support is core else question(core).values(core.estimate),
+            "estimate": centres,
             "standard_error": errors,
             "lower": centres - spans * errors,
             "upper": centres + spans * errors,
             "p_value": 2 * stdtr(estimate.df, -statistics),
         }
     )
-    table.attrs["note"] = note(core.description.chosen and not conditional)
+    table.attrs["note"] = note(core, conditional)
     return table
 
 
-def note(is_honest: bool) -> str:
+def note(core: FitCore, conditional: bool = False) -> str:
     """What the intervals allow for, in a sentence."""
-    if is_honest:
-        return "Intervals are those of the smooth, and allow for the choice of knots."
+    if core.is_smooth:
+        return "Intervals allow for the choice of knots and smoothness."
+    if core.description.chosen and not conditional:
+        return "Intervals allow for the choice of knots, by their distance from the smooth."
     return "Intervals and p-values are conditional on the knots."
 
 

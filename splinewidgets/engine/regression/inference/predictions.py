@@ -1,15 +1,17 @@
 """The methods of `Fit` that speak of new points."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.tensor import derivative_orders
-from splinewidgets.engine.inputs.arguments import one_of, read_flag
+from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.inputs.labels import level_place
 from splinewidgets.engine.inputs.points import read_points
 from splinewidgets.engine.inputs.tables import is_table
@@ -17,7 +19,8 @@ from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.data.new_rows import new_offset, new_weights
 from splinewidgets.engine.regression.inference import combinations
 from splinewidgets.engine.regression.inference.combinations import Combinations
-from splinewidgets.engine.regression.inference.intervals import answer
+from splinewidgets.engine.regression.inference.intervals import answer, critical_value
+from splinewidgets.engine.regression.noise.model import Noise
 from splinewidgets.engine.regression.solvers.mixed import effect_loadings
 
 _LIMITS = ["estimate", "lower", "upper"]
@@ -80,14 +83,15 @@ class Predictions:
         -------
         ndarray or float
         """
-        core = self._core if read_flag(conditional, "conditional") else self._core.support
+        core = self._core
         if covariates is None and not is_table(x):
             points, shape = read_points(x, core.spline.axes)
-            rows = combinations.spline_alone(core, points, extrapolate)
+            ask: Any = partial(combinations.spline_alone, points=points)
         else:
             points, values, shape = combinations.read_new_rows(core, x, covariates)
-            rows = combinations.at_points(core, points, values, extrapolate)
-        return rows.errors(core.estimate).reshape(shape)[()]
+            ask = partial(combinations.at_points, x=points, values=values)
+        table = _answer(core, ask, extrapolate, 0.95, conditional=conditional)
+        return table["standard_error"].to_numpy().reshape(shape)[()]
 
     def interval(
         self,
@@ -106,8 +110,8 @@ class Predictions:
     ) -> pd.DataFrame:
         """`predict`, with the limits that the data support.
 
-        If the knots were chosen from the data, the limits are those of the smooth of the same
-        rows. An estimate outside them shows where this fit is too stiff or too loose.
+        If the knots were chosen from the data, the limits are as far from the estimate as those
+        of the smooth of the same rows are from it, and further where the two curves differ.
 
         Parameters
         ----------
@@ -115,7 +119,8 @@ class Predictions:
             As in `predict`.
         level : float, default 0.95
         kind : {"confidence", "prediction"}
-            For the mean, or for one new row of a Gaussian model, from a new group.
+            For the mean, or for one new row of a Gaussian model, from a new group. A smooth's
+            limits for a row, and those of chosen knots, follow the noise's size and shape.
         derivative : int, default 0
             The order of a derivative, which is always on the link scale. For a net, one per margin.
         simultaneous : bool, default False
@@ -146,20 +151,20 @@ class Predictions:
         if is_slope and covariates is None and core.formula.by is None:
             covariates = "typical" if core.formula.covariates else None
         points, values, _ = combinations.read_new_rows(core, x, covariates)
-        noise = None
-        if is_new_row:
-            noise = partial(_noise, points, new_weights(core.description, x, weights, len(points)))
-        table = answer(
-            core,
-            lambda fit: combinations.at_points(fit, points, values, extrapolate, derivative),
-            level,
-            conditional=conditional,
-            simultaneous=simultaneous,
-            noise=noise,
-        )[_LIMITS].copy()
+        ask = partial(combinations.at_points, x=points, values=values, derivative=derivative)
+        table = _answer(
+            core, ask, extrapolate, level, conditional=conditional, simultaneous=simultaneous
+        )
         if not is_slope:
             shift = new_offset(core.description, x, offset, len(points))
-            table[:] = self._on_scale(table.to_numpy() + shift[:, None], scale)
+            table[_LIMITS] = table[_LIMITS].to_numpy() + shift[:, None]
+        if is_new_row:
+            support = core if conditional else core.support
+            weights = new_weights(core.description, x, weights, len(points))
+            table[_LIMITS[1:]] = _for_new_rows(support, table, points, values, weights, level)
+        table = table[_LIMITS].copy()
+        if not is_slope:
+            table[:] = self._on_scale(table.to_numpy(), scale)
         return _labelled(table, x)
 
     def difference(
@@ -186,9 +191,9 @@ class Predictions:
         DataFrame
             With the columns estimate, standard_error, lower, upper and p_value.
         """
-        question = partial(combinations.differences, start=start, end=end, extrapolate=extrapolate)
-        return answer(
-            self._core, question, level, conditional=conditional, simultaneous=simultaneous
+        ask = partial(combinations.differences, start=start, end=end)
+        return _answer(
+            self._core, ask, extrapolate, level, conditional=conditional, simultaneous=simultaneous
         )
 
     def ratio(
@@ -260,12 +265,12 @@ class Predictions:
         places = self._place_of(group), 0 if reference is None else self._place_of(reference)
         points = read_points(x, self._core.spline.axes)[0]
 
-        def question(fit: FitCore) -> Combinations:
+        def ask(fit: FitCore, extrapolate: str) -> Combinations:
             first, second = (combinations.of_level(fit, points, at, extrapolate) for at in places)
             return first - second
 
-        table = answer(
-            self._core, question, level, conditional=conditional, simultaneous=simultaneous
+        table = _answer(
+            self._core, ask, extrapolate, level, conditional=conditional, simultaneous=simultaneous
         )
         return _labelled(table, x)
 
@@ -284,12 +289,32 @@ def _labelled(table: pd.DataFrame, x: Any) -> pd.DataFrame:
     return table.set_axis(x.index) if isinstance(x, pd.DataFrame | pd.Series) else table
 
 
-def _noise(points: Floats, weights: Floats, fit: FitCore) -> Floats:
-    """The SD of new rows about their mean, each from a new group."""
-    scale = fit.estimate.scale
-    within: Any = scale
-    if fit.noise is not None:
-        bounds = np.transpose([margin.bounds for margin in fit.noise.basis.margins])
-        within = np.exp(fit.noise.at(np.clip(points, *bounds)))
-    between = scale * np.linalg.norm(effect_loadings(points[:, :1], fit.estimate), axis=1)
-    return np.hypot(within / np.sqrt(weights), between)
+def _answer(
+    core: FitCore, ask: Callable[..., Combinations], extrapolate: str, level: float, **options: Any
+) -> pd.DataFrame:
+    """Beyond the data, limits round a constant must also hold the trend that it cuts off."""
+    trend = partial(ask, extrapolate="linear") if extrapolate == "constant" else None
+    return answer(core, partial(ask, extrapolate=extrapolate), level, trend=trend, **options)
+
+
+def _for_new_rows(
+    fit: FitCore, table: pd.DataFrame, points: Floats, values: Floats, weights: Floats, level: float
+) -> Floats:
+    """The lower and upper limits of new rows, each from a new group, about a table's means."""
+    noise, estimate, mean = fit.noise or Noise(), fit.estimate, table["estimate"].to_numpy()
+    values = np.broadcast_to(values, (len(points), np.shape(values)[-1]))
+    variables = fit.formula.variables(values, fit.basis.margins, points)
+    variances = estimate.scale**2 if noise.variance is None else noise.variance(variables, mean)
+    within = np.sqrt(variances / weights)
+    loadings = effect_loadings(variables[fit.along.name], estimate)
+    between = estimate.scale * np.linalg.norm(loadings, axis=1)
+    total = np.sqrt(within**2 + between**2 + table["standard_error"].to_numpy() ** 2)
+    reach, score = critical_value(estimate, level), float(ndtri((1 + level) / 2))
+    # Normal parts dilute a skew by the cube of the share that is not theirs.
+    skewed = within**3 / np.where(total > 0, total, 1.0) ** 2
+    lower, upper = (
+        mean + side * reach * total + noise.quantile(side * score) * skewed for side in (-1, 1)
+    )
+    if noise.negative <= (1 - level) / 2:
+        lower = np.maximum(lower, np.minimum(mean, 0))
+    return np.column_stack([lower, upper])

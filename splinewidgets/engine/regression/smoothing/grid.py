@@ -1,14 +1,13 @@
-"""The places where a smooth's knots may lie, and the cubic pieces between them."""
+"""The places where a smooth's knots may lie."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.interpolate import BPoly
 
-from splinewidgets.engine.arrays import Bools, Floats, Ints
+from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
-from splinewidgets.engine.bases.recurrence import gauss_legendre
+from splinewidgets.engine.subjects import spread_rows
 
 MOST_CELLS = 320
 # So much of the grid is spread evenly, and the rest follows the rows.
@@ -18,22 +17,19 @@ _FIRST_GAP = 1 / 300
 _LEAST_GAP = 1e-6
 # Values within this share of the range tell a curve no more than one of them would.
 _TIED = 1e-5
-_NODES, _NODE_WEIGHTS = (gauss_legendre(4)[0] + 1) / 2, gauss_legendre(4)[1] / 2
-_AT_NODES = BPoly(np.eye(4)[:, None, :], [0, 1])(_NODES)
-_FROM_NODES = np.linalg.inv(_AT_NODES).astype(float)
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
     """Cells between `breaks`, which include the ends of `outline`'s domain.
 
-    `shares` rises from 0 to 1 along the breaks: it is the prior distribution of a knot.
-    Functions are held on `pieces`, whose cubics need not join, so that steps and kinks fit too.
+    `shares` rises from 0 to 1 along the breaks: mostly with the rank of x, and partly with x.
     """
 
     outline: BSplineBasis
     breaks: Floats
     shares: Floats
+    _derivatives: dict[int, tuple[Floats, Floats]] = field(default_factory=dict, init=False)
 
     @classmethod
     def on(cls, outline: BSplineBasis, x: Floats, count: int) -> "Grid":
@@ -53,70 +49,43 @@ class Grid:
     def __len__(self) -> int:
         return len(self.breaks) - 1
 
-    def split(self, cells: Bools, x: Floats, parts: int) -> "Grid":
-        """The grid with some cells cut midway between their rows; itself if none can be."""
+    def split(self, cells: Bools, x: Floats, room: int) -> "Grid":
+        """With some cells, at most `room`, halved between two of sorted x; itself if none can be."""
         edges = np.searchsorted(x, self.breaks)
-        steps = np.linspace(0, 1, parts + 1)[1:-1]
-        rows = (edges[:-1, None] + steps * np.diff(edges)[:, None])[cells].astype(int)
-        after = np.unique(np.searchsorted(x, x[rows.clip(max=len(x) - 1)], side="right"))
-        after = after[after < len(x)]
-        sites = (x[after - 1] + x[after]) / 2
-        # A gap between two rows that already holds a break gains nothing from another.
-        is_new = np.searchsorted(self.breaks, x[after - 1], "right") == np.searchsorted(
-            self.breaks, x[after]
-        )
-        sites, room = sites[is_new], MOST_CELLS - len(self)
-        if len(sites) > room:
-            sites = sites[np.linspace(0, len(sites) - 1, room).astype(int)]
-        breaks = _joined(self.outline, self.breaks, sites, 0.0)
+        after = ((edges[:-1] + edges[1:]) // 2)[cells & (np.diff(edges) > 1)]
+        sites, room = (x[after - 1] + x[after]) / 2, max(min(room, MOST_CELLS - len(self)), 0)
+        breaks = _joined(self.outline, self.breaks, sites[spread_rows(len(sites), room)], 0.0)
         if len(breaks) == len(self.breaks):
             return self
         return replace(self, breaks=breaks, shares=np.interp(breaks, self.breaks, self.shares))
 
     @cached_property
-    def unit(self) -> Floats:
-        """The breaks on a scale from 0 to 1, which keeps the digits of x far from zero."""
-        return (self.breaks - self.breaks[0]) / np.ptp(self.breaks)
+    def basis(self) -> BSplineBasis:
+        """The splines with a knot at each inner break."""
+        is_enough = len(self) > self.outline.min_knots
+        return self.outline.with_knots(self.breaks[1:-1]) if is_enough else self.outline
 
-    @cached_property
-    def nodes(self) -> Floats:
-        """Four points in each cell, on the `unit` scale. Values there settle a function."""
-        return (self.unit[:-1, None] + np.diff(self.unit)[:, None] * _NODES).ravel()
+    def derivative(self, order: int) -> tuple[Floats, Floats]:
+        """Some points, and rows whose squares sum to about ∫ (f's derivative)² on a unit domain."""
+        basis = self.basis
+        if order not in self._derivatives:
+            lower = BSplineBasis(
+                basis.knot_values, degree=basis.degree - order, domain=basis.bounds
+            )
+            points, length = lower.greville_values, np.ptp(basis.bounds)
+            widths = np.ptp(lower.supports(), axis=1) / (lower.degree + 1) / length
+            rows = basis.design(points, order).toarray() * length**order
+            # Natural and zero ends hold some derivatives at 0 by themselves.
+            kept = np.abs(rows).max(axis=1) * widths**order > 1e-9
+            self._derivatives[order] = points[kept], (rows * np.sqrt(widths)[:, None])[kept]
+        return self._derivatives[order]
 
-    @cached_property
-    def node_weights(self) -> Floats:
-        """Weights with which a sum over the nodes integrates the square of a function."""
-        return np.outer(np.diff(self.unit), _NODE_WEIGHTS).ravel()
-
-    @cached_property
-    def pieces(self) -> BSplineBasis:
-        """Four functions for each cell."""
-        knots = self.breaks[1:-1].repeat(4)
-        return BSplineBasis(knots, domain=self.outline.bounds, axis=self.outline.axis)
-
-    def basis(self, repeats: Ints | int = 1) -> BSplineBasis:
-        """The cubic splines with a knot, or several, at each inner break."""
-        knots, outline = self.breaks[1:-1].repeat(repeats), self.outline
-        return BSplineBasis(
-            knots, domain=outline.bounds, boundary=outline.boundary, axis=outline.axis
-        )
-
-    def unit_basis(self, repeats: Ints | int = 1) -> BSplineBasis:
-        """The same as `basis`, on the `unit` scale."""
-        knots = self.unit[1:-1].repeat(repeats)
-        return BSplineBasis(knots, domain=(0, 1), boundary=self.outline.boundary)
-
-    def through(self, values: Floats) -> Floats:
-        """The coefficients on `pieces` of functions with these values, a row per node."""
-        return _by_cell(_FROM_NODES, values)
-
-    def at_nodes(self, coef: Floats) -> Floats:
-        """The reverse of `through`."""
-        return _by_cell(_AT_NODES, coef)
-
-    def carried(self, coef: Floats, finer: "Grid") -> Floats:
-        """A function's coefficients on a grid that was split from this one."""
-        return finer.through(BPoly(coef.reshape(-1, 4).T, self.unit)(finer.nodes))
+    def crowding(self, points: Floats) -> tuple[Floats, Floats]:
+        """At some points: the `shares`, and the centred logarithm of the rows' spacing."""
+        spacing = np.log(np.diff(self.breaks) / np.diff(self.shares))
+        middles = (self.breaks[1:] + self.breaks[:-1]) / 2
+        spacing = np.interp(points, middles, spacing - np.diff(self.shares) @ spacing)
+        return np.interp(points, self.breaks, self.shares), spacing
 
 
 def count_apart(x: Floats) -> int:
@@ -131,10 +100,6 @@ def outline_of(margin: BSplineBasis, observed: tuple[float, float]) -> BSplineBa
     bounds = observed if margin.boundary == "natural" else margin.bounds
     knots = even_knots(bounds, 3 * (margin.boundary == "zero"))
     return BSplineBasis(knots, domain=bounds, boundary=margin.boundary, axis=margin.axis)
-
-
-def _by_cell(matrix: Floats, rows: Floats) -> Floats:
-    return (matrix @ rows.reshape(len(rows) // 4, 4, -1)).reshape(rows.shape)
 
 
 def _joined(outline: BSplineBasis, breaks: Floats, sites: Floats, gap: float) -> Floats:

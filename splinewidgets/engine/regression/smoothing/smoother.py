@@ -1,56 +1,225 @@
-"""The smooth of a model."""
+"""The smooth of a model. docs/reference/methods.md states the method."""
 
-from dataclasses import replace
+import math
+import operator
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import islice
 
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.tensor import spans_constants
+from splinewidgets.engine.penalised.sandwich import design_effect
 from splinewidgets.engine.regression.model import Model
-from splinewidgets.engine.regression.smoothing.bounds import within_likelihood
-from splinewidgets.engine.regression.smoothing.bridging import bridged
-from splinewidgets.engine.regression.smoothing.curve import smooth_curve
-from splinewidgets.engine.regression.smoothing.grid import count_apart, outline_of
-from splinewidgets.engine.regression.smoothing.penalised import smooth_by_penalty
-from splinewidgets.engine.regression.smoothing.result import Smoothing, figures_at
-from splinewidgets.engine.regression.terms.formula import Margins
+from splinewidgets.engine.regression.noise.correlation import Correlation
+from splinewidgets.engine.regression.noise.model import Noise, skews_of
+from splinewidgets.engine.regression.noise.subjects import corrected_meat
+from splinewidgets.engine.regression.smoothing.bounds import within_likelihood, within_shape
+from splinewidgets.engine.regression.smoothing.component import Component
+from splinewidgets.engine.regression.smoothing.iteration import Round, random_effects, settled
+from splinewidgets.engine.regression.smoothing.matrix import Block
+from splinewidgets.engine.regression.smoothing.serial import STRETCHES
+from splinewidgets.engine.regression.smoothing.start import first_round
+from splinewidgets.engine.regression.smoothing.tuning import Posterior, Priors, Tuned
+from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate
+from splinewidgets.engine.regression.solvers.gaussian import squares_statistics
+from splinewidgets.engine.regression.solvers.newton import relative, statistics
+from splinewidgets.engine.regression.solvers.plugin import quadratic_of
+from splinewidgets.engine.regression.terms.formula import Formula
+from splinewidgets.engine.regression.terms.spline import Margins
+from splinewidgets.engine.subjects import spread_rows
 from splinewidgets.engine.threads import one_blas_thread
 
-_FEWEST_SPARE_ROWS = 5
+# Correlation must be this many times as likely as none, since weak correlation changes little.
+_ODDS = 3.0
+_FEWEST_DF = 4.0
+_MOST_BOUNDING_ROWS = 2000
 
 
-def smoothing(model: Model, margins: Margins) -> Smoothing:
-    """Found once for each domain and kind of ends, since knots and degrees have no say in it."""
-    # Every move of a drag asks, so the key is made without building a basis.
-    key = tuple((each.boundary, each.boundary == "natural" or each.bounds) for each in margins)
-    outlines = map(outline_of, margins, model.rows.ranges)
-    return model.remembered(("smoothing", key), lambda: bridged(_found(model, tuple(outlines))))
+@dataclass(frozen=True, eq=False)
+class Smoothing:
+    """An estimate on fine `margins`. `model` has fine bases for its other splines too."""
+
+    model: Model
+    margins: Margins
+    estimate: Estimate
+    noise: Noise
+    #: By each curve's variable: places along it, over the expected number of knots at each.
+    densities: Mapping[str, Floats]
 
 
-def _found(model: Model, outlines: Margins) -> Smoothing:
-    rows, family = model.rows, model.family
-    start = family.start(rows)
-    can_be_noisier = family.is_squares or family.dispersion(rows, start, 1) is not None
+def smoothing(model: Model, margins: Margins, is_fixed: bool = False) -> Smoothing:
+    """Only the ends of `margins` count, unless the focus `is_fixed`: it then keeps them."""
     with one_blas_thread(True):
-        if family.is_squares or family.is_survival or model.fitter is not None:
-            return _by_best_method(model, outlines, can_be_noisier)
-        # Half an event or so, shared among all rows, leaves no outcome for a curve to separate.
-        softened = replace(rows, y=rows.y + (family.inverse(start) - rows.y) / len(rows))
-        found = _by_best_method(model.on_rows(softened), outlines, can_be_noisier)
-        model = replace(found.model, rows=rows, index=model.index)
-        design, estimate = model.design(found.margins), found.estimate
-        eta = design.linear_predictor(design.centred(estimate.coef))
-        estimate = figures_at(model, eta, estimate.freedom, estimate)
-        return within_likelihood(replace(found, model=model, estimate=estimate))
+        if model.fitter is not None:
+            return _by_fitter(first_round(model, margins, is_fixed), model)
+        first = first_round(model.on_rows(model.family.softened(model.rows)), margins, is_fixed)
+        now, tuned = _with_any_correlation(first, *settled(first))
+        fit, rows = tuned.refitted(now.near.quadratic(now.coef, now.residuals)), model.rows
+        meat, df = None, math.inf
+        if rows.subjects is not None:
+            left = now.residuals - now.matrix.times(fit.coordinates.coef(fit.minimum) - now.coef)
+            meat, df = corrected_meat(now.near, fit.coordinates.directions @ fit.minimum.root, left)
+        posterior = tuned.posterior(fit, meat)
+        if now.series is not None:
+            df = max(len(rows) / now.series.redundancy - posterior.edf, _FEWEST_DF)
+        elif meat is None and now.problem.can_be_noisier:
+            df = max(
+                (len(rows) - posterior.edf) * 2 / (now.tails if model.family.has_scale else 2), 1.0
+            )
+        last = replace(now.moved(tuned), coef=posterior.coef)
+        if not (model.family.has_scale or model.family.is_relative):
+            some = spread_rows(len(rows), _MOST_BOUNDING_ROWS)
+            loadings, stride = now.matrix.at_rows(some) @ posterior.root, len(rows) / len(some)
+            shrinking = within_likelihood(
+                last.family, rows.take(some), last.eta[some], loadings, stride
+            )
+            posterior = posterior._replace(root=posterior.root @ shrinking)
+        return _finished(model, last, tuned, posterior, df, _noise(now, last, tuned))
 
 
-def _by_best_method(model: Model, outlines: Margins, can_be_noisier: bool) -> Smoothing:
-    rows, formula = model.rows, model.formula
-    is_plain_curve = (
-        len(outlines) == 1
-        and not (formula.levels or formula.smooths or formula.shape)
+def _with_any_correlation(first: Round, white: Round, tuned: Tuned) -> tuple[Round, Tuned]:
+    """The rounds again under correlated noise, if that is asked for or clearly likelier."""
+    model, blocks = white.problem.model, white.matrix.blocks
+    if model.correlation is None or model.rows.subjects is not None or model.family.is_relative:
+        return white, tuned
+    curves = [block for block in blocks if len(block.term.margins) == 1]
+    if model.correlation == "ar1":
+        along = model.rows.times
+        curves = [
+            b
+            for b in curves
+            if np.array_equal(white.problem.variables[b.term.names[0]][:, 0], along)
+        ]
+    else:
+        curves = [block for block in curves if len(np.unique(block.sites.points)) > STRETCHES + 2]
+    if not curves or np.abs(white.residuals).max() ** 2 <= model.rows.rounding_rss:
+        return white, tuned
+    moved = white.moved(tuned)
+    found = moved.search(tuned).best([block.sites for block in curves])
+    if model.correlation != "ar1" and found.log_odds < math.log(_ODDS):
+        return white, tuned
+    again = replace(first, noise=white.noise, series=found.series, start=moved.eta, tried=set())
+    return settled(again)
+
+
+def _noise(now: Round, last: Round, tuned: Tuned) -> Noise:
+    """The noise of the rounds, with the size and the shape of y's own residuals."""
+    noise, rows, sample = now.noise, now.matrix.rows, now.problem.sample
+    effect, variance = now.design_effect, 1.0
+    if noise.variance is not None:
+        standard = (last.own / last.units)[sample]
+        size = float(np.sqrt(np.mean(standard**2))) + 1e-100
+        sized = replace(noise.variance, constant=noise.variance.constant + math.log(size))
+        negative = 1 / (len(rows) + 1) if rows.y.min() >= 0 else 1.0
+        noise = replace(noise, variance=sized, skews=skews_of(standard / size), negative=negative)
+        variance = float(np.mean(last.near.plain.weights * last.residuals**2)) + 1e-200
+    if now.series is not None:
+        block = next(each for each in now.matrix.blocks if each.sites is now.series.sites)
+        found = Correlation(block.term.margins[0].axis, now.series.share, now.series.reach)
+        noise = replace(noise, correlation=found)
+    if rows.groups is None and now.problem.model.correlation != "ar1":
+        believed = (
+            tuned.root.T @ now.family.information(now.matrix, now.eta, now.near.plain) @ tuned.root
+        )
+        effect = design_effect(believed * tuned.fit.scale / variance, tuned.fit.minimum.shrinkage)
+    return replace(noise, design_effect=effect)
+
+
+def _by_fitter(first: Round, model: Model) -> Smoothing:
+    """By the normal approximation that the fitter's own covariance gives."""
+    matrix = first.matrix
+    formula, margins, linear = _assembly(model, first, np.eye(matrix.size))
+    plain = replace(model, formula=replace(formula, shape=()), shared={}).estimate(margins)
+    shift = _assembly(model, first, np.zeros(matrix.size), first.problem.level)[2]
+    quadratic = quadratic_of(plain).about(shift).along(linear, np.zeros(matrix.size))
+    tuned = Tuned.of(Priors(matrix, first.spread), quadratic, None, adapts=True)
+    posterior = tuned.posterior(tuned.fit)
+    last = replace(first, coef=posterior.coef, start=None)
+    found = _finished(model, last, tuned, posterior, math.inf, Noise())
+    loglik = plain.loglik - quadratic.about(posterior.coef).loss / 2
+    return replace(found, estimate=replace(found.estimate, loglik=loglik))
+
+
+def _finished(
+    model: Model, last: Round, tuned: Tuned, posterior: Posterior, df: float, noise: Noise
+) -> Smoothing:
+    """The posterior as an estimate of the model, with the statistics of its own rows."""
+    width = posterior.root.shape[1]
+    columns = np.column_stack([posterior.coef, posterior.root, posterior.null_space])
+    levels = np.eye(columns.shape[1])[0] * last.problem.level
+    formula, margins, columns = _assembly(model, last, columns, levels)
+    model, root, loose = replace(model, formula=formula), *np.hsplit(columns[:, 1:], [width])
+    loose = loose[:, np.abs(loose).max(axis=0, initial=0.0) > UNDETERMINED]
+    estimate = Estimate(
+        columns[:, 0], loose, 1.0, 0.0, 0.0, 0.0, root, robust_root=root, edf=posterior.edf
+    )
+    if formula.is_shaped:
+        estimate = within_shape(estimate, formula.constraints(margins))
+    if model.family.is_relative:
+        estimate = relative(
+            model.design(margins),
+            replace(estimate, root=estimate.covariance_root, robust_root=None),
+        )
+    rows, eta = model.rows, formula.linear_predictor(margins, estimate.coef, model.rows)
+    figures = statistics(last.family.tuned(rows, eta), rows, eta, posterior.edf)
+    if model.family.is_squares:
+        figures |= squares_statistics(rows, figures["rss"], len(rows) - posterior.edf)
+    if (
+        rows.groups is not None
         and model.fitter is None
-        and not model.family.is_survival
-    )
-    has_room = (
-        count_apart(rows.ordered[0]) > 2 and len(rows) - len(formula.labels) >= _FEWEST_SPARE_ROWS
-    )
-    if is_plain_curve and has_room:
-        return smooth_curve(model, outlines[0], can_be_noisier)
-    return smooth_by_penalty(model, outlines, can_be_noisier)
+        and (effects := random_effects(model, rows, eta))
+    ):
+        names = "scale", "deviance", "loglik", "group_sd", "slopes", "n_variances"
+        figures |= {name: getattr(effects, name) for name in names}
+    root = estimate.covariance_root * (figures["scale"] > 0 or figures["scale"])
+    # A root that is called robust is not said to be too narrow under overdispersion.
+    robust = None if figures["scale"] > 0 and figures.get("dispersion") is None else root
+    figures |= {"root": root / (figures["scale"] or 1.0), "robust_root": robust, "df": df}
+    return Smoothing(model, margins, replace(estimate, **figures), noise, _densities(tuned))
+
+
+def _assembly(
+    model: Model, last: Round, columns: Floats, constant: Floats | float = 0.0
+) -> tuple[Formula, Margins, Floats]:
+    """The formula on bases that hold all levels' knots, and columns of coefficients in its form."""
+    matrix, parts = last.matrix, {(): columns[last.matrix.n_splines :]}
+    places, terms, constant = iter(matrix.places), [], constant - last.problem.centres @ parts[()]
+    for block in matrix.blocks:
+        joint = _joint(block)
+        pairs = zip(block.components, islice(places, len(block.components)), strict=True)
+        part = np.concatenate([each.carried(columns[place], joint) for each, place in pairs])
+        if spans_constants(joint.margins):
+            part, constant = part + constant, 0.0
+        parts[block.term.names] = part  # type: ignore[index]
+        terms.append(replace(block.term, margins=joint.margins))
+    margins = terms[0].margins
+    formula = model.formula.with_splines(margins, terms[1:])
+    return formula, margins, formula.assembled(margins, parts)  # type: ignore[arg-type]
+
+
+def _joint(block: Block) -> Component:
+    """B-splines that span every level's, and their features."""
+    features, margins = {each for own in block.components for each in own.features}, []
+    for levels in zip(*(each.margins for each in block.components), strict=True):
+        wanted = [each.knot_values for each in set(levels)] + [f.knots(levels[0]) for f in features]
+        knots = reduce(operator.or_, (Counter(each.tolist()) for each in wanted))
+        margins.append(levels[0].with_knots(sorted(knots.elements())))
+    return Component(tuple(margins))
+
+
+def _densities(tuned: Tuned) -> dict[str, Floats]:
+    """Each curve's edf along its variable, with its features' knots, as a mean over its levels."""
+    edfs, found = iter(tuned.edfs), {}
+    for block in tuned.priors.matrix.blocks:
+        spent, first = list(islice(edfs, len(block.components))), block.components[0]
+        if first.is_curve:
+            points = [each.roughness.points for each in block.components]
+            knots = [f.density(first.margins[0]) for own in block.components for f in own.features]
+            places, which = np.unique(np.concatenate(points + knots), return_inverse=True)
+            sums = np.bincount(which, np.concatenate(spent + [np.ones(len(k)) for k in knots]))
+            found[block.term.names[0]] = np.array([places, sums / len(block.components)])
+    return found

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Protocol
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +18,36 @@ from splinewidgets.engine.regression.solvers.triangles import Columns
 
 # With fewer rows to a cell than this, a loop over the cells costs more than a sparse product.
 _ROWS_WORTH_A_BLOCK = 100
+
+
+class Matrix(Protocol):
+    """What families and the noise ask of a model matrix X."""
+
+    @property
+    def rows(self) -> Rows: ...
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def n_splines(self) -> int: ...
+
+    def times(self, coef: Floats) -> Floats:
+        """X times coefficients."""
+
+    def correlate(self, values: Floats) -> Floats:
+        """Xᵀ times a value per row."""
+
+    def gram(self, weights: Floats) -> Floats:
+        """XᵀWX."""
+
+    def sums_by(self, codes: Ints, multipliers: Floats) -> sparse.csr_array:
+        """For each code, the sum of its rows of X times their multipliers."""
+
+
+def summing(codes: Ints, multipliers: Floats) -> sparse.csr_array:
+    """The matrix that sums rows by their code, each times its multiplier."""
+    return sparse.csc_array((multipliers, codes, np.arange(len(codes) + 1))).tocsr()
 
 
 @dataclass(frozen=True)
@@ -59,13 +90,11 @@ class Design:
         )
 
     def times(self, coef: Floats) -> Floats:
-        """The matrix times coefficients."""
         of_splines, blocks = coef[: self.n_splines], self._blocks if coef.ndim == 1 else None
         product = self.splines @ of_splines if blocks is None else blocks.times(of_splines)
         return product + self.others @ coef[self.n_splines :] if self.others.size else product
 
     def correlate(self, values: Floats) -> Floats:
-        """The matrix's transpose times a value per row."""
         return np.concatenate(
             [self._correlate_splines(values[:, None])[:, 0], values @ self.others]
         )
@@ -79,12 +108,9 @@ class Design:
         return eta if self.rows.offset is None else eta + self.rows.offset
 
     def sums_by(self, codes: Ints, multipliers: Floats) -> sparse.csr_array:
-        """For each code, the sum of its rows of the matrix times their multipliers."""
-        summing = sparse.csc_array((multipliers, codes, np.arange(len(codes) + 1)))
-        return summing.tocsr() @ self.matrix
+        return summing(codes, multipliers) @ self.matrix
 
     def gram(self, weights: Floats) -> Floats:
-        """XᵀWX."""
         if self._blocks is None:
             inner = (self.splines.T @ (sparse.diags_array(weights) @ self.splines)).toarray()
         else:

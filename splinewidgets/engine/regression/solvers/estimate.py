@@ -1,6 +1,7 @@
 """What every fitter produces."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -46,6 +47,8 @@ class Estimate(Frozen):
     theta: float | None = None
     #: Of random slopes: the x at which `group_sd` holds, their SD, and their correlation there.
     slopes: tuple[float, float, float] | None = None
+    #: Of generalised least squares: the correlation's share and reach.
+    correlation: tuple[float, float] | None = None
     #: Effective degrees of freedom, where they are not the rank.
     edf: float | None = None
     #: One for each penalty.
@@ -70,14 +73,14 @@ class Estimate(Frozen):
         """How many coefficients the fit has in effect spent."""
         return self.rank if self.edf is None else self.edf
 
-    def mapped(self, matrix: Floats) -> "Estimate":
-        """The estimate of `matrix` @ `coef`, with the same statistics."""
-        loose = matrix @ self.null_space
+    def mapped(self, linear: Callable[[Floats], Floats]) -> "Estimate":
+        """The estimate of a linear function of the coefficients, with the same statistics."""
+        loose = linear(self.null_space)
         return replace(
             self,
-            coef=matrix @ self.coef,
-            root=matrix @ self.root,
-            robust_root=None if self.robust_root is None else matrix @ self.robust_root,
+            coef=linear(self.coef),
+            root=linear(self.root),
+            robust_root=None if self.robust_root is None else linear(self.robust_root),
             null_space=loose[:, np.abs(loose).max(axis=0, initial=0.0) > UNDETERMINED],
             edf=self.freedom,
         )

@@ -9,13 +9,14 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.regression.solvers import reml
+from splinewidgets.engine.penalised import reml
+from splinewidgets.engine.penalised.coordinates import Coordinates, Penalty
+from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.solvers.cells import Cells
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import Estimate, gaussian_loglik
 from splinewidgets.engine.regression.solvers.least_squares import Squares, solve
 from splinewidgets.engine.regression.solvers.mixed import GroupSums, fit_random_effects
-from splinewidgets.engine.regression.solvers.penalised import Coordinates, Penalty
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,11 @@ def minimise_squares(
     if not penalty.roots and constraints is None and rows.groups is None:
         found = solve(cells, design.margins)
         rank = design.size - found.null_space.shape[1]
-        figures = _fit(design, found.rss, len(rows) - rank)
+        figures = squares_statistics(rows, found.rss, len(rows) - rank)
         return Estimate(found.coef, found.null_space, root=found.root, **figures)
     squares = Squares(cells, design.margins)
     whole = squares.quadratic(np.zeros(design.size))
-    lengths = np.sqrt(whole.gram.diagonal())
-    coordinates = Coordinates(whole.gram, lengths, design.n_splines, penalty, constraints)
+    coordinates = Coordinates.of(whole.gram, design.n_splines, penalty, constraints)
     directions = coordinates.directions
     quadratic = whole.along(directions, np.zeros(coordinates.size))
     multipliers = reml.multipliers(coordinates, quadratic, len(rows))
@@ -55,7 +55,7 @@ def minimise_squares(
     rss = squares.quadratic(coef).loss
     if compressed.sums is not None and rss > rows.rounding_rss:
         return fit_random_effects(design, coordinates, quadratic, multipliers, compressed.sums)
-    figures = _fit(design, rss, len(rows) - best.edf)
+    figures = squares_statistics(rows, rss, len(rows) - best.edf)
     if rows.groups is not None:
         figures |= {"n_variances": 2, "group_sd": 0.0}
     smoothness = coordinates.smoothness(best, multipliers)
@@ -63,9 +63,9 @@ def minimise_squares(
     return Estimate(coef, coordinates.null_space, root=root, **figures, **smoothness)
 
 
-def _fit(design: Design, rss: float, spare_rows: float) -> dict[str, Any]:
+def squares_statistics(rows: Rows, rss: float, spare_rows: float) -> dict[str, Any]:
     """The figures of an `Estimate` that follow from the RSS."""
-    rows, spare_rows = design.rows, spare_rows if spare_rows > 1e-6 else 0
+    spare_rows = spare_rows if spare_rows > 1e-6 else 0
     rss = rss if spare_rows and rss > rows.rounding_rss else 0.0
     return {
         "scale": math.sqrt(rss / spare_rows) if spare_rows else math.nan,

@@ -12,8 +12,8 @@ from scipy.linalg.lapack import dpbtrf, dpbtrs, dpstrf, dtrtri
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.recurrence import banded_rows
+from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.regression.solvers.cells import Cells
-from splinewidgets.engine.regression.solvers.quadratic import Quadratic
 from splinewidgets.engine.regression.solvers.triangles import few_at_a_time
 from splinewidgets.engine.threads import WORTH_THREADS, one_blas_thread
 

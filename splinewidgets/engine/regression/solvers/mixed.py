@@ -15,16 +15,16 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.recurrence import banded_rows
 from splinewidgets.engine.bases.tensor import along
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
+from splinewidgets.engine.penalised import reml
+from splinewidgets.engine.penalised.coordinates import Coordinates
+from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.solvers import reml
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import (
     ConvergenceError,
     Estimate,
     gaussian_loglik,
 )
-from splinewidgets.engine.regression.solvers.penalised import Coordinates
-from splinewidgets.engine.regression.solvers.quadratic import Quadratic
 from splinewidgets.engine.subjects import count_subjects
 
 # Logarithms of the between-group variance over that of a typical group's mean.
@@ -211,7 +211,7 @@ def effect_loadings(x: Floats, estimate: Estimate) -> Floats:
 def whitened_effects(rows: Rows, estimate: Estimate) -> sparse.csr_array:
     """A (rows, effects) matrix M, such that W − M Mᵀ are the weights with the effects taken out."""
     assert rows.groups is not None
-    loadings = effect_loadings(rows.x[:, :1], estimate)
+    loadings = effect_loadings(rows.times[:, None], estimate)
     count = loadings.shape[1]
     inner = _products(rows, loadings.T, loadings.T).T + np.eye(count)
     whitening = np.linalg.inv(np.linalg.cholesky(inner))[rows.groups]
@@ -230,7 +230,7 @@ def less_effects(scores: Floats, rows: Rows, estimate: Estimate) -> Floats:
 
 def _columns(rows: Rows, origin: float | None) -> Floats:
     ones = np.ones(len(rows))
-    return np.array([ones] if origin is None else [ones, rows.x[:, 0] - origin])
+    return np.array([ones] if origin is None else [ones, rows.times - origin])
 
 
 def _products(rows: Rows, left: Floats, right: Floats) -> Floats:

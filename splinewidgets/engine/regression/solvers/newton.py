@@ -1,35 +1,22 @@
-"""Fits of any family by Newton's method, with or without penalties and constraints."""
+"""Fits of any family by penalised IRLS."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.inputs.arguments import shown
+from splinewidgets.engine.penalised import reml
+from splinewidgets.engine.penalised.coordinates import Coordinates, Minimum, Penalty
+from splinewidgets.engine.penalised.irls import MOST_STEPS, Likelihood, NoMaximumError, irls
+from splinewidgets.engine.penalised.quadratic import Quadratic
+from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import Family
-from splinewidgets.engine.regression.solvers import reml
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate
-from splinewidgets.engine.regression.solvers.penalised import Coordinates, Minimum, Penalty
-from splinewidgets.engine.regression.solvers.quadratic import Quadratic
 
-_MAX_ITERATIONS = 150
-_USUAL_STEPS = 15
-_MAX_HALVINGS = 60
-_CONVERGED_STEP = 1e-7
-_FLAT_DEVIANCE = 1e-11
-_MOST_FLAT_STEPS = 6
-# Near a maximum, Newton's steps shrink fast. Under separation they stay near 1 as the gain fades.
-_RUNAWAY_STEP = 0.1
-# Under a canonical link, a Newton step this short always lowers the deviance.
-_SAFE_STEP = 0.5
-_FAR = 300.0
-# With this share of its first information left, a direction is as good as separated.
-_LEAST_INFORMATION = 1e-10
-# Multipliers are held once they move the linear predictor so little, or after so many steps.
-_SETTLED_STEP = 1e-4
-_MOST_TUNING_STEPS = 30
 # The drift of the curvature matters in proportion to 1 / rows.
 _MOST_ROWS_WITH_DRIFT = 10_000
 
@@ -56,101 +43,75 @@ def maximise_likelihood(
 
     `start` is a linear predictor that is known to be near.
     """
-    rows = design.rows
+    rows, likelihood = design.rows, _Rows(design, family)
     start = family.start(rows) if start is None else start
-    coordinates, quadratic = _first_quadratic(design, family, penalty, constraints, start)
+    whole = working_quadratic(design, family, start)
+    # In a partial likelihood, a column that is constant cancels to rounding on the diagonal.
+    plain = design.gram(family.working(rows, start).weights) if family.is_relative else whole.gram
+    lengths = np.sqrt(plain.diagonal())
+    coordinates = Coordinates.of(whole.gram, design.n_splines, penalty, constraints, lengths)
     directions = coordinates.directions
+    quadratic = whole.along(directions, np.zeros(coordinates.size))
     try:
-        multipliers = reml.multipliers(coordinates, quadratic)
-        best = coordinates.minimum(quadratic, multipliers)
+        multipliers = likelihood.multipliers(coordinates, quadratic, start, None)
+        place = coordinates.minimum(quadratic, multipliers).place
+        eta = design.linear_predictor(directions @ place)
+        best, multipliers, eta = irls(likelihood, coordinates, place, eta)
     except np.linalg.LinAlgError:
         weakest = np.linalg.eigh(quadratic.gram)[1][:, 0]
         raise _separation(design, family, directions @ weakest) from None
-    place, step = best.place, best.place
-    eta = design.linear_predictor(directions @ place)
-    is_tuning, flat_steps = penalty.multipliers is None, 0
-    for iteration in range(_MAX_ITERATIONS):
-        if not np.isfinite(family.inverse(eta.max(keepdims=True))).all():
-            break
-        family = family.tuned(rows, eta)
-        working = family.working(rows, eta)
+    except NoMaximumError as error:
+        if error.direction is not None:
+            raise _separation(design, family, error.direction) from None
+        raise ConvergenceError(
+            f"The {family.name} fit did not converge in {MOST_STEPS} steps; use fewer knots, "
+            "and check that any offset is on the link scale, such as the log of the exposure"
+        ) from None
+    estimate = Estimate(
+        coordinates.coef(best),
+        coordinates.null_space,
+        root=directions @ best.root,
+        **statistics(likelihood.family, rows, eta, best.edf),
+        **coordinates.smoothness(best, multipliers),
+    )
+    return relative(design, estimate) if family.is_relative else estimate
+
+
+@dataclass(eq=False)
+class _Rows(Likelihood):
+    """The `family` follows its own parameter from step to step."""
+
+    design: Design
+    family: Family
+
+    def __post_init__(self) -> None:
+        self.is_canonical = self.family.is_canonical
+        self.unit = float(self.design.rows.weights_or_ones.mean())
+
+    def times(self, coef: Floats) -> Floats:
+        return self.design.times(coef)
+
+    def deviance(self, eta: Floats) -> float:
+        return self.family.deviance(self.design.rows, eta)
+
+    def expansion(self, eta: Floats) -> Quadratic:
+        design = self.design
+        if not np.isfinite(self.family.inverse(eta.max(keepdims=True))).all():
+            raise NoMaximumError
+        family = self.family = self.family.tuned(design.rows, eta)
+        working = family.working(design.rows, eta)
+        loss = working.scores @ (working.scores / working.weights) if family.has_scale else 0.0
         gram = family.information(design, eta, working)
-        quadratic = Quadratic(place, 0.0, design.correlate(working.scores), gram)
-        quadratic = quadratic.along(directions, place)
-        try:
-            if is_tuning:
-                drift = _drift(design, family, eta, directions @ best.root) @ directions
-                multipliers = reml.multipliers(coordinates, quadratic, drift=drift)
-            best = coordinates.minimum(quadratic, multipliers)
-        except np.linalg.LinAlgError:
-            raise _separation(design, family, directions @ step) from None
-        step = best.place - place
-        change = design.times(directions @ step)
-        size = max(change.max(), -change.min())
-        if size < _CONVERGED_STEP or flat_steps == _MOST_FLAT_STEPS:
-            _refuse_lost_direction(design, family, coordinates, quadratic)
-            if size < _CONVERGED_STEP:
-                place, eta = best.place, eta + change
-            return _estimate(design, family, coordinates, best, place, multipliers, eta)
-        share = 1.0
-        if size > _SAFE_STEP or family.theta is not None or iteration >= _USUAL_STEPS:
-            line = _Line(design, family, best, place, eta, change)
-            before = line.at(0.0)
-            flat = _FLAT_DEVIANCE * (abs(before) + rows.weights_or_ones.mean())
-            share, after = line.first_below(before + flat)
-            flat_steps = flat_steps + 1 if before - after < flat else 0
-            if flat_steps and size > _RUNAWAY_STEP and line.at(_FAR / size) <= before + flat:
-                raise _separation(design, family, directions @ step)
-        if iteration >= _USUAL_STEPS and size > _RUNAWAY_STEP:
-            _refuse_lost_direction(design, family, coordinates, quadratic)
-        place, eta = place + share * step, eta + share * change
-        is_tuning &= size > _SETTLED_STEP and iteration < _MOST_TUNING_STEPS
-    raise ConvergenceError(
-        f"The {family.name} fit did not converge in {_MAX_ITERATIONS} steps; use fewer knots, "
-        "and check that any offset is on the link scale, such as the log of the exposure"
-    )
+        return Quadratic(np.zeros(design.size), float(loss), design.correlate(working.scores), gram)
 
-
-def _first_quadratic(
-    design: Design, family: Family, penalty: Penalty, constraints: Floats | None, eta: Floats
-) -> tuple[Coordinates, Quadratic]:
-    """The expansion at a start, which need not be a spline."""
-    whole = working_quadratic(design, family, eta)
-    # In a partial likelihood, a column that is constant cancels to rounding on the diagonal.
-    plain = (
-        design.gram(family.working(design.rows, eta).weights) if family.is_survival else whole.gram
-    )
-    lengths = np.sqrt(plain.diagonal())
-    coordinates = Coordinates(whole.gram, lengths, design.n_splines, penalty, constraints)
-    return coordinates, whole.along(coordinates.directions, np.zeros(coordinates.size))
-
-
-class _Line:
-    """The penalised deviance on the way from a place to the minimum of its quadratic."""
-
-    def __init__(
-        self,
-        design: Design,
-        family: Family,
-        best: Minimum,
-        place: Floats,
-        eta: Floats,
-        change: Floats,
-    ) -> None:
-        self._rows, self._family, self._best = design.rows, family, best
-        self._place, self._eta, self._change = place, eta, change
-
-    def at(self, share: float) -> float:
-        deviance = self._family.deviance(self._rows, self._eta + share * self._change)
-        penalty = self._best.penalty(self._place + share * (self._best.place - self._place))
-        return deviance + penalty if math.isfinite(deviance) else math.inf
-
-    def first_below(self, ceiling: float) -> tuple[float, float]:
-        """The largest halving of the step that stays under a ceiling, and the value there."""
-        for share in 0.5 ** np.arange(_MAX_HALVINGS):
-            if (value := self.at(share)) <= ceiling:
-                break
-        return float(share), value
+    def multipliers(
+        self, coordinates: Coordinates, quadratic: Quadratic, eta: Floats, last: Minimum | None
+    ) -> tuple[float, ...]:
+        directions, drift = coordinates.directions, None
+        if last is not None:
+            drift = _drift(self.design, self.family, eta, directions @ last.root) @ directions
+        n_rows = len(eta) if self.family.has_scale else None
+        return reml.multipliers(coordinates, quadratic, n_rows, drift)
 
 
 def _drift(design: Design, family: Family, eta: Floats, root: Floats) -> Floats:
@@ -163,19 +124,10 @@ def _drift(design: Design, family: Family, eta: Floats, root: Floats) -> Floats:
     return design.correlate((above - below) / (2 * nudge) * leverages)
 
 
-def _refuse_lost_direction(
-    design: Design, family: Family, coordinates: Coordinates, quadratic: Quadratic
-) -> None:
-    free = slice(coordinates.n_bent, None)
-    information, directions = np.linalg.eigh(quadratic.gram[free, free])
-    if information.min(initial=1.0) < _LEAST_INFORMATION:
-        raise _separation(design, family, coordinates.directions[:, free] @ directions[:, 0])
-
-
 def _separation(design: Design, family: Family, step: Floats) -> ConvergenceError:
     """An error that names the rows and terms along which the last step ran away."""
     change = design.times(step)
-    change = np.abs(change - np.median(change) * family.is_survival)
+    change = np.abs(change - np.median(change) * family.is_relative)
     runaway = design.rows.x[change >= 0.1 * change.max()]
     where = " and ".join(
         margin.axis.stretch(values.min(), values.max())
@@ -195,34 +147,25 @@ def _separation(design: Design, family: Family, step: Floats) -> ConvergenceErro
     )
 
 
-def _estimate(
-    design: Design,
-    family: Family,
-    coordinates: Coordinates,
-    best: Minimum,
-    place: Floats,
-    multipliers: tuple[float, ...],
-    eta: Floats,
-) -> Estimate:
-    rows = design.rows
-    deviance = family.deviance(rows, eta)
-    estimate = Estimate(
-        coordinates.coef(best, place),
-        coordinates.null_space,
-        root=coordinates.directions @ best.root,
-        scale=1.0,
-        rss=float(rows.weights_or_ones @ family.residuals(rows, eta) ** 2),
-        deviance=family.loss(rows, deviance),
-        loglik=family.loglik(rows, deviance),
-        n_variances=int(family.theta is not None),
-        dispersion=family.dispersion(rows, eta, len(rows) - best.edf),
-        theta=family.theta,
-        **coordinates.smoothness(best, multipliers),
-    )
-    return _relative(design, estimate) if family.is_survival else estimate
+def statistics(family: Family, rows: Rows, eta: Floats, edf: float) -> dict[str, Any]:
+    """The figures of an `Estimate` that follow from the rows' linear predictor."""
+    deviance, spare_rows = family.deviance(rows, eta), len(rows) - edf
+    dispersion = family.dispersion(rows, eta, spare_rows)
+    figures = {
+        "scale": 1.0,
+        "rss": float(rows.weights_or_ones @ family.residuals(rows, eta) ** 2),
+        "deviance": family.loss(rows, deviance),
+        "loglik": family.loglik(rows, deviance),
+        "n_variances": int(family.theta is not None) + family.has_scale,
+        "theta": family.theta,
+    }
+    if not family.has_scale:
+        return figures | {"dispersion": dispersion}
+    scale = math.nan if dispersion is None else math.sqrt(dispersion)
+    return figures | {"scale": scale, "df": max(spare_rows, 0.0)}
 
 
-def _relative(design: Design, estimate: Estimate) -> Estimate:
+def relative(design: Design, estimate: Estimate) -> Estimate:
     """Settle the constant, on which no ratio depends, by making the mean log-hazard 0."""
     constant = (np.arange(design.size) < design.n_splines).astype(float)
     if not np.allclose(design.times(constant), 1):  # As under zero ends.

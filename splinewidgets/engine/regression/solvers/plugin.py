@@ -9,12 +9,13 @@ from scipy.linalg import qr
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
+from splinewidgets.engine.penalised import reml
+from splinewidgets.engine.penalised.coordinates import Coordinates, Penalty
+from splinewidgets.engine.penalised.quadratic import Quadratic
+from splinewidgets.engine.penalised.sandwich import square_root
 from splinewidgets.engine.regression.families import Family
-from splinewidgets.engine.regression.solvers import reml
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate
-from splinewidgets.engine.regression.solvers.penalised import Coordinates, Penalty
-from splinewidgets.engine.regression.solvers.quadratic import Quadratic
 from splinewidgets.engine.threads import users_blas_threads
 
 
@@ -70,8 +71,7 @@ def restrained(
 ) -> Estimate:
     """A fitter's estimate under penalties and constraints, by the normal approximation."""
     whole = quadratic_of(plain)
-    lengths = np.sqrt(whole.gram.diagonal())
-    coordinates = Coordinates(whole.gram, lengths, design.n_splines, penalty, constraints)
+    coordinates = Coordinates.of(whole.gram, design.n_splines, penalty, constraints)
     quadratic = whole.about(0 * plain.coef).along(
         coordinates.directions, np.zeros(coordinates.size)
     )
@@ -95,7 +95,7 @@ def _estimate(
         rss=float(rows.weights_or_ones @ family.residuals(rows, eta) ** 2),
         deviance=family.deviance(rows, eta),
         loglik=loglik,
-        n_variances=int(family.is_squares),
+        n_variances=int(family.has_scale),
     )
 
 
@@ -116,9 +116,9 @@ def _checked(returned: Any, size: int) -> tuple[Floats, Floats, float]:
 def _square_root(covariance: Floats) -> Floats:
     spreads = np.sqrt(np.abs(covariance.diagonal()))
     spreads[spreads == 0] = 1.0
-    values, vectors = np.linalg.eigh(covariance / spreads / spreads[:, None])
-    if values[0] < -1e-6:
+    correlations = covariance / spreads / spreads[:, None]
+    if np.linalg.eigvalsh(correlations)[0] < -1e-6:
         raise ConvergenceError(
             "The fitter returned a covariance that is not positive semi-definite"
         )
-    return spreads[:, None] * vectors * np.sqrt(np.maximum(values, 0))
+    return spreads[:, None] * square_root(correlations)

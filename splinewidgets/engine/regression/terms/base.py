@@ -1,15 +1,26 @@
 """What a model asks of each of its terms."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.inputs.covariates import Covariate
+
+#: Each variable's coded columns at some rows, by its name.
+Variables = Mapping[str, Floats]
 
 
 class Term(ABC):
     """Some consecutive coefficients."""
+
+    #: What to tell the user when the data do not decide its coefficients.
+    undetermined: str
+
+    @property
+    @abstractmethod
+    def names(self) -> tuple[str, ...]:
+        """The variables that it is a function of."""
 
     @property
     @abstractmethod
@@ -20,6 +31,10 @@ class Term(ABC):
     def size(self) -> int:
         return len(self.labels)
 
+    @abstractmethod
+    def columns(self, variables: Variables, extrapolate: str) -> Floats:
+        """Its columns at some rows; NaN where undefined."""
+
     def penalties(self) -> list[Floats]:
         """Matrices E whose ‖E @ coef‖² measure roughness. Each gets a multiplier."""
         return []
@@ -27,15 +42,3 @@ class Term(ABC):
     def constraints(self) -> Floats:
         """A matrix A such that A @ coef may not be negative."""
         return np.empty((0, self.size))
-
-
-class CovariateTerm(Term):
-    """A term in one covariate. Its columns are dense, and stay as they are when knots move."""
-
-    covariate: Covariate
-    #: What to tell the user when the data do not decide its coefficients.
-    undetermined: str
-
-    @abstractmethod
-    def columns(self, values: Floats, extrapolate: str) -> Floats:
-        """The term's columns for the covariate's coded values; NaN where undefined."""

@@ -1,6 +1,7 @@
-"""All the terms of a model, apart from the knots of its main spline."""
+"""A model's list of terms."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
@@ -8,51 +9,60 @@ from typing import Any
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
-from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.bases.tensor import join_margins, spans_constants
 from splinewidgets.engine.inputs.covariates import Covariate
-from splinewidgets.engine.regression.terms.additive import AdditiveTerm
-from splinewidgets.engine.regression.terms.base import CovariateTerm, Term
+from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.terms.base import Term, Variables
 from splinewidgets.engine.regression.terms.linear import LinearTerm
-from splinewidgets.engine.regression.terms.spline import SplineTerm
-
-Margins = tuple[BSplineBasis, ...]
+from splinewidgets.engine.regression.terms.spline import Margins, SplineTerm
 
 
 @dataclass(frozen=True)
 class Formula:
-    """What becomes of each covariate. Coefficients are the spline's, then those of `others`.
+    """The terms of a model: one spline in focus, then linear ones, then the other `splines`.
 
-    The one named `by` picks a level's curve, one that shares its name with a basis in `smooths`
-    gets a curve of its own, and the rest are linear. `values` are coded covariates, as in `Rows`.
+    The focus is what pictures show and searches move. Its `by` and `shape` are here, but its
+    margins are passed apart, so that all that is known of the rest outlasts a drag. `covariates`
+    are all the variables but those margins, and `values` their coded columns, as in `Rows`.
     """
 
     covariates: tuple[Covariate, ...] = ()
     by: str | None = None
-    smooths: Margins = ()
+    splines: tuple[SplineTerm, ...] = ()
     shape: tuple[str | None, ...] = ()
     #: For pictures: covariates held at other values, each with a number or a level's place.
     held: tuple[tuple[str, float], ...] = ()
 
     @cached_property
+    def named(self) -> dict[str, Covariate]:
+        return {each.name: each for each in self.covariates}
+
+    @cached_property
     def places(self) -> dict[str, slice]:
         """Where each covariate stands among the coded values."""
-        edges = pairwise(accumulate((len(each.terms) for each in self.covariates), initial=0))
-        return {each.name: slice(*ends) for each, ends in zip(self.covariates, edges, strict=True)}
+        return dict(zip(self.named, slices([len(c.terms) for c in self.covariates]), strict=True))
 
-    @cached_property
+    @property
     def levels(self) -> tuple[Any, ...]:
         """The levels of `by`, the reference first."""
-        return next((each.levels or () for each in self.covariates if each.name == self.by), ())
+        return self.spline(()).levels
 
     @cached_property
-    def others(self) -> tuple[CovariateTerm, ...]:
-        """The terms beside the main spline."""
-        bases = {basis.axis.name: basis for basis in self.smooths}
-        return tuple(
-            AdditiveTerm(each, bases[each.name]) if each.name in bases else LinearTerm(each)
-            for each in self.covariates
-            if each.name != self.by
-        )
+    def smooths(self) -> Margins:
+        """The margins of all the other `splines`."""
+        return tuple(margin for term in self.splines for margin in term.margins)
+
+    @cached_property
+    def linear(self) -> tuple[LinearTerm, ...]:
+        taken = {self.by, *(term.by.name for term in self.splines if term.by)}
+        taken |= {margin.axis.name for margin in self.smooths}
+        return tuple(LinearTerm(each) for each in self.covariates if each.name not in taken)
+
+    @property
+    def others(self) -> tuple[Term, ...]:
+        """The terms beside the focus."""
+        return (*self.linear, *self.splines)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -62,7 +72,11 @@ class Formula:
     @property
     def n_linear(self) -> int:
         """How many of the coefficients of `others` are linear. They come first."""
-        return sum(term.size for term in self.others if isinstance(term, LinearTerm))
+        return sum(term.size for term in self.linear)
+
+    @property
+    def is_shaped(self) -> bool:
+        return bool(self.shape) or any(term.shape for term in self.splines)
 
     @cached_property
     def typical(self) -> Floats:
@@ -74,25 +88,55 @@ class Formula:
         return np.concatenate(coded)
 
     def spline(self, margins: Margins) -> SplineTerm:
-        return SplineTerm(margins, self.levels, self.shape)
+        """The term in focus."""
+        return SplineTerm(margins, None if self.by is None else self.named[self.by], self.shape)
+
+    def terms(self, margins: Margins) -> dict[Term, slice]:
+        """Every term, with the place of its coefficients."""
+        terms = [self.spline(margins), *self.others]
+        return dict(zip(terms, slices([term.size for term in terms]), strict=True))
+
+    def with_splines(self, focus: Margins, splines: Sequence[SplineTerm]) -> "Formula":
+        """With these other splines. The first term that can hold the constant does."""
+        is_held, placed = spans_constants(focus), []
+        for term in splines:
+            means = tuple(self.named[name].mean for name in term.names)
+            has_constant = spans_constants(term.margins)
+            placed.append(replace(term, origin=means if is_held and has_constant else None))
+            is_held |= has_constant
+        return replace(self, splines=tuple(placed))
+
+    def variables(self, values: Floats, margins: Margins = (), x: Any = None) -> Variables:
+        """Coded values by name, with the focus's `x` if its margins are given."""
+        of_focus = {margin.axis.name: x[:, at : at + 1] for at, margin in enumerate(margins)}
+        return {name: values[:, place] for name, place in self.places.items()} | of_focus
 
     def points(self, x: Floats, values: Floats) -> Floats:
-        """Coordinates on the `factors` of the spline."""
+        """Coordinates on the `factors` of the focus."""
         if self.by is None:
             return x
-        return np.column_stack(
-            [values[:, self.places[self.by]] @ np.arange(1, len(self.levels)), x]
-        )
+        return np.hstack([self.spline(()).points(self.variables(values)), x])
 
     def columns(self, values: Floats, extrapolate: str = "raise") -> Floats:
         """The columns of `others`."""
-        if self.by is None and not self.smooths:
+        if self.by is None and not self.splines:
             return values
-        blocks = [
-            term.columns(values[:, self.places[term.covariate.name]], extrapolate)
-            for term in self.others
-        ]
+        variables = self.variables(values)
+        blocks = [term.columns(variables, extrapolate) for term in self.others]
         return np.hstack([values[:, :0], *blocks])
+
+    def linear_predictor(self, margins: Margins, coef: Floats, rows: Rows) -> Floats:
+        """The link-scale mean of some rows, offset included."""
+        parts, variables = (
+            self.by_term(margins, coef),
+            self.variables(rows.covariates, margins, rows.x),
+        )
+        linear = [rows.covariates[:, self.places[term.covariate.name]] for term in self.linear]
+        eta = np.hstack([rows.covariates[:, :0], *linear]) @ parts[()]
+        for term in (self.spline(margins), *self.splines):
+            spline = Spline(join_margins(term.factors), parts[term.names].reshape(term.sizes))
+            eta += spline.at(term.points(variables))
+        return eta if rows.offset is None else eta + rows.offset
 
     def penalties(self, margins: Margins) -> list[Floats]:
         """Every term's `penalties`, on all the coefficients."""
@@ -103,10 +147,50 @@ class Formula:
         """Every term's `constraints`, on all the coefficients."""
         return np.vstack([np.pad(term.constraints(), pad) for term, pad in self._placed(margins)])
 
+    def by_term(self, margins: Margins, coef: Floats) -> dict[tuple[str, ...], Floats]:
+        """Rows of coefficients in a form that has no focus.
+
+        Each spline's are on all its functions, under its `names`. The linear ones are under ().
+        """
+        size = self.spline(margins).size
+        return {(): coef[size : size + self.n_linear]} | {
+            term.names: term.on_functions(coef[place])
+            for term, place in self.terms(margins).items()
+            if isinstance(term, SplineTerm)
+        }
+
+    def assembled(self, margins: Margins, parts: Mapping[tuple[str, ...], Floats]) -> Floats:
+        """The reverse of `by_term`, wherever the parts have put the constant."""
+        terms = [self.spline(margins), *self.splines]
+        blocks, left = zip(*(term.from_functions(parts[term.names]) for term in terms), strict=True)
+        first, *rest = (
+            block + sum(left) if term.origin is None and spans_constants(term.margins) else block
+            for term, block in zip(terms, blocks, strict=True)
+        )
+        return np.concatenate([first, parts[()], *rest])
+
+    def looking_at(
+        self, margins: Margins, name: str, means: Sequence[float]
+    ) -> tuple["Formula", Margins]:
+        """With the spline in this variable in focus, and in its place the one that had `means`."""
+        wanted, left = next(t for t in self.splines if name in t.names), self.spline(margins)
+        former = [Covariate(m.axis, mean=mean) for m, mean in zip(margins, means, strict=True)]
+        swaps = dict.fromkeys(wanted.names, former[:0]) | {wanted.names[0]: former}
+        turned = Formula(
+            tuple(new for old in self.covariates for new in swaps.get(old.name, [old])),
+            wanted.by.name if wanted.by else None,
+            shape=wanted.shape,
+            held=tuple(pair for pair in self.held if pair[0] not in swaps),
+        )
+        splines = [left if term is wanted else term for term in self.splines]
+        return turned.with_splines(wanted.margins, splines), wanted.margins
+
     def _placed(self, margins: Margins) -> list[tuple[Term, Any]]:
-        terms: list[Term] = [self.spline(margins), *self.others]
-        edges = list(accumulate((term.size for term in terms), initial=0))
-        return [
-            (term, ((0, 0), (start, edges[-1] - stop)))
-            for term, (start, stop) in zip(terms, pairwise(edges), strict=True)
-        ]
+        terms = self.terms(margins)
+        size = sum(term.size for term in terms)
+        return [(term, ((0, 0), (at.start, size - at.stop))) for term, at in terms.items()]
+
+
+def slices(sizes: Sequence[int]) -> list[slice]:
+    """Consecutive runs of these lengths."""
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]

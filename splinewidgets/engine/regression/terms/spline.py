@@ -1,4 +1,4 @@
-"""The spline whose knots are tuned: a curve or a net, once or for each level of `by`."""
+"""A spline term: a curve or a net, once or for each level of `by`."""
 
 import math
 from collections.abc import Sequence
@@ -10,18 +10,42 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.regression.terms.base import Term
+from splinewidgets.engine.bases.extrapolation import extended_design
+from splinewidgets.engine.bases.tensor import tensor_design
+from splinewidgets.engine.inputs.covariates import Covariate
+from splinewidgets.engine.regression.terms.base import Term, Variables
 from splinewidgets.engine.regression.terms.roughness import mass_root, roughness_root
 from splinewidgets.engine.regression.terms.shapes import shape_rows
+
+Margins = tuple[BSplineBasis, ...]
 
 
 @dataclass(frozen=True)
 class SplineTerm(Term):
-    """Levels are one more margin, of degree 0, so that all that serves nets serves them too."""
+    """Levels are one more margin, of degree 0, so that all that serves nets serves them too.
 
-    margins: tuple[BSplineBasis, ...]
-    levels: tuple[Any, ...] = ()
+    Only one term of a model can hold its constant. Any other is 0 at its `origin`, on the first
+    level, and so has one coefficient fewer than it has functions.
+    """
+
+    margins: Margins
+    by: Covariate | None = None
     shape: tuple[str | None, ...] = ()
+    origin: tuple[float, ...] | None = None
+
+    undetermined = (
+        "The data do not decide the curve in {name}: it has too many knots for its values, or it "
+        'follows from the spline{others}. Give it fewer knots, or pass penalty="reml"'
+    )
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(margin.axis.name for margin in self.margins)
+
+    @property
+    def levels(self) -> tuple[Any, ...]:
+        """Those of `by`, the reference first."""
+        return (self.by.levels or ()) if self.by else ()
 
     @cached_property
     def factors(self) -> tuple[BSplineBasis, ...]:
@@ -39,13 +63,56 @@ class SplineTerm(Term):
         return tuple(factor.n_basis for factor in self.factors)
 
     @property
-    def size(self) -> int:
+    def n_functions(self) -> int:
         return math.prod(self.sizes)
 
     @property
+    def size(self) -> int:
+        return self.n_functions - (self.origin is not None)
+
+    @property
     def labels(self) -> list[str]:
-        names = [f"spline{list(place)}" for place in np.ndindex(self.sizes[self.lead :])]
-        return [f"{level}: {name}" for level in self.levels for name in names] or names
+        return self.labelled(" × ".join(self.names))
+
+    def labelled(self, stem: str) -> list[str]:
+        """`labels`, with this word for the spline."""
+        names = [f"{stem}{list(place)}" for place in np.ndindex(self.sizes[self.lead :])]
+        return ([f"{level}: {name}" for level in self.levels for name in names] or names)[self._own]
+
+    @property
+    def _own(self) -> slice:
+        return slice(self.n_functions - self.size, None)
+
+    @cached_property
+    def at_origin(self) -> Floats:
+        """The functions' values at the `origin`; zeros without one."""
+        if self.origin is None:
+            return np.zeros(self.n_functions)
+        return tensor_design(self.factors, np.array([(0.0,) * self.lead + self.origin])).toarray()[
+            0
+        ]
+
+    def points(self, variables: Variables) -> Floats:
+        """Some rows' coordinates on the `factors`."""
+        columns = [variables[name] for name in self.names]
+        if self.by is not None:
+            columns.insert(0, variables[self.by.name] @ np.arange(1, len(self.levels))[:, None])
+        return columns[0] if len(columns) == 1 else np.hstack(columns)
+
+    def columns(self, variables: Variables, extrapolate: str) -> Floats:
+        design, defined = extended_design(self.factors, self.points(variables), 0, extrapolate)
+        return np.where(defined[:, None], (design.toarray() - self.at_origin)[:, self._own], np.nan)
+
+    def on_functions(self, coef: Floats) -> Floats:
+        """Rows of coefficients as the coefficients of all its functions."""
+        if self.origin is None:
+            return coef
+        coef = np.insert(coef, 0, 0.0, axis=0)
+        return coef - self.at_origin @ coef
+
+    def from_functions(self, coef: Floats) -> tuple[Floats, Floats]:
+        """The reverse of `on_functions`, and the constant that is left over."""
+        return coef if self.origin is None else coef[1:] - coef[0], self.at_origin @ coef
 
     def penalties(self) -> list[Floats]:
         return [
@@ -54,7 +121,7 @@ class SplineTerm(Term):
                     roughness_root(m) if i == place else mass_root(m)
                     for i, m in enumerate(self.margins)
                 ]
-            )
+            )[:, self._own]
             for place in range(len(self.margins))
         ]
 
@@ -65,7 +132,7 @@ class SplineTerm(Term):
                     shape_rows(margin, shape) if i == place else np.eye(margin.n_basis)
                     for i, margin in enumerate(self.margins)
                 ]
-            )
+            )[:, self._own]
             for place, shape in enumerate(self.shape)
             if shape
         ]

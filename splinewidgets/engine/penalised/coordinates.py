@@ -6,17 +6,21 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.linalg.lapack import dpstrf, dtrtrs
+from scipy.linalg import qr, solve_triangular
+from scipy.linalg.lapack import dpstrf, dtpqrt, dtrtri, dtrtrs
 from scipy.optimize import nnls
 
 from splinewidgets.engine.arrays import Bools, Floats
-from splinewidgets.engine.regression.solvers.quadratic import Quadratic
+from splinewidgets.engine.penalised.quadratic import Quadratic
 
 _LEAST_PIVOT = 1e-13
 _LEAST_BEND = 1e-12
 # How much freer than any other a direction is that the data leave loose.
 _LOOSENESS = 1e4
+_BLOCK = 16
+
+#: For each penalty, its multiplier, or a weight for each row of its root.
+Weights = Sequence[Floats | float] | Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +28,19 @@ class Penalty:
     """Adds Σ multiplier · ‖root @ coef‖² to the deviance. No `multipliers` means: by REML.
 
     `dispersion` is how much more than their family's variance REML takes the data to have.
+    `free` spans the coefficients that no root bends, where the caller knows them.
     """
 
     roots: Sequence[Floats] = ()
     multipliers: tuple[float, ...] | None = ()
     dispersion: float = 1.0
+    free: Floats | None = None
+
+    @property
+    def active_roots(self) -> list[Floats]:
+        """The roots, with zeros in place of those whose multiplier is 0."""
+        multipliers = self.multipliers or [1.0] * len(self.roots)
+        return [root if m else 0 * root for root, m in zip(self.roots, multipliers, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,43 +79,73 @@ class Minimum:
 
 
 class Coordinates:
-    """The `directions` in which coefficients are decided: the penalised ones, then the free ones.
+    """The `directions` in which coefficients are decided: `n_bent` penalised ones, then free ones.
 
-    Free directions are untouched by any multiplier, however large, and `gram` is the identity on
-    them. Nothing decides the `null_space`. `lengths` are those of the design's columns.
+    Free directions are untouched by any multiplier, however large. Nothing decides the
+    `null_space`.
     """
 
     def __init__(
         self,
-        gram: Floats,
-        lengths: Floats,
-        n_splines: int,
+        directions: Floats,
+        n_bent: int,
+        null_space: Floats,
         penalty: Penalty,
         constraints: Floats | None = None,
     ) -> None:
+        self.directions, self.null_space = directions, null_space
         self.penalty, self._constraints = penalty, constraints
-        multipliers = penalty.multipliers or [1.0] * len(penalty.roots)
-        roots = [root * (each > 0) for root, each in zip(penalty.roots, multipliers, strict=True)]
-        stacked = np.vstack([np.empty((0, len(gram))), *roots])
+        self.size, self.n_bent = directions.shape[1], n_bent
+        self.n_free = self.size - n_bent
+        #: The penalties' roots, on the penalised directions alone.
+        self.roots = [root @ directions[:, :n_bent] for root in penalty.active_roots]
+        self._stacked = np.zeros((sum(map(len, self.roots)), self.size))
+        self._stacked[:, :n_bent] = np.vstack([np.empty((0, n_bent)), *self.roots])
+
+    @classmethod
+    def of(
+        cls,
+        gram: Floats,
+        n_splines: int,
+        penalty: Penalty,
+        constraints: Floats | None = None,
+        lengths: Floats | None = None,
+    ) -> "Coordinates":
+        """With `gram` the identity on the free directions. `lengths` are the design's columns'."""
+        lengths = np.sqrt(gram.diagonal().clip(0)) if lengths is None else lengths
+        stacked = np.vstack([np.empty((0, len(gram))), *penalty.active_roots])
         # B-splines share one scale, so a function that barely touches the data stays small.
         shared = (np.arange(len(gram)) < n_splines) | stacked.any(axis=0)
-        lengths = np.where(shared, lengths[shared].max(), lengths)
-        scale = 1 / np.where(lengths > 0, lengths, 1.0)[:, None]
-        bent, straight = _by_bending(stacked)
+        lengths = np.where(shared, lengths[shared].max(initial=0.0), lengths)
+        scale, known = 1 / np.where(lengths > 0, lengths, 1.0)[:, None], penalty.free
+        bent, straight = _by_bending(stacked) if known is None else _beside(known / scale)
         scaled = scale * gram * scale.T
         free, loose = _by_information(straight.T @ scaled @ straight if bent.size else scaled)
         if bent.size:
             free, loose = straight @ free, straight @ loose
-        self.directions = scale * np.hstack([bent, free])
-        self.null_space = scale / scale[0] * loose
-        self.n_bent, self.n_free = bent.shape[1], free.shape[1]
-        self.size = self.n_bent + self.n_free
-        #: The penalties' roots, on the penalised directions alone.
-        self.roots = [root @ self.directions[:, : self.n_bent] for root in roots]
+        directions = scale * np.hstack([bent, free])
+        return cls(directions, bent.shape[1], scale / scale[0] * loose, penalty, constraints)
 
-    def coef(self, minimum: Minimum, place: Floats | None = None) -> Floats:
-        """The coefficients at a place; by default, at the minimum."""
-        coef = self.directions @ (minimum.place if place is None else place)
+    @classmethod
+    def ridge(cls, precisions: Floats, n_free: int = 0) -> "Coordinates":
+        """The coefficients themselves: the first with these prior precisions, and the rest free."""
+        identity = np.eye(len(precisions) + n_free)
+        root = np.sqrt(precisions)[:, None] * identity[: len(precisions)]
+        return cls(identity, len(precisions), identity[:, :0], Penalty([root], (1.0,)))
+
+    @cached_property
+    def log_volume(self) -> float:
+        """log |S| at weights of 1, where the roots have as many rows as they bend directions."""
+        return 2 * float(np.linalg.slogdet(self._stacked[:, : self.n_bent])[1])
+
+    def place(self, coef: Floats) -> Floats:
+        """The reverse of `coef`, for whatever part of them is decided."""
+        both = np.hstack([self.directions, self.null_space])
+        return np.linalg.solve(both, coef)[: self.size].astype(float)
+
+    def coef(self, minimum: Minimum) -> Floats:
+        """The coefficients at a minimum."""
+        coef = self.directions @ minimum.place
         return coef + self.null_space @ minimum.loose if minimum.loose.size else coef
 
     def smoothness(self, minimum: Minimum, multipliers: Sequence[float]) -> dict[str, Any]:
@@ -113,18 +155,21 @@ class Coordinates:
         shrinkage = minimum.shrinkage if self.n_bent else None
         return {"edf": minimum.edf, "multipliers": tuple(multipliers), "shrinkage": shrinkage}
 
-    def bending(self, multipliers: Sequence[float] | Floats) -> Floats:
-        """The weighted roots, stacked, on all directions."""
-        roots = [each**0.5 * root for each, root in zip(multipliers, self.roots, strict=True)]
-        return np.pad(np.vstack([np.empty((0, self.n_bent)), *roots]), ((0, 0), (0, self.n_free)))
+    def by_row(self, weights: Weights) -> Floats:
+        """A weight for each row of the stacked roots."""
+        pairs = zip(weights, self.roots, strict=True)
+        return np.concatenate([[], *(np.broadcast_to(each, len(root)) for each, root in pairs)])
 
-    def unconstrained(self, quadratic: Quadratic, multipliers: Sequence[float] | Floats) -> Minimum:
+    def unconstrained(self, quadratic: Quadratic, weights: Weights) -> Minimum:
         """The minimum of a quadratic in these coordinates, whatever the constraints."""
-        bending, triangle = self.bending(multipliers), quadratic.triangle
+        bending = np.sqrt(self.by_row(weights))[:, None] * self._stacked
+        triangle = quadratic.triangle
         if self.n_bent:
             # Adding the squares would lose twice the digits.
-            triangle = np.asarray(np.linalg.qr(np.vstack([bending, triangle]), mode="r"))
-        root = solve_triangular(triangle, np.eye(self.size), check_finite=False)
+            triangle = dtpqrt(0, min(self.size, _BLOCK), triangle, bending)[0]
+        root, is_singular = dtrtri(triangle) if self.size else (triangle, 0)
+        if is_singular:
+            raise np.linalg.LinAlgError("The curvature is singular")
         pull = quadratic.score @ root - (bending @ quadratic.centre) @ (bending @ root)
         return Minimum(quadratic.centre + root @ pull, root, bending)
 
@@ -136,7 +181,7 @@ class Coordinates:
         pull = dtrtrs(quadratic.triangle, quadratic.score, trans=1)[0]
         return quadratic.loss - pull @ pull, 2 * float(np.log(quadratic.triangle.diagonal()).sum())
 
-    def minimum(self, quadratic: Quadratic, multipliers: Sequence[float] | Floats) -> Minimum:
+    def minimum(self, quadratic: Quadratic, multipliers: Weights) -> Minimum:
         """The least value that the constraints allow."""
         best = self.unconstrained(quadratic, multipliers)
         if self._constraints is None:
@@ -163,6 +208,12 @@ def _by_bending(roots: Floats) -> tuple[Floats, Floats]:
     directions[np.ix_(touched, touched)] = vectors
     is_bent[touched] = values > _LEAST_BEND * values[-1]
     return directions[:, is_bent], directions[:, ~is_bent]
+
+
+def _beside(free: Floats) -> tuple[Floats, Floats]:
+    """Single coefficients that complete the free directions, and those directions."""
+    pivots = qr(free.T, mode="r", pivoting=True)[1][: free.shape[1]] if free.size else []
+    return np.delete(np.eye(len(free)), pivots, axis=1), np.linalg.qr(free)[0]
 
 
 def _by_information(gram: Floats) -> tuple[Floats, Floats]:

@@ -20,6 +20,21 @@ class Quadratic:
     score: Floats
     gram: Floats
 
+    @classmethod
+    def of_rows(cls, columns: Floats, target: Floats, weights: Floats) -> "Quadratic":
+        """Least squares about 0. Its `triangle` is by QR, which keeps collinear columns' digits."""
+        rows, size = columns * np.sqrt(weights)[:, None], columns.shape[1]
+        score = (weights * target) @ columns
+        found = cls(np.zeros(size), float(weights @ target**2), score, rows.T @ rows)
+        triangle = np.asarray(np.linalg.qr(rows, "r"))
+        vars(found)["triangle"] = np.pad(triangle, ((0, size - len(triangle)), (0, 0)))
+        return found
+
+    @classmethod
+    def of_products(cls, centre: Floats, products: Floats) -> "Quadratic":
+        """From the cross-products of the columns and, last, the residuals."""
+        return cls(centre, float(products[-1, -1]), products[-1, :-1], products[:-1, :-1])
+
     def about(self, centre: Floats) -> "Quadratic":
         """The same function, expanded at another point."""
         step = centre - self.centre
@@ -36,4 +51,8 @@ class Quadratic:
         """An upper triangle R with RᵀR = `gram`, to rounding."""
         size = len(self.gram)
         ridge = _RIDGE * (size + 10) ** 0.5 * np.trace(self.gram)
-        return np.linalg.cholesky(self.gram + ridge * np.eye(size)).T.astype(float)
+        try:
+            return np.linalg.cholesky(self.gram + ridge * np.eye(size)).T.astype(float)
+        except np.linalg.LinAlgError:  # A Gram matrix that is a difference has more rounding.
+            values, vectors = np.linalg.eigh(self.gram)
+            return np.asarray(np.linalg.qr((vectors * np.sqrt(values.clip(ridge))).T, "r"))

@@ -1,0 +1,1 @@
+"""Penalised likelihood, for any model that can expand its deviance to a quadratic."""
