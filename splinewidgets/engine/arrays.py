@@ -68,3 +68,8 @@ def runs(lengths: Ints) -> tuple[Ints, Ints]:
 def entry_rows(matrix: csr_array) -> Ints:
     """The row of each stored entry."""
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def sum_by(codes: Ints, values: Floats) -> Floats:
+    """The sum of the values that have each code."""
+    return np.bincount(codes, values).astype(float, copy=False)

@@ -5,7 +5,7 @@ The knots are placed to follow the smooth and not the rows, so the search fits n
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -24,9 +24,11 @@ from splinewidgets.engine.regression.data.rows import Rows, distinct_values
 from splinewidgets.engine.regression.families import FAMILIES
 from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.model import Model
+from splinewidgets.engine.regression.options import read_smooths
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
 from splinewidgets.engine.regression.terms.formula import Formula
+from splinewidgets.engine.subjects import spread_rows
 
 _MOST_ROWS = 4000
 _MOST_CANDIDATES, _MOST_COEFFICIENTS = 140, 200
@@ -44,28 +46,41 @@ _MOST_STIFFENINGS = 12
 _LINK_ERROR, _ERROR_IN_SDS = 1.0, 1.5
 
 
-def opening_start(x: Any, y: Any, **options: Any) -> Fit:
+def has_knots(options: Mapping[str, Any]) -> bool:
+    """Whether the options of a basis say where its knots go. Harrell's have a usual count."""
+    is_given = any(options.get(name) is not None for name in ("basis", "knots", "n_knots"))
+    return is_given or options.get("placement") == "harrell"
+
+
+def opening_start(x: Any, y: Any, term: str | None = None, **options: Any) -> Fit:
     """The model that `fit`'s options describe, on the few knots that it needs and some to spare.
 
     Its `reduce_knots`, and that path's `choose`, give the opening model. Unless the options settle
-    the penalty, it gets one where the rows cannot carry it otherwise.
+    the penalty, it gets one where the rows cannot carry it otherwise. `term` is in focus, by
+    default x. Any other term without knots of its own gets those that it needs.
     """
     is_settled = "penalty" in options or options.get("fitter") is not None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", GapWarning)
-        bare = fitting.fit(x, y, **(options if is_settled else {**options, "penalty": "reml"}))
-    return start_for(bare, is_settled=is_settled, is_placed="placement" in options)
+        core = fitting.fit(
+            x, y, **(options if is_settled else {**options, "penalty": "reml"})
+        )._core
+    given: dict[str, Mapping[str, Any]] = {core.term.names[0]: options}
+    given |= {str(name): own for name, own in read_smooths(options.get("smooths")).items()}
+    focus = core.term.names[0] if term is None else str(term)
+    for name in (name for name, own in given.items() if name != focus and not has_knots(own)):
+        turned = core.looking_at(name)
+        with suppress(ValueError):  # Its usual knots stand if the rows cannot carry those.
+            core = turned.refit(join_margins(_needed(turned)[0]))
+    is_placed = "placement" in given[focus]
+    return start_for(Fit(core.looking_at(focus)), is_settled=is_settled, is_placed=is_placed)
 
 
 def start_for(fit: Fit, *, is_settled: bool = False, is_placed: bool = False) -> Fit:
     """`opening_start` for the rows and ends of a fit, whose penalty and placement may be final."""
     core = fit._core.described(chosen=True)
     rows = core.require_model().rows
-    sample = rows.take(np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).astype(int))
-    # Rows that repeat one another decide no further coefficient.
-    different = len(np.unique(np.hstack([sample.x, sample.covariates]), axis=0))
-    most = different - len(core.formula.labels)
-    needed = _needed(core, sample, most)
+    needed, most = _needed(core)
     spare = max(_SPARE_KNOTS, len(needed[0].knot_values) // 4) if len(needed) == 1 else 2
     room = min((len(rows) - len(core.formula.labels)) / _ROWS_PER_COEFFICIENT, most)
     for count in range(spare, -1, -1):
@@ -78,24 +93,8 @@ def start_for(fit: Fit, *, is_settled: bool = False, is_placed: bool = False) ->
                 for place, margin in enumerate(margins)
             ]
         with suppress(ConvergenceError):  # Sparse counts and yes/no data may separate.
-            start = Fit(core.refit(join_margins(margins))) if is_settled else carried(core, margins)
-            is_cheap = len(margins) == 1 and len(rows) <= _MOST_ROWS and not core.description.fitter
-            return _leading_to(needed[0], start) if is_cheap and not is_placed else start
+            return Fit(core.refit(join_margins(margins))) if is_settled else carried(core, margins)
     return Fit(core)
-
-
-def _leading_to(needed: BSplineBasis, start: Fit) -> Fit:
-    """A curve's start, less spare knots that would outlast needed ones and spoil its path."""
-    wanted, yardstick = needed.knot_values, Yardstick.of(start._core.smooth)
-    for _ in range(2):
-        path = reduce_knots(start)
-        chosen, goal = path[path.choose()], start.refit(needed)
-        usurpers = np.setdiff1d(path[len(wanted)].margins[0].knot_values, wanted)
-        if not len(usurpers) or yardstick.cost(chosen._core) <= yardstick.cost(goal._core) + 1:
-            break
-        margin = start.margins[0]
-        start = start.refit(margin.with_knots(np.setdiff1d(margin.knot_values, usurpers)))
-    return start
 
 
 def carried(core: FitCore, margins: Sequence[BSplineBasis]) -> Fit:
@@ -125,8 +124,15 @@ def _is_steady(fit: FitCore) -> bool:
     return not (fit.estimate.null_space.size or errors.max() > limit)
 
 
-def _needed(core: FitCore, rows: Rows, most: int) -> tuple[BSplineBasis, ...]:
-    """The margins with the fewest knots that follow the smooth as closely as it is known."""
+def _needed(core: FitCore) -> tuple[tuple[BSplineBasis, ...], int]:
+    """The margins with the fewest knots that follow the smooth as closely as it is known.
+
+    Also gives the most coefficients that the rows could decide for them.
+    """
+    rows = core.require_model().rows
+    rows = rows.take(spread_rows(len(rows), _MOST_ROWS))
+    # Rows that repeat one another decide no further coefficient.
+    most = len(np.unique(np.hstack([rows.x, rows.covariates]), axis=0)) - len(core.formula.labels)
     yardstick = Yardstick(core.smooth, core.formula.points(rows.x, rows.covariates))
     margins = [
         _candidates(margin, x, core.smooth, yardstick.freedom, most)
@@ -138,10 +144,8 @@ def _needed(core: FitCore, rows: Rows, most: int) -> tuple[BSplineBasis, ...]:
     is_one_curve = len(core.term.factors) == 1
     if is_one_curve and 0 < len(best.knots) <= min(_MOST_OPTIMISED, n_values // 3 - 1):
         best = optimize_knots(best, min_samples=2, effort=0.05)
-    return tuple(
-        _tidied(margin, x, margin.knot_values)
-        for margin, x in zip(best.margins, core.require_model().rows.ordered, strict=True)
-    )
+    pairs = zip(best.margins, core.require_model().rows.ordered, strict=True)
+    return tuple(_tidied(margin, x, margin.knot_values) for margin, x in pairs), most
 
 
 def _stand_in(
@@ -154,7 +158,14 @@ def _stand_in(
     model = Model(
         Rows(rows.x, yardstick.values, levels, yardstick.weights), FAMILIES["gaussian"], formula
     )
-    plain = {"n_groups": 0, "n_clusters": 0, "n_events": 0, "has_offset": False, "slopes": False}
+    plain: dict[str, Any] = {
+        "n_groups": 0,
+        "n_clusters": 0,
+        "n_events": 0,
+        "has_offset": False,
+        "slopes": False,
+    }
+    plain |= {"correlation": None, "sampled": False, "home": ()}
     about = core.described(
         family="gaussian", formula=formula, n_rows=len(rows), fitter=None, penalty=None, **plain
     )

@@ -33,7 +33,7 @@ class KnotStability(Summarised):
     margins: tuple[BSplineBasis, ...]
     #: For each margin, the (resamples, knots) numbers; each row is sorted.
     knot_values: tuple[Floats, ...]
-    #: What was resampled: "rows", "subjects" or "curves".
+    #: What was resampled: "rows", "stretches", "subjects" or "curves".
     unit: str
     #: Resamples that could not support the model, and are left out.
     n_failed: int = 0
@@ -135,7 +135,7 @@ def knot_stability(
     """Resample the data with replacement, and optimise as many knots on each resample.
 
     A projection's curves are resampled, those with one id together. A fit's clusters or groups
-    are, or its rows if it has none.
+    are; or stretches of x, if its noise is correlated; or else its rows.
 
     Parameters
     ----------

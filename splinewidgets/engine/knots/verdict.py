@@ -18,5 +18,5 @@ def charged_aic(fit: Fit, price: float, judge: Fit | None = None) -> float:
     core, noise = fit._core, (judge or fit)._core.smooth.noise
     knots = sum(len(margin.knot_values) for margin in (*fit.margins, *core.formula.smooths))
     spent = fit.edf + price * knots * fit.edf / max(fit.rank, 1)
-    effect = noise.design_effect if noise else 1.0
+    effect = noise.design_effect if noise and core.estimate.correlation is None else 1.0
     return 2 * (effect * spent + core.estimate.n_variances - fit.loglik)

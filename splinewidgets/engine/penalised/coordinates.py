@@ -212,7 +212,7 @@ def _by_bending(roots: Floats) -> tuple[Floats, Floats]:
 
 def _beside(free: Floats) -> tuple[Floats, Floats]:
     """Single coefficients that complete the free directions, and those directions."""
-    pivots = qr(free.T, mode="r", pivoting=True)[1][: free.shape[1]] if free.size else []
+    pivots = qr(free.T, mode="r", pivoting=True)[1][: free.shape[1]] if free.size else np.arange(0)
     return np.delete(np.eye(len(free)), pivots, axis=1), np.linalg.qr(free)[0]
 
 

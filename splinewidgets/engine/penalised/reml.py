@@ -141,10 +141,10 @@ def multipliers(
     logs = np.full(len(balance), scan.best(grid, lambda at: scan.shifts(at) @ tilt))
     if len(logs) > 1:
         # Where every term is straight, the criterion is too flat to show that one should bend.
-        bendable = _LOG_MULTIPLIERS[max(np.count_nonzero(edf > 0.5) - 1, 0)]
+        bendable = _LOG_MULTIPLIERS[max(int(np.sum(edf > 0.5)) - 1, 0)]
         start = np.minimum(logs, bendable)
         bounds = [(max(start[0] - 20, _LOG_MULTIPLIERS[0]), bendable + 15)] * len(logs)
-        owners = coordinates.by_row(np.arange(len(logs))).astype(int)
+        owners = coordinates.by_row(range(len(logs))).astype(int)
         level = replace(first, weights=balance * np.exp(start)).criterion
 
         def gain(logs: Floats) -> tuple[float, Floats]:

@@ -1,7 +1,7 @@
 """What independent subjects' own scores say about a penalised fit (Liang and Zeger 1986).
 
-`design_effect` works in the coordinates of a root of the penalised curvature's inverse. There `meat`
-is the sum of the scores' outer products, and `shrinkage` the penalty's share of the curvature.
+`design_effect` works in the coordinates of a root of the penalised curvature's inverse. There
+`meat` is the sum of the scores' outer products, and `shrinkage` the penalty's share of curvature.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from splinewidgets.engine.arrays import Floats
 
 
 def design_effect(meat: Floats, shrinkage: Floats, information: Floats | None = None) -> float:
-    """The scores' variance over the `information`, in the directions where the penalty has a say."""
+    """The scores' variance over the `information`, where the penalty has a say."""
     information = np.eye(len(meat)) - shrinkage if information is None else information
     expected = np.sum(information * shrinkage)
     return float(np.sum(meat * shrinkage) / expected) if expected > 1e-9 else 1.0

@@ -1,7 +1,7 @@
 """A penalised fit at every multiplier λ, from one decomposition (Demmler and Reinsch's).
 
-In directions where the data's curvature dⱼ and the penalty's pⱼ are both diagonal, with dⱼ + λ₀pⱼ = 1
-at a reference fit whose penalised deviance is D₀ and whose bends are bⱼ,
+In directions where the data's curvature dⱼ and the penalty's pⱼ are both diagonal, and
+dⱼ + λ₀pⱼ = 1 at a reference fit whose penalised deviance is D₀ and whose bends are bⱼ,
 
     D(λ) = D₀ + Σ bⱼ² (λ − λ₀) / (dⱼ + λpⱼ)
     −2 log REML = misfit(D(λ)) + Σ log(dⱼ / λ + pⱼ) + a constant.

@@ -24,6 +24,7 @@ from splinewidgets.engine.regression.hypotheses.wald import Test, shape_tests
 from splinewidgets.engine.regression.model import MANY_ROWS, Model
 from splinewidgets.engine.regression.noise.correlation import Correlation
 from splinewidgets.engine.regression.noise.model import Noise
+from splinewidgets.engine.regression.options import check_model
 from splinewidgets.engine.regression.placement import placed_knots
 from splinewidgets.engine.regression.smoothing.smoother import Smoothing, smoothing
 from splinewidgets.engine.regression.solvers.estimate import Estimate
@@ -161,7 +162,7 @@ class FitCore(Frozen):
         support = self.support
         if support.estimate.correlation is not None:
             return Correlation(self.along, *support.estimate.correlation)
-        return support.noise and support.noise.correlation
+        return support.noise.correlation if support.noise else None
 
     @property
     def along(self) -> Axis:
@@ -323,6 +324,7 @@ class FitCore(Frozen):
         if correlation == self.description.correlation:
             return self
         model = replace(self.require_model(), correlation=correlation)
+        check_model(model)
         return replace(self.described(correlation=correlation), model=model)
 
     def on_rows(self, rows: Rows) -> "FitCore":

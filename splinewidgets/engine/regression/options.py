@@ -16,7 +16,7 @@ from splinewidgets.engine.regression.terms.shapes import read_shapes
 from splinewidgets.engine.regression.terms.spline import SplineTerm
 from splinewidgets.engine.subjects import count_subjects
 
-_SMOOTH_OPTIONS = (
+SMOOTH_OPTIONS = (
     "basis",
     "n_knots",
     "knots",
@@ -66,7 +66,7 @@ def read_smooths(smooths: Any) -> dict[Any, Mapping[str, Any]]:
         )
     for options in smooths.values():
         for name in options:
-            one_of(name, "Each option of a smooth", _SMOOTH_OPTIONS)
+            one_of(name, "Each option of a smooth", SMOOTH_OPTIONS)
     return dict(smooths)
 
 
@@ -119,8 +119,8 @@ def check_model(model: Model) -> None:
         raise ValueError("No row has an event, so there is no hazard to estimate")
     if rows.sampling is not None and (rows.groups is not None or model.fitter is not None):
         raise ValueError("sampling_weights cannot serve groups= or a fitter; pass cluster= instead")
-    if model.correlation == "ar1":
-        check_series(model)
+    if model.correlation == "ar1" and (obstacles := series_obstacles(model)):
+        raise ValueError(f'correlation="ar1" cannot be combined with {obstacles[0]}')
     if model.fitter is not None:
         if not callable(model.fitter):
             raise TypeError(f"fitter must be a function, not {type(model.fitter).__name__}")
@@ -150,16 +150,15 @@ def check_model(model: Model) -> None:
             raise ValueError("Each of the groups must lie within one cluster")
 
 
-def check_series(model: Model) -> None:
-    """Refuse a model whose rows are not one series along x, or one for each level of `by`."""
+def series_obstacles(model: Model) -> list[str]:
+    """Whatever keeps the rows from being one series along x, or one for each level of `by`."""
     rows = model.rows
     obstacles = {
-        "several x": rows.along is None and rows.x.shape[1] > 1,
+        "several x": rows.x.shape[1] > 1 or any(len(t.margins) > 1 for t in model.formula.splines),
         "sampling weights": rows.sampling is not None,
         "groups= or cluster=, which allow for any correlation within subjects": rows.subjects
         is not None,
         f'family="{model.family.name}"': model.family.is_relative,
         "a fitter": model.fitter is not None,
     }
-    for obstacle in filter(obstacles.get, obstacles):
-        raise ValueError(f'correlation="ar1" cannot be combined with {obstacle}')
+    return [name for name, applies in obstacles.items() if applies]

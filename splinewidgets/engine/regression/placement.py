@@ -22,6 +22,8 @@ from splinewidgets.engine.regression.model import check_size
 PLACEMENTS = ("rows", "distinct", "even", "harrell")
 # With the two ends, these are the five knots that R's rms takes by default.
 _HARRELL_KNOTS = 3
+# This share of the rows on one value is a pile.
+_PILE = 0.05
 
 
 def on_axes(basis: Any, axes: Sequence[Axis]) -> BSplineBasis | TensorBasis:
@@ -118,11 +120,25 @@ def _quantiles(ordered: Floats, count: int) -> Floats:
 
 
 def _harrell(x: Floats, count: int) -> Floats:
-    """Harrell's percentiles for so many interior knots, with the two outer ones."""
+    """Harrell's percentiles for so many interior knots, with the two outer ones.
+
+    As in R's rms, a pile of rows at an end is set aside, and the next value is the outer knot.
+    """
+    values, counts = np.unique(x, return_counts=True)
+    shares = counts / len(x)
+    is_piled = (
+        (shares[[0, -1]] >= _PILE)
+        & (len(values) > count + 4)
+        & (shares[1:-1].max(initial=0) < _PILE)
+    )
+    inner = x[counts[0] * is_piled[0] : len(x) - counts[-1] * is_piled[1]]
     tail = 0.1 if count < 2 else 0.05 if count < 5 else 0.025
-    knots = np.quantile(x, np.linspace(tail, 1 - tail, count + 2))
-    if 10 < len(x) < 100:
-        knots[[0, -1]] = x[[4, -5]]
+    knots = np.quantile(inner, np.linspace(tail, 1 - tail, count + 2 - is_piled.sum()))
+    knots = np.concatenate(
+        [values[1:2][: int(is_piled[0])], knots, values[-2:-1][: int(is_piled[1])]]
+    )
+    if 10 < len(inner) < 100:
+        knots[[0, -1]] = np.where(is_piled, knots[[0, -1]], inner[[4, -5]])
     return knots
 
 

@@ -108,6 +108,31 @@ class Fit(Predictions, Summarised):
         return self._core.description.response
 
     @property
+    def by(self) -> str | None:
+        """The name of the column whose levels each have their own spline, if any."""
+        return self._core.formula.by
+
+    @property
+    def levels(self) -> tuple[Any, ...]:
+        """The levels of `by`, the reference first."""
+        return self._core.formula.levels
+
+    @property
+    def shape(self) -> tuple[str | None, ...]:
+        """The shape of each margin; empty if the spline has none."""
+        return self._core.formula.shape
+
+    @property
+    def smooths(self) -> tuple[BSplineBasis, ...]:
+        """The basis of each of the model's other curves."""
+        return self._core.formula.smooths
+
+    @property
+    def ranges(self) -> tuple[tuple[float, float], ...]:
+        """The least and greatest x of each margin, as plain numbers. Times are in days."""
+        return self._core.description.ranges
+
+    @property
     def chosen(self) -> bool:
         """Whether the knots count as chosen from the data, so that intervals allow for that."""
         return self._core.description.chosen
@@ -383,7 +408,6 @@ class Fit(Predictions, Summarised):
             core = core.described(chosen=read_flag(chosen, "chosen"))
         if correlation is not _SAME:
             core = core.with_correlation(options.read_correlation(correlation))
-            options.check_model(core.require_model())
         return Fit(core.refit(basis))
 
 

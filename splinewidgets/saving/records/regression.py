@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.inputs.variables import Arguments
 from splinewidgets.engine.knots.reduction.path import ReductionPath
@@ -11,15 +13,19 @@ from splinewidgets.engine.knots.stability import KnotStability
 from splinewidgets.engine.regression.core import Findings, FitCore
 from splinewidgets.engine.regression.data.description import Description
 from splinewidgets.engine.regression.hypotheses.wald import Test
+from splinewidgets.engine.regression.noise.correlation import Correlation
+from splinewidgets.engine.regression.noise.model import Noise
+from splinewidgets.engine.regression.noise.variance import VarianceFunction
 from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.engine.regression.terms.formula import Formula
+from splinewidgets.engine.regression.terms.spline import SplineTerm
 from splinewidgets.saving.records.record import Migration, Record, Stored, renaming
 
 
 def _fit(kind: type[Fit]) -> Record:
     fields = "basis estimate=_core.estimate description=_core.description kept=_core.findings"
-    fields += " density=_core.density noise=_core.noise"
+    fields += " densities=_core.densities noise=_core.noise"
     return Record(kind, fields, lambda **parts: kind(FitCore(**parts)))
 
 
@@ -41,6 +47,32 @@ def _path_from_1(old: Stored) -> None:
     old.update(steps=steps, kept=_nothing_kept())
 
 
+def _formula_from_2(old: Stored) -> None:
+    means = {each["axis"]["name"]: each["mean"] for each in old["covariates"]}
+    old["splines"] = tuple(
+        Stored(type="SplineTerm", margins=(basis,), by=None, shape=(), origin=origin)
+        for basis in old.pop("smooths")
+        for origin in [
+            None
+            if basis["boundary"] == "zero" and basis["degree"]
+            else (means[basis["axis"]["name"]],)
+        ]
+    )
+
+
+def _fit_from_2(old: Stored) -> None:
+    density, curve = old.pop("density"), old["noise"]
+    old["densities"] = {} if density is None else {old["basis"]["axis"]["name"]: np.array(density)}
+    if old["type"] != "Fit":  # The others are smooths.
+        variance = curve and Stored(
+            type="VarianceFunction", constant=0.0, curves=(curve,), of_mean=None, effects={}
+        )
+        old["noise"] = Stored(
+            type="Noise", variance=variance, overdispersion=(0.0, 0.0), correlation=None
+        )
+        old["noise"].update(skews=None, negative=1.0, design_effect=1.0)
+
+
 def _nothing_kept() -> Stored:
     return Stored(type="Findings", smooth=None, tests=None)
 
@@ -55,16 +87,20 @@ PARTS = {
     "Estimate": Record(
         Estimate,
         "coef root null_space scale rss deviance loglik n_variances df robust_root group_sd "
-        "dispersion theta slopes edf multipliers",
+        "dispersion theta slopes correlation edf multipliers",
     ),
     "Description": Record(
         Description,
         "response family formula n_rows n_missing n_weightless ranges n_groups n_clusters "
-        "has_offset fitter arguments event n_events slopes placement penalty chosen",
+        "has_offset fitter arguments event n_events slopes placement penalty chosen correlation sampled home",
     ),
-    "Formula": Record(Formula, "covariates by smooths shape"),
+    "Formula": Record(Formula, "covariates by splines shape"),
+    "SplineTerm": Record(SplineTerm, "margins by shape origin"),
+    "Noise": Record(Noise, "variance overdispersion correlation skews negative design_effect"),
+    "VarianceFunction": Record(VarianceFunction, "constant curves of_mean effects"),
+    "Correlation": Record(Correlation, "axis share reach"),
     "Findings": Record(Findings, "smooth tests"),
-    "FitCore": Record(FitCore, "basis estimate description kept density noise"),
+    "FitCore": Record(FitCore, "basis estimate description kept densities noise"),
     "Test": Record(Test, "method statistic df p_value"),
     "Covariate": Record(Covariate, "axis levels mean"),
     "Arguments": Record(Arguments, "columns arrays"),
@@ -78,4 +114,10 @@ FROM_1: dict[str, Migration] = {
     "ReductionPath": _path_from_1,
     "KnotStability": renaming(knot_values="knots"),
 }
-FROM_2: dict[str, Migration] = {}
+FROM_2: dict[str, Migration] = {
+    "Estimate": lambda old: old.update(correlation=None),
+    # Its smooth, if it has one, took the rows to be independent.
+    "Description": lambda old: old.update(correlation=None, sampled=False, home=()),
+    "Formula": _formula_from_2,
+    **dict.fromkeys(["Fit", "Smooth", "FitCore"], _fit_from_2),
+}

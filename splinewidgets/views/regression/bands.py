@@ -1,4 +1,4 @@
-"""The 95% band of a curve: what the data support, which for chosen knots is not centred on it."""
+"""The 95% band of a curve: round the curve itself, or in an explorer round the smooth."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -26,12 +26,24 @@ class Estimates(NamedTuple):
 
 
 def estimates(
-    fit: Fit, margin: int, held: Mapping[int, float], order: int = 0, simultaneous: bool = False
+    fit: Fit,
+    margin: int,
+    held: Mapping[int, float],
+    order: int = 0,
+    simultaneous: bool = False,
+    is_banded: bool = False,
 ) -> Estimates:
-    """A fit's own values, with limits that are conditional on its knots."""
+    """A fit's own values, with the limits of `Fit.interval` if `is_banded`, and else its own."""
     x = grid_of(fit, margin)
-    mean, reach = line_estimates(fit, x, margin, held, order, simultaneous)
-    return Estimates(x, mean, mean - reach, mean + reach)
+    mean, errors, multiple = line_estimates(
+        fit, x, margin, held, order, simultaneous and not fit.chosen
+    )
+    if is_banded and fit.chosen:
+        centre, errors, multiple = line_estimates(
+            Fit(fit._core.smooth), x, margin, held, order, simultaneous
+        )
+        errors = np.hypot(errors, mean - centre)
+    return Estimates(x, mean, mean - multiple * errors, mean + multiple * errors)
 
 
 class Smooths:
@@ -60,9 +72,9 @@ def with_implied_band(show: Collection[str]) -> tuple[str, ...]:
     return (*show, "band") if "simultaneous" in show else tuple(show)
 
 
-def band_label(simultaneous: bool) -> str:
+def band_label(simultaneous: bool, is_still: bool) -> str:
     """A band's key in a legend."""
-    return "95% band" + ", simultaneous" * simultaneous
+    return "Smooth's " * is_still + "95% band" + ", simultaneous" * simultaneous
 
 
 def leaving(x: Floats, y: Floats, band: Band, up: Scale) -> Lines:

@@ -9,6 +9,7 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.families.links import IDENTITY, LOGIT
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Dots, Layer, Points
@@ -48,13 +49,13 @@ class Observations:
         rows = fit._core.require_model().rows
         self._fit = fit
         self._rows = rows if len(fit.margins) == 1 else sample(rows, _MOST_SEARCHED)
-        self._is_working = scale == "link" and fit.family.name != "gaussian"
+        self._is_working = scale == "link" and fit.family.link is not IDENTITY
         core, is_curve = fit._core, len(fit.margins) == 1
         self._is_grouped = is_curve and core.formula.by is not None
         has_terms = len(core.description.covariates) > self._is_grouped
         self._is_adjusted = has_terms or core.description.has_offset
         self._is_binned = needs_bins(core, self._rows)
-        self._is_share = fit.family.name == "binomial"
+        self._is_share = fit.family.link is LOGIT
         self._depends = has_terms or (self._is_binned and self._is_adjusted)
         self._layers: dict[str, tuple[object, Any]] = {}
 
@@ -82,7 +83,7 @@ class Observations:
             return self._extent_of_bins()
         values = self.values[np.isfinite(self.values)]
         whole = np.array([values.min(), values.max()]) if values.size else np.empty(0)
-        if self._fit.family.name == "gaussian" or values.size < 200:
+        if self._fit.family.link is IDENTITY or values.size < 200:
             return whole
         bulk = np.quantile(values, [0.01, 0.99])
         return bulk if 0 < np.ptp(bulk) < 0.4 * np.ptp(whole) else whole
@@ -158,7 +159,7 @@ class Observations:
 
     @property
     def _name(self) -> str:
-        if self._is_working or (self._is_adjusted and self._fit.family.name == "gaussian"):
+        if self._is_working or (self._is_adjusted and self._fit.family.link is IDENTITY):
             return "Partial residuals"
         return "Adjusted data" if self._is_adjusted else "Data"
 

@@ -65,6 +65,8 @@ class FitViews:
     ----------
     first : Fit
         The fit whose rows are drawn.
+    still : bool, default False
+        Give chosen knots the band of their smooth, which holds still while they move.
 
     Examples
     --------
@@ -74,7 +76,8 @@ class FitViews:
     'longitude'
     """
 
-    def __init__(self, first: Fit) -> None:
+    def __init__(self, first: Fit, *, still: bool = False) -> None:
+        self._still = still
         self._first, self._is_near = first, Nearness(first)
         self._smooth = Smooths()
         self._observations: dict[str, Observations] = {}
@@ -124,11 +127,12 @@ class FitViews:
             return Estimates(found.x, *lines)
 
         at_once = "simultaneous" in show
-        own = estimates(fit, margin, held, 0, at_once and not fit.chosen)
+        is_still = "band" in show and self._still and fit.chosen
+        own = estimates(fit, margin, held, 0, at_once, "band" in show and not is_still)
         x, mean, *_ = support = drawn(own)
-        if "band" in show and fit.chosen:
+        if is_still:
             support = drawn(self._smooth(fit, margin, held, 0, at_once))
-        band = Band(support.x, support.low, support.high, label=band_label(at_once))
+        band = Band(support.x, support.low, support.high, label=band_label(at_once, is_still))
         near = self._is_near({**held, margin: x})
         sites, coef = polygon_vertices(basis, section(fit, held))
         corners = on_scale(fit, scale, coef + fit._core.typical_shift)
@@ -161,7 +165,7 @@ class FitViews:
             )
         if "spline" in show:
             layers["spline"] = Lines(x, mean, width=2.5, label=name)
-            if "band" in show and fit.chosen:
+            if is_still:
                 layers["leaving"] = leaving(x, mean, band, up)
         return Chart(across, up, layers, title=conditions(fit, held), grid=False)
 
@@ -269,7 +273,7 @@ class FitViews:
         model they are the martingale residuals.
         """
         rows, family = self._sample, fit.family
-        if family.is_survival:  # Each row's depends on all the others.
+        if family.is_relative:  # Each row's depends on all the others.
             whole, name = fit._core.require_model().rows, "Martingale resid."
             residuals = family.residuals(whole, fit._core.linear_predictor(whole))
             residuals = residuals[spread_indices(len(whole), SAMPLE_SIZE)]
@@ -293,11 +297,11 @@ class FitViews:
     ) -> Chart:
         """A derivative along one margin on the link scale, with its band."""
         basis, held = fit.margins[margin], held_margins(fit, [margin], at)
-        x, mean, *_ = support = estimates(fit, margin, held, order)
-        if fit.chosen:
+        x, mean, *_ = support = estimates(fit, margin, held, order, is_banded=not self._still)
+        if self._still and fit.chosen:
             support = self._smooth(fit, margin, held, order)
         label = "Slope" if order == 1 else f"Derivative {order}"
-        link = "log hazard" if fit.family.is_survival else fit.family.link_name
+        link = fit.family.link.name
         label += "" if link == "identity" else f" of {link}"
         label += "" if basis.axis.kind == "number" else " per day"
         layers: dict[str, Layer] = {
@@ -384,7 +388,7 @@ def _heights(label: str, core: Floats, extras: list[Floats], room: float) -> Sca
 
 
 def _sheet_grid(fit: Fit, place: int) -> Floats:
-    margin, observed = fit.margins[place], fit._core.description.ranges[place]
+    margin, observed = fit.margins[place], fit.ranges[place]
     return np.union1d(sheet_grid(margin), observed) if margin.ends.straight else sheet_grid(margin)
 
 
@@ -399,5 +403,5 @@ def _shaded(name: str, x: Floats, flags: Bools, **look: Any) -> dict[str, Layer]
 
 
 def _net_label(noun: str, fit: Fit, scale: str) -> str:
-    is_bent = scale == "response" and fit.family.link_name != "identity"
+    is_bent = scale == "response" and fit.family.link.name != "identity"
     return f"Control {noun}" + " (transformed)" * is_bent

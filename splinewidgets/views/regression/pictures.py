@@ -88,7 +88,7 @@ def smooth_scenes(
     scenes = fit_scenes(smooth, show=[part for part in parts if part != "density"], **options)
     if "density" in parts and smooth._core.density is not None:
         edges = np.linspace(*smooth.margins[0].bounds, 81)
-        places, chances = (edges[1:] + edges[:-1]) / 2, binned_chances(*smooth._core.density, edges)
+        places, chances = (edges[1:] + edges[:-1]) / 2, binned_chances(smooth._core.density, edges)
         up = Scale("Knot density", 0, 1.05 * chances.max() or 1.0)
         area = Band(places, 0 * chances, chances, role="extra", opacity=0.7)
         across = scale_of(smooth, 0)

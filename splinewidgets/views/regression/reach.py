@@ -30,12 +30,12 @@ def reach_scale(margin: BSplineBasis, observed: tuple[float, float]) -> Scale:
 
 def scale_of(fit: Fit, place: int) -> Scale:
     """The `reach_scale` of a fit's margin."""
-    return reach_scale(fit.margins[place], fit._core.description.ranges[place])
+    return reach_scale(fit.margins[place], fit.ranges[place])
 
 
 def grid_of(fit: Fit, place: int) -> Floats:
     """The `reach_grid` of a fit's margin."""
-    return reach_grid(fit.margins[place], fit._core.description.ranges[place])
+    return reach_grid(fit.margins[place], fit.ranges[place])
 
 
 def reach_grid(margin: BSplineBasis, observed: tuple[float, float]) -> Floats:

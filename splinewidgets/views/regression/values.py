@@ -20,8 +20,8 @@ def held_margins(fit: Fit, free: Sequence[int], at: Sequence[float] | None) -> d
 
 def line_estimates(
     fit: Fit, x: Floats, margin: int, held: Mapping[int, float], order: int, simultaneous: bool
-) -> tuple[Floats, Floats]:
-    """A derivative of the link-scale mean at `x` on one margin, and half its 95% band's width."""
+) -> tuple[Floats, Floats, float]:
+    """A derivative of the link-scale mean along one margin, its errors, and the band's multiple."""
     order = whole_number(order, "order")
     terms = fit._core.typical_columns * (order == 0)
     rows = Combinations(
@@ -31,7 +31,7 @@ def line_estimates(
     )
     estimate = _held_estimate(fit, held) if held else fit._core.estimate
     errors = rows.errors(estimate)
-    return rows.values(estimate), errors * band_multiple(rows, errors, estimate, 0.95, simultaneous)
+    return rows.values(estimate), errors, band_multiple(rows, errors, estimate, 0.95, simultaneous)
 
 
 def _held_estimate(fit: Fit, held: Mapping[int, float]) -> Estimate:
@@ -71,15 +71,15 @@ def on_scale(fit: Fit, scale: str, eta: Floats) -> Floats:
 
 def has_heights(fit: Fit) -> bool:
     """Whether there are rows to draw beside the curve. A time to an event has no place there."""
-    return fit._core.rows is not None and not fit.family.is_survival
+    return fit._core.rows is not None and not fit.family.is_relative
 
 
 def height_label(fit: Fit, scale: str) -> str:
     """The name of y on a scale."""
-    if fit.family.is_survival:
+    if fit.family.is_relative:
         return "Relative hazard" if scale == "response" else "log(relative hazard)"
-    is_plain = scale == "response" or fit.family.link_name == "identity"
-    return fit.response if is_plain else f"{fit.family.link_name}({fit.response})"
+    is_plain = scale == "response" or fit.family.link.name == "identity"
+    return fit.response if is_plain else f"{fit.family.link.name}({fit.response})"
 
 
 def conditions(fit: Fit, held: Mapping[int, float]) -> str:
@@ -87,7 +87,7 @@ def conditions(fit: Fit, held: Mapping[int, float]) -> str:
     axes = [margin.axis for margin in fit.margins]
     texts = [f"{axes[place].name} = {axes[place].format(at)}" for place, at in held.items()]
     chosen = dict(fit._core.formula.held)
-    spans = {basis.axis.name: float(np.ptp(basis.bounds)) for basis in fit._core.formula.smooths}
+    spans = {basis.axis.name: float(np.ptp(basis.bounds)) for basis in fit.smooths}
     for each in fit._core.description.covariates:
         value = chosen.get(each.name, each.mean)
         if each.name not in chosen:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import splinewidgets as sw
-from splinewidgets.engine.knots.models.resampling import resampled_rows
+from splinewidgets.engine.knots.resampling import resampled_rows
 
 
 def kinked(noise, n=150, **options):

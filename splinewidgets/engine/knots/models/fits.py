@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from splinewidgets.engine.arrays import Floats, Progress
+from splinewidgets.engine.arrays import Floats, Ints, Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import (
     join_margins,
@@ -17,10 +17,10 @@ from splinewidgets.engine.bases.tensor import (
     tensor_design,
 )
 from splinewidgets.engine.knots.models.base import Knots, Knotted, as_knots
-from splinewidgets.engine.knots.models.resampling import resampled_rows
 from splinewidgets.engine.knots.optimize.problem import Problem
 from splinewidgets.engine.knots.optimize.sites import Plan, bin_starts, spacing_for, to_unit
 from splinewidgets.engine.knots.reduction.reduce import reduce_knots
+from splinewidgets.engine.knots.resampling import independent_units, resampled_rows
 from splinewidgets.engine.regression.inference import curve
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.mixed import less_effects, whitened_effects
@@ -43,15 +43,23 @@ class KnottedFit(Knotted[Fit]):
         self.loss_name = "RSS" if about.is_least_squares else "Deviance"
         if about.penalty is not None:  # Knots could lower the deviance by evading the penalty.
             self.loss, self.loss_name = (self.loss if math.isnan(model.aic) else model.aic), "AIC"
-        self.is_quadratic = self.loss_name == "RSS" and not about.formula.shape
+        self.is_quadratic = self.loss_name == "RSS" and not about.formula.is_shaped
         is_likelihood = about.n_groups or about.fitter or about.n_events or model.family.theta
+        is_likelihood = is_likelihood or about.correlation == "ar1"
         self.has_zero = not is_likelihood and about.penalty is None
         self.refit_cost = (
             len(self._rows) * 4 ** len(self.margins) / (3e4 if self.is_quadratic else 2e3)
         )
-        self.unit = "rows" if self._rows.subjects is None else "subjects"
         #: The fit that a search began from, which sets how loose its refits may be.
         self._origin: KnottedFit | None = None
+
+    @cached_property
+    def _units(self) -> tuple[str, Ints | None]:
+        return independent_units(self.model._core)
+
+    @property
+    def unit(self) -> str:  # type: ignore[override]
+        return self._units[0]
 
     def refit(self, knots: Knots) -> Self:
         margins = list(map(BSplineBasis.with_knots, self.margins, knots))
@@ -60,7 +68,7 @@ class KnottedFit(Knotted[Fit]):
         return other
 
     def resampled(self, generator: np.random.Generator) -> Self | None:
-        rows = resampled_rows(self._rows, generator)
+        rows = resampled_rows(self._rows, self._units[1], generator)
         pairs = zip(self.margins, rows.distinct, strict=True)
         # Knots that cannot move would pass for stable ones.
         if any(len(values) <= each.n_basis for each, values in pairs if len(each.knot_values)):
@@ -91,7 +99,11 @@ class KnottedFit(Knotted[Fit]):
     def traits(self) -> dict[str, str]:
         penalty = self.model._core.description.penalty
         text = ", ".join(f"{each:.3g}" for each in penalty) if isinstance(penalty, tuple) else None
-        return super().traits() | {"Penalty": text or ("REML" if penalty else "none")}
+        noise = "independent" if self.model._core.estimate.correlation is None else "AR 1"
+        return super().traits() | {
+            "Penalty": text or ("REML" if penalty else "none"),
+            "Noise": noise,
+        }
 
     def scores(self) -> dict[str, float]:
         fit = self.model
@@ -109,7 +121,7 @@ class KnottedFit(Knotted[Fit]):
     @cached_property
     def _link_error(self) -> float:
         """The largest standard error of a Poisson or binomial spline among a spread of its rows."""
-        if self.model._core.family.is_squares:
+        if self.model.family.has_scale:
             return 0.0
         x = self._rows.x
         return float(np.nanmax(curve(self.model._core, x[:: len(x) // 5000 + 1])[1], initial=0.0))

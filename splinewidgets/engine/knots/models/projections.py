@@ -15,9 +15,9 @@ from splinewidgets.engine.functional.storage.blocks import Block
 from splinewidgets.engine.knots.greedy.holdout import read_groups
 from splinewidgets.engine.knots.greedy.selection import select_knots
 from splinewidgets.engine.knots.models.base import Knots, Knotted, as_knots
-from splinewidgets.engine.knots.models.resampling import draw_units
 from splinewidgets.engine.knots.optimize.problem import Problem
 from splinewidgets.engine.knots.optimize.sites import Plan, bin_starts, spacing_for, to_unit
+from splinewidgets.engine.knots.resampling import draw_units
 
 
 class KnottedProjection(Knotted[Projection]):

@@ -7,6 +7,7 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats, Progress
 from splinewidgets.engine.inputs.arguments import read_rng, whole_number
 from splinewidgets.engine.knots.reduction.pruning import Pruning
+from splinewidgets.engine.knots.resampling import independent_units
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
@@ -18,7 +19,9 @@ def held_out_errors(
 ) -> tuple[Floats, Floats]:
     """The (folds, models) mean deviances, smallest model first, and each fold's share of weight."""
     rows = start._core.require_model().rows
-    units = _units(rows)
+    units = independent_units(start._core)[1]
+    if units is None:  # These codes do not depend on the order of the input.
+        units = np.argsort(np.lexsort((rows.y, *rows.x.T)))
     n_units = count_subjects(units)
     folds = whole_number(folds, "folds", least=2)
     if folds > n_units:
@@ -39,19 +42,13 @@ def held_out_errors(
     return np.array(errors), totals / totals.sum()
 
 
-def _units(rows: Rows) -> np.ndarray:
-    """A code per independent unit, which does not depend on the order of the input."""
-    if rows.subjects is not None:
-        return rows.subjects
-    return np.argsort(np.lexsort((rows.y, *rows.x.T)))
-
-
 def _within(progress: Progress | None, fold: int, folds: int) -> Progress | None:
     return progress and (lambda done, total: progress(fold * total + done, folds * total))
 
 
 def _mean_deviance(fit: Fit, rows: Rows) -> float:
-    deviance = fit.family.loss(rows, fit.family.deviance(rows, fit._core.linear_predictor(rows)))
-    mean, trained = deviance / float(rows.weights_or_ones.sum()), fit._core.require_model().rows
+    trained = fit._core.require_model().rows
+    loss = fit.family.held_out_loss(rows, trained, fit._core.linear_predictor)
+    mean = loss / float(rows.weights_or_ones.sum())
     # Exact models must tie, so that the smallest wins. Prediction rounds more than fitting.
     return 0.0 if abs(mean) <= 16 * trained.rounding_rss / trained.weights_or_ones.sum() else mean

@@ -139,7 +139,7 @@ class ReductionPath(Summarised):
         """The held-out mean deviance (for Gaussian models, squared error) by knot count.
 
         Each fold repeats the reduction from the path's starting knots, without its own rows.
-        Rows of one group or cluster stay together.
+        Rows of one group or cluster stay together, and so do stretches of correlated noise.
 
         Parameters
         ----------

@@ -50,10 +50,10 @@ class Rows(Frozen):
         return self._reordered(np.asarray(indices)).in_order()
 
     def joined(self, other: "Rows") -> "Rows":
-        """These rows and then the others, without their subjects."""
+        """These rows and then the others, in no order and with clashing codes of subjects."""
         theirs = other._arrays()
         both = {name: np.concatenate([own, theirs[name]]) for name, own in self._arrays().items()}
-        return Rows(**both | {"groups": None, "clusters": None})
+        return replace(self, **both)
 
     def in_order(self) -> "Rows":
         """A curve's rows by rising x, so that each knot interval is one slice."""

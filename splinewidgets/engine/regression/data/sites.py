@@ -8,9 +8,6 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.subjects import renumbered
 
-#: So many serve a curve, whatever its rows.
-MOST_SITES = 4000
-
 
 @dataclass(frozen=True, eq=False)
 class Sites:

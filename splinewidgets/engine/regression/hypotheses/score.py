@@ -14,7 +14,6 @@ from scipy.special import betaincc, chdtrc
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.regression.data.sites import MOST_SITES, Sites
 from splinewidgets.engine.regression.hypotheses.wald import HYPOTHESES, Test, polynomials
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.noise.correlation import Series
@@ -144,10 +143,7 @@ def _whitened(
     variables, series = model.variables(margins), None
     if (found := noise.correlation) is not None:
         terms = model.formula.spline(margins), *model.formula.splines
-        by = next(term.by for term in terms if found.axis.name in term.names)
-        sites = Sites.of(
-            variables[found.axis.name], by and by.decode(variables[by.name]), MOST_SITES
-        )
+        sites = next(term for term in terms if found.axis.name in term.names).sites(variables)
         series = Series(sites, found.share, found.reach)
     return Whitened(
         design, family, eta, plain, noise.variances(rows, variables, eta, plain.weights), series

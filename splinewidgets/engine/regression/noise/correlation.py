@@ -16,7 +16,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg.lapack import dpttrf, dpttrs
 
-from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.arrays import Floats, sum_by
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.regression.data.sites import Sites
 from splinewidgets.engine.summary import short_number
@@ -27,18 +27,16 @@ _CLOSEST = 1e-10
 
 @dataclass(frozen=True)
 class Correlation:
-    """The `share` of the noise's variance that fades by a factor of e over `reach`, along `axis`."""
+    """The `share` of the variance that fades by a factor of e per `reach` along `axis`."""
 
     axis: Axis
     share: float
     reach: float
 
     def __str__(self) -> str:
-        days = " days" * (self.axis.kind != "number")
-        return (
-            f"{self.share:.0%} of it is shared by rows within about "
-            f"{short_number(float(f'{self.reach:.2g}'))}{days} in {self.axis.name}"
-        )
+        reach = short_number(float(f"{self.reach:.2g}")) + " days" * (self.axis.kind != "number")
+        near = f"within about {reach} in" if self.reach else "with the same"
+        return f"{self.share:.0%} of it is shared by rows {near} {self.axis.name}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +49,7 @@ class Series:
 
     def solve(self, values: Floats) -> Floats:
         """R⁻¹ times a value per row."""
-        codes, sums = self.sites.codes, np.bincount(self.sites.codes, values)
+        codes, sums = self.sites.codes, sum_by(self.sites.codes, values)
         within = values - (sums / self.sites.counts)[codes]
         return self._between(sums[:, None])[codes, 0] + self._within * within
 
@@ -87,6 +85,8 @@ class Series:
     @cached_property
     def _kept(self) -> Floats:
         """The process's correlation from each site to the next."""
+        if not self.reach:
+            return np.zeros(len(self.sites) - 1)
         return np.exp(-np.maximum(self.sites.gaps / self.reach, _CLOSEST))
 
     @cached_property

@@ -66,7 +66,7 @@ def corrected_meat(near: Whitened, root: Floats, residuals: Floats) -> tuple[Flo
     matrix = design.sums_by(np.arange(len(subjects)), np.ones(len(subjects)))
     rows = entry_rows(matrix)
     entries = matrix.data * (pulls @ root.T)[subjects[rows], matrix.indices]
-    moves = np.bincount(rows, entries, len(subjects))
+    moves = np.bincount(rows, entries, len(subjects)).astype(float)
     lengths = np.maximum(np.sum(pulls**2, axis=1), 1e-300)
     leverages = (np.bincount(subjects, moves * near.solve(moves)) / lengths).clip(0, _MOST_LEVERAGE)
     return (pulls.T / (1 - leverages)) @ pulls, max(count - float(leverages.sum()), 1.0)

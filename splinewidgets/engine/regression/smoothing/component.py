@@ -1,15 +1,16 @@
 """One curve or surface of a smooth, with its own knots and its own adaptive penalty.
 
-The penalty is Σ ∫ λ(x) (∂²f)² over all second derivatives. log λ is a level, plus a multiple of the
-logarithm of the rows' spacing, plus a Brownian motion along the rows, kept to a few cosines
-(after Ruppert and Carroll 2000, Aust. N. Z. J. Stat. 42, 205–223). A curve may also have features.
+A curve pays ∫ λ(x) (f″² + α f‴²), and a surface ∫ λ(x) times its squared second derivatives. log λ
+is a level, plus a multiple of the logarithm of the rows' spacing, plus a Brownian motion along the
+rows, kept to a few cosines (after Ruppert and Carroll 2000, Aust. N. Z. J. Stat. 42, 205–223). A
+curve may also have features.
 """
 
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations_with_replacement
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -23,11 +24,12 @@ from splinewidgets.engine.regression.smoothing.features import Feature
 from splinewidgets.engine.regression.smoothing.grid import Grid
 from splinewidgets.engine.regression.terms.spline import Margins
 
-# Prior SDs in log λ: of its level, of a margin's own scale, and of the first cosine.
+# Prior SDs in log λ: of its level, of a margin's own scale, and at first of the first cosine.
 _LEVEL_SD, _SCALE_SD, _COSINE_SD = 5.0, 2.0, 3.5
 # At a power of 3 each knot would pay alike, and at 0 each unit of x.
 _SPACING_POWER, _SPACING_SD = 1.0, 2.0
 _COSINES = 10
+# That last SD has a Cauchy-like prior of this scale, since most curves need none and some much.
 _WANDER, _WANDER_DF = 1.5, 1.0
 # The prior of the log ratio of a curve's two penalties, at the finest wave that it follows.
 _THIRD = 0.0
@@ -47,9 +49,10 @@ class Roughness(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Component:
-    """Its coefficients are its B-splines' and then its `features`'. Without `grids` it has no penalty.
+    """Coefficients are its B-splines', then its features'. Without `grids` it has no penalty.
 
-    `level` and `amounts` are its last log λ, where the next search starts.
+    The rest is its last penalty, where the next search starts: log λ's `level` and `amounts`, the
+    `edf` that they left, and the SD by which the Brownian motion's first cosine may `wander`.
     """
 
     margins: Margins
@@ -63,10 +66,6 @@ class Component:
     @classmethod
     def on(cls, grids: tuple[Grid, ...], features: tuple[Feature, ...] = ()) -> "Component":
         return cls(tuple(grid.basis for grid in grids), grids, features)
-
-    def regridded(self, grids: tuple[Grid, ...]) -> "Component":
-        """On finer grids, with the same penalty."""
-        return replace(self, margins=tuple(grid.basis for grid in grids), grids=grids)
 
     def tuned(self, level: float, amounts: Floats, variances: Floats, edf: float) -> "Component":
         """With this as its last penalty, and MacKay's update of the Brownian motion's size."""
@@ -130,8 +129,9 @@ class Component:
             return np.empty((self.size, 0))
         sides = [polynomials(margin, 1) for margin in self.margins]
         picks = [-1, *(place for place, side in enumerate(sides) if side.shape[1] > 1)]
+        kron: Any = np.kron
         planes = [
-            reduce(np.kron, [side[:, 0 if at == pick else -1] for at, side in enumerate(sides)])
+            reduce(kron, [side[:, 0 if at == pick else -1] for at, side in enumerate(sides)])
             for pick in picks
         ]
         return np.pad(np.transpose(planes), ((0, self.n_featured), (0, 0)))
@@ -150,8 +150,8 @@ class Component:
         if not parts:
             none = np.empty(0)
             return Roughness(np.empty((0, self.n_splines)), none, np.empty((0, 0)), none, none > 0)
-        rows, offsets, loadings, points, is_cosine = zip(*parts, strict=True)
-        return Roughness(*map(np.concatenate, (rows, offsets, loadings, points)), is_cosine[0])
+        rows, offsets, loadings, points, _ = map(np.concatenate, zip(*parts, strict=True))
+        return Roughness(rows, offsets, loadings, points, parts[0].is_cosine)
 
     def _of_derivative(self, orders: list[int]) -> Roughness:
         sides, factors = zip(*map(Grid.derivative, self.grids, orders), strict=True)

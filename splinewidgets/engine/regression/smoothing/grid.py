@@ -50,7 +50,7 @@ class Grid:
         return len(self.breaks) - 1
 
     def split(self, cells: Bools, x: Floats, room: int) -> "Grid":
-        """With some cells, at most `room`, halved between two of sorted x; itself if none can be."""
+        """With at most `room` of some cells halved between two of sorted x; itself if none is."""
         edges = np.searchsorted(x, self.breaks)
         after = ((edges[:-1] + edges[1:]) // 2)[cells & (np.diff(edges) > 1)]
         sites, room = (x[after - 1] + x[after]) / 2, max(min(room, MOST_CELLS - len(self)), 0)

@@ -16,6 +16,7 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.penalised.sandwich import design_effect
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.data.sites import Sites
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.noise.correlation import Series
@@ -30,7 +31,7 @@ from splinewidgets.engine.regression.smoothing import refining
 from splinewidgets.engine.regression.smoothing.component import Component
 from splinewidgets.engine.regression.smoothing.features import Feature
 from splinewidgets.engine.regression.smoothing.matrix import SiteMatrix
-from splinewidgets.engine.regression.smoothing.serial import Search
+from splinewidgets.engine.regression.smoothing.serial import STRETCHES, Search
 from splinewidgets.engine.regression.smoothing.tuning import Priors, Tuned
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate
 from splinewidgets.engine.regression.terms.base import Variables
@@ -41,6 +42,9 @@ _MOST_ROUNDS = 25
 # The rounds end when the fit moves by this share of its own variance.
 _SETTLED = 0.05
 _LONGEST_STEP = 3.0
+# Correlation must be this many times as likely as none, since weak correlation changes little.
+_ODDS = 3.0
+_SPREADING = 1.5
 # Residuals are cut at so many SDs, which normal noise passes once in 2,000 rows.
 _WINSOR = 3.5
 # So many rows show the noise well enough.
@@ -63,6 +67,19 @@ class Problem:
     @cached_property
     def sample(self) -> Ints:
         return some_rows(len(self.model.rows), _MOST_ROWS)
+
+    def series_sites(self, matrix: SiteMatrix) -> list[Sites]:
+        """Those of the curves along which the noise might be correlated."""
+        model = self.model
+        if not model.correlation or model.rows.subjects is not None or model.family.is_relative:
+            return []
+        curves = {b.term.names[0]: b.sites for b in matrix.blocks if len(b.term.margins) == 1}
+        if model.correlation == "ar1":
+            times = model.rows.times[:, None]
+            return [
+                own for name, own in curves.items() if np.array_equal(self.variables[name], times)
+            ]
+        return [own for own in curves.values() if len(np.unique(own.points)) > STRETCHES + 2]
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +149,11 @@ class Round:
         squares = ((self.own / self.units)[self.problem.sample]) ** 2
         return max(float(np.var(squares / (squares.mean() + 1e-200))), 2.0)
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether only rounding is left in the residuals."""
+        return bool(np.abs(self.residuals).max() ** 2 <= self.matrix.rows.rounding_rss)
+
     @cached_property
     def quadratic(self) -> Quadratic:
         return self.near.quadratic(self.coef, self.residuals - self.outlying)
@@ -164,7 +186,7 @@ class Round:
         return replace(self, matrix=old.with_components(components), coef=coef)
 
     def moved(self, tuned: Tuned) -> "Round":
-        """At a tuned fit, or part of the way there if a likelihood's expansion cannot be trusted."""
+        """At a tuned fit, or part of the way if the expansion cannot be trusted so far."""
         step = tuned.coef - self.coef
         if not self.family.is_squares and self.start is None:
             step /= max(np.abs(self.matrix.times(step)).max() / _LONGEST_STEP, 1)
@@ -182,7 +204,7 @@ class Round:
         )
 
     def with_noise(self, tuned: Tuned, is_first: bool) -> "Round":
-        """With the noise that this fit leaves. The first is too stiff to show where that changes."""
+        """With the noise that this fit leaves. The first is too stiff to show where it changes."""
         rows, found = self.matrix.rows, self
         if self.problem.can_be_noisier:
             found = replace(found, noise=self._variance(is_first))
@@ -210,7 +232,9 @@ class Round:
         rows, sample, near = self.matrix.rows, self.problem.sample, self.near
         standard = ((self.own - self.outlying) / self.units)[sample]
         left = np.broadcast_to(self.left, len(rows))[sample]
-        squares = standard**2 * near.variances[sample] / self.design_effect
+        squares = (
+            standard**2 * np.broadcast_to(near.variances, len(rows))[sample] / self.design_effect
+        )
         if not self.family.has_scale:
             weights = near.plain.weights / (1.0 if rows.sampling is None else rows.sampling)
             return Noise(overdispersion=overdispersion(squares, weights[sample]))
@@ -240,37 +264,43 @@ def random_effects(model: Model, rows: Rows, eta: Floats) -> Estimate | None:
         return None
 
 
-def settled(now: Round) -> tuple[Round, Tuned]:
+def settled(first: Round) -> tuple[Round, Tuned]:
     """The round at which nothing changes any more, and its fit."""
-    tuned = now.tuned(adapts=False)
-    now = now.moved(tuned).with_noise(tuned, is_first=True)
-    is_fresh = now.family.has_scale  # Whether the noise has yet to be used in a fit.
+    candidates, now = first.problem.series_sites(first.matrix), _opened(first)
+    is_fresh = now.family.has_scale  # Whether the noise has yet to be learned from an adaptive fit.
     for _ in range(_MOST_ROUNDS):
-        now, tuned = _with_features(now, now.tuned())
-        step = tuned.coef - now.coef
-        change = step @ now.near.gram @ step / tuned.fit.scale
-        moved = now.moved(tuned)
-        agreeing = None if now.series is not None else (moved.own - moved.outlying) / moved.units
-        finer = refining.refined(tuned, agreeing)
-        is_same = finer == now.matrix.components
-        if is_same and not is_fresh and change < _SETTLED * tuned.fit.minimum.edf:
-            break
-        now, is_fresh = moved.with_noise(tuned, is_first=not is_same), not is_same
-        if not is_same:
-            pairs = zip(finer, tuned.components, strict=True)
-            now = now.on(
-                [old if old.grids == new.grids else old.regridded(new.grids) for new, old in pairs]
-            )
-    else:
         tuned = now.tuned()
-    return now, tuned
+        if not (is_fresh and now.series):
+            now, tuned = _with_features(now, tuned)
+        step, finer = tuned.coef - now.coef, refining.refined(tuned)
+        change = step @ now.near.gram @ step / tuned.fit.scale
+        growth = sum(each.size for each in finer) / now.matrix.n_splines
+        is_done = growth == 1 and not is_fresh and change < _SETTLED * tuned.fit.minimum.edf
+        moved = now.moved(tuned)
+        # A fit that needs more knots nearly everywhere may be following correlated noise.
+        if candidates and (is_done or growth > _SPREADING) and not moved.is_exact:
+            series, log_odds = moved.search(tuned).best(candidates)
+            if log_odds > np.log(_ODDS) or first.problem.model.correlation == "ar1":
+                again = replace(first, noise=now.noise, series=series, start=moved.eta, tried=set())
+                candidates, now, is_fresh = [], _opened(again), True
+                continue
+        if is_done:
+            return now, tuned
+        now, is_fresh = moved.with_noise(tuned, is_first=False), False
+        now = now.on(finer) if growth > 1 else now
+    return now, now.tuned()
+
+
+def _opened(now: Round) -> Round:
+    tuned = now.tuned(adapts=False)
+    return now.moved(tuned).with_noise(tuned, is_first=True)
 
 
 def _with_features(now: Round, tuned: Tuned) -> tuple[Round, Tuned]:
     """Drop the features that no longer pay their cost, then add those that do."""
 
     def toggled(place: int, feature: Feature) -> tuple[Round, Tuned]:
-        components = tuned.components
+        components = list(tuned.components)
         own = components[place].features
         features = tuple(f for f in own if f != feature) if feature in own else (*own, feature)
         components[place] = Component.on(components[place].grids, features)

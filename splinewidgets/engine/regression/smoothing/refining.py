@@ -1,11 +1,12 @@
 """More knots where a component has no room to bend, and features where the data demand them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.arrays import Floats, sum_by
 from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.regression.noise.model import Whitened
 from splinewidgets.engine.regression.smoothing.component import Component
@@ -17,47 +18,34 @@ from splinewidgets.engine.regression.terms.formula import slices
 MOST_COEFFICIENTS, MOST_IN_A_NET = 900, 400
 # The edf at one knot, and per function of a net, at which the basis holds the fit back.
 _CROWDED = 0.55
-# Neighbouring residuals that agree by so many standard errors show detail that the fit has missed.
-_AGREEMENT = 4.0
 # A feature that pays its cost so many times over is not tried again.
 _SURE = 4.0
 
 
-def refined(tuned: Tuned, residuals: Floats | None) -> list[Component]:
-    """The components with their crowded cells halved, or all if standardised `residuals` agree."""
-    matrix, wanted = tuned.priors.matrix, []
-    for each, edfs, (block, span) in zip(
-        matrix.components, tuned.edfs, matrix.located(), strict=True
-    ):
-        if not each.is_curve:
-            is_crowded = bool(each.grids) and edfs.sum() > _CROWDED * each.n_splines
+def refined(tuned: Tuned) -> list[Component]:
+    """The components with their crowded cells halved. A net's are all crowded, or none."""
+    matrix, components, wanted = tuned.priors.matrix, list(tuned.components), []
+    for each, edfs in zip(matrix.components, tuned.edfs, strict=True):
+        if each.is_curve:
+            breaks = each.grids[0].breaks
+            nearest = np.searchsorted((3 * breaks[1:] + breaks[:-1]) / 4, each.roughness.points)
+            crowded = np.bincount(nearest, edfs, len(breaks)) > _CROWDED
+            wanted.append([crowded[1:] | crowded[:-1]])
+        else:
+            is_crowded = edfs.sum() > _CROWDED * each.n_splines
             wanted.append([np.full(len(grid), is_crowded) for grid in each.grids])
-            continue
-        breaks = each.grids[0].breaks
-        nearest = np.searchsorted((3 * breaks[1:] + breaks[:-1]) / 4, each.roughness.points)
-        crowded = np.bincount(nearest, edfs, len(breaks)) > _CROWDED
-        lacks_fit = False
-        if residuals is not None:
-            sums = np.bincount(block.sites.codes, residuals)[span]
-            products = sums[1:] * sums[:-1]
-            lacks_fit = products.sum() > _AGREEMENT * np.linalg.norm(products)
-        wanted.append([crowded[1:] | crowded[:-1] | lacks_fit])
-    asking = sum(any(cells.any() for cells in each) for each in wanted)
-    room, found = (MOST_COEFFICIENTS - matrix.size) // max(asking, 1), []
-    for each, cells, (block, _) in zip(matrix.components, wanted, matrix.located(), strict=True):
-        grids = each.grids
-        if any(part.any() for part in cells):
-            most = min(each.n_splines + room, MOST_IN_A_NET) / each.n_splines
-            grids = tuple(
-                grid.split(
-                    part,
-                    np.unique(x),
-                    int(grid.basis.n_basis * (max(most, 1) ** (1 / len(grids)) - 1)),
-                )
-                for grid, part, x in zip(grids, cells, block.sites.points.T, strict=True)
-            )
-        found.append(each if grids == each.grids else each.regridded(grids))
-    return found
+    asking = [place for place, each in enumerate(wanted) if any(map(np.any, each))]
+    blocks = [block for block, _ in matrix.located()]
+    for place in asking:
+        each, room = components[place], (MOST_COEFFICIENTS - matrix.size) // len(asking)
+        growth = max(min(each.n_splines + room, MOST_IN_A_NET) / each.n_splines, 1)
+        more = growth ** (1 / len(each.grids)) - 1
+        parts = zip(each.grids, wanted[place], blocks[place].sites.points.T, strict=True)
+        grids = tuple(
+            g.split(cells, np.unique(x), int(more * g.basis.n_basis)) for g, cells, x in parts
+        )
+        components[place] = replace(each, margins=tuple(g.basis for g in grids), grids=grids)
+    return components
 
 
 def promising(tuned: Tuned, near: Whitened, residuals: Floats) -> Iterator[tuple[int, Feature]]:
@@ -77,15 +65,16 @@ def promising(tuned: Tuned, near: Whitened, residuals: Floats) -> Iterator[tuple
             places = islice(places, len(block.components), None)
             continue
         sums = matrix.sums_by(codes, near.weights)
-        weights, pulls = np.bincount(codes, near.weights), np.bincount(codes, scores)
+        weights, pulls = sum_by(codes, near.weights), sum_by(codes, scores)
         for each, span, place in zip(block.components, block.spans, places, strict=False):
             basis, x, totals = each.margins[0], block.sites.points[span, 0], weights[span].cumsum()
             explained = np.sum(np.cumsum(sums[span] @ plain, axis=0) ** 2, axis=1)
             gains = pulls[span].cumsum() ** 2 / np.maximum(totals - explained, 1e-9 * totals)
-            for feature in (
+            found: list[Feature] = [
                 *Cycle.likeliest(basis, x, pulls[span]),
                 *Jump.likeliest(basis, x, gains),
-            ):
+            ]
+            for feature in found:
                 columns = np.zeros((feature.size, len(block.sites)))
                 columns[:, span] = feature.columns(basis, x).T
                 if (

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import expit, logsumexp, softmax
 
-from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.penalised.coordinates import Coordinates
 from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.penalised.reml import RemlFit
@@ -24,8 +24,8 @@ from splinewidgets.engine.regression.smoothing.tuning import Tuned, log_posterio
 STRETCHES = 10
 # The prior is flat in the log reach, from this share of the usual gap between sites. It is flat too
 # in the log of the shared variance over that of a site's mean white noise, between these limits.
-# They rise with the root of the reach: what is too faint and slow to show between neighbours is trend.
-_LEAST_REACH, _LOG_RATIOS = 0.25, (-2.5, 5.0)
+# They rise with the root of the reach: what is too faint and slow for neighbours to show is trend.
+_LEAST_REACH, _LOG_RATIOS = 0.25, (-2.5, 6.0)
 _POINTS = 5
 # Directions of which the data say less are left at 0, and so are all after so many.
 _LEAST_INFORMATION, _FEWEST_DIRECTIONS, _MOST_DIRECTIONS = 2e-3, 40, 100
@@ -58,56 +58,62 @@ class Search:
         kept = self._kept(self._count)
         total = self._products(None, kept)[0]
         white = self._evidence(self._coordinates(kept), kept, total)
-        found = max((self._along(sites) for sites in candidates), key=lambda each: each.log_odds)
-        return Found(found.series, found.log_odds - white - np.log(len(candidates)))
+        found = max(
+            (self._along(sites, white) for sites in candidates), key=lambda each: each.log_odds
+        )
+        return Found(found.series, found.log_odds - np.log(len(candidates)))
 
-    def _along(self, sites: Sites) -> Found:
+    def _along(self, sites: Sites, white: float) -> Found:
         kept = self._kept(min(self._count, self._n_free + _MOST_DIRECTIONS))
         coordinates, (total, sums) = self._coordinates(kept), self._products(sites, kept)
-        gaps, length = sites.gaps[np.isfinite(sites.gaps)], np.ptp(sites.points)
-        least = min(_LEAST_REACH * gaps.mean(), length / STRETCHES / 2)
-        limits = np.array([_LOG_RATIOS, np.log([least, length / STRETCHES])])
+        gap, longest = sites.gaps[np.isfinite(sites.gaps)].mean(), np.ptp(sites.points) / STRETCHES
+        limits = np.array([_LOG_RATIOS, np.log([min(_LEAST_REACH * gap, longest / 2), longest])])
 
         def series(logs: Floats) -> Series:
-            reach = float(np.exp(logs[1]))
-            ratio = logs[0] - np.log(sites.counts.mean()) + np.log1p(reach / gaps.mean()) / 2
+            reach = float(np.exp(logs[1])) if len(logs) > 1 else 0.0
+            ratio = logs[0] - np.log(sites.counts.mean()) + np.log1p(reach / gap) / 2
             return Series(sites, float(expit(ratio)), reach)
 
         def summed(box: Floats) -> tuple[Floats, Floats, float]:
             """By the midpoint rule: the mean and SD in a box, and the evidence from it."""
             steps = np.diff(box) / _POINTS
             sides = box[:, :1] + steps * (np.arange(_POINTS) + 0.5)
-            grid = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, 2)
+            grid = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, len(box))
             values = [
                 self._evidence(coordinates, kept, each.products(total, sums)) - each.log_det / 2
                 for each in map(series, grid)
             ]
             weights = softmax(values)
-            mean, share = weights @ grid, np.prod(steps / np.diff(limits))
+            mean, share = weights @ grid, np.prod(steps / np.diff(limits[: len(box)]))
             spread = np.sqrt(weights @ (grid - mean) ** 2 + steps[:, 0] ** 2 / 8)
             return mean, spread, float(logsumexp(values) + np.log(share))
 
-        mean, spread, evidence = summed(limits)
-        if np.any(4 * spread < np.diff(limits)[:, 0] / 2):  # The grid was too coarse.
-            box = mean[:, None] + 2.5 * spread[:, None] * [-1, 1]
-            mean, _, evidence = summed(box.clip(limits[:, :1], limits[:, 1:]))
-        return Found(series(mean), evidence)
+        def integrated(whole: Floats) -> Found:
+            mean, spread, evidence = summed(whole)
+            if evidence > white and np.any(8 * spread < np.diff(whole)[:, 0]):  # Too coarse a grid.
+                box = mean[:, None] + 2.5 * spread[:, None] * [-1, 1]
+                mean, _, evidence = summed(box.clip(whole[:, :1], whole[:, 1:]))
+            return Found(series(mean), evidence - white)
 
-    def _kept(self, count: int) -> Floats:
+        # Rows that share an x may share their noise with no others: a reach of 0.
+        boxes = [limits, limits[:1]] if sites.counts.max() > 1 else [limits]
+        return max(map(integrated, boxes), key=lambda each: each.log_odds)
+
+    def _kept(self, count: int) -> Ints:
         """The places of the first so many directions, with the free ones last."""
         return np.roll(np.arange(min(count, len(self._place))), -self._n_free)
 
-    def _coordinates(self, kept: Floats) -> Coordinates:
+    def _coordinates(self, kept: Ints) -> Coordinates:
         return Coordinates.ridge(self._shrinkage[kept[: len(kept) - self._n_free]], self._n_free)
 
-    def _products(self, sites: Sites | None, kept: Floats) -> tuple[Floats, Floats]:
+    def _products(self, sites: Sites | None, kept: Ints) -> tuple[Floats, Floats]:
         dropped = self._directions[:, len(kept) :] @ self._place[len(kept) :]
         residuals = self._residuals + self._near.design.times(dropped)
         directions = self._directions[:, kept]
         total = self._near.products(directions, residuals)
         return total, total if sites is None else self._near.sums(sites, directions, residuals)
 
-    def _evidence(self, coordinates: Coordinates, kept: Floats, products: Floats) -> float:
+    def _evidence(self, coordinates: Coordinates, kept: Ints, products: Floats) -> float:
         quadratic = Quadratic.of_products(self._place[kept], products)
         fit = RemlFit(coordinates, quadratic, (1.0,), max(len(self._residuals) - self._n_free, 1))
         levels = logsumexp(log_posterior(fit.scan()[0])) if coordinates.n_bent else 0.0

@@ -21,7 +21,6 @@ from splinewidgets.engine.regression.smoothing.bounds import within_likelihood, 
 from splinewidgets.engine.regression.smoothing.component import Component
 from splinewidgets.engine.regression.smoothing.iteration import Round, random_effects, settled
 from splinewidgets.engine.regression.smoothing.matrix import Block
-from splinewidgets.engine.regression.smoothing.serial import STRETCHES
 from splinewidgets.engine.regression.smoothing.start import first_round
 from splinewidgets.engine.regression.smoothing.tuning import Posterior, Priors, Tuned
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate
@@ -33,8 +32,6 @@ from splinewidgets.engine.regression.terms.spline import Margins
 from splinewidgets.engine.subjects import spread_rows
 from splinewidgets.engine.threads import one_blas_thread
 
-# Correlation must be this many times as likely as none, since weak correlation changes little.
-_ODDS = 3.0
 _FEWEST_DF = 4.0
 _MOST_BOUNDING_ROWS = 2000
 
@@ -57,7 +54,7 @@ def smoothing(model: Model, margins: Margins, is_fixed: bool = False) -> Smoothi
         if model.fitter is not None:
             return _by_fitter(first_round(model, margins, is_fixed), model)
         first = first_round(model.on_rows(model.family.softened(model.rows)), margins, is_fixed)
-        now, tuned = _with_any_correlation(first, *settled(first))
+        now, tuned = settled(first)
         fit, rows = tuned.refitted(now.near.quadratic(now.coef, now.residuals)), model.rows
         meat, df = None, math.inf
         if rows.subjects is not None:
@@ -79,31 +76,6 @@ def smoothing(model: Model, margins: Margins, is_fixed: bool = False) -> Smoothi
             )
             posterior = posterior._replace(root=posterior.root @ shrinking)
         return _finished(model, last, tuned, posterior, df, _noise(now, last, tuned))
-
-
-def _with_any_correlation(first: Round, white: Round, tuned: Tuned) -> tuple[Round, Tuned]:
-    """The rounds again under correlated noise, if that is asked for or clearly likelier."""
-    model, blocks = white.problem.model, white.matrix.blocks
-    if model.correlation is None or model.rows.subjects is not None or model.family.is_relative:
-        return white, tuned
-    curves = [block for block in blocks if len(block.term.margins) == 1]
-    if model.correlation == "ar1":
-        along = model.rows.times
-        curves = [
-            b
-            for b in curves
-            if np.array_equal(white.problem.variables[b.term.names[0]][:, 0], along)
-        ]
-    else:
-        curves = [block for block in curves if len(np.unique(block.sites.points)) > STRETCHES + 2]
-    if not curves or np.abs(white.residuals).max() ** 2 <= model.rows.rounding_rss:
-        return white, tuned
-    moved = white.moved(tuned)
-    found = moved.search(tuned).best([block.sites for block in curves])
-    if model.correlation != "ar1" and found.log_odds < math.log(_ODDS):
-        return white, tuned
-    again = replace(first, noise=white.noise, series=found.series, start=moved.eta, tried=set())
-    return settled(again)
 
 
 def _noise(now: Round, last: Round, tuned: Tuned) -> Noise:

@@ -5,7 +5,6 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import spans_constants
-from splinewidgets.engine.regression.data.sites import MOST_SITES, Sites
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.noise.model import Noise
 from splinewidgets.engine.regression.noise.variance import VarianceFunction
@@ -19,8 +18,6 @@ from splinewidgets.engine.subjects import count_subjects
 
 # Functions to start from: of all components together, of one at least, and of a net.
 _IN_ALL, _FEWEST, _IN_A_NET = 400, 9, 150
-# Sites for each margin of a net.
-_NET_SITES = 250
 # A user's fitter works without the penalty, and needs rows to spare.
 _FITTER_FUNCTIONS, _FITTER_ROWS = 24, 8
 
@@ -33,11 +30,9 @@ def first_round(model: Model, margins: Margins, is_fixed: bool = False) -> Round
     blocks = []
     for term in terms:
         x = np.hstack([each.wrap(variables[each.axis.name]) for each in term.margins])
-        levels = term.by and term.by.decode(variables[term.by.name])
-        sites = Sites.of(x, levels, MOST_SITES if x.shape[1] == 1 else _NET_SITES)
         is_given = is_fixed and term is terms[0]
         component = Component(margins) if is_given else _component(model, term, x, count)
-        blocks.append(Block(term, sites, (component,) * (len(term.levels) or 1)))
+        blocks.append(Block(term, term.sites(variables), (component,) * (len(term.levels) or 1)))
     # Typical values are taken off, which keeps the digits of data far from zero.
     has_constant = any(spans_constants(term.margins) for term in terms)
     linear = [rows.covariates[:, formula.places[term.covariate.name]] for term in formula.linear]

@@ -165,13 +165,13 @@ class Tuned:
         volume = np.linalg.slogdet(self.precision)[1]
         return float(-(self.fit.criterion + self.amounts @ self.amounts + volume) / 2)
 
-    @property
+    @cached_property
     def components(self) -> list[Component]:
         """With these penalties as their next start."""
         pairs = zip(
             self.priors.matrix.components, self.levels, self._own_amounts, self.edfs, strict=True
         )
-        variances = np.linalg.inv(self.precision).diagonal()
+        variances = np.linalg.inv(self.precision).diagonal().astype(float)
         return [
             each.tuned(
                 level - np.log(self.fit.scale), self.amounts[own], variances[own], float(edfs.sum())
@@ -179,7 +179,7 @@ class Tuned:
             for each, level, own, edfs in pairs
         ]
 
-    @property
+    @cached_property
     def edfs(self) -> list[Floats]:
         """For each component, what each row of its roughness spends."""
         return [self.fit.learned.diagonal()[rows].clip(0) for rows, _ in self.priors.bent]

@@ -60,7 +60,7 @@ def fit_correlated(
     figures = statistics(family, rows, design.linear_predictor(coef), best.edf)
     spare_rows = max(len(rows) - best.edf, 1.0)
     figures |= {"scale": math.sqrt(squares / spare_rows), "df": spare_rows, "dispersion": None}
-    figures["n_variances"] += len(found)
+    figures["n_variances"] += 1 + (len(sites) < len(rows))
     if family.is_squares:
         loglik = gaussian_loglik(squares, len(rows), rows.log_weights - series.log_det)
         figures |= {"loglik": loglik, "deviance": -2 * loglik}

@@ -13,11 +13,14 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.extrapolation import extended_design
 from splinewidgets.engine.bases.tensor import tensor_design
 from splinewidgets.engine.inputs.covariates import Covariate
+from splinewidgets.engine.regression.data.sites import Sites
 from splinewidgets.engine.regression.terms.base import Term, Variables
 from splinewidgets.engine.regression.terms.roughness import mass_root, roughness_root
 from splinewidgets.engine.regression.terms.shapes import shape_rows
 
 Margins = tuple[BSplineBasis, ...]
+# So many sites along each margin serve, whatever the rows.
+_CURVE_SITES, _NET_SITES = 4000, 250
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,12 @@ class SplineTerm(Term):
         if self.by is not None:
             columns.insert(0, variables[self.by.name] @ np.arange(1, len(self.levels))[:, None])
         return columns[0] if len(columns) == 1 else np.hstack(columns)
+
+    def sites(self, variables: Variables) -> Sites:
+        """Some rows' sites."""
+        x = np.hstack([each.wrap(variables[each.axis.name]) for each in self.margins])
+        levels = None if self.by is None else self.by.decode(variables[self.by.name])
+        return Sites.of(x, levels, _CURVE_SITES if x.shape[1] == 1 else _NET_SITES)
 
     def columns(self, variables: Variables, extrapolate: str) -> Floats:
         design, defined = extended_design(self.factors, self.points(variables), 0, extrapolate)

@@ -5,6 +5,7 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.families.links import LOG, LOGIT
 
 _FEWEST_BINS, _MOST_BINS = 4, 25
 _MANY_COUNTS = 200
@@ -12,10 +13,9 @@ _MANY_COUNTS = 200
 
 def needs_bins(core: FitCore, rows: Rows) -> bool:
     """Whether each row's trials all went the same way, or most of many counts are zero."""
-    if core.family.name == "binomial":
+    if core.family.link is LOGIT:
         return bool(((rows.y == 0) | (rows.y == 1)).all())
-    is_count = core.family.link_name == "log" and not core.family.is_survival
-    return is_count and len(rows) >= _MANY_COUNTS and float(np.median(rows.y)) == 0
+    return core.family.link is LOG and len(rows) >= _MANY_COUNTS and float(np.median(rows.y)) == 0
 
 
 def binned_means(core: FitCore, rows: Rows, margin: int) -> tuple[Floats, Floats]:

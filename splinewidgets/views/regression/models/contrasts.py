@@ -28,9 +28,18 @@ class Contrast:
     upper: Floats
 
     @classmethod
-    def of(cls, core: FitCore, x: Floats, question: Question, simultaneous: bool = False) -> Self:
-        table = answer(core, question, 0.95, simultaneous=simultaneous)
-        return cls(x, *(table[name].to_numpy() for name in ("estimate", "lower", "upper")))
+    def of(
+        cls,
+        core: FitCore,
+        x: Floats,
+        question: Question,
+        simultaneous: bool = False,
+        still: bool = False,
+    ) -> Self:
+        """A `still` band is that of the fit's support, whatever its own estimate."""
+        table = answer(core.support if still else core, question, 0.95, simultaneous=simultaneous)
+        own = question(core).values(core.estimate)
+        return cls(x, own, table["lower"].to_numpy(), table["upper"].to_numpy())
 
     def layers(self, as_ratio: bool) -> tuple[Band, Lines]:
         """The band and the curve."""
@@ -67,7 +76,9 @@ def no_effect(as_ratio: bool) -> Rules:
     return Rules([float(as_ratio)], horizontal=True, role="ink", dash="solid", opacity=0.6)
 
 
-def against(core: FitCore, reference: float, simultaneous: bool = False) -> Contrast:
+def against(
+    core: FitCore, reference: float, simultaneous: bool = False, still: bool = False
+) -> Contrast:
     """A curve less its own value at the reference."""
     x = np.union1d(reach_grid(core.basis.margins[0], core.description.ranges[0]), reference)
 
@@ -78,14 +89,16 @@ def against(core: FitCore, reference: float, simultaneous: bool = False) -> Cont
         )
         return here - there
 
-    return Contrast.of(core, x, question, simultaneous)
+    return Contrast.of(core, x, question, simultaneous, still)
 
 
 def _is_ratio(core: FitCore, scale: str) -> bool:
     return core.family.ratio_name is not None and scale != "link"
 
 
-def difference_chart(core: FitCore, pair: tuple[int, int], scale: str, simultaneous: bool) -> Chart:
+def difference_chart(
+    core: FitCore, pair: tuple[int, int], scale: str, simultaneous: bool, still: bool = False
+) -> Chart:
     """One level's curve against another's, as a ratio where the link gives one."""
     if core.formula.by is None or len(core.basis.margins) > 1:
         raise ValueError('"difference" is for a curve that was fitted with by=')
@@ -98,7 +111,7 @@ def difference_chart(core: FitCore, pair: tuple[int, int], scale: str, simultane
         return first - second
 
     first, second = (level_text(core.formula, place) for place in pair)
-    contrast = Contrast.of(core, x, question, simultaneous)
+    contrast = Contrast.of(core, x, question, simultaneous, still)
     name = str(core.family.ratio_name) if as_ratio else "difference"
     band, line = contrast.layers(as_ratio)
     layers: dict[str, Layer] = {
@@ -112,20 +125,20 @@ def difference_chart(core: FitCore, pair: tuple[int, int], scale: str, simultane
     return Chart(reach_scale(margin, observed), up, layers, grid=False, height=0.55)
 
 
-def term_charts(core: FitCore, scale: str) -> dict[str, Chart]:
+def term_charts(core: FitCore, scale: str, still: bool = False) -> dict[str, Chart]:
     """Each of the `smooths` against its covariate's typical value, by the covariate's name."""
     return {
-        basis.axis.name: _term_chart(core, place, _is_ratio(core, scale))
+        basis.axis.name: _term_chart(core, place, _is_ratio(core, scale), still)
         for place, basis in enumerate(core.formula.smooths)
     }
 
 
 def _change(core: FitCore) -> str:
-    link, response = core.family.link_name, core.description.response
+    link, response = core.family.link.name, core.description.response
     return f"Change in {response if link == 'identity' else link}"
 
 
-def _term_chart(core: FitCore, place: int, as_ratio: bool) -> Chart:
+def _term_chart(core: FitCore, place: int, as_ratio: bool, still: bool) -> Chart:
     basis = core.formula.smooths[place]
     column, observed = core.formula.places[basis.axis.name].start, basis.bounds
     if core.rows is not None and basis.ends.straight:
@@ -140,7 +153,7 @@ def _term_chart(core: FitCore, place: int, as_ratio: bool) -> Chart:
         usual = at_points(fit, x, fit.formula.typical, "linear")
         return at_points(fit, x, values, "linear") - usual
 
-    contrast = Contrast.of(core, z, question)
+    contrast = Contrast.of(core, z, question, still=still)
     band, line = contrast.layers(as_ratio)
     layers: dict[str, Layer] = {"no effect": no_effect(as_ratio), "knots": every_knot(basis)}
     layers |= {"band": band, "term": line}

@@ -20,10 +20,13 @@ def level_text(formula: Formula, place: int) -> str:
 
 
 def tests_text(fit: Fit) -> str:
-    """The p-values of `Fit.tests`, as journals print them."""
+    """The p-values of `Fit.tests`, as journals print them, and which test gave them."""
     names = "overall", "non-linear"
-    pairs = zip(names, (test.p_value for test in fit._core.tests), strict=True)
-    return ", ".join(f"P {name} {_p_text(p)}" for name, p in pairs if not np.isnan(p))
+    pairs = zip(names, tests := fit._core.tests, strict=True)
+    text = ", ".join(
+        f"P {name} {_p_text(t.p_value)}" for name, t in pairs if not np.isnan(t.p_value)
+    )
+    return text and f"{text} ({tests[0].method} test)"
 
 
 def _p_text(p: float) -> str:

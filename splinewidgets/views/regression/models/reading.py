@@ -20,7 +20,7 @@ def scales(fit: Fit) -> dict[str, str]:
     if family.ratio_name is None or len(fit.margins) > 1:
         return plain
     ratio = {"ratio": family.ratio_name.capitalize()}
-    return ratio | plain if family.is_survival else plain | ratio
+    return ratio | plain if family.is_relative else plain | ratio
 
 
 def read_scale(fit: Fit, scale: Any) -> str:
@@ -33,7 +33,7 @@ def read_scale(fit: Fit, scale: Any) -> str:
 
 def read_versus(fit: Fit, versus: Any) -> float:
     """The x at which a ratio is 1, as a number. By default a round one near the median."""
-    axis, (low, high) = fit.margins[0].axis, fit._core.description.ranges[0]
+    axis, (low, high) = fit.margins[0].axis, fit.ranges[0]
     if versus is None:
         rows = fit._core.rows
         middle, spread = (low + high) / 2, high - low
@@ -70,7 +70,7 @@ def read_held(fit: Fit, held: Any) -> Held:
             raise ValueError(f"held needs one value of {shown(name)}")
         places = np.arange(1, coded.size + 1) if covariate.levels else np.ones(1)
         found[str(name)] = float(coded[0] @ places)
-    for basis in fit._core.formula.smooths:
+    for basis in fit.smooths:
         if basis.axis.name in found:
             basis.check_inside(np.array([found[basis.axis.name]]), "hold it within that")
     return tuple(sorted(found.items()))

@@ -33,8 +33,8 @@ _OF_A_GROUP = ("band", "smooth", "polygon", "spline", "derivative")
 class ModelViews(FitViews):
     """Adds the scale "ratio", the part "tests", and a curve for each level of `by`."""
 
-    def __init__(self, first: Fit) -> None:
-        super().__init__(first)
+    def __init__(self, first: Fit, *, still: bool = False) -> None:
+        super().__init__(first, still=still)
         self._ratio_heights: Scale | None = None
         self._rug: tuple[Scale, Layer] | None = None
 
@@ -99,7 +99,7 @@ class ModelViews(FitViews):
     ) -> list[Chart]:
         margin, rows = fit.margins[0], fit._core.rows
         at_once = "simultaneous" in show
-        contrasts = [against(group._core, versus, at_once) for group, _ in pairs]
+        contrasts = [against(group._core, versus, at_once, self._still) for group, _ in pairs]
         has_rug = "data" in show and rows is not None
         if self._ratio_heights is None or not dragging:
             label = str(fit.family.ratio_name).capitalize()
@@ -117,20 +117,20 @@ class ModelViews(FitViews):
         across, charts = scale_of(fit, 0), []
         for (group, pins), contrast in zip(pairs, contrasts, strict=True):
             band, line = contrast.layers(as_ratio=True)
-            band = replace(band, label=band_label(at_once))
+            band = replace(band, label=band_label(at_once, self._still and fit.chosen))
             layers = shared | ({"band": band} if "band" in show else {})
             if "smooth" in show:
                 smooth = against(group._core.smooth, versus).layers(as_ratio=True)[1]
                 layers["smooth"] = replace(smooth, role="ink", width=1.5, label="Smooth")
             for number, (name, pin, role) in enumerate(pins):
-                other = against(pin._core, versus).layers(as_ratio=True)[1]
+                other = against(pin._core.described(chosen=False), versus).layers(as_ratio=True)[1]
                 look: dict[str, Any] = {"role": role, "dash": "dashed", "width": 2.0}
                 layers[f"pinned {number}"] = replace(other, label=name, **look)
             if "polygon" in show:
                 layers["polygon"] = _ratio_polygon(group, versus)
             if "spline" in show:
                 layers["spline"] = line
-                if "band" in show and fit.chosen:
+                if "band" in show and self._still and fit.chosen:
                     outside = leaving(contrast.x, np.asarray(line.y), band, up)
                     # A paper's figure needs no key to what is not there.
                     layers |= {} if np.isnan(outside.y).all() else {"leaving": outside}
@@ -140,7 +140,7 @@ class ModelViews(FitViews):
 
 def _groups(fit: Fit, with_smooth: bool = False) -> list[Fit]:
     """A curve's fit for each level of `by`; or else the fit alone."""
-    levels = fit._core.formula.levels if len(fit.margins) == 1 else ()
+    levels = fit.levels if len(fit.margins) == 1 else ()
     cores = [fit._core.of_level(place) for place in range(len(levels))]
     if with_smooth and not fit.chosen:  # A level has no rows from which to find it.
         smooth = fit._core.smooth

@@ -38,7 +38,7 @@ _DENSITY_BINS = 160
 _REFERENCE_STEPS = 150
 _LAYER_HINTS = {
     "data": "The rows that were fitted",
-    "band": "Where the data put the true curve, with 95% confidence at each point",
+    "band": "Where the smooth puts the true curve, with 95% confidence at each point",
     "simultaneous": "Widen the band until it holds the whole true curve with 95% confidence",
     "smooth": "The best estimate with no knots to choose, which the band surrounds",
     "polygon": "The control points, whose heights are the coefficients",
@@ -54,7 +54,11 @@ class CurvePanel:
     """A curve over its knot slider, with residuals and a derivative below on request."""
 
     def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
-        self._views, self._axis, self._held = ModelViews(fit), fit.margins[0].axis, parameters.held
+        self._views, self._axis, self._held = (
+            ModelViews(fit, still=True),
+            fit.margins[0].axis,
+            parameters.held,
+        )
         # A pin may have been made while another term was tuned.
         self._turned = lru_cache(maxsize=8)(Fit.term)
         names = [margin.axis.name for margin in fit.margins]
@@ -81,7 +85,7 @@ class CurvePanel:
         bind(self.toggles, "show")
         self.tools: list[Widget] = []
         self.looks: list[Widget] = [self.toggles]
-        if fit.family.link_name != "identity":
+        if fit.family.link.name != "identity":
             hint = "Draw in the response's own units, on the scale of the link, or as a ratio"
             self.looks.append(scale := Choice("Scale", scales(fit), parameters.scale, hint=hint))
             bind(scale, "scale")
@@ -100,7 +104,7 @@ class CurvePanel:
     ) -> None:
         fit = holding(outcome.fit, parameters.held)
         if fit.margins[0].axis != self._axis:
-            self._views, self._axis = ModelViews(fit), fit.margins[0].axis
+            self._views, self._axis = ModelViews(fit, still=True), fit.margins[0].axis
         # The data move with the covariates, so they cannot wait for the end of that drag.
         is_light, self._held = dragging and parameters.held == self._held, parameters.held
         chart = self._views.curve(
@@ -120,7 +124,7 @@ class CurvePanel:
         if not dragging:
             found, slider = outcome.fit._core.smooth.density, self.sliders[0]
             edges = np.linspace(*slider.bounds, _DENSITY_BINS + 1)
-            slider.density = () if found is None else binned_chances(*found, edges)
+            slider.density = () if found is None else binned_chances(found, edges)
 
     def scenes(self) -> dict[str, Scene]:
         """What the plots now show."""
@@ -146,9 +150,13 @@ class CurvePanel:
 
     def _extra_charts(self, parameters: Parameters, fit: Fit) -> dict[str, Chart]:
         margin, charts = parameters.axes[0], {}
-        if "difference" in parameters.show:
+        if "difference" in parameters.show and fit.by is not None:
             charts["difference"] = difference_chart(
-                fit._core, parameters.contrast, parameters.scale, "simultaneous" in parameters.show
+                fit._core,
+                parameters.contrast,
+                parameters.scale,
+                "simultaneous" in parameters.show,
+                still=True,
             )
         if "residuals" in parameters.show:
             charts["residuals"] = self._views.residuals(fit, margin=margin)

@@ -17,7 +17,6 @@ from splinewidgets.scenes.scene import Scene
 from splinewidgets.views.regression.models.reading import holding
 from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import Snapshot
-from splinewidgets.widgets.explorers.core.settings import in_units
 from splinewidgets.widgets.explorers.regression import opening
 from splinewidgets.widgets.explorers.regression.comparison import SMOOTH, judged, verdict
 from splinewidgets.widgets.explorers.regression.curve_panel import CurvePanel
@@ -27,12 +26,12 @@ from splinewidgets.widgets.explorers.regression.edits import (
     reduced_from,
     swapped,
 )
-from splinewidgets.widgets.explorers.regression.keywords import as_keywords, revised
 from splinewidgets.widgets.explorers.regression.models.controls import FormControls
-from splinewidgets.widgets.explorers.regression.models.keywords import OF_READING, with_outer_knots
+from splinewidgets.widgets.explorers.regression.models.ends import with_outer_knots
 from splinewidgets.widgets.explorers.regression.models.term_plots import TermPlots
-from splinewidgets.widgets.explorers.regression.models.terms import Terms, with_smooths
+from splinewidgets.widgets.explorers.regression.models.terms import Terms, turned_to
 from splinewidgets.widgets.explorers.regression.net_panel import NetPanel
+from splinewidgets.widgets.explorers.regression.options import as_keywords, changing, revised
 from splinewidgets.widgets.explorers.regression.outcome import (
     Outcome,
     Reduction,
@@ -65,8 +64,10 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     ----------
     x, y
         As in `fit`, with any of its options. Or a fit, a smooth or a reduction path alone.
-    degree, knots, penalty, shape, smooths
+    degree, knots, penalty, shape, smooths, correlation
         Of the model on screen, as in `fit`.
+    chosen : bool
+        False says that the knots were fixed in advance, and gives the textbook band and tests.
     boundary, domain
         Free and natural ends can be exchanged, and natural ones moved.
     term : str
@@ -111,17 +112,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     """
 
     kind = "regression"
-    _defining = (
-        "degree",
-        "knots",
-        "keep",
-        "penalty",
-        "boundary",
-        "domain",
-        "shape",
-        "term",
-        "smooths",
-    )
+    _defining = changing("model")
     _instead_of_knots = ("n_knots", "step")
 
     def __init__(self, x: Any, y: Any = None, **options: Any) -> None:
@@ -187,15 +178,13 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         fit = self.result
         if changes.get("term") is not None:
-            parameters = self._terms.turned_to(parameters, fit, changes["term"])
+            parameters = turned_to(parameters, fit, changes["term"])
             fit = self._model(parameters) if parameters.term != self.parameters.term else fit
-        if changes.get("smooths") is not None:
-            parameters = with_smooths(parameters, fit, changes["smooths"])
         return revised(parameters, fit, changes)
 
     def _display_only(self, parameters: Parameters) -> Collection[str]:
         is_ready = parameters.metric != "cv" or self.outcome.reduction.held_out is not None
-        return ("show", "scale", "view", "axes", "at", *OF_READING, *["metric"] * is_ready)
+        return (*changing("view"), *["metric"] * is_ready)
 
     def _given_options(self) -> dict[str, str]:
         return opening.described(self._first)
@@ -207,16 +196,17 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         options, fit = super()._options(parameters), self.result
         if parameters.term != self.parameters.term:  # As in a pin, or at the first step.
             fit = self._terms.base(parameters)
-            options["knots"] = parameters.knots and in_units(fit, parameters.knots)
-            options["start"] = in_units(fit, parameters.start)
         for name, form in forms(parameters).items():
             if "term" in options["pins"][name]:  # It takes nothing over from the term on screen.
                 whole = self._options(replace(parameters, **dict(form), pins=()))
                 options["pins"][name] = {key: whole[key] for key in self._defining}
-        return as_keywords(parameters, fit, options)
+        return as_keywords(parameters, fit) | {"pins": options["pins"]}
 
     def _needed(self, changed: set[str]) -> Collection[str]:
-        needed, now = super()._needed(changed), self._lasting()
+        now = self._lasting()
+        needed = [
+            n for n in super()._needed(changed) if (n, now.correlation) != ("correlation", "auto")
+        ]
         path = ["start"] * (now.start != now.knots) + ["rule"] * (now.rule != "smooth")
         model = [*needed, *path, *self._defining * ("term" in changed)] if needed else []
         # The scale and the layers that an explorer opens with follow from these.
@@ -316,6 +306,8 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             **{label: short_number(value) for label, value in knotted(fit).scores().items()},
             "Rows": f"{fit.n_rows:,}",
         }
+        if not fit.chosen:
+            facts["Band:"] = "for fixed knots"
         if self.outcome.weakest:
             place, position = self.outcome.weakest
             margin = fit.margins[place]

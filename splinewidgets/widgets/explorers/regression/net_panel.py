@@ -158,7 +158,7 @@ class NetPanel(CurvePanel):
 
 def _reach(fit: Fit, place: int) -> tuple[float, float]:
     margin = fit.margins[place]
-    return fit._core.description.ranges[place] if margin.ends.straight else margin.bounds
+    return fit.ranges[place] if margin.ends.straight else margin.bounds
 
 
 def _with_axis(position: int, parameters: Parameters, place: Any) -> Parameters:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from splinewidgets.engine.knots.opening import opening_start, start_for
+from splinewidgets.engine.knots.opening import has_knots, opening_start, start_for
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.reduction.pruning import Pruning, read_pruning
 from splinewidgets.engine.regression import fitting
@@ -16,8 +16,8 @@ from splinewidgets.engine.summary import counted
 from splinewidgets.views.regression.models.reading import read_scale
 from splinewidgets.views.regression.pictures import usual_parts
 from splinewidgets.views.regression.reduction import metrics
-from splinewidgets.widgets.explorers.regression.keywords import revised
 from splinewidgets.widgets.explorers.regression.models.terms import opened_on
+from splinewidgets.widgets.explorers.regression.options import revised
 from splinewidgets.widgets.explorers.regression.parameters import (
     Layout,
     Parameters,
@@ -25,7 +25,7 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     middles,
 )
 
-_FIT_KEYWORDS = tuple(inspect.signature(fitting.fit).parameters)
+_FIT_KEYWORDS = [name for name in inspect.signature(fitting.fit).parameters if name != "chosen"]
 
 _MOST_DOTS = 1000
 
@@ -55,8 +55,9 @@ def read_opening(x: Any, y: Any, options: Mapping[str, Any]) -> Opening:
         fit = fit if is_placed else start_for(fit)
     else:
         of_fit = {name: options.pop(name) for name in _FIT_KEYWORDS if name in options}
-        x, of_fit = opened_on(term, x, of_fit)
-        fit, is_placed = _first_fit(x, y, of_fit)
+        fit, is_placed = _first_fit(
+            x, y, None if isinstance(x, str) and term == x else term, of_fit
+        )
     pruning = path.pruning if path else read_pruning(fit, None, (), 20, "influence")
     parameters = _first_parameters(fit, pruning, options)
     if isinstance(x, Smooth) and "show" not in options:
@@ -70,14 +71,18 @@ def read_opening(x: Any, y: Any, options: Mapping[str, Any]) -> Opening:
     return Opening(fit, path, parameters)
 
 
-def _first_fit(x: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
-    """The fit that `options` describe, and whether they say where its knots go."""
-    placed = any(options.get(name) is not None for name in ("basis", "knots", "n_knots"))
-    if not (placed or options.get("placement") == "harrell"):  # That one has a usual count.
-        return opening_start(x, y, **options), False
+def _first_fit(x: Any, y: Any, term: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
+    """The fit that `options` describe, and whether they say where the knots of `term` go."""
+    options = options if term is None else opened_on(term, x, options)
+    if not has_knots(options if term is None else options["smooths"][term]):
+        return opening_start(x, y, term, **options), False
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", GapWarning)  # The explorer itself shows it.
-        return fitting.fit(x, y, **{"chosen": True, **options}), True
+        fit = fitting.fit(x, y, chosen=True, **options)
+    if term is None:
+        return fit, True
+    placement = options["smooths"][term].get("placement", "rows")
+    return Fit(fit.term(term)._core.described(placement=placement)), True
 
 
 def _first_parameters(fit: Fit, pruning: Pruning, options: Mapping[str, Any]) -> Parameters:
@@ -88,7 +93,7 @@ def _first_parameters(fit: Fit, pruning: Pruning, options: Mapping[str, Any]) ->
     scale = read_scale(fit, options.get("scale", "ratio" if has_reference else None))
     hides_surface = len(degree) > 1 and fit.n_rows > _MOST_DOTS
     shown = set(usual_parts(fit, scale)) - ({"data"} if hides_surface else set())
-    if scale != "ratio" and fit._core.formula.by is None:
+    if scale != "ratio" and fit.by is None:
         shown.add("polygon")  # A figure leaves it out, but here it shows what the knots do.
     parameters = Parameters(
         **layout._asdict(),
@@ -134,7 +139,7 @@ def described(fit: Fit) -> dict[str, str]:
         "covariates": ", ".join(sorted([*tuned, *(each.name for each in about.covariates)]))
         or "none",
         **{name: "none" if part is None else "given" for name, part in parts.items()},
-        "by": about.formula.by or "none",
+        "by": fit._core.at_home.formula.by or "none",
         "smooths": ", ".join(sorted([*tuned, *smooths])) or "none",
         "slopes": str(about.slopes),
         "fitter": "given" if about.fitter else "none",

@@ -96,7 +96,7 @@ def compute(
     """The outcome for the rows of `first`. The other arguments are reused where they serve."""
     check(parameters, first)
     shown = Fit(drafts.exact) if drafts else shown
-    if shown._core.formula != first._core.formula:
+    if shown._core.model is not first._core.model:
         shown = first
     reduction = (
         known if known and parameters.sliding else _reduction(first, parameters, known, progress)
@@ -120,7 +120,9 @@ def compute(
         else:
             fit, drafts = refitted(shown, layout) if step is None else reduction.path[step], None
     return Outcome(
-        fit,
+        fit
+        if fit.chosen == parameters.chosen
+        else Fit(fit._core.described(chosen=parameters.chosen)),
         step,
         suggested,
         reduction,

@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from itertools import zip_longest
+from typing import Any, NamedTuple, Self
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import join_margins
@@ -16,6 +17,7 @@ from splinewidgets.engine.knots.reduction.pruning import CRITERIA
 from splinewidgets.engine.regression.model import Smoothness
 from splinewidgets.engine.regression.placement import PLACEMENTS
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.terms.spline import SplineTerm
 from splinewidgets.views.regression.models.reading import Held, adjustable, read_scale
 from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.controls.knot_slider import check_thumbs
@@ -38,8 +40,8 @@ VIEWS = {"space": "3-D", "flat": "From above"}
 
 #: A margin's ends; None stands for the range of the rows, and never for natural ones.
 Domain = tuple[float, float] | None
-#: A smooth that is not being tuned: its name, degree, boundary, bounds and knots.
-Term = tuple[str, int, str, tuple[float, float], tuple[float, ...]]
+#: A smooth that is not being tuned: its name, degree, boundary, bounds, knots and shape.
+Term = tuple[str, int, str, tuple[float, float], tuple[float, ...], str | None]
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Parameters:
     boundary: tuple[str, ...]
     domain: tuple[Domain, ...]
     shape: tuple[str | None, ...]
+    correlation: str | None
     #: In an additive model, the name of the smooth that all else here is about, and the others.
     term: str | None
     smooths: tuple[Term, ...]
@@ -82,6 +85,10 @@ class Parameters:
     versus: float | None = None
     held: Held = ()
     contrast: tuple[int, int] = (1, 0)
+    #: Whether intervals and tests allow for the search. If not, the knots were fixed in advance.
+    chosen: bool = True
+    #: By name, what the terms that are not being tuned had to themselves when they last were.
+    waiting: tuple[tuple[str, tuple[Any, ...]], ...] = ()
     pins: Pins = ()
     #: Whether the penalty or an outer knot is in mid-drag. The path, of many fits, then waits.
     sliding: bool = False
@@ -96,6 +103,7 @@ class Layout(NamedTuple):
     boundary: tuple[str, ...]
     domain: tuple[Domain, ...]
     shape: tuple[str | None, ...]
+    correlation: str | None
     term: str | None
     smooths: tuple[Term, ...]
 
@@ -111,9 +119,10 @@ class Layout(NamedTuple):
                 margin.bounds if margin.endless or margin.bounds != observed else None
                 for margin, observed in zip(margins, about.ranges, strict=True)
             ),
-            about.formula.shape,
+            fit.shape,
+            about.correlation,
             margins[0].axis.name if about.formula.smooths else None,
-            tuple(map(as_term, about.formula.smooths)),
+            tuple(each for term in about.formula.splines for each in as_terms(term)),
         )
 
     @classmethod
@@ -122,17 +131,26 @@ class Layout(NamedTuple):
         return cls._make(getattr(parameters, name) for name in cls._fields)._replace(knots=knots)
 
 
-def as_term(basis: BSplineBasis) -> Term:
-    """A smooth's basis in plain values."""
-    knots = tuple(basis.knot_values.tolist())
-    return basis.axis.name, basis.degree, basis.boundary, basis.bounds, knots
+def as_terms(term: SplineTerm) -> list[Term]:
+    """A spline's margins in plain values."""
+    return [
+        (
+            each.axis.name,
+            each.degree,
+            each.boundary,
+            each.bounds,
+            tuple(each.knot_values.tolist()),
+            shape,
+        )
+        for each, shape in zip_longest(term.margins, term.shape)
+    ]
 
 
 def middles(fit: Fit) -> tuple[float, ...]:
     """For each margin, a round number near the middle of its rows."""
     return tuple(
         round((low + high) / 2, 1 - math.floor(math.log10(high - low))) if low < high else low
-        for low, high in fit._core.description.ranges
+        for low, high in fit.ranges
     )
 
 
@@ -140,7 +158,8 @@ def layers(fit: Fit) -> dict[str, str]:
     """The parts of the picture that can be switched on and off, with their labels."""
     if len(fit.margins) > 1:
         return _NET_LAYERS | EXTRAS
-    return _CURVE_LAYERS | EXTRAS | ({"difference": "Difference"} if fit._core.formula.by else {})
+    has_levels = fit.by or any(term.by for term in fit._core.formula.splines)
+    return _CURVE_LAYERS | EXTRAS | ({"difference": "Difference"} if has_levels else {})
 
 
 def check(parameters: Parameters, fit: Fit) -> None:
@@ -178,13 +197,13 @@ def check(parameters: Parameters, fit: Fit) -> None:
 
 
 def refitted(fit: Fit, layout: Layout) -> Fit:
-    """The same model with another layout. Its terms and its shape must be those of `fit`."""
+    """The same model with another layout. Its terms, shape and noise must be those of `fit`."""
     if layout == Layout.of(fit):
         return fit
     margins = []
     for place, old in enumerate(fit.margins):
         degree, knots, ends = layout.degree[place], layout.knots[place], layout.boundary[place]
-        bounds = layout.domain[place] or fit._core.description.ranges[place]
+        bounds = layout.domain[place] or fit.ranges[place]
         margins.append(
             old.with_knots(knots)
             if (degree, ends, bounds) == (old.degree, old.boundary, old.bounds)

@@ -1,4 +1,4 @@
-"""The menus' entries for the ends, the shape, the tuned term, and how the model is read."""
+"""The menus' entries for the model's form and its noise, and for how it is read."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,14 +6,15 @@ from functools import partial
 from typing import Any
 
 from splinewidgets.engine.inputs.covariates import Covariate
+from splinewidgets.engine.regression.options import series_obstacles
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.models.marks import level_text
 from splinewidgets.views.regression.models.reading import adjustable, read_versus, scales
-from splinewidgets.widgets.controls import Choice, ValueSlider
+from splinewidgets.widgets.controls import Choice, Toggles, ValueSlider
 from splinewidgets.widgets.controls.control import Control
 from splinewidgets.widgets.explorers.core.frame import set_visible
 from splinewidgets.widgets.explorers.regression.edits import swapped
-from splinewidgets.widgets.explorers.regression.models.keywords import ENDS
+from splinewidgets.widgets.explorers.regression.models.ends import ENDS
 from splinewidgets.widgets.explorers.regression.parameters import Parameters
 from splinewidgets.widgets.explorers.regression.path_panel import Bind
 
@@ -21,6 +22,7 @@ _SHAPES = [
     *("increasing", "decreasing", "convex", "concave"),
     *("increasing convex", "increasing concave", "decreasing convex", "decreasing concave"),
 ]
+_NOISES = {"auto": "Find any correlation", "": "Independent rows", "ar1": "Correlated (AR 1)"}
 # More would not fit in a menu; `update(held=...)` reaches them all.
 _MOST_COVARIATES = 6
 
@@ -29,7 +31,7 @@ class FormControls:
     """For the Model menu. `revise` is the explorer's way from keywords to parameters."""
 
     def __init__(self, fit: Fit, bind: Bind, revise: Callable[..., Parameters]) -> None:
-        names = [basis.axis.name for basis in (*fit.margins, *fit._core.formula.smooths)]
+        names = [basis.axis.name for basis in (*fit.margins, *fit.smooths)]
         hint = "Natural ends go on straight beyond the outer knots, which you can then drag"
         self._ends = [
             Choice("Ends" + f", {margin.axis.name}" * (len(fit.margins) > 1), ENDS, hint=hint)
@@ -44,11 +46,26 @@ class FormControls:
             hint = "Hold the curve to a shape. Its control polygon shows where that binds"
             self._shape.append(Choice("Shape", {"": "Any"} | shapes, hint=hint))
             bind(self._shape[0], partial(_with_shape, revise))
-        if len(fit.margins) == 1 < len(names):
+        if len(names) > 1 and len(names) == 1 + len(fit._core.formula.splines):
             hint = "The smooth term whose knots are on the slider"
             self._term.append(Choice("Tune", names, hint=hint))
             bind(self._term[0], lambda old, name: revise(old, term=name))
-        self.all = [*self._ends, *self._shape, *self._term]
+        hint = "Whether neighbouring rows share noise. Trend and such noise can look alike"
+        self._noise = Choice("Noise", _NOISES, hint=hint)
+        bind(self._noise, lambda old, value: revise(old, correlation=value or None))
+        hint = (
+            "Give the textbook band and tests, which hold only if the data had no say in the knots"
+        )
+        self._fixed = Toggles("Band", {"fixed": "Knots fixed in advance"}, hints={"fixed": hint})
+        bind(self._fixed, lambda old, pressed: revise(old, chosen=not pressed))
+        can_correlate = not any(series_obstacles(fit._core.require_model()))
+        self.all = [
+            *self._ends,
+            *self._shape,
+            *self._term,
+            *[self._noise] * can_correlate,
+            self._fixed,
+        ]
 
     def show(self, parameters: Parameters, fit: Fit) -> None:
         for choice, boundary in zip(self._ends, parameters.boundary, strict=True):
@@ -58,6 +75,8 @@ class FormControls:
             set_visible(choice, not fit.margins[0].periodic)
             words = set(" ".join(filter(None, parameters.shape)).split())
             choice.value = next((each for each in _SHAPES if set(each.split()) == words), "")
+        self._noise.value = parameters.correlation or ""
+        self._fixed.value = () if parameters.chosen else ("fixed",)
         for choice in self._term:
             choice.value = fit.margins[0].axis.name
 
@@ -76,7 +95,7 @@ class ReadingControls:
 
     def __init__(self, fit: Fit, bind: Bind) -> None:
         formula, margin = fit._core.formula, fit.margins[0]
-        observed = fit._core.description.ranges[0]
+        observed = fit.ranges[0]
         self.versus: ValueSlider | None = None
         if "ratio" in scales(fit):
             hint = "Where the ratio is 1. You can also drag the dashed line"
@@ -92,6 +111,10 @@ class ReadingControls:
         for name, control in self._held.items():
             control.hint = "The value of this covariate in the picture"
             bind(control, partial(_holding, name))
+        if formula.smooths and fit.by and len(fit.margins) == 1:
+            self._held[fit.by] = _control_of(fit, formula.named[fit.by])
+            bind(self._held[fit.by], partial(_holding, fit.by))
+        formula = fit._core.at_home.formula
         levels = {place: level_text(formula, place) for place in range(len(formula.levels))}
         labels = ("Difference of", "Against") if levels and len(fit.margins) == 1 else ()
         self._groups = [Choice(label, levels, hint="The groups to compare") for label in labels]
@@ -105,7 +128,7 @@ class ReadingControls:
             set_visible(self.versus, is_ratio)
         if self.versus and is_ratio:
             number = read_versus(fit, None) if parameters.versus is None else parameters.versus
-            low, high = fit._core.description.ranges[0]
+            low, high = fit.ranges[0]
             self.versus.axis = fit.margins[0].axis
             self.versus.bounds, self.versus.value = (min(low, number), max(high, number)), number
         for name, control in self._held.items():
@@ -113,7 +136,7 @@ class ReadingControls:
             if name in covariates:
                 control.value = dict(parameters.held).get(name, covariates[name].mean)
         for choice, place in zip(self._groups, parameters.contrast, strict=False):
-            set_visible(choice, "difference" in parameters.show)
+            set_visible(choice, "difference" in parameters.show and fit.by is not None)
             choice.value = place
 
 

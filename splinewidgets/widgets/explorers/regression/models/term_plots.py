@@ -19,9 +19,10 @@ class TermPlots:
     """`tune` is called with the name of the term that was clicked."""
 
     def __init__(self, fit: Fit, tune: Callable[[str], None]) -> None:
-        self.plots = [ChartPlot(height=_HEIGHT) for _ in fit._core.formula.smooths]
+        self.plots = [ChartPlot(height=_HEIGHT) for _ in fit.smooths]
         self._tune, self._scenes = tune, dict[str, Scene]()
         self._is_curve = len(fit.margins) == 1
+        self._can_turn = self._is_curve and len(fit.smooths) == len(fit._core.formula.splines)
         for place, plot in enumerate(self.plots):
             plot.on_click(partial(self._click, place))
 
@@ -33,10 +34,8 @@ class TermPlots:
         return [stack(*panels), *sides] if panels else sides
 
     def show(self, fit: Fit, scale: str, dragging: bool) -> None:
-        charts = term_charts(fit._core, scale)
-        core = fit._core
-        is_free = not (core.formula.by or core.formula.shape or core.description.slopes)
-        title = "Click to tune" * (is_free and self._is_curve)
+        charts = term_charts(fit._core, scale, still=True)
+        title = "Click to tune" * self._can_turn
         for plot, chart in zip(self.plots, charts.values(), strict=True):
             plot.show(replace(chart, title=title), hold=dragging)
         self._scenes = dict(charts)

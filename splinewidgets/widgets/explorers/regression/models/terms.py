@@ -7,95 +7,97 @@ from typing import Any
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.inputs.arguments import one_of
-from splinewidgets.engine.regression.options import read_smooths, smooth_basis
+from splinewidgets.engine.regression.options import SMOOTH_OPTIONS, read_smooths, smooth_term
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.views.regression.models.reading import adjustable
 from splinewidgets.widgets.explorers.regression.edits import by_hand
 from splinewidgets.widgets.explorers.regression.parameters import (
     Layout,
     Parameters,
     Term,
-    as_term,
+    as_terms,
     middles,
 )
 
-_OF_BASIS = ("basis", "n_knots", "knots", "degree", "domain", "boundary", "placement")
+#: The parameters that each term has to itself, beside those of its basis.
+_OWN = ("keep", "start", "start_keep", "grid", "placement", "versus")
 
 
 class Terms:
-    """The fits from which refits start. Each is kept, and with it the smooth of its rows."""
+    """The fits from which refits start. Each is kept, and with it the compression of its rows."""
 
     def __init__(self, first: Fit) -> None:
-        self._first = first
+        self._turned = lru_cache(maxsize=None)(lambda name: first.term(name) if name else first)
         self._base = lru_cache(maxsize=16)(self._find)
 
     def base(self, parameters: Parameters) -> Fit:
-        """A fit with these parameters' term as its spline, and their other terms and shape."""
-        return self._base(parameters.term, parameters.smooths, parameters.shape)
-
-    def _find(self, name: str | None, smooths: tuple[Term, ...], shape: tuple[Any, ...]) -> Fit:
-        core = self._tuning(name)._core
-        axes = {basis.axis.name: basis.axis for basis in core.formula.smooths}
-        if [each[0] for each in smooths] != list(axes):
-            raise ValueError(f"The model's other smooths are {', '.join(axes) or 'none'}")
-        bases = tuple(
-            BSplineBasis(knots, degree=degree, domain=bounds, boundary=ends, axis=axes[other])
-            for other, degree, ends, bounds, knots in smooths
+        """A fit with these parameters' term in focus, and all that they say but for its basis."""
+        return self._base(
+            parameters.term, parameters.smooths, parameters.shape, parameters.correlation
         )
-        formula = replace(core.formula, smooths=bases, shape=shape)
-        changed = core.with_formula(formula)
+
+    def _find(
+        self,
+        name: str | None,
+        smooths: tuple[Term, ...],
+        shape: tuple[Any, ...],
+        correlation: str | None,
+    ) -> Fit:
+        core, given = self._turned(name)._core, {each[0]: each[1:] for each in smooths}
+        if list(given) != (names := [basis.axis.name for basis in core.formula.smooths]):
+            raise ValueError(f"The model's other smooths are {', '.join(names) or 'none'}")
+        splines = []
+        for term in core.formula.splines:
+            own = [given[each] for each in term.names]
+            margins = tuple(
+                BSplineBasis(knots, degree=degree, domain=bounds, boundary=ends, axis=old.axis)
+                for old, (degree, ends, bounds, knots, _) in zip(term.margins, own, strict=True)
+            )
+            shapes = tuple(each[-1] for each in own)
+            splines.append(replace(term, margins=margins, shape=shapes if any(shapes) else ()))
+        formula = replace(core.formula, shape=shape).with_splines(core.basis.margins, splines)
+        changed = core.with_formula(formula).with_correlation(correlation)
         return Fit(core if changed is core else changed.refit(core.basis))
 
-    def _tuning(self, name: str | None) -> Fit:
-        first = self._first
-        if name in (None, first.margins[0].axis.name):
-            return first
-        return (first.refit(shape=None) if first._core.formula.shape else first).term(str(name))
 
-    def turned_to(self, parameters: Parameters, shown: Fit, name: Any) -> Parameters:
-        """The same model with another term tuned. Its path starts at the knots that it has."""
-        curves = [shown.margins[0], *shown._core.formula.smooths]
-        names = [basis.axis.name for basis in curves]
-        if not parameters.smooths:
-            raise ValueError("term is for a model with smooths=")
-        if one_of(name, "term", names) == names[0]:
-            return parameters
-        fit = shown.term(name)
-        order = [basis.axis.name for basis in self._tuning(name)._core.formula.smooths]
-        penalty = parameters.penalty
-        if isinstance(penalty, tuple):
-            penalty = tuple(penalty[names.index(each)] for each in (name, *order))
-        layout = Layout.of(fit)
-        return replace(
-            parameters,
-            **layout._replace(
-                penalty=penalty, smooths=tuple(as_term(curves[names.index(each)]) for each in order)
-            )._asdict(),
-            step=None,
-            keep=((),),
-            start=layout.knots,
-            start_keep=((),),
-            grid=layout.knots,
-            at=middles(fit),
-            versus=None,
-            held=tuple(pair for pair in parameters.held if pair[0] != name),
+def turned_to(parameters: Parameters, shown: Fit, name: Any) -> Parameters:
+    """The same model with another term tuned, as it was left. At first its path starts as it is."""
+    if not parameters.smooths:
+        raise ValueError("term is for a model with smooths=")
+    fit = shown.term(
+        one_of(name, "term", [each.axis.name for each in (*shown.margins, *shown.smooths)])
+    )
+    if fit.margins[0].axis == shown.margins[0].axis:
+        return parameters
+    if len(fit.margins) + len(shown.margins) > 2:
+        raise ValueError(
+            f"A surface and a curve need an explorer each: sw.explore(fit.term({name!r}))"
         )
+    layout, waiting = Layout.of(fit), dict(parameters.waiting)
+    left = by_hand(parameters, Layout.of(shown).knots)
+    waiting[str(parameters.term)] = tuple(getattr(left, each) for each in _OWN)
+    first = ((),), layout.knots, ((),), layout.knots, parameters.placement, None
+    own = dict(zip(_OWN, waiting.pop(name, first), strict=True))
+    held = tuple(pair for pair in parameters.held if pair[0] in adjustable(fit))
+    turned = replace(left, **layout._asdict(), **own, at=middles(fit), held=held)
+    return by_hand(replace(turned, waiting=tuple(sorted(waiting.items()))), layout.knots)
 
 
-def with_smooths(parameters: Parameters, shown: Fit, smooths: Any) -> Parameters:
+def with_smooths(parameters: Parameters, shown: Fit, smooths: Any) -> tuple[Term, ...]:
     """The keyword `smooths`: new bases for some of the terms that are not being tuned."""
     core, terms = shown._core, {each[0]: each for each in parameters.smooths}
-    covariates = {each.name: each for each in core.formula.covariates}
-    for name, options in read_smooths(smooths).items():
-        one_of(str(name), "Each name in smooths", terms)
-        values = core.require_model().rows.covariates[:, core.formula.places[str(name)].start]
-        terms[str(name)] = as_term(smooth_basis(covariates[str(name)], values, options))
-    return replace(by_hand(parameters, Layout.of(shown).knots), smooths=tuple(terms.values()))
+    variables = core.require_model().variables(shown.margins)
+    for key, options in read_smooths(smooths).items():
+        name = one_of(str(key), "Each name in smooths", terms)
+        terms[name] = as_terms(
+            smooth_term(core.formula.named[name], variables[name][:, 0], options)
+        )[0]
+    return tuple(terms.values())
 
 
-def smooths_option(parameters: Parameters, shown: Fit) -> dict[str, dict[str, Any]]:
+def as_smooths(parameters: Parameters, shown: Fit) -> dict[str, dict[str, Any]] | None:
     """The way back from `with_smooths`."""
-    curves = (*shown.margins, *shown._core.formula.smooths)
-    axes = {basis.axis.name: basis.axis for basis in curves}
+    axes = {basis.axis.name: basis.axis for basis in (*shown.margins, *shown.smooths)}
     return {
         name: {
             "degree": degree,
@@ -103,22 +105,24 @@ def smooths_option(parameters: Parameters, shown: Fit) -> dict[str, dict[str, An
             "domain": axes[name].domain(bounds),
             "knots": axes[name].to_user(knots),
         }
-        for name, degree, ends, bounds, knots in parameters.smooths
-    }
+        | ({"shape": shape} if shape else {})
+        for name, degree, ends, bounds, knots, shape in parameters.smooths
+    } or None
 
 
-def opened_on(term: Any, x: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """The arguments of `fit` with `term` as x. The options of the basis are then that term's."""
-    if term is None or (isinstance(x, str) and term == x):
-        return x, dict(options)
+def opened_on(term: Any, x: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of `fit`, where those of the basis were `term`'s, and x's among the `smooths`."""
     if not isinstance(x, str) or not options.get("smooths"):
         raise ValueError("term is for a model of named columns with smooths=")
     smooths = read_smooths(options["smooths"])
     if x not in smooths:
         one_of(term, "term", [x, *smooths])
-    own = {} if any(name in options for name in _OF_BASIS) else smooths.get(term, {})
-    others = {
-        x if name == term else name: smooths.get(x, {}) if name == term else given
-        for name, given in smooths.items()
-    }
-    return term, {**options, **own, "smooths": others}
+    own = {name: options[name] for name in SMOOTH_OPTIONS if options.get(name) is not None}
+    others = {term if name == x else name: given for name, given in smooths.items()}
+    others[term] = own or smooths.get(term, {})
+    rest = {name: value for name, value in options.items() if name not in SMOOTH_OPTIONS}
+    if isinstance(penalty := rest.get("penalty"), list | tuple) and len(penalty) > len(others):
+        swapped, place = list(penalty), 1 + list(others).index(term)
+        swapped[0], swapped[place] = swapped[place], swapped[0]
+        rest["penalty"] = swapped
+    return rest | dict(smooths.get(x, {})) | {"smooths": others}

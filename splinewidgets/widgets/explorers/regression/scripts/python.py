@@ -7,11 +7,14 @@ import numpy as np
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.terms.spline import SplineTerm
 from splinewidgets.widgets.explorers.core.source import packed, spread
 
 
 def fit_script(fit: Fit) -> str:
     """A call of `sw.fit` that takes the variables as the user first passed them."""
+    if fit._core.description.home:
+        return f"{fit_script(Fit(fit._core.at_home)).rstrip()}.term({fit.margins[0].axis.name!r})\n"
     passed = fit._core.description.arguments
     given = {role: _literal(names) for role, names in passed.columns.items()}
     given |= {role: role for role in passed.arrays}
@@ -19,7 +22,7 @@ def fit_script(fit: Fit) -> str:
     options = given | _model_options(fit) | _basis_options(fit)
     arguments += [f"{name}={source}" for name, source in options.items()]
     call = spread("sw.fit(", arguments, ")")
-    bases = *fit.margins, *fit._core.formula.smooths
+    bases = *fit.margins, *fit.smooths
     imports = "import pandas as pd\n" * any(basis.axis.kind != "number" for basis in bases)
     return f"{imports}import splinewidgets as sw\n\nresult = {call}\n"
 
@@ -37,7 +40,7 @@ def _model_options(fit: Fit) -> dict[str, str]:
         options["reference"] = f"{{{', '.join(pairs)}}}"
     if described.family != "gaussian":
         options["family"] = repr(described.family)
-    if smooths := described.formula.smooths:
+    if smooths := described.formula.splines:
         names = described.arguments.columns["smooths"]
         pairs = (
             f"{_literal(name)}: {_smooth(each)}" for name, each in zip(names, smooths, strict=True)
@@ -50,6 +53,8 @@ def _model_options(fit: Fit) -> dict[str, str]:
     if described.penalty is not None:
         is_plain = isinstance(described.penalty, str) or len(described.penalty) > 1
         options["penalty"] = repr(described.penalty if is_plain else described.penalty[0])
+    if described.correlation != "auto":
+        options["correlation"] = repr(described.correlation)
     if described.chosen:
         options["chosen"] = "True"
     if described.fitter:
@@ -57,9 +62,11 @@ def _model_options(fit: Fit) -> dict[str, str]:
     return options
 
 
-def _smooth(basis: BSplineBasis) -> str:
+def _smooth(term: SplineTerm) -> str:
+    basis = term.margins[0]
     options = [f"'degree': {basis.degree}", f"'domain': {_list(basis, basis.bounds)}"]
     options += [f"'boundary': {basis.boundary!r}"] * (basis.boundary != "free")
+    options += [f"'shape': {each!r}" for each in term.shape]
     return spread("{", [*options, f"'knots': {_list(basis, basis.knot_values)}"], "}")
 
 
@@ -68,7 +75,7 @@ def _basis_options(fit: Fit) -> dict[str, str]:
     options = {"degree": _per_margin([str(margin.degree) for margin in margins])}
     if any(margin.boundary != "free" for margin in margins):
         options["boundary"] = _per_margin([repr(margin.boundary) for margin in margins])
-    ends = zip(margins, fit._core.description.ranges, strict=True)
+    ends = zip(margins, fit.ranges, strict=True)
     if any(margin.periodic or margin.bounds != observed for margin, observed in ends):
         options["domain"] = _per_margin([_list(margin, margin.bounds) for margin in margins])
     options["knots"] = _per_margin([_list(margin, margin.knot_values) for margin in margins])

@@ -1,4 +1,4 @@
-"""R code that fits the same model: by lm or glm, or with survival, MASS, lme4 or mgcv."""
+"""R code that fits the same model: by lm or glm, or with survival, MASS, nlme, lme4 or mgcv."""
 
 import math
 
@@ -21,28 +21,20 @@ from splinewidgets.widgets.explorers.regression.scripts.r_term import (
     vector,
 )
 
-_FITTERS = {
-    "gaussian": ("lm",),
-    "poisson": ("glm", "family = poisson"),
-    "binomial": ("glm", "family = binomial"),
-    "negative_binomial": ("MASS::glm.nb",),
-    "cox": ("coxph",),
-}
-_MGCV_FAMILIES = {"negative_binomial": "mgcv::nb()"}
-
 
 def r_script(fit: Fit) -> str:
     """Code that leaves R's model in `fit`. Comments say what R's packages cannot match."""
-    core, about = fit._core, fit._core.description
+    core = fit._core.at_home
+    about, in_r = core.description, core.family.r_call
     given = {role: symbol(str(name)) for role, name in about.arguments.columns.items()}
     given |= {role: role for role in about.arguments.arrays}
     in_mgcv = about.penalty is not None and _suits_mgcv(core)
-    function, *options = _FITTERS[about.family]
+    function, options = in_r.function, list(in_r.options)
     response = symbol(about.response)
     outcome = given.get("event", response)
     if about.event is not None:
         outcome = f"as.character({outcome}) == {literal(about.event)}"
-        response = response if core.family.is_survival else f"as.numeric({outcome})"
+        response = response if core.family.outcome == "event" else f"as.numeric({outcome})"
     terms = _penalised_terms(core) if in_mgcv else _spline_terms(core)
     curved = {core.formula.by, *(basis.axis.name for basis in core.formula.smooths)}
     terms += [
@@ -58,18 +50,29 @@ def r_script(fit: Fit) -> str:
         function = "lme4::glmer.nb" if "MASS" in function else f"lme4::{function}er"
     options += [f"data = {_table(core)}"] * bool(about.arguments.columns)
     roles = ["weights"]
-    if core.family.is_survival:
+    if about.sampled:
+        parts = [given.pop(role) for role in ("weights", "sampling_weights") if role in given]
+        given["weights"] = " * ".join([*parts[:-1], f"{parts[-1]} / mean({parts[-1]})"])
+    if core.family.outcome == "event":
         response, roles = f"Surv({response}, {outcome})", ["weights", "cluster"]
+    if _suits_gls(core):
+        function, roles = "nlme::gls", []
+        options += _gls_options(core, given.get("weights"))
     options += [f"{role} = {given[role]}" for role in roles if role in given]
     formula = f"{response} ~ {' + '.join(terms)}"
     if len(formula) > 72 or "\n" in formula:
         formula = f"{response} ~\n  " + " +\n".join(terms).replace("\n", "\n  ")
     lacking = _lacking(core, in_mgcv)
     lines = ["# Put your table in data."] * bool(about.arguments.columns)
-    lines += ["library(survival)"] * core.family.is_survival
+    lines += [f"library({in_r.library})"] if in_r.library else []
     lines += [f"# R has no match for {what}, so this model leaves it out." for what in lacking]
     lines += [*_cautions(core), f"fit <- {call(function, formula, *options)}"]
-    if not lacking and not in_mgcv and math.isfinite(fit.loglik):
+    if (
+        not lacking
+        and not in_mgcv
+        and math.isfinite(fit.loglik)
+        and not (about.sampled or core.estimate.correlation)
+    ):
         lines.append(f"logLik(fit)  # In Python: {fit.loglik:.3f}")
     return "\n".join(lines) + "\n"
 
@@ -89,7 +92,8 @@ def _lacking(core: FitCore, in_mgcv: bool) -> list[str]:
     about = core.description
     parts = {
         "this penalty": about.penalty is not None and not in_mgcv,
-        "this shape": bool(core.formula.shape) and not _has_one_shaped_curve(core),
+        "this shape": core.formula.is_shaped and not _has_one_shaped_curve(core),
+        "this correlation": about.correlation == "ar1" and not _suits_gls(core),
         "your fitter": about.fitter is not None,
     }
     return [what for what, lacks in parts.items() if lacks]
@@ -104,7 +108,10 @@ def _cautions(core: FitCore) -> list[str]:
             core
         ),
         "# For errors that allow for the clusters, see sandwich::vcovCL.": (
-            about.n_clusters and not core.family.is_survival
+            about.n_clusters and not core.family.is_relative
+        ),
+        "# For errors that allow for the sampling, see survey::svyglm.": (
+            about.sampled and not core.family.is_relative
         ),
     }
     return [text for text, applies in cautions.items() if applies]
@@ -112,7 +119,7 @@ def _cautions(core: FitCore) -> list[str]:
 
 def _has_one_shaped_curve(core: FitCore) -> bool:
     is_lone = len(core.term.factors) == 1 and core.description.penalty is None
-    return bool(core.formula.shape) and is_lone
+    return bool(core.formula.shape) and is_lone and not any(t.shape for t in core.formula.splines)
 
 
 def _spline_terms(core: FitCore) -> list[str]:
@@ -129,11 +136,30 @@ def _spline_terms(core: FitCore) -> list[str]:
         main = f"factor({symbol(by)}){':' if holds_constant else ' * '}{main}"
     rows, places = core.require_model().rows, core.formula.places
     terms = ["0", main] if holds_constant else [main]
-    for basis in core.formula.smooths:
+    for term in core.formula.splines:
+        basis = term.margins[0]
         values = rows.covariates[:, places[basis.axis.name]]
         observed = float(values.min()), float(values.max())
-        terms.append(spline_term(basis, observed, constant=not basis.has_constants))
+        terms.append(spline_term(basis, observed, constant=term.origin is None))
     return terms
+
+
+def _suits_gls(core: FitCore) -> bool:
+    is_plain = core.description.penalty is None and core.family.is_squares
+    return core.estimate.correlation is not None and is_plain and not core.description.has_offset
+
+
+def _gls_options(core: FitCore, weights: str | None) -> list[str]:
+    """With rows that share an x, R needs them a little apart."""
+    assert core.estimate.correlation is not None
+    (share, reach), by = core.estimate.correlation, core.formula.by
+    times, start = numbers(core.along), repr(reach)
+    if share < 1:
+        times = f"I({times} + {reach * 1e-9!r} * seq_along({times}))"
+        start = f"c({start}, {1 - share!r}), nugget = TRUE"
+    form = f"~ {times}" + (f" | {symbol(by)}" if by else "")
+    options = [f"correlation = nlme::corExp({start}, form = {form})"]
+    return options + ([f"weights = nlme::varFixed(~ I(1 / {weights}))"] if weights else [])
 
 
 def _curves(core: FitCore) -> list[BSplineBasis]:
@@ -143,7 +169,9 @@ def _curves(core: FitCore) -> list[BSplineBasis]:
 def _suits_mgcv(core: FitCore) -> bool:
     """Whether mgcv has smooths with the same functions and the same penalty."""
     about = core.description
-    is_special = about.n_groups or about.fitter or core.formula.shape or core.family.is_survival
+    is_special = (
+        about.n_groups or about.fitter or core.formula.is_shaped or not core.family.r_call.mgcv
+    )
     return len(core.basis.margins) == 1 and not is_special and all(map(_kind, _curves(core)))
 
 
@@ -174,9 +202,11 @@ def _mgcv_options(core: FitCore) -> list[str]:
         steps = (high - low) * np.arange(1, spare + 1) / 10
         places = np.concatenate([low - steps[::-1], basis.breakpoints, high + steps])
         knots.append(f"{basis.axis.name} = {vector(basis.axis, places)}")
-    options = [f"family = {_MGCV_FAMILIES.get(about.family, about.family)}", 'method = "REML"']
+    options = [f"family = {core.family.r_call.mgcv}", 'method = "REML"']
     options.append(spread("knots = list(", knots, ")", last=""))
-    if isinstance(about.penalty, tuple) or about.n_clusters:  # mgcv's REML knows no clusters.
+    if (
+        isinstance(about.penalty, tuple) or about.n_clusters or about.sampled
+    ):  # mgcv knows no sandwich.
         options.append(f"sp = c({', '.join(map(repr, core.estimate.multipliers))})")
         options.append("control = mgcv::gam.control(scalePenalty = FALSE)")
     return options
