@@ -126,14 +126,17 @@ def _harrell(x: Floats, count: int) -> Floats:
     """
     values, counts = np.unique(x, return_counts=True)
     shares = counts / len(x)
-    is_piled = (
+    is_piled = (count > 0) & (
         (shares[[0, -1]] >= _PILE)
         & (len(values) > count + 4)
         & (shares[1:-1].max(initial=0) < _PILE)
     )
-    inner = x[counts[0] * is_piled[0] : len(x) - counts[-1] * is_piled[1]]
+    aside = np.array([counts[:2].sum(), counts[-2:].sum()]) * is_piled
+    inner = x[aside[0] : len(x) - aside[1]]
     tail = 0.1 if count < 2 else 0.05 if count < 5 else 0.025
-    knots = np.quantile(inner, np.linspace(tail, 1 - tail, count + 2 - is_piled.sum()))
+    percentiles = np.linspace(tail, 1 - tail, count + 2 - is_piled.sum())
+    percentiles[0] = 0.5 if is_piled.any() and len(percentiles) < 3 else tail
+    knots = np.quantile(inner, percentiles)
     knots = np.concatenate(
         [values[1:2][: int(is_piled[0])], knots, values[-2:-1][: int(is_piled[1])]]
     )

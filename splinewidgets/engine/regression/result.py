@@ -251,7 +251,9 @@ class Fit(Predictions, Summarised):
                 core, lambda fit: combinations.coefficients(fit, splines), level, conditional=True
             ),
         ]
-        labels = core.formula.labels[:count] + core.term.labels + core.formula.labels[count:]
+        labels = (
+            core.formula.labels[:count] + core.term.labelled("spline") + core.formula.labels[count:]
+        )
         table = pd.concat(tables).set_axis(pd.Index(labels, name="term"))
         table.attrs = tables[0].attrs
         return table

@@ -70,7 +70,7 @@ def _fit_from_2(old: Stored) -> None:
         old["noise"] = Stored(
             type="Noise", variance=variance, overdispersion=(0.0, 0.0), correlation=None
         )
-        old["noise"].update(skews=None, negative=1.0, design_effect=1.0)
+        old["noise"].update(skews=None, negative=1.0, design_effect=1.0, search_effect=1.0)
 
 
 def _nothing_kept() -> Stored:
@@ -92,11 +92,14 @@ PARTS = {
     "Description": Record(
         Description,
         "response family formula n_rows n_missing n_weightless ranges n_groups n_clusters "
-        "has_offset fitter arguments event n_events slopes placement penalty chosen correlation sampled home",
+        "has_offset fitter arguments event n_events slopes placement penalty chosen correlation "
+        "sampled home",
     ),
     "Formula": Record(Formula, "covariates by splines shape"),
     "SplineTerm": Record(SplineTerm, "margins by shape origin"),
-    "Noise": Record(Noise, "variance overdispersion correlation skews negative design_effect"),
+    "Noise": Record(
+        Noise, "variance overdispersion correlation skews negative design_effect search_effect"
+    ),
     "VarianceFunction": Record(VarianceFunction, "constant curves of_mean effects"),
     "Correlation": Record(Correlation, "axis share reach"),
     "Findings": Record(Findings, "smooth tests"),

@@ -40,6 +40,11 @@ class Sites:
     def __len__(self) -> int:
         return len(self.points)
 
+    @property
+    def is_tied(self) -> bool:
+        """Whether some rows share a site."""
+        return len(self.codes) > len(self)
+
     @cached_property
     def counts(self) -> Floats:
         """The rows at each site."""

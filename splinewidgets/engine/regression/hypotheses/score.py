@@ -207,12 +207,15 @@ def _score(near: Whitened, n_fitted: int) -> tuple[Floats, Floats, int]:
     if rows.subjects is not None:
         shares = design.sums_by(rows.subjects, scores)
         return score, centred((shares.T @ shares).toarray()), shares.shape[0]
+    expected, spare = near.gram, 0
     if family.has_scale or near.series is not None:
-        spare = max(len(rows) - n_fitted, 1)
-        return score, near.gram * float(scores @ near.residuals) / spare, spare
-    # Where events are rare, the expected variance is too small when one falls and the observed
-    # when none does. Their mean keeps the tails of both in check.
-    return score, (near.gram + centred(design.gram(scores**2))) / 2, 0
+        spare = max((near.series.n_rows if near.series else len(rows)) - n_fitted, 1)
+        expected = expected * float(scores @ near.residuals) / spare
+    if near.series is not None:
+        return score, expected, spare
+    # Where events are rare or noise is uneven, the expected variance is too small when a large
+    # residual falls, and the observed when none does. Their mean keeps the tails of both in check.
+    return score, (expected + centred(design.gram(scores**2))) / 2, spare
 
 
 def _about_the_mean(design: Matrix, weights: Floats, products: Floats) -> Floats:

@@ -65,7 +65,7 @@ class Series:
         """log |R|."""
         value = len(self.sites) * math.log(self.share) + np.log(self._factor[0]).sum()
         value += np.log(self._fresh).sum()
-        return float(value + self._n_tied * -math.log(self._within or 1.0))
+        return float(value - (self.n_rows - len(self.sites)) * math.log(self._within or 1.0))
 
     @property
     def redundancy(self) -> float:
@@ -75,12 +75,13 @@ class Series:
         return float(1 + self.share**2 * (counts.mean() * (1 + further) - 1))
 
     @property
-    def _n_tied(self) -> int:
-        return len(self.sites.codes) - len(self.sites)
+    def n_rows(self) -> int:
+        """Without white noise, the rows at a site are copies and count once."""
+        return len(self.sites) if self.share == 1 else len(self.sites.codes)
 
     @property
     def _within(self) -> float:
-        return 1 / (1 - self.share) if self._n_tied else 0.0
+        return 1 / (1 - self.share) if self.n_rows > len(self.sites) else 0.0
 
     @cached_property
     def _kept(self) -> Floats:

@@ -41,6 +41,8 @@ class Noise:
     negative: float = 1.0
     #: What a degree of freedom costs, over what a fit with fixed knots believes.
     design_effect: float = 1.0
+    #: How much more a searched knot costs, since a search is drawn to the noisiest rows.
+    search_effect: float = 1.0
 
     def variances(self, rows: Rows, variables: Variables, eta: Floats, weights: Floats) -> Floats:
         """What each row's working `weights` must be divided by."""

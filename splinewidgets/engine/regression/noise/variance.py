@@ -113,7 +113,9 @@ def _walk(axis: Axis, values: Floats) -> tuple[BSplineBasis | None, Floats, Floa
         return None, np.empty((0, 0)), np.empty((len(values), 0))
     basis = BSplineBasis(corners[1:-1], degree=1, domain=(corners[0], corners[-1]), axis=axis)
     count = len(corners) - 1
-    summing = (np.tri(count + 1, count, -1) - 0.5) / count**0.5
+    # Half of a step's variance goes by its rows and half by its length, so a thin tail can differ.
+    sizes = np.sqrt((1 / count + np.diff(corners) / np.ptp(corners)) / 2)
+    summing = (np.tri(count + 1, count, -1) - 0.5) * sizes
     return basis, summing, basis.design(values.clip(*basis.bounds)) @ summing
 
 

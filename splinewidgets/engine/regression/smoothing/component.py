@@ -27,8 +27,10 @@ from splinewidgets.engine.regression.terms.spline import Margins
 # Prior SDs in log λ: of its level, of a margin's own scale, and at first of the first cosine.
 _LEVEL_SD, _SCALE_SD, _COSINE_SD = 5.0, 2.0, 3.5
 # At a power of 3 each knot would pay alike, and at 0 each unit of x.
-_SPACING_POWER, _SPACING_SD = 1.0, 2.0
+_SPACING_POWER, _SPACING_SD, _FIRST_POWER = 1.5, 1.0, 3.0
 _COSINES = 10
+# The first λ bends a curve over about this share of its domain.
+_FIRST_WIDTH = 0.05
 # That last SD has a Cauchy-like prior of this scale, since most curves need none and some much.
 _WANDER, _WANDER_DF = 1.5, 1.0
 # The prior of the log ratio of a curve's two penalties, at the finest wave that it follows.
@@ -43,8 +45,9 @@ class Roughness(NamedTuple):
     loadings: Floats
     #: Where each row lies on the first margin.
     points: Floats
-    #: Which amounts are those of the Brownian motion.
+    #: Which amounts are those of the Brownian motion, and of the spacing.
     is_cosine: Bools
+    is_spacing: Bools
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,7 @@ class Component:
     margins: Margins
     grids: tuple[Grid, ...] = ()
     features: tuple[Feature, ...] = ()
-    level: float | None = None
+    level: float = 4 * math.log(_FIRST_WIDTH)
     amounts: Floats | None = None
     edf: float = math.inf
     wander: float = _COSINE_SD
@@ -82,6 +85,13 @@ class Component:
         level += _LEVEL_SD * amounts[0]  # The first amount is part of the level.
         amounts = np.append(0, np.where(cosines, amounts * self.wander / wander, amounts)[1:])
         return replace(self, level=level, amounts=amounts, edf=edf, wander=wander)
+
+    @property
+    def last_amounts(self) -> Floats:
+        """At first each knot pays alike, so that a thin tail does not follow its noise."""
+        if self.amounts is not None:
+            return self.amounts
+        return self.roughness.is_spacing * (_FIRST_POWER - _SPACING_POWER) / _SPACING_SD
 
     @property
     def n_splines(self) -> int:
@@ -149,9 +159,11 @@ class Component:
                 parts.append(self._of_derivative(orders.tolist()))
         if not parts:
             none = np.empty(0)
-            return Roughness(np.empty((0, self.n_splines)), none, np.empty((0, 0)), none, none > 0)
-        rows, offsets, loadings, points, _ = map(np.concatenate, zip(*parts, strict=True))
-        return Roughness(rows, offsets, loadings, points, parts[0].is_cosine)
+            return Roughness(
+                np.empty((0, self.n_splines)), none, np.empty((0, 0)), none, none > 0, none > 0
+            )
+        rows, offsets, loadings, points, *_ = map(np.concatenate, zip(*parts, strict=True))
+        return Roughness(rows, offsets, loadings, points, *parts[0][-2:])
 
     def _of_derivative(self, orders: list[int]) -> Roughness:
         sides, factors = zip(*map(Grid.derivative, self.grids, orders), strict=True)
@@ -171,8 +183,12 @@ class Component:
         if orders == [3]:
             offsets += _THIRD - 2 * np.log(np.pi * min(self.edf + 2, self.n_splines))
         rows = reduce(np.kron, factors) * np.sqrt(np.count_nonzero(orders))
-        is_cosine = np.arange(len(plain) + len(cosines)) >= len(plain)
-        return Roughness(rows, offsets, np.transpose(plain + cosines), points[0], is_cosine)
+        places = np.arange(len(plain) + len(cosines))
+        is_cosine = places >= len(plain)
+        is_spacing = (places > 0) & (places % 2 == 0) & ~is_cosine
+        return Roughness(
+            rows, offsets, np.transpose(plain + cosines), points[0], is_cosine, is_spacing
+        )
 
     def departures(self, x: Floats) -> Floats:
         """How far a curve lies, at each knot, from its chord between the nearest of sorted x."""

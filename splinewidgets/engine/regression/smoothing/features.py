@@ -12,12 +12,13 @@ from scipy.ndimage import median_filter
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
+from splinewidgets.engine.regression.solvers.design import summing
 
 # The prior chance of one more jump anywhere, and of one more cycle of any length.
 _CHANCE = 0.01
 _FEWEST_BESIDE = 4
 # A cycle repeats at least so often, has so many sites in each repeat, and gets so many knots there.
-_FEWEST_CYCLES, _MOST_CYCLES, _SITES_PER_CYCLE, _KNOTS_PER_CYCLE = 4, 64, 4, 10
+_FEWEST_CYCLES, _MOST_CYCLES, _SITES_PER_CYCLE, _KNOTS_PER_CYCLE = 4, 64, 3, 10
 _OVERSAMPLING, _NEIGHBOURS = 4, 21
 
 
@@ -30,12 +31,12 @@ class Jump:
     size = 1
 
     @classmethod
-    def likeliest(cls, basis: BSplineBasis, x: Floats, gains: Floats) -> list["Jump"]:
-        """Between two of sorted x, given what a step after each would gain."""
-        inner = slice(_FEWEST_BESIDE - 1, -_FEWEST_BESIDE)
-        if not (basis.has_constants and len(gains[inner])):
+    def likeliest(cls, basis: BSplineBasis, x: Floats, sums: Floats) -> list["Jump"]:
+        """Between two of sorted x, given each one's `sums` as in `_gains`."""
+        inner, before = slice(_FEWEST_BESIDE - 1, -_FEWEST_BESIDE), sums.cumsum(axis=0)
+        if not (basis.has_constants and len(x[inner])):
             return []
-        best = inner.start + int(np.argmax(gains[inner]))
+        best = inner.start + int(np.argmax(_gains(before, before[:, 0])[inner]))
         place = float(basis.axis.snap((x[best] + x[best + 1]) / 2))
         return [cls(place, math.log(len(x) / _CHANCE))] if x[best] < place else []
 
@@ -61,15 +62,19 @@ class Cycle:
     size = 4
 
     @classmethod
-    def likeliest(cls, basis: BSplineBasis, x: Floats, scores: Floats) -> list["Cycle"]:
+    def likeliest(cls, basis: BSplineBasis, x: Floats, sums: Floats) -> list["Cycle"]:
         """The peak of the scores' periodogram that stands highest above its neighbourhood."""
-        most = min(_MOST_CYCLES, len(x) // _SITES_PER_CYCLE)
+        # Half of the domain lies in gaps that are no longer than this, and must show the cycle.
+        gaps = np.sort(np.diff(_shares(basis, x), prepend=0, append=1))
+        most = int(
+            min(_MOST_CYCLES, 1 / (_SITES_PER_CYCLE * gaps[np.searchsorted(gaps.cumsum(), 0.5)]))
+        )
         if basis.boundary != "free" or most <= _FEWEST_CYCLES:
             return []
-        length = 2048  # So many bins hold even the quickest cycle sharply.
-        bins = np.bincount(np.round(_shares(basis, x) * length).astype(int), scores)
+        length = 8 * _MOST_CYCLES
+        bins = summing(np.round(_shares(basis, x) * length).astype(np.intp), np.ones(len(x))) @ sums
         counts = np.arange(_FEWEST_CYCLES * _OVERSAMPLING, most * _OVERSAMPLING + 1)
-        power = np.abs(np.fft.rfft(bins, length * _OVERSAMPLING)[counts]) ** 2
+        power = _gains(np.fft.rfft(bins, length * _OVERSAMPLING, axis=0)[counts], sums[:, 0].sum())
         usual = median_filter(power, _NEIGHBOURS * _OVERSAMPLING + 1, mode="reflect")
         best = counts[np.argmax(power / np.maximum(usual, 1e-300))] / _OVERSAMPLING
         return [cls(float(best), math.log(most / _CHANCE))]
@@ -89,6 +94,12 @@ class Cycle:
 
 
 Feature = Jump | Cycle
+
+
+def _gains(sums: np.ndarray, information: Floats) -> Floats:
+    """Score statistics. `sums` are of the weights, the scores and the whitened design, in turn."""
+    squares = np.abs(sums) ** 2
+    return squares[:, 1] / np.maximum(information - squares[:, 2:].sum(axis=1), 1e-9 * information)
 
 
 def _shares(basis: BSplineBasis, x: Floats) -> Floats:

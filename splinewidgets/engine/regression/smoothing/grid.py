@@ -53,10 +53,19 @@ class Grid:
         """With at most `room` of some cells halved between two of sorted x; itself if none is."""
         edges = np.searchsorted(x, self.breaks)
         after = ((edges[:-1] + edges[1:]) // 2)[cells & (np.diff(edges) > 1)]
-        sites, room = (x[after - 1] + x[after]) / 2, max(min(room, MOST_CELLS - len(self)), 0)
+        sites, room = (x[after - 1] + x[after]) / 2, min(room, max(MOST_CELLS - len(self), 0))
         breaks = _joined(self.outline, self.breaks, sites[spread_rows(len(sites), room)], 0.0)
         if len(breaks) == len(self.breaks):
             return self
+        return replace(self, breaks=breaks, shares=np.interp(breaks, self.breaks, self.shares))
+
+    def grown(self, factor: float) -> "Grid":
+        """With about so many times the functions, spread as before; itself if that adds none."""
+        count = len(self) + int((factor - 1) * self.basis.n_basis)
+        if count <= len(self) or self.outline.degree < 2:
+            return self
+        sites = np.interp(np.arange(1, count) / count, self.shares, self.breaks)
+        breaks = _joined(self.outline, self.breaks[[0, -1]], sites, 0.0)
         return replace(self, breaks=breaks, shares=np.interp(breaks, self.breaks, self.shares))
 
     @cached_property

@@ -5,6 +5,7 @@ are learned from Winsorised residuals (Oh, Nychka and Lee 2007, Biometrika 94, 8
 lone value buys a spike or weighs itself down. The last fit is to y itself, and so is of its mean.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -23,7 +24,6 @@ from splinewidgets.engine.regression.noise.correlation import Series
 from splinewidgets.engine.regression.noise.model import Noise, Whitened
 from splinewidgets.engine.regression.noise.subjects import corrected_meat
 from splinewidgets.engine.regression.noise.variance import (
-    VarianceFunction,
     fit_variance,
     overdispersion,
 )
@@ -38,13 +38,15 @@ from splinewidgets.engine.regression.terms.base import Variables
 from splinewidgets.engine.regression.terms.formula import Formula, slices
 from splinewidgets.engine.subjects import count_subjects, some_rows
 
-_MOST_ROUNDS = 25
+_MOST_ROUNDS = 15
 # The rounds end when the fit moves by this share of its own variance.
 _SETTLED = 0.05
 _LONGEST_STEP = 3.0
 # Correlation must be this many times as likely as none, since weak correlation changes little.
 _ODDS = 3.0
 _SPREADING = 1.5
+# The limit on trials of features, times the coefficients squared: 40 trials on 100 coefficients.
+_TRIAL_WORK = 400_000
 # Residuals are cut at so many SDs, which normal noise passes once in 2,000 rows.
 _WINSOR = 3.5
 # So many rows show the noise well enough.
@@ -67,6 +69,10 @@ class Problem:
     @cached_property
     def sample(self) -> Ints:
         return some_rows(len(self.model.rows), _MOST_ROWS)
+
+    @cached_property
+    def sampled_variables(self) -> Variables:
+        return {name: each[self.sample] for name, each in self.variables.items()}
 
     def series_sites(self, matrix: SiteMatrix) -> list[Sites]:
         """Those of the curves along which the noise might be correlated."""
@@ -98,7 +104,8 @@ class Round:
     #: Each row's share of its variance that fitting has left in its residual.
     left: Floats | float = 1.0
     start: Floats | None = None
-    tried: set[tuple[int, Feature]] = field(default_factory=set)
+    #: Each component's place with a feature that has been tried, and whether it had that already.
+    tried: set[tuple[int, Feature, bool]] = field(default_factory=set)
 
     @cached_property
     def eta(self) -> Floats:
@@ -147,7 +154,7 @@ class Round:
     def tails(self) -> float:
         """The relative variance of the squared residuals, which is 2 for normal noise."""
         squares = ((self.own / self.units)[self.problem.sample]) ** 2
-        return max(float(np.var(squares / (squares.mean() + 1e-200))), 2.0)
+        return max(float(np.var(squares / (squares.mean() + 1e-100))), 2.0)
 
     @property
     def is_exact(self) -> bool:
@@ -164,12 +171,12 @@ class Round:
         rows, sample = self.matrix.rows, self.problem.sample
         values = (self.eta + self.residuals - (0.0 if rows.offset is None else rows.offset))[sample]
         spread = np.cov(values, aweights=self.near.plain.weights[sample], ddof=0)
-        return float(spread) + rows.rounding_rss / len(rows) + 1e-200
+        return float(spread) + rows.rounding_rss / len(rows) + 1e-100
 
     def tuned(self, adapts: bool = True) -> Tuned:
         rows = self.matrix.rows
         is_unknown = self.series is not None or (self.family.has_scale and rows.subjects is None)
-        n_rows = len(rows) if is_unknown else None
+        n_rows = (self.series.n_rows if self.series else len(rows)) if is_unknown else None
         return Tuned.of(Priors(self.matrix, self.spread), self.quadratic, n_rows, adapts)
 
     def on(self, components: Sequence[Component]) -> "Round":
@@ -204,15 +211,17 @@ class Round:
         )
 
     def with_noise(self, tuned: Tuned, is_first: bool) -> "Round":
-        """With the noise that this fit leaves. The first is too stiff to show where it changes."""
+        """With the noise that this fit leaves. The first is too stiff to show its correlation."""
         rows, found = self.matrix.rows, self
         if self.problem.can_be_noisier:
-            found = replace(found, noise=self._variance(is_first))
+            found = replace(found, noise=self._variance())
         if rows.groups is not None:
             weighted = replace(rows, weights=found.near.weights)
             found = replace(found, effects=random_effects(self.problem.model, weighted, self.eta))
         if self.series is not None and not is_first:
-            series, log_odds = found.search(tuned).best([self.series.sites])
+            series, log_odds = Search(tuned, found.near, found.left_by(tuned)).best(
+                [self.series.sites]
+            )
             is_kept = log_odds > 0 or self.problem.model.correlation == "ar1"
             found = replace(found, series=series if is_kept else None)
         if rows.subjects is None:
@@ -223,12 +232,11 @@ class Round:
         least = _LEAST_DESIGN_EFFECT if self.family.has_scale else 1.0
         return replace(found, design_effect=max(effect, least))
 
-    def search(self, tuned: Tuned) -> Search:
-        """For correlation, near a fit that this round has `moved` to."""
-        change = self.matrix.times(self.coef - tuned.coef)
-        return Search(tuned, self.near, self.residuals - self.outlying + change)
+    def left_by(self, tuned: Tuned) -> Floats:
+        """The Winsorised residuals of a fit on the same components."""
+        return self.residuals - self.outlying + self.matrix.times(self.coef - tuned.coef)
 
-    def _variance(self, is_first: bool) -> Noise:
+    def _variance(self) -> Noise:
         rows, sample, near = self.matrix.rows, self.problem.sample, self.near
         standard = ((self.own - self.outlying) / self.units)[sample]
         left = np.broadcast_to(self.left, len(rows))[sample]
@@ -238,15 +246,13 @@ class Round:
         if not self.family.has_scale:
             weights = near.plain.weights / (1.0 if rows.sampling is None else rows.sampling)
             return Noise(overdispersion=overdispersion(squares, weights[sample]))
-        squares += rows.rounding_rss / len(rows) * self.family.is_squares + 1e-200
-        if is_first:
-            return Noise(VarianceFunction(float(np.log(np.average(squares, weights=left))) / 2))
+        squares += rows.rounding_rss / len(rows) * self.family.is_squares + 1e-100
         tails = self.tails
         if self.series is not None:
             tails *= 1 + (self.series.redundancy - 1) * len(sample) / len(rows)
         elif rows.groups is None and rows.clusters is not None:
             tails *= max(len(sample) / count_subjects(rows.clusters), 1.0)
-        variables = {name: each[sample] for name, each in self.problem.variables.items()}
+        variables = self.problem.sampled_variables
         axes = [margin.axis for block in self.matrix.blocks for margin in block.term.margins]
         numbers = [(axis, variables[axis.name][:, 0]) for axis in axes]
         named = self.problem.model.formula.named
@@ -266,29 +272,39 @@ def random_effects(model: Model, rows: Rows, eta: Floats) -> Estimate | None:
 
 def settled(first: Round) -> tuple[Round, Tuned]:
     """The round at which nothing changes any more, and its fit."""
-    candidates, now = first.problem.series_sites(first.matrix), _opened(first)
-    is_fresh = now.family.has_scale  # Whether the noise has yet to be learned from an adaptive fit.
-    for _ in range(_MOST_ROUNDS):
+    candidates = [] if first.series else first.problem.series_sites(first.matrix)
+    now = _opened(first)
+    if now.is_exact and not now.series and not any(sites.is_tied for sites in candidates):
+        return now, now.tuned(adapts=False)
+    for done in itertools.count():
         tuned = now.tuned()
-        if not (is_fresh and now.series):
+        finer = refining.refined(tuned)
+        is_spreading = _size(finer) > _SPREADING * now.matrix.n_splines
+        # Features wait for a basis that can rival them, and for the correlation to be known.
+        if not (is_spreading or (now.series and not done)):
             now, tuned = _with_features(now, tuned)
-        step, finer = tuned.coef - now.coef, refining.refined(tuned)
-        change = step @ now.near.gram @ step / tuned.fit.scale
-        growth = sum(each.size for each in finer) / now.matrix.n_splines
-        is_done = growth == 1 and not is_fresh and change < _SETTLED * tuned.fit.minimum.edf
-        moved = now.moved(tuned)
+            finer = refining.refined(tuned)
+        step, grows = tuned.coef - now.coef, _size(finer) > now.matrix.n_splines
+        change = step @ now.near.gram @ step / tuned.fit.scale / tuned.fit.minimum.edf
+        # The tolerance widens, since the noise and the fit may chase each other by a little.
+        is_still = done and not grows and change < _SETTLED * 2.0 ** max(done - 3, 0)
+        is_done, moved = is_still or done == _MOST_ROUNDS, now.moved(tuned)
         # A fit that needs more knots nearly everywhere may be following correlated noise.
-        if candidates and (is_done or growth > _SPREADING) and not moved.is_exact:
-            series, log_odds = moved.search(tuned).best(candidates)
+        if candidates and (is_done or is_spreading):
+            series, log_odds = Search(tuned, moved.near, moved.left_by(tuned)).best(candidates)
             if log_odds > np.log(_ODDS) or first.problem.model.correlation == "ar1":
-                again = replace(first, noise=now.noise, series=series, start=moved.eta, tried=set())
-                candidates, now, is_fresh = [], _opened(again), True
-                continue
+                return settled(
+                    replace(first, noise=now.noise, series=series, start=moved.eta, tried=set())
+                )
         if is_done:
-            return now, tuned
-        now, is_fresh = moved.with_noise(tuned, is_first=False), False
-        now = now.on(finer) if growth > 1 else now
-    return now, now.tuned()
+            break
+        now = moved.with_noise(tuned, is_first=False)
+        now = now.on(finer) if grows else now
+    return now, tuned
+
+
+def _size(components: Sequence[Component]) -> int:
+    return sum(each.size for each in components)
 
 
 def _opened(now: Round) -> Round:
@@ -299,26 +315,24 @@ def _opened(now: Round) -> Round:
 def _with_features(now: Round, tuned: Tuned) -> tuple[Round, Tuned]:
     """Drop the features that no longer pay their cost, then add those that do."""
 
-    def toggled(place: int, feature: Feature) -> tuple[Round, Tuned]:
+    def toggled(place: int, feature: Feature) -> bool:
+        nonlocal now, tuned
         components = list(tuned.components)
         own = components[place].features
+        trial = place, feature, feature in own
+        if trial in now.tried or len(now.tried) * now.matrix.size**2 > _TRIAL_WORK:
+            return False
+        now.tried.add(trial)
         features = tuple(f for f in own if f != feature) if feature in own else (*own, feature)
         components[place] = Component.on(components[place].grids, features)
         other = now.on(components)
-        return other, other.tuned()
+        gain = (retuned := other.tuned()).log_evidence - tuned.log_evidence
+        if is_better := gain > feature.cost * (len(features) - len(own)):
+            now, tuned = other, retuned
+        return is_better
 
     for place, feature in list(refining.doubtful(tuned)):
-        if (other := toggled(place, feature))[1].log_evidence + feature.cost > tuned.log_evidence:
-            now, tuned = other
-    while True:
-        residuals = now.residuals - now.outlying - now.matrix.times(tuned.coef - now.coef)
-        for place, feature in refining.promising(tuned, now.near, residuals):
-            if (place, feature) not in now.tried:
-                now.tried.add((place, feature))
-                if (other := toggled(place, feature))[
-                    1
-                ].log_evidence > tuned.log_evidence + feature.cost:
-                    now, tuned = other
-                    break
-        else:
-            return now, tuned
+        toggled(place, feature)
+    while any(toggled(*each) for each in refining.promising(tuned, now.near, now.left_by(tuned))):
+        pass
+    return now, tuned

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Floats, sum_by
+from splinewidgets.engine.arrays import Bools, Floats, sum_by
 from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.regression.noise.model import Whitened
 from splinewidgets.engine.regression.smoothing.component import Component
@@ -23,29 +23,32 @@ _SURE = 4.0
 
 
 def refined(tuned: Tuned) -> list[Component]:
-    """The components with their crowded cells halved. A net's are all crowded, or none."""
-    matrix, components, wanted = tuned.priors.matrix, list(tuned.components), []
-    for each, edfs in zip(matrix.components, tuned.edfs, strict=True):
+    """The components with more knots: a curve's crowded cells are halved, and a net grows."""
+    matrix, components = tuned.priors.matrix, list(tuned.components)
+    crowded = list(map(_crowded, matrix.components, tuned.edfs))
+    room = max(MOST_COEFFICIENTS - matrix.size, 0) // max(sum(map(np.any, crowded)), 1)
+    for place, (cells, (block, _)) in enumerate(zip(crowded, matrix.located(), strict=True)):
+        each, grids = components[place], components[place].grids
+        if not cells.any():
+            continue
         if each.is_curve:
-            breaks = each.grids[0].breaks
-            nearest = np.searchsorted((3 * breaks[1:] + breaks[:-1]) / 4, each.roughness.points)
-            crowded = np.bincount(nearest, edfs, len(breaks)) > _CROWDED
-            wanted.append([crowded[1:] | crowded[:-1]])
+            grids = (grids[0].split(cells, np.unique(block.sites.points), room),)
         else:
-            is_crowded = edfs.sum() > _CROWDED * each.n_splines
-            wanted.append([np.full(len(grid), is_crowded) for grid in each.grids])
-    asking = [place for place, each in enumerate(wanted) if any(map(np.any, each))]
-    blocks = [block for block, _ in matrix.located()]
-    for place in asking:
-        each, room = components[place], (MOST_COEFFICIENTS - matrix.size) // len(asking)
-        growth = max(min(each.n_splines + room, MOST_IN_A_NET) / each.n_splines, 1)
-        more = growth ** (1 / len(each.grids)) - 1
-        parts = zip(each.grids, wanted[place], blocks[place].sites.points.T, strict=True)
-        grids = tuple(
-            g.split(cells, np.unique(x), int(more * g.basis.n_basis)) for g, cells, x in parts
-        )
+            growth = (min(each.n_splines + room, MOST_IN_A_NET) / each.n_splines) ** (
+                1 / len(grids)
+            )
+            grids = tuple(grid.grown(growth) for grid in grids)
         components[place] = replace(each, margins=tuple(g.basis for g in grids), grids=grids)
     return components
+
+
+def _crowded(component: Component, edfs: Floats) -> Bools:
+    if not component.is_curve:
+        return np.array([edfs.sum() > _CROWDED * component.n_splines])
+    breaks = component.grids[0].breaks
+    nearest = np.searchsorted((3 * breaks[1:] + breaks[:-1]) / 4, component.roughness.points)
+    crowded = np.bincount(nearest, edfs, len(breaks)) > _CROWDED
+    return crowded[1:] | crowded[:-1]
 
 
 def promising(tuned: Tuned, near: Whitened, residuals: Floats) -> Iterator[tuple[int, Feature]]:
@@ -55,7 +58,7 @@ def promising(tuned: Tuned, near: Whitened, residuals: Floats) -> Iterator[tuple
     """
     matrix, fit, scores = tuned.priors.matrix, tuned.fit, near.solve(residuals)
     root = plain = tuned.root
-    if near.gram is not near.independent_gram:  # The sums below rank steps for independent rows.
+    if near.gram is not near.independent_gram:  # The sums below rank features for independent rows.
         curvature = root.T @ near.independent_gram @ root + fit.minimum.shrinkage
         plain = root @ np.linalg.inv(Quadratic(root[0], 0.0, root[0], curvature).triangle)
     places = iter(range(len(matrix.components)))
@@ -64,17 +67,13 @@ def promising(tuned: Tuned, near: Whitened, residuals: Floats) -> Iterator[tuple
         if block.term.shape or not block.components[0].is_curve:
             places = islice(places, len(block.components), None)
             continue
-        sums = matrix.sums_by(codes, near.weights)
-        weights, pulls = sum_by(codes, near.weights), sum_by(codes, scores)
+        whitened = matrix.sums_by(codes, near.weights) @ plain
+        sums = np.column_stack([sum_by(codes, near.weights), sum_by(codes, scores), whitened])
         for each, span, place in zip(block.components, block.spans, places, strict=False):
-            basis, x, totals = each.margins[0], block.sites.points[span, 0], weights[span].cumsum()
-            explained = np.sum(np.cumsum(sums[span] @ plain, axis=0) ** 2, axis=1)
-            gains = pulls[span].cumsum() ** 2 / np.maximum(totals - explained, 1e-9 * totals)
-            found: list[Feature] = [
-                *Cycle.likeliest(basis, x, pulls[span]),
-                *Jump.likeliest(basis, x, gains),
-            ]
-            for feature in found:
+            basis, x = each.margins[0], block.sites.points[span, 0]
+            for feature in (
+                f for kind in (Cycle, Jump) for f in kind.likeliest(basis, x, sums[span])
+            ):
                 columns = np.zeros((feature.size, len(block.sites)))
                 columns[:, span] = feature.columns(basis, x).T
                 if (

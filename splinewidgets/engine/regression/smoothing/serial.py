@@ -26,7 +26,10 @@ STRETCHES = 10
 # in the log of the shared variance over that of a site's mean white noise, between these limits.
 # They rise with the root of the reach: what is too faint and slow for neighbours to show is trend.
 _LEAST_REACH, _LOG_RATIOS = 0.25, (-2.5, 6.0)
-_POINTS = 5
+# The grid closes in on a sharp posterior until that is known to within this logarithm.
+_POINTS, _MOST_ZOOMS, _FINE = 5, 3, 0.35
+# Tied rows that differ by less than this share of the variance of y are copies of one row.
+_RESOLUTION = 1e-8
 # Directions of which the data say less are left at 0, and so are all after so many.
 _LEAST_INFORMATION, _FEWEST_DIRECTIONS, _MOST_DIRECTIONS = 2e-3, 40, 100
 
@@ -46,6 +49,7 @@ class Search:
         spreads = np.vstack([tuned.fit.spreads[rows] for rows, _ in bent])
         shrinkage, turn = np.linalg.eigh(spreads.T @ spreads)
         self._near, self._residuals = near, residuals
+        self._variation = float(near.weights.sum()) * tuned.priors.spread
         self._n_free = len(turn) - sum(rank for _, rank in bent)
         self._shrinkage, self._directions = shrinkage.clip(1e-14), tuned.root @ turn
         self._place = solve_triangular(best.root, best.place) @ turn
@@ -57,7 +61,7 @@ class Search:
         """The likeliest correlation along any of these."""
         kept = self._kept(self._count)
         total = self._products(None, kept)[0]
-        white = self._evidence(self._coordinates(kept), kept, total)
+        white = self._evidence(self._coordinates(kept), kept, total, len(self._residuals))
         found = max(
             (self._along(sites, white) for sites in candidates), key=lambda each: each.log_odds
         )
@@ -67,12 +71,18 @@ class Search:
         kept = self._kept(min(self._count, self._n_free + _MOST_DIRECTIONS))
         coordinates, (total, sums) = self._coordinates(kept), self._products(sites, kept)
         gap, longest = sites.gaps[np.isfinite(sites.gaps)].mean(), np.ptp(sites.points) / STRETCHES
-        limits = np.array([_LOG_RATIOS, np.log([min(_LEAST_REACH * gap, longest / 2), longest])])
+        ratios, within = list(_LOG_RATIOS), total[-1, -1] - sums[:, -1] ** 2 @ (1 / sites.counts)
+        are_copies = sites.is_tied and within < _RESOLUTION * self._variation
+        if are_copies:
+            white = -np.inf
+        elif sites.is_tied:  # Rows at one site show the white noise, however small it is.
+            ratios[1] = max(ratios[1], np.log(self._variation / within) + 2)
+        limits = np.array([ratios, np.log([min(_LEAST_REACH * gap, longest / 2), longest])])
 
         def series(logs: Floats) -> Series:
             reach = float(np.exp(logs[1])) if len(logs) > 1 else 0.0
             ratio = logs[0] - np.log(sites.counts.mean()) + np.log1p(reach / gap) / 2
-            return Series(sites, float(expit(ratio)), reach)
+            return Series(sites, 1.0 if are_copies else float(expit(ratio)), reach)
 
         def summed(box: Floats) -> tuple[Floats, Floats, float]:
             """By the midpoint rule: the mean and SD in a box, and the evidence from it."""
@@ -80,7 +90,8 @@ class Search:
             sides = box[:, :1] + steps * (np.arange(_POINTS) + 0.5)
             grid = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, len(box))
             values = [
-                self._evidence(coordinates, kept, each.products(total, sums)) - each.log_det / 2
+                self._evidence(coordinates, kept, each.products(total, sums), each.n_rows)
+                - each.log_det / 2
                 for each in map(series, grid)
             ]
             weights = softmax(values)
@@ -89,15 +100,21 @@ class Search:
             return mean, spread, float(logsumexp(values) + np.log(share))
 
         def integrated(whole: Floats) -> Found:
-            mean, spread, evidence = summed(whole)
-            if evidence > white and np.any(8 * spread < np.diff(whole)[:, 0]):  # Too coarse a grid.
-                box = mean[:, None] + 2.5 * spread[:, None] * [-1, 1]
-                mean, _, evidence = summed(box.clip(whole[:, :1], whole[:, 1:]))
-            return Found(series(mean), evidence - white)
+            box, (mean, spread, evidence) = whole, summed(whole)
+            for _ in range(_MOST_ZOOMS):
+                is_sharp = np.any((8 * spread < np.diff(box)[:, 0]) & (spread > _FINE))
+                if not (is_sharp and (evidence > white or np.ptp(box[0]) > np.ptp(_LOG_RATIOS))):
+                    break
+                box = (mean[:, None] + 2.5 * spread[:, None] * [-1, 1]).clip(
+                    whole[:, :1], whole[:, 1:]
+                )
+                mean, spread, evidence = summed(box)
+            return Found(series(mean), evidence)
 
         # Rows that share an x may share their noise with no others: a reach of 0.
-        boxes = [limits, limits[:1]] if sites.counts.max() > 1 else [limits]
-        return max(map(integrated, boxes), key=lambda each: each.log_odds)
+        boxes = [limits, limits[:1]] if sites.is_tied else [limits]
+        found = max(map(integrated, boxes), key=lambda each: each.log_odds)
+        return Found(found.series, found.log_odds - white)
 
     def _kept(self, count: int) -> Ints:
         """The places of the first so many directions, with the free ones last."""
@@ -113,8 +130,10 @@ class Search:
         total = self._near.products(directions, residuals)
         return total, total if sites is None else self._near.sums(sites, directions, residuals)
 
-    def _evidence(self, coordinates: Coordinates, kept: Ints, products: Floats) -> float:
+    def _evidence(
+        self, coordinates: Coordinates, kept: Ints, products: Floats, n_rows: int
+    ) -> float:
         quadratic = Quadratic.of_products(self._place[kept], products)
-        fit = RemlFit(coordinates, quadratic, (1.0,), max(len(self._residuals) - self._n_free, 1))
+        fit = RemlFit(coordinates, quadratic, (1.0,), max(n_rows - self._n_free, 1))
         levels = logsumexp(log_posterior(fit.scan()[0])) if coordinates.n_bent else 0.0
         return float(levels - fit.criterion / 2)

@@ -86,10 +86,13 @@ def _noise(now: Round, last: Round, tuned: Tuned) -> Noise:
         standard = (last.own / last.units)[sample]
         size = float(np.sqrt(np.mean(standard**2))) + 1e-100
         sized = replace(noise.variance, constant=noise.variance.constant + math.log(size))
+        shares = noise.variance(now.problem.sampled_variables, now.eta[sample])
+        shares /= shares.mean()
+        noise = replace(noise, search_effect=float(np.average(shares, weights=shares**2)))
         negative = 1 / (len(rows) + 1) if rows.y.min() >= 0 else 1.0
         noise = replace(noise, variance=sized, skews=skews_of(standard / size), negative=negative)
         variance = float(np.mean(last.near.plain.weights * last.residuals**2)) + 1e-200
-    if now.series is not None:
+    if now.series is not None and not last.is_exact:
         block = next(each for each in now.matrix.blocks if each.sites is now.series.sites)
         found = Correlation(block.term.margins[0].axis, now.series.share, now.series.reach)
         noise = replace(noise, correlation=found)

@@ -47,7 +47,8 @@ def first_round(model: Model, margins: Margins, is_fixed: bool = False) -> Round
     problem = Problem(model, variables, level, centres, can_be_noisier)
     noise = Noise()
     if family.is_squares:
-        spread = np.mean(rows.weights_or_ones * (rows.target - level) ** 2) + 1e-200
+        spread = np.mean(rows.weights_or_ones * (rows.target - level) ** 2)
+        spread += rows.rounding_rss / len(rows) + 1e-100
         noise = Noise(VarianceFunction(float(np.log(spread)) / 2))
     # A fit that follows each subject would hide how they differ, so at first each counts as a row.
     effect = len(rows) / count_subjects(rows.subjects) if rows.subjects is not None else 1.0

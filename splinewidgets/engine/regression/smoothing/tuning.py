@@ -26,15 +26,13 @@ from splinewidgets.engine.regression.terms.formula import slices
 LEVELS = np.arange(-24.0, 24.0, 0.5)
 # The prior of each level at which the curve has stopped changing, as it nears a line.
 _STRAIGHT = 1e-3
-# The first λ bends a curve over about this share of its domain.
-_FIRST_WIDTH = 0.05
 # Between two rows, a curve leaves its chord by about so many times the variance of y.
 _WANDERING = 4.0
 
 
 def log_posterior(scan: Scan) -> Floats:
-    """Of the `LEVELS`, unnormalised. The prior is flat in the square root of the edf."""
-    prior = np.abs(np.gradient(np.sqrt(np.maximum(scan.edf(LEVELS), 0)))) + _STRAIGHT
+    """Of the `LEVELS`, unnormalised. The prior is flat in the edf."""
+    prior = np.abs(np.gradient(scan.edf(LEVELS))) + _STRAIGHT
     return np.log(prior) - (scan.criterion(LEVELS) - scan.criterion(np.zeros(()))) / 2
 
 
@@ -128,27 +126,28 @@ class Tuned:
         coordinates = Coordinates.of(quadratic.gram, matrix.n_splines, priors.penalty)
         df = None if n_rows is None else max(n_rows - coordinates.n_free, 1e-9)
         fit = RemlFit(coordinates, _within(coordinates, whole), (), df)
-        levels, amounts = map(
-            list, zip(*map(_start, matrix.components, _totals(matrix, whole)), strict=True)
-        )
-        start, edges = np.concatenate(amounts), np.cumsum([len(r) for r in coordinates.roots])[:-1]
+        # Relative to its rows' total weight, a level is a bandwidth, whatever the noise's scale.
+        totals = np.log([whole.gram.diagonal()[place].sum() + 1e-300 for place in matrix.places])
+        levels = totals + [each.level for each in matrix.components]
+        start = np.concatenate([each.last_amounts for each in matrix.components])
+        edges = np.cumsum([len(root) for root in coordinates.roots])[:-1]
 
         def at(levels: Floats) -> RemlFit:
             logs = priors.offsets(levels) + priors.loadings @ start
             return replace(fit, weights=np.split(np.exp(logs), edges))
 
-        first = at(np.array(levels))
+        first = at(levels)
         # REML may have several modes, so each level starts at its posterior median.
-        medians = np.array(levels) + [
+        medians = levels + [
             LEVELS[np.searchsorted(softmax(log_posterior(first.scan(*own)[0])).cumsum(), 0.5)]
             if own[1]
             else 0.0
             for own in priors.bent
         ]
         if not (adapts and len(start)):
-            return cls(priors, at(medians), medians, start, np.eye(len(start)))
+            return cls(priors, at(medians), medians - totals, start, np.eye(len(start)))
         fit, found, precision = posterior_mode(fit, priors.offsets(medians), priors.loadings, start)
-        return cls(priors, fit, medians, found, precision)
+        return cls(priors, fit, medians - totals, found, precision)
 
     @property
     def coef(self) -> Floats:
@@ -173,9 +172,7 @@ class Tuned:
         )
         variances = np.linalg.inv(self.precision).diagonal().astype(float)
         return [
-            each.tuned(
-                level - np.log(self.fit.scale), self.amounts[own], variances[own], float(edfs.sum())
-            )
+            each.tuned(level, self.amounts[own], variances[own], float(edfs.sum()))
             for each, level, own, edfs in pairs
         ]
 
@@ -232,16 +229,3 @@ class Tuned:
 
 def _within(coordinates: Coordinates, quadratic: Quadratic) -> Quadratic:
     return quadratic.along(coordinates.directions, coordinates.place(quadratic.centre))
-
-
-def _totals(matrix: SiteMatrix, quadratic: Quadratic) -> list[float]:
-    """About the sum of the weights of each component's rows."""
-    return [float(quadratic.gram.diagonal()[place].sum()) for place in matrix.places]
-
-
-def _start(component: Component, total: float) -> tuple[float, Floats]:
-    level, amounts = component.level, component.amounts
-    return (
-        float(np.log(max(total, 1e-300) * _FIRST_WIDTH**4)) if level is None else level,
-        np.zeros(component.roughness.loadings.shape[1]) if amounts is None else amounts,
-    )
