@@ -194,7 +194,7 @@ def _candidates(
         return margin
     shares = np.searchsorted(x, values) / len(x) + np.linspace(0, 0.3, len(values))
     if smooth.density is not None:
-        places, chances = smooth.density
+        places, chances, _ = smooth.density
         shares += (
             2 * np.interp(values, places, chances.cumsum() - chances / 2) / (chances.sum() + 1)
         )

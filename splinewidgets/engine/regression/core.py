@@ -61,7 +61,7 @@ class FitCore(Frozen):
 
     @property
     def density(self) -> Floats | None:
-        """Of a curve: places along x, over the expected number of knots at each."""
+        """Of a curve: places along x, the expected knots at each, and its share of the rows."""
         return self.densities.get(self.basis.margins[0].axis.name)
 
     @property

@@ -429,5 +429,5 @@ class Smooth(Fit):
         """For a curve, the expected number of knots at each of many places along x."""
         if self._core.density is None:
             return None
-        (places, chances), axis = self._core.density, self.margins[0].axis
+        (places, chances, _), axis = self._core.density, self.margins[0].axis
         return pd.Series(chances, pd.Index(axis.to_user(places), name=axis.name), name="density")

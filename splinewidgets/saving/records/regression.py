@@ -62,7 +62,9 @@ def _formula_from_2(old: Stored) -> None:
 
 def _fit_from_2(old: Stored) -> None:
     density, curve = old.pop("density"), old["noise"]
-    old["densities"] = {} if density is None else {old["basis"]["axis"]["name"]: np.array(density)}
+    old["densities"] = {}
+    if density is not None:  # The rows' shares were not kept.
+        old["densities"][old["basis"]["axis"]["name"]] = np.array([*density, 0 * density[0]])
     if old["type"] != "Fit":  # The others are smooths.
         variance = curve and Stored(
             type="VarianceFunction", constant=0.0, curves=(curve,), of_mean=None, effects={}

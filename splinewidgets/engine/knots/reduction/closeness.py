@@ -8,12 +8,16 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.tensor import tensor_design
 from splinewidgets.engine.regression.core import FitCore
+from splinewidgets.engine.regression.inference import Combinations
+from splinewidgets.engine.regression.inference.combinations import at_points, of_level
 
 _MOST_POINTS = 1000
 # Differences below this share of the curve's range count for little, however exact the data.
 _UNSEEN = 2e-4
 # What a knot must gain. Beyond `_FAR`, no fit is close, and the price rises with the distance.
 _PRICE, _FAR = 2.0, 60.0
+# Leaving the band at 1% more of the rows is as bad as one more knot.
+_STRAYING = 200.0
 
 
 class Yardstick:
@@ -41,12 +45,6 @@ class Yardstick:
         """On the smooth's `spread_points`."""
         return cls(smooth, spread_points(smooth))
 
-    def cost(self, fit: FitCore) -> float:
-        """The `distance`, and the price of the fit's knots."""
-        return self.distance(fit) + _PRICE * sum(
-            len(each.knot_values) for each in fit.basis.margins
-        )
-
     def distance(self, fit: FitCore) -> float:
         """The weighted sum of squared differences; infinite if the fit leaves a gap or is wild."""
         design = tensor_design(fit.term.factors, self.points)
@@ -57,6 +55,26 @@ class Yardstick:
         reached = self.values + gaps
         beyond = reached - reached.clip(self.values.min(), self.values.max())
         return float(self.weights @ gaps**2) if np.abs(beyond).max() <= self._leeway else math.inf
+
+
+def straying(fits: Sequence[FitCore], smooth: FitCore) -> Floats:
+    """What each curve pays for leaving the smooth's 95% band at more than 5% of the rows."""
+    if smooth.density is None:
+        return np.zeros(len(fits))
+    (places, _, shares), levels = smooth.density, range(len(smooth.formula.levels))
+
+    def rows(fit: FitCore) -> list[Combinations]:
+        by_level = [of_level(fit, places[:, None], level, "linear") for level in levels]
+        return by_level or [at_points(fit, places[:, None], fit.formula.typical, "linear")]
+
+    def values(fit: FitCore) -> Floats:
+        return np.array([each.values(fit.estimate) for each in rows(fit)])
+
+    centres = values(smooth)
+    reach = 2 * np.array([each.errors(smooth.estimate) for each in rows(smooth)])
+    reach += _UNSEEN * np.ptp(centres) + 1e-12 * np.abs(centres)
+    outside = np.array([np.mean((np.abs(values(fit) - centres) > reach) @ shares) for fit in fits])
+    return _STRAYING * np.maximum(outside - 0.05, 0)
 
 
 def spread_points(smooth: FitCore) -> Floats:
@@ -77,7 +95,8 @@ def closest(fits: Sequence[FitCore]) -> int:
         if fit.estimate.loglik == math.inf and fit.estimate.df:
             return place  # It is exact, with rows to spare.
     yardstick = Yardstick.of(fits[-1].smooth)
-    return best_value(np.array([yardstick.distance(fit) for fit in fits]))
+    distances = np.array([yardstick.distance(fit) for fit in fits])
+    return best_value(distances + straying(fits, fits[-1].smooth))
 
 
 def best_value(distances: Floats, markup: float = 1.0) -> int:

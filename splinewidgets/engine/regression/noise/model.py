@@ -24,6 +24,8 @@ from splinewidgets.engine.regression.terms.base import Variables
 SCORES = np.linspace(-3, 3, 25)
 # The normal shape counts as so many residuals.
 _PRIOR_ROWS = 20
+# Weights are trimmed: a stretch that looks quiet may only have missed its rare large values.
+_LEAST_SHARE = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,8 @@ class Noise:
     def variances(self, rows: Rows, variables: Variables, eta: Floats, weights: Floats) -> Floats:
         """What each row's working `weights` must be divided by."""
         if self.variance is not None:
-            return self.variance(variables, eta)
+            variances = self.variance(variables, eta)
+            return np.maximum(variances, _LEAST_SHARE * variances.mean())
         extra, growth = self.overdispersion
         return 1 + extra + growth * weights / (1.0 if rows.sampling is None else rows.sampling)
 

@@ -151,9 +151,19 @@ class Round:
         return (standard - kept) * self.units
 
     @property
+    def standardised(self) -> Floats:
+        """A sample of the `own` residuals over their SDs, which here are not trimmed."""
+        sample, variance = self.problem.sample, self.noise.variance
+        if variance is None:
+            return (self.own / self.units)[sample]
+        used = np.broadcast_to(self.near.variances, len(self.eta))[sample] / self.design_effect
+        true = variance(self.problem.sampled_variables, self.eta[sample])
+        return (self.own / self.units)[sample] * np.sqrt(used / true)
+
+    @property
     def tails(self) -> float:
         """The relative variance of the squared residuals, which is 2 for normal noise."""
-        squares = ((self.own / self.units)[self.problem.sample]) ** 2
+        squares = self.standardised**2
         return max(float(np.var(squares / (squares.mean() + 1e-100))), 2.0)
 
     @property
@@ -280,6 +290,7 @@ def settled(first: Round) -> tuple[Round, Tuned]:
         tuned = now.tuned()
         finer = refining.refined(tuned)
         is_spreading = _size(finer) > _SPREADING * now.matrix.n_splines
+        plain, is_plain = (now, tuned), not any(each.features for each in finer)
         # Features wait for a basis that can rival them, and for the correlation to be known.
         if not (is_spreading or (now.series and not done)):
             now, tuned = _with_features(now, tuned)
@@ -288,19 +299,27 @@ def settled(first: Round) -> tuple[Round, Tuned]:
         change = step @ now.near.gram @ step / tuned.fit.scale / tuned.fit.minimum.edf
         # The tolerance widens, since the noise and the fit may chase each other by a little.
         is_still = done and not grows and change < _SETTLED * 2.0 ** max(done - 3, 0)
-        is_done, moved = is_still or done == _MOST_ROUNDS, now.moved(tuned)
-        # A fit that needs more knots nearly everywhere may be following correlated noise.
-        if candidates and (is_done or is_spreading):
-            series, log_odds = Search(tuned, moved.near, moved.left_by(tuned)).best(candidates)
-            if log_odds > np.log(_ODDS) or first.problem.model.correlation == "ar1":
-                return settled(
-                    replace(first, noise=now.noise, series=series, start=moved.eta, tried=set())
-                )
+        is_done = is_still or done == _MOST_ROUNDS
+        # A fit that needs a first feature, or knots nearly everywhere, may be following the noise.
+        is_featured = is_plain and any(each.features for each in finer)
+        if candidates and (is_done or is_spreading or is_featured):
+            asked = plain if is_featured else (now, tuned)
+            if (again := _correlated(first, *asked, candidates)) is not None:
+                return settled(again)
         if is_done:
             break
-        now = moved.with_noise(tuned, is_first=False)
+        now = now.moved(tuned).with_noise(tuned, is_first=False)
         now = now.on(finer) if grows else now
     return now, tuned
+
+
+def _correlated(first: Round, now: Round, tuned: Tuned, candidates: list[Sites]) -> Round | None:
+    """The first round under correlated noise, if that is asked for or is clearly likelier."""
+    moved = now.moved(tuned)
+    series, log_odds = Search(tuned, moved.near, moved.left_by(tuned)).best(candidates)
+    if log_odds < np.log(_ODDS) and first.problem.model.correlation != "ar1":
+        return None
+    return replace(first, noise=now.noise, series=series, start=moved.eta, tried=set())
 
 
 def _size(components: Sequence[Component]) -> int:

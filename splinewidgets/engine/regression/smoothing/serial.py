@@ -30,6 +30,8 @@ _LEAST_REACH, _LOG_RATIOS = 0.25, (-2.5, 6.0)
 _POINTS, _MOST_ZOOMS, _FINE = 5, 3, 0.35
 # Tied rows that differ by less than this share of the variance of y are copies of one row.
 _RESOLUTION = 1e-8
+# That is no chance of rounding if the distinct rows are fewer than this share of all.
+_MOSTLY_COPIES = 0.75
 # Directions of which the data say less are left at 0, and so are all after so many.
 _LEAST_INFORMATION, _FEWEST_DIRECTIONS, _MOST_DIRECTIONS = 2e-3, 40, 100
 
@@ -72,11 +74,12 @@ class Search:
         coordinates, (total, sums) = self._coordinates(kept), self._products(sites, kept)
         gap, longest = sites.gaps[np.isfinite(sites.gaps)].mean(), np.ptp(sites.points) / STRETCHES
         ratios, within = list(_LOG_RATIOS), total[-1, -1] - sums[:, -1] ** 2 @ (1 / sites.counts)
-        are_copies = sites.is_tied and within < _RESOLUTION * self._variation
+        least = _RESOLUTION * self._variation
+        are_copies = within < least and len(sites) < _MOSTLY_COPIES * len(sites.codes)
         if are_copies:
             white = -np.inf
         elif sites.is_tied:  # Rows at one site show the white noise, however small it is.
-            ratios[1] = max(ratios[1], np.log(self._variation / within) + 2)
+            ratios[1] = max(ratios[1], np.log(self._variation / max(within, least)) + 2)
         limits = np.array([ratios, np.log([min(_LEAST_REACH * gap, longest / 2), longest])])
 
         def series(logs: Floats) -> Series:

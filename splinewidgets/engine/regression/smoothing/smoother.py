@@ -44,7 +44,7 @@ class Smoothing:
     margins: Margins
     estimate: Estimate
     noise: Noise
-    #: By each curve's variable: places along it, over the expected number of knots at each.
+    #: By each curve's variable: places along it, the expected knots at each, and its share of rows.
     densities: Mapping[str, Floats]
 
 
@@ -83,10 +83,10 @@ def _noise(now: Round, last: Round, tuned: Tuned) -> Noise:
     noise, rows, sample = now.noise, now.matrix.rows, now.problem.sample
     effect, variance = now.design_effect, 1.0
     if noise.variance is not None:
-        standard = (last.own / last.units)[sample]
+        shares = noise.variance(now.problem.sampled_variables, last.eta[sample])
+        standard = last.standardised
         size = float(np.sqrt(np.mean(standard**2))) + 1e-100
         sized = replace(noise.variance, constant=noise.variance.constant + math.log(size))
-        shares = noise.variance(now.problem.sampled_variables, now.eta[sample])
         shares /= shares.mean()
         noise = replace(noise, search_effect=float(np.average(shares, weights=shares**2)))
         negative = 1 / (len(rows) + 1) if rows.y.min() >= 0 else 1.0
@@ -196,5 +196,7 @@ def _densities(tuned: Tuned) -> dict[str, Floats]:
             knots = [f.density(first.margins[0]) for own in block.components for f in own.features]
             places, which = np.unique(np.concatenate(points + knots), return_inverse=True)
             sums = np.bincount(which, np.concatenate(spent + [np.ones(len(k)) for k in knots]))
-            found[block.term.names[0]] = np.array([places, sums / len(block.components)])
+            nearest = np.searchsorted((places[1:] + places[:-1]) / 2, block.sites.points[:, 0])
+            rows = np.bincount(nearest, block.sites.counts, len(places)) / len(block.sites.codes)
+            found[block.term.names[0]] = np.array([places, sums / len(block.components), rows])
     return found
