@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks.harness import MissingDataError, Table
 
 SUITES = (
+    "audit",
     "accuracy",
     "regression",
     "likelihoods",

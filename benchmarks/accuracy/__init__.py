@@ -80,7 +80,7 @@ def headline(truths: pd.DataFrame, held_out: pd.DataFrame) -> Table:
         "Error, width and deviance are shares of mgcv's. The problems are in "
         "`benchmarks/accuracy/cases.py`: eight functions with 20 samples each, beside "
         '`s(x, k = 40, bs = "ad")`, and eight real tables in five folds, beside `s(x)`. All of '
-        "mgcv's fits are by REML. The opening model shows the smooth's band.",
+        "mgcv's fits are by REML. The opening model's limits surround its own estimate.",
     )
 
 

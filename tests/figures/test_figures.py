@@ -165,5 +165,7 @@ def test_a_figure_has_no_key_to_what_it_does_not_show():
     x = np.linspace(0, 6, 200)
     y = np.sin(x) + np.random.default_rng(0).normal(0, 0.3, 200)
     for degree, is_outside in ((1, True), (5, False)):
-        legend = sw.plot(sw.fit(x, y, degree=degree, chosen=True)).axes[0].get_legend()
+        explorer = sw.explore(x, y, degree=degree, knots=[])
+        legend = explorer.figure().axes[0].get_legend()
+        explorer.close()
         assert ("Leaves the band" in [text.get_text() for text in legend.texts]) == is_outside

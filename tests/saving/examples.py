@@ -76,14 +76,20 @@ def examples():
     }
 
 
-def observed(value):
-    """Numbers that a user gets from a value through its public methods."""
+def observed(value, written=None):
+    """Numbers that a user gets from a value, as they were when its format was `written`."""
     match value:
         case sw.Fit():
             table = value.interval(NEW_ROWS)
+            if written == "format_2" and value.chosen:  # Its limits were those of its smooth.
+                table[["lower", "upper"]] = sw.Fit(value._core.smooth).interval(NEW_ROWS)[
+                    ["lower", "upper"]
+                ]
             return [*table.to_numpy().ravel(), value.rss, value.bic, value.rank]
         case sw.ReductionPath():
-            return [number for fit in value for number in observed(fit)] + [value.choose("bic")]
+            return [number for fit in value for number in observed(fit, written)] + [
+                value.choose("bic")
+            ]
         case sw.KnotPath():
             return [*value[3], *value.validation_amse, value.choose("noise")]
         case sw.Projection():

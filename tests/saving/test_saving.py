@@ -67,7 +67,9 @@ def test_every_kind_survives_exactly_as_strict_json(name, file):
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_files_of_every_format_still_give_their_values(sample):
     expected = json.loads(sample.with_name("expected.txt").read_text(encoding="utf-8"))[sample.stem]
-    np.testing.assert_allclose(observed(sw.load(sample)), expected, rtol=1e-9, atol=1e-12)
+    np.testing.assert_allclose(
+        observed(sw.load(sample), sample.parent.name), expected, rtol=1e-9, atol=1e-12
+    )
 
 
 def test_the_manual_lists_the_fields_of_every_record():
@@ -87,7 +89,8 @@ def test_every_field_is_saved_or_known_to_be_data():
     for record in RECORDS.values():
         if record.build is None:
             held = {field.name for field in dataclasses.fields(record.kind)}
-            assert held - DATA_FIELDS == set(record.attributes.values())
+            saved = set(record.attributes.values())
+            assert saved <= held <= saved | DATA_FIELDS
 
 
 def test_a_fit_holds_no_rows(file):
@@ -197,8 +200,8 @@ def test_a_file_cut_anywhere_is_refused(file):
     [
         ("0.6", "0.7", "damaged"),
         ('"degree": 2, ', "", "damaged"),
-        ('"version": 2', '"version": "two"', "damaged"),
-        ('"version": 2', '"version": 3', "version 3, which is newer"),
+        ('"version": 3', '"version": "two"', "damaged"),
+        ('"version": 3', '"version": 4', "version 4, which is newer"),
     ],
 )
 def test_a_changed_file_is_refused(old, new, message, file):

@@ -30,7 +30,8 @@ def test_the_defaults_hold_their_own_beside_mgcv():
     assert gmean(opening["error"]) < 1.5
     assert opening.loc["waves", "error"] < 1.5
     assert 0.93 < opening["coverage"].mean() < 0.98
-    assert gmean(opening["width"]) < 1.2
+    assert gmean(smooth["width"]) < 1.2
+    assert gmean(opening["width"]) < 1.4
 
 
 def test_the_explorer_the_picture_of_its_path_and_the_regressor_agree():

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import splinewidgets as sw
 from splinewidgets.engine.knots.resampling import resampled_rows
@@ -42,7 +43,7 @@ def test_rng_decides_the_resamples_and_protected_knots_stay():
 def test_subjects_are_drawn_whole_and_a_repeat_counts_as_another():
     subject = np.tile(np.arange(30), 5)
     fit = kinked(0.3, knots=[7], groups=subject, covariates=subject**2.0)
-    rows = resampled_rows(fit._core.rows, np.random.default_rng(0))
+    rows = resampled_rows(fit._core.rows, fit._core.rows.groups, np.random.default_rng(0))
     origins = pd.Series(rows.covariates[:, 0]).groupby(rows.groups)
     assert origins.size().tolist() == [5] * 30
     assert (origins.nunique() == 1).all()
@@ -89,3 +90,14 @@ def test_a_step_is_as_loose_as_in_a_plain_bootstrap():
     found = sw.knot_stability(fit, n_resamples=100).summary()
     limits = found.loc[0, ["lower", "upper"]].tolist()
     assert limits == pytest.approx(np.quantile(plain, [0.05, 0.95]), abs=0.55)
+
+
+def test_correlated_noise_is_resampled_in_stretches():
+    x, rng = np.linspace(0, 10, 300), np.random.default_rng(0)
+    y = np.abs(x - 7) + lfilter([0.1], [1, -0.8], rng.normal(size=300))
+    widths = {}
+    for correlation in ("auto", None):
+        fit = sw.fit(x, y, knots=[7], degree=1, correlation=correlation)
+        found = sw.knot_stability(fit, n_resamples=30)
+        widths[found.unit] = found.knot_values[0].std()
+    assert widths["stretches"] > 1.5 * widths["rows"]

@@ -46,7 +46,7 @@ def test_weights_and_clusters_match_r(cohort, tmp_path):
     cohort.to_csv(tmp_path / "cohort.csv")
     script = """library(survival)
     m <- coxph(Surv(time, event) ~ age + splines::bs(x, knots = c(3, 6)) + strata(site),
-               read.csv("cohort.csv"), weights = weight, cluster = family)
+               read.csv("cohort.csv"), weights = weight / mean(weight), cluster = family)
     cat(format(c(m$loglik[2], coef(m)[1], sqrt(vcov(m)[1, 1]), residuals(m)), digits = 12))"""
     (tmp_path / "cox.R").write_text(script)
     printed = subprocess.run(["Rscript", "cox.R"], cwd=tmp_path, capture_output=True, check=True)

@@ -11,16 +11,26 @@ Y = np.sin(X) + np.random.default_rng(0).normal(0, 0.3, 120)
 LIMITS = ["lower", "upper"]
 
 
-def test_chosen_knots_take_the_limits_of_the_smooth(tmp_path):
+def test_the_limits_of_chosen_knots_surround_their_estimate_and_reach_the_smooths(tmp_path):
     smooth, path = sw.smooth(X, Y), sw.reduce_knots(sw.fit(X, Y, n_knots=8))
     sw.save(path, tmp_path / "path.json")
     copied = sw.fit(X, Y, knots=path[3].knots, chosen=True)
     dragged = path[3].refit(path[3].basis.with_knots([1, 2]))
     for fit in (path[3], sw.load(tmp_path / "path.json")[3], copied, dragged):
-        assert_allclose(fit.interval(X)[LIMITS], smooth.interval(X)[LIMITS])
-        assert_allclose(fit.interval(X).estimate, fit.predict(X))
-        assert_allclose(fit.difference(1, X)[LIMITS], smooth.difference(1, X)[LIMITS], atol=1e-12)
-        assert_allclose(fit.standard_error(X), smooth.standard_error(X))
+        band, errors = (
+            fit.interval(X),
+            np.hypot(smooth.standard_error(X), fit.predict(X) - smooth.predict(X)),
+        )
+        multiple = (smooth.interval(X).upper - smooth.predict(X)) / smooth.standard_error(X)
+        assert_allclose(band.estimate, fit.predict(X))
+        assert_allclose(
+            [band.upper - band.estimate, band.estimate - band.lower], [multiple * errors] * 2
+        )
+        assert_allclose(fit.standard_error(X), errors)
+        own, theirs = fit.difference(1, X), smooth.difference(1, X)
+        assert_allclose(
+            own.standard_error, np.hypot(theirs.standard_error, own.estimate - theirs.estimate)
+        )
         assert fit.tests().equals(smooth.tests())
     textbook = sm.OLS(Y, path[3].basis(X)).fit().get_prediction().conf_int()
     assert_allclose(path[3].interval(X, conditional=True)[LIMITS], textbook)

@@ -260,10 +260,11 @@ def test_cross_validation_keeps_a_subject_in_one_fold():
     x, y = np.repeat(np.linspace(0, 10, 60), 10), np.repeat(random.normal(size=60), 10)
     y += random.normal(0, 0.01, len(y))
     with warnings.catch_warnings(action="error"):
-        by_row = sw.reduce_knots(sw.fit(x, y, n_knots=15, degree=1))
+        by_row = sw.reduce_knots(sw.fit(x, y, n_knots=15, degree=1, correlation=None))
+        unasked = sw.reduce_knots(sw.fit(x, y, n_knots=15, degree=1))
         by_subject = sw.reduce_knots(sw.fit(x, y, n_knots=15, degree=1, cluster=x))
     assert by_row.choose("cv") > 5
-    assert by_subject.choose("cv") <= 2
+    assert by_subject.choose("cv") <= 2 >= unasked.choose("cv")
 
 
 def test_progress_can_stop_a_path():

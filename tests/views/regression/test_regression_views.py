@@ -242,21 +242,32 @@ def test_the_spaces_of_a_coarse_grid_are_not_gaps(shape):
     assert np.isfinite(FitViews(fit).surface(fit).layers["spline"].z).all()
 
 
-def test_the_band_of_chosen_knots_is_their_interval_and_a_curve_that_leaves_it_is_marked():
+def test_a_figures_band_is_the_interval_of_its_own_curve():
+    poor = sw.fit(*wave(), chosen=True)
+    scenes = sw.views.scenes(poor, show=["band", "spline", "derivative"])
+    for order, band in enumerate(scenes[name].layers["band"] for name in ("fit", "derivative")):
+        table = poor.interval(band.x, derivative=order)
+        np.testing.assert_allclose([band.low, band.high], table[["lower", "upper"]].T)
+    assert "leaving" not in scenes["fit"].layers
+
+
+def test_an_explorers_band_is_the_smooths_and_a_curve_that_leaves_it_is_marked():
     x, y = wave()
     good = sw.fit(x, y, n_knots=5, chosen=True)
-    poor, views = good.refit(good.basis.with_knots([])), FitViews(good)
+    poor, views = good.refit(good.basis.with_knots([])), FitViews(good, still=True)
+    smooth = sw.smooth(x, y)
     first, second = (views.curve(fit).layers for fit in (good, poor))
     assert second["band"].same_as(first["band"])
     band, line = second["band"], second["spline"]
-    np.testing.assert_allclose([band.low, band.high], poor.interval(band.x)[["lower", "upper"]].T)
-    table, marked = poor.interval(line.x), np.isfinite(second["leaving"].y)
-    excess = np.maximum(table.lower - table.estimate, table.estimate - table.upper).to_numpy()
+    np.testing.assert_allclose([band.low, band.high], smooth.interval(band.x)[["lower", "upper"]].T)
+    assert band.label == "Smooth's 95% band"
+    table, marked = smooth.interval(line.x), np.isfinite(second["leaving"].y)
+    excess = np.maximum(table.lower - line.y, line.y - table.upper).to_numpy()
     assert marked[excess > 0.05].all()
     assert not marked[excess < 0].any()
     assert np.isfinite(first["leaving"].y).mean() < 0.1 < 0.5 < marked.mean()
     slope = views.derivative(poor).layers["band"]
-    np.testing.assert_allclose(slope.low, poor.interval(slope.x, derivative=1)["lower"])
+    np.testing.assert_allclose(slope.low, smooth.interval(slope.x, derivative=1)["lower"])
 
 
 def test_a_smooth_is_drawn_without_its_fine_basis():
