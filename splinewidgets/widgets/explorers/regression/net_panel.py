@@ -116,13 +116,8 @@ class NetPanel(CurvePanel):
         return replace(chart, layers=layers)
 
     def _curve_parts(self, parameters: Parameters) -> tuple[str, ...]:
-        return (
-            "spline",
-            "knots",
-            "band",
-            "data",
-            *{"polygon", "smooth", "tests"} & {*parameters.show},
-        )
+        optional = {"data", "polygon", "smooth", "tests"} & {*parameters.show}
+        return "spline", "knots", "band", *optional
 
     def _flat_plot(self) -> ChartPlot:
         if self.flat is None:  # Not all ask for it, and a plot is slow to start.
