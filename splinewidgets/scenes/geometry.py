@@ -61,7 +61,8 @@ def outlines(layer: Stroked | Filled, chart: Chart) -> tuple[Floats, Floats]:
         x, y = _broken(x, y, chart)
     elif isinstance(layer, Rules):
         at = np.reshape(layer.at, (-1, 1))
-        x, y = aligned(across, at) if layer.horizontal else aligned(at, up)
+        rise = up if layer.length == 1 else chart.y.from_shares([0, layer.length])
+        x, y = aligned(across, at) if layer.horizontal else aligned(at, rise)
     elif isinstance(layer, Spans):
         x, y = _rectangles(layer.start, layer.stop, *up)
     elif isinstance(layer, Bars):

@@ -179,6 +179,8 @@ class Rules(Layer):
         The stroke's pattern.
     draggable : bool, default False
         The lines report drags.
+    length : float, default 1
+        The share of the chart's height that upright ones cover, from its foot.
     role, label, opacity
         The colour's role, the text in the legend, and from 0 (clear) to 1.
 
@@ -194,6 +196,7 @@ class Rules(Layer):
     width: float = 1.0
     dash: Dash = "dashed"
     draggable: bool = False
+    length: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)

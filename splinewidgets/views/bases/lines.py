@@ -149,9 +149,11 @@ def domain_scale(basis: Basis) -> Scale:
 
 
 def knot_rules(basis: BSplineBasis) -> Rules:
-    """A faint line at each knot, unless there are so many that they would hide the functions."""
+    """A faint line at each knot, or a tick if so many lines would hide the functions."""
     knots = basis.breakpoints[1:-1]
-    return Rules(knots if len(knots) <= _MAX_KNOT_RULES else [], dash="dotted", opacity=0.7)
+    if len(knots) > _MAX_KNOT_RULES:
+        return Rules(knots, dash="solid", length=0.03)
+    return Rules(knots, dash="dotted", opacity=0.7)
 
 
 def support_pieces(basis: Basis, support: Floats) -> Floats:

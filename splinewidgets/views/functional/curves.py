@@ -215,7 +215,8 @@ def knot_layers(basis: Basis) -> dict[str, Layer]:
     if (bsplines := bsplines_of(basis)) is None:
         return {}
     rules, fading = knot_rules(bsplines), _MAX_KNOT_RULES / max(len(bsplines.knot_values), 1)
-    return {"knots": replace(rules, opacity=rules.opacity * min(max(fading, 0.45), 1))}
+    faded = replace(rules, opacity=rules.opacity * min(max(fading, 0.45), 1))
+    return {"knots": faded if rules.length == 1 else rules}
 
 
 def unlabelled(chart: Chart) -> Chart:
