@@ -203,12 +203,13 @@ def new_notebook(server, cells):
 
 
 @contextmanager
-def visit(browser, server, cells=("",), **context_options):
+def visit(browser, server, cells=("",), notebook=None, **context_options):
     """Open a new notebook of these code cells, and fail at the end if the page had errors.
 
+    A `notebook` from `new_notebook` is opened instead, if one is given.
     Voilà runs the cells and gives a `Tab`; the other hosts run nothing and give a `Notebook`.
     """
-    file, address = new_notebook(server, cells)
+    file, address = notebook or new_notebook(server, cells)
     options = {
         "viewport": {"width": 1366, "height": 768},
         "permissions": ["clipboard-read", "clipboard-write"],

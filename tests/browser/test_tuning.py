@@ -8,7 +8,7 @@ import sys
 import nbformat
 import pytest
 
-from tests.browser.pages import expect, visit
+from tests.browser.pages import expect, new_notebook, visit
 from tests.browser.servers import serve
 
 CELL = """import splinewidgets as sw
@@ -169,6 +169,45 @@ def test_a_call_in_a_loop_gets_one_cell_below(lab):
     lab.rerun(1)
     assert lab.value(KNOTS) == knots
     expect(output.locator(".sw-in-cell")).to_have_text("In the cell")
+
+
+def test_an_old_notebook_finds_its_cell_below_after_reopening(browser, lab_server):
+    source = CELL.replace("e = sw", "for _n in [1]:\n    e = sw")
+    file, _ = made = new_notebook(lab_server, [source])
+
+    def drop_ids():
+        notebook = json.loads(file.read_text()) | {"nbformat_minor": 4}
+        for cell in notebook["cells"]:
+            cell.pop("id", None)
+        file.write_text(json.dumps(notebook))
+
+    drop_ids()
+    with visit(browser, lab_server, notebook=made) as tab:
+        for dx in (-40, 15):
+            output = tab.rerun(0)
+            knots = tuned(tab, output, dx)
+            button(output, "Keep in cell").click()
+            expect(output.locator(".sw-in-cell")).to_have_text("In the cell")
+            assert len(sources(tab)) == 2
+            drop_ids()
+            expect(reload(tab).locator(".sw-in-cell")).to_have_text("In the cell")
+        tab.rerun(0)
+        tab.rerun(1)
+        assert tab.value(KNOTS) == knots
+
+
+def test_keep_in_cell_says_when_it_cannot(lab):
+    output = lab.run(
+        "import splinewidgets as sw\n"
+        "for part in [sw.datasets.andes()]:\n"
+        "    display(sw.explore('longitude', 'elevation', data=part, n_knots=3))\n"
+        "del part"
+    )
+    drag(lab, output)
+    button(output, "Keep in cell").click()
+    expect(output.locator(".sw-error")).to_contain_text("Nothing was kept")
+    expect(output.locator(".sw-in-cell")).to_have_text("Keep in cell")
+    assert len(sources(lab)) == 1
 
 
 def test_tuning_afresh_does_not_cost_the_earlier_tuning(lab):

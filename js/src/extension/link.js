@@ -54,7 +54,9 @@ export class CellLink {
     if (!found) return;
     const { model, cell, place } = found;
     const last = this.#below(found).at(-1);
-    const splinewidgets = { keeps: `${cell.id}/${place}`, written: source };
+    const name = nameOf(cell);
+    cell.setMetadata("splinewidgets", { ...cell.getMetadata("splinewidgets"), name });
+    const splinewidgets = { keeps: `${name}/${place}`, written: source };
     if (last && isUntouched(last)) {
       last.setMetadata("splinewidgets", splinewidgets);
       edit(last, source);
@@ -89,10 +91,26 @@ export class CellLink {
 
   /** The cells that were added for this explorer. @param {any} found */
   #below({ model, cell, place }) {
-    const isAdded = (/** @type {any} */ other) =>
-      other.getMetadata("splinewidgets")?.keeps === `${cell.id}/${place}`;
-    return [...model.cells].filter(isAdded);
+    const cells = [...model.cells];
+    return cells.filter((other, at) => {
+      const [, name, number] = /(.*)\/(\d+)$/.exec(keeps(other) ?? "") ?? [];
+      if (Number(number) !== place) return false;
+      // A copy of a cell has its name too, and the nearer one is the last to run.
+      const isNamed = (/** @type {any} */ each) => nameOf(each) === name;
+      const isOwner = cells.some(isNamed) ? isNamed : (/** @type {any} */ each) => !keeps(each);
+      return cells.slice(0, at).findLast(isOwner) === cell;
+    });
   }
+}
+
+/** What an added cell was added for. @param {any} cell @returns {string | undefined} */
+function keeps(cell) {
+  return cell.getMetadata("splinewidgets")?.keeps;
+}
+
+/** Before nbformat 4.5 a cell's id is not saved, so its metadata hold it. @param {any} cell */
+function nameOf(cell) {
+  return cell.getMetadata("splinewidgets")?.name ?? cell.id;
 }
 
 /** Whether an added cell is still as it was written. @param {any} cell */

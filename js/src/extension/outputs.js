@@ -18,16 +18,35 @@ export function records(cell) {
  * Put an update in place of the output that it is for, and say whether the cell has that output.
  * @param {any} cell
  * @param {{data: any, metadata: any}} update
+ * @param {boolean} isShared Whether collaborators have the notebook open.
  */
-export function replaceOutput(cell, { data, metadata }) {
+export function replaceOutput(cell, { data, metadata }, isShared) {
   const { id, part } = metadata.splinewidgets;
   const places = marks(cell).flatMap((m, at) => (m && m.id === id && m.part === part ? [at] : []));
   for (const at of places) {
     const held = cell.outputs.get(at);
     const isSame = Object.keys(data).every((type) => held.data[type] === data[type]);
-    if (!isSame || held.metadata.splinewidgets.key !== metadata.splinewidgets.key) {
-      cell.outputs.set(at, { output_type: "display_data", data, metadata });
-    }
+    if (isSame && held.metadata.splinewidgets.key === metadata.splinewidgets.key) continue;
+    const output = { output_type: "display_data", data, metadata };
+    if (isShared) {
+      // Their JupyterLab puts a new output last, wherever it belongs, so the rest must follow it.
+      const rest = cell.outputs.toJSON().slice(at + 1);
+      cell.sharedModel.updateOutputs(at, cell.outputs.length, [output, ...rest]);
+    } else cell.outputs.set(at, output);
   }
   return places.length > 0;
+}
+
+/**
+ * Drop the copies that are left when two collaborators replace an output at once. All see them in
+ * the same order, and so drop the same ones.
+ * @param {any} cell
+ */
+export function dropRepeats(cell) {
+  const later = new Set();
+  for (const [at, mark] of [...marks(cell).entries()].reverse()) {
+    if (!mark) later.clear();
+    else if (later.has(mark.id + mark.part)) cell.sharedModel.updateOutputs(at, at + 1, []);
+    else later.add(mark.id + mark.part);
+  }
 }

@@ -1,8 +1,9 @@
 /** Keeps each explorer's tuning and saved output with its cell, in JupyterLab and Notebook 7. */
 import { HOST } from "../session/host.js";
 import { CellLink } from "./link.js";
-import { records, replaceOutput } from "./outputs.js";
+import { dropRepeats, records, replaceOutput } from "./outputs.js";
 import { remember } from "./tunings.js";
+import { writing } from "./writers.js";
 
 // A save waits so long for the pictures. If they come later, it saves again.
 const BEFORE_SAVING_MS = 3000;
@@ -69,12 +70,16 @@ function attend({ context }, links) {
   };
   context.ready.then(survey); // It may have been tuned where there was no extension.
 
+  const isMine = writing(context);
   sessionContext.iopubMessage.connect((/** @type {any} */ _, /** @type {any} */ message) => {
     const mark = message.content.metadata?.splinewidgets;
-    if (!mark) return;
+    if (!mark || !isMine(message)) return;
     if (message.header.msg_type === "update_display_data") {
       // Jupyter itself forgets where to put updates when the page is reloaded.
-      const isShown = cells().filter((cell) => replaceOutput(cell, message.content)).length;
+      const isShared = model.sharedModel.awareness.getStates().size > 1;
+      const isShown = cells().filter((cell) =>
+        replaceOutput(cell, message.content, isShared),
+      ).length;
       // Running a cell clears its outputs at once, ahead of news of the last edit.
       const [id, place = 0] = homes.get(mark.id) ?? [];
       const home = cells().find((cell) => cell.id === id);
@@ -89,6 +94,7 @@ function attend({ context }, links) {
     isDue = true;
     queueMicrotask(() => {
       isDue = false;
+      if (model.collaborative) cells().forEach(dropRepeats);
       for (const link of links) link.view.refresh();
     });
   });

@@ -7,7 +7,7 @@
  * @property {string} [key] The same for explorers that are set alike.
  * @property {boolean} [isTuned] Whether it differs from what its cell gave.
  * @property {string | null} [call] The call that would open it as it is, if that may be edited.
- * @property {string} [below] A cell that would do instead.
+ * @property {string | null} [below] A cell that would do instead, if one can be written.
  */
 
 /** @typedef {{key: string, summary: string, settings: string}} Tuning */

@@ -91,8 +91,8 @@ export function keepingButtons({ model, el, signal }, ask, resting) {
  * @param {Standing} standing
  * @param {Cell} cell
  */
-function isInCell({ isTuned, call, below = "" }, cell) {
-  if (cell.below) return squash(cell.below) === squash(below);
+function isInCell({ isTuned, call, below }, cell) {
+  if (cell.below) return squash(cell.below) === squash(below ?? "");
   return call ? squash(cell.source).includes(squash(call)) : !isTuned;
 }
 
