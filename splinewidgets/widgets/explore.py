@@ -76,5 +76,6 @@ def explore(x: Any, y: Any = None, *, settings: Settings | None = None, **option
         except BaseException:
             explorer.close()
             raise
+        explorer._machine.begin_here()
     explorer._keeper.opened(sys._getframe(1), explore, values)
     return explorer

@@ -75,7 +75,7 @@ def test_a_clicked_outlier_is_shown_left_out_and_brought_back(lab):
     click_point(lab, distances, "scores", "curves", 7)
     expect(plot(out, "Curve 7 ")).to_be_visible()
 
-    lab.press(out, "Leave out")
+    out.get_by_role("button", name="Leave out").dblclick()
     expect(out).to_contain_text("1 curve left out of the components: 7.")
     assert 7 not in lab.value("explorer.result.to_frame().index")
     lab.press(out, "Undo")

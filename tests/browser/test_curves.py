@@ -110,6 +110,8 @@ def test_from_a_table_to_fpca_and_back(lab, request, file):
     with lab.control(out, "Order") as order:
         expect(order).to_have_value("1")
     out.get_by_role("button", name="Undo").click()
+    expect(title(out, "Scree plot")).to_be_visible()
+    out.get_by_role("button", name="Undo").click()
     lab.wait("explorer.fpca().result.basis.degree == 3")
 
 

@@ -66,3 +66,24 @@ def test_a_surface_is_orbited_and_scrubbed(browser, tmp_path):
             action()
             tab.until(lambda: canvas.evaluate("canvas => canvas.toDataURL()") not in seen)
             seen.add(canvas.evaluate("canvas => canvas.toDataURL()"))
+
+
+def test_a_map_is_tall_with_its_table_below_and_play_removes_knots(browser, tmp_path):
+    terrain, options = (
+        sw.datasets.vignette_surface(),
+        {"view": "flat", "show": ["spline", "derivative"]},
+    )
+    explorer = sw.explore(["x1", "x2"], "z", data=terrain, n_knots=2, **options)
+    explorer.pin(NAME)
+    explorer.to_html(file := tmp_path / "map.html")
+    explorer.close()
+
+    with offline(browser, file) as tab:
+        box = tab.page.locator(".sw-plot-over").first.bounding_box()
+        assert box["height"] > box["width"] / 2
+        table = tab.page.get_by_role("table")
+        expect(table.get_by_role("rowheader")).to_have_text(["On screen", NAME])
+        expect(table.get_by_role("button")).to_have_count(0)
+        tab.page.get_by_role("button", name="Play").click()
+        captions = tab.page.locator(".sw-caption")
+        assert tab.until(lambda: (text := captions.inner_text()) != "4 knots" and text) == "3 knots"

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import splinewidgets as sw
-from splinewidgets.views import Chart, Points, Scale
-from splinewidgets.widgets.handouts.page import Slide, page
+from splinewidgets.views import Chart, Lines, Points, Scale
+from splinewidgets.widgets.handouts.page import page
+from splinewidgets.widgets.handouts.slides import Slide
 
 BASIS = sw.BSplineBasis([2, 4, 7], domain=(0, 10))
 
@@ -27,7 +28,7 @@ def handout(explorer, folder, **options):
 
 
 def captions(text):
-    return [slide["caption"] for slide in unpacked(text)["slides"]]
+    return unpacked(text)["captions"]
 
 
 def test_each_slide_is_a_model_of_the_path_and_the_explorer_is_untouched(explore, tmp_path):
@@ -38,7 +39,8 @@ def test_each_slide_is_a_model_of_the_path_and_the_explorer_is_untouched(explore
     content = unpacked(handout(explorer, tmp_path))
     assert (explorer.parameters, explorer.result, explorer.status.facts) == before
     assert not heard
-    assert content["slides"].pop(content["first"])["caption"] == "Off the path"
+    assert content["captions"][content["first"]] == "Off the path"
+    del content["slides"][content["first"]]
     assert len(content["slides"]) == 5
     for count, slide in enumerate(content["slides"]):
         picture = slide["pictures"]["fit"]
@@ -88,10 +90,18 @@ def test_what_is_not_drawn_is_not_in_the_page(explore, tmp_path):
     text = handout(explore("longitude", y="elevation", data=table, n_knots=1), tmp_path)
     assert not re.search("Secret|patient_name", text + repr(unpacked(text)))
     chart = Chart(Scale("x", 0, 1), Scale("y", 0, 1), {"data": Points([0.5, 0.25], [0.5, 7])})
-    (slide,) = unpacked(page([Slide("", {"chart": chart}, {}, [])], 0))["slides"]
+    (slide,) = unpacked(page([Slide({"chart": chart}, {}, [])], [""]))["slides"]
     (layer,) = slide["pictures"]["chart"]["layers"]
     for name in "xy":
         np.testing.assert_array_equal(np.frombuffer(layer[name], "<f4"), [0.5, np.nan])
+
+
+def test_a_line_is_cut_off_just_beyond_the_zoom():
+    chart = Chart(Scale("x", 2.5, 3.5), Scale("y", 0, 1), {"data": Lines(range(7), [0.5] * 7)})
+    (slide,) = unpacked(page([Slide({"chart": chart}, {}, [])], [""]))["slides"]
+    (layer,) = slide["pictures"]["chart"]["layers"]
+    for name in "xy":
+        assert np.flatnonzero(np.isfinite(np.frombuffer(layer[name], "<f4"))).tolist() == [2, 3, 4]
 
 
 def test_a_challenge_keeps_its_answer_until_it_is_revealed(tmp_path):
@@ -111,3 +121,73 @@ def test_bad_arguments_leave_the_file_as_it_was(explore, tmp_path):
     with pytest.raises(TypeError, match="must be a path"):
         explorer.to_html(None)
     assert (tmp_path / "page.html").read_text(encoding="utf-8") == text
+
+
+def layers_in(text):
+    return {
+        layer["name"]
+        for slide in unpacked(text)["slides"]
+        for picture in slide["pictures"].values()
+        for layer in picture["layers"]
+    }
+
+
+PEOPLE = sw.simulate.dose_cohort(200).data
+PRIVATE = {
+    "curve": ("dose", {}),
+    "surface": (["dose", "age"], {}),
+    "contours": (["dose", "age"], {"view": "flat"}),
+    "groups": ("dose", {"by": "sex"}),
+    "terms": ("dose", {"smooths": ["age"]}),
+    "rug": ("dose", {"family": "cox", "event": "died"}),
+}
+
+
+@pytest.mark.parametrize(("x", "options"), PRIVATE.values(), ids=PRIVATE)
+def test_with_data_off_no_row_is_in_the_page(explore, tmp_path, x, options):
+    show = ["data", "residuals", "smooth"]
+    explorer = explore(x, y="years", data=PEOPLE, n_knots=0, show=show, **options)
+    assert {"data", "residuals"} <= layers_in(handout(explorer, tmp_path))
+    explorer.update(show=show[1:])
+    assert "data" not in explorer.model_panel.plot.scene.layers
+    text = handout(explorer, tmp_path)
+    assert not {"data", "residuals"} & layers_in(text)
+    for slide in unpacked(text)["slides"]:
+        assert "The residuals are left out, because Data is off." in slide["notes"]
+        for picture in slide["pictures"].values():
+            marks = [each for each in picture["layers"] if each["kind"] in ("points", "dots")]
+            assert all(len(each["x"]) // 4 < 5 for each in marks)  # Those of the error curve.
+
+
+def test_the_page_has_the_zoom_the_table_and_the_way_of_playing(explore, tmp_path):
+    explorer = explore("longitude", y="elevation", data=sw.datasets.andes(), n_knots=2)
+    explorer.pin("<b>Mine")
+    explorer.model_panel.plot.zoom = (-72, -68)
+    content = unpacked(handout(explorer, tmp_path))
+    assert content["backwards"]
+    for slide in content["slides"]:
+        across = slide["pictures"]["fit"]["plane"]["scales"]["x"]
+        np.testing.assert_allclose([across["low"], across["high"]], [-72, -68])
+    (table,) = content["slides"][content["first"]]["tables"]
+    assert table == {"columns": list(explorer.table.columns), "rows": explorer.table.rows}
+    assert not unpacked(handout(explore(BASIS, lesson="recursion"), tmp_path))["backwards"]
+
+
+def test_many_knots_are_all_drawn(explore, tmp_path):
+    basis = sw.BSplineBasis(range(1, 42), domain=(0, 42))
+    content = unpacked(handout(explore(basis, lesson="continuity"), tmp_path))
+    layers = content["slides"][content["first"]]["pictures"]["main"]["layers"]
+    (knots,) = (layer for layer in layers if layer["name"] == "knots")
+    np.testing.assert_allclose(42 * np.frombuffer(knots["x"], "<f4")[::2], basis.knots, rtol=1e-6)
+
+
+def test_a_lesson_is_headed_by_its_name(explore, tmp_path):
+    assert "<h1>Knot insertion</h1>" in handout(explore(BASIS, lesson="insertion"), tmp_path)
+
+
+def test_a_contour_map_has_its_column_to_itself(explore, tmp_path):
+    options = {"n_knots": 0, "view": "flat", "show": ["spline", "derivative"]}
+    text = handout(explore(["dose", "age"], y="years", data=PEOPLE, **options), tmp_path)
+    pictures = unpacked(text)["slides"][0]["pictures"]
+    assert [name for name in pictures if pictures[name]["main"]] == ["contours"]
+    assert "<h1>Contours over dose and age</h1>" in text

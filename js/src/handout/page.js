@@ -1,5 +1,6 @@
 /** A handout: the slides that widgets/handouts/page.py wrote, under a scrubber. */
 
+import table from "../controls/model_table.js";
 import scrubber from "../controls/step_scrubber.js";
 import { legendEntry } from "../plots/parts/header.js";
 import { make } from "../shared/dom.js";
@@ -80,13 +81,15 @@ function plot(start) {
  * The explorers' scrubber, on a model that stands in for the kernel.
  * @param {string[]} captions
  * @param {number} value
+ * @param {boolean} backwards
  * @param {(value: number) => void} onEdit
  */
-function steps(captions, value, onEdit) {
+function steps(captions, value, backwards, onEdit) {
   /** @type {Record<string, unknown>} */
   const state = {
     value,
     captions,
+    backwards,
     steps: [...captions.keys()],
     label: "Step",
     hint: "",
@@ -109,9 +112,19 @@ function steps(captions, value, onEdit) {
   return el;
 }
 
-const { first, slides } = await unpack();
+/**
+ * The explorers' table of models. The style sheet hides its buttons.
+ * @param {Record<string, unknown>} state
+ */
+function models(state) {
+  const [el, model] = [make("div"), { get: (/** @type {string} */ name) => state[name], on() {} }];
+  table.render(/** @type {any} */ ({ model, el }));
+  return el;
+}
+
+const { first, slides, captions, backwards } = await unpack();
 const [main, side] = ["main", "side"].map((name) => make("div", { className: `sw-${name}` }));
-const [facts, notes] = [make("div", { className: "sw-facts" }), make("div")];
+const [facts, notes, tables] = [make("div", { className: "sw-facts" }), make("div"), make("div")];
 /** @type {Map<string, ReturnType<typeof plot>>} */
 const plots = new Map();
 
@@ -125,6 +138,7 @@ function showSlide(index) {
     (picture.main ? main : side).append(made.element);
   }
   plots.forEach(({ show }, name) => show(slide.pictures[name]));
+  tables.replaceChildren(...slide.tables.map(models));
   facts.replaceChildren(
     ...slide.facts.map((/** @type {string[]} */ [label, text]) =>
       make("span", {}, make("span", { className: "sw-label" }, label), ` ${text}`),
@@ -135,12 +149,12 @@ function showSlide(index) {
   );
 }
 
-const stops = slides.map((/** @type {any} */ { caption }) => caption);
 document
   .querySelector("main")
   ?.replaceChildren(
-    slides.length > 1 ? steps(stops, first, showSlide) : "",
+    slides.length > 1 ? steps(captions, first, backwards, showSlide) : "",
     make("div", { className: "sw-pictures" }, main, side),
+    tables,
     make("div", { className: "sw-control" }, facts, notes),
   );
 showSlide(first);

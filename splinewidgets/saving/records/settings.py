@@ -60,5 +60,16 @@ def _settings_from_1(settings: Stored) -> None:
         step(settings["values"])
 
 
+def _settings_from_2(settings: Stored) -> None:
+    values = settings["values"]
+    if settings["explorer"] == "regression":
+        values.get("model", {}).pop("x", None)  # It counted the margins, and now names them.
+    if settings["explorer"] == "curves":
+        own = values.get("fpca", {})
+        shared = own.pop("colour_by", None) or values.get("colour_by")
+        pairs = sorted(map(list, own.items()))
+        values.update(page=values.get("page", "knots"), fpca=pairs, colour_by=shared)
+
+
 FROM_1: dict[str, Migration] = {"Settings": _settings_from_1}
-FROM_2: dict[str, Migration] = {}
+FROM_2: dict[str, Migration] = {"Settings": _settings_from_2}

@@ -4,12 +4,13 @@ import base64
 import gzip
 import html
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 from splinewidgets.scenes.scene import Chart, Scene
 from splinewidgets.widgets.frontend import bundle
 from splinewidgets.widgets.handouts.pictures import picture
+from splinewidgets.widgets.handouts.slides import Slide
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -29,17 +30,14 @@ data. Made with splinewidgets.</footer>
 """
 
 
-class Slide(NamedTuple):
-    """What a handout shows at one position of its scrubber."""
-
-    caption: str
-    scenes: Mapping[str, Scene]
-    facts: Mapping[str, str]
-    notes: Sequence[str]
-
-
-def page(slides: Sequence[Slide], first: int, title: str | None = None) -> str:
-    """The text of a handout that opens on the slide `first`."""
+def page(
+    slides: Sequence[Slide],
+    captions: Sequence[str],
+    first: int = 0,
+    title: str | None = None,
+    backwards: bool = False,
+) -> str:
+    """The text of a handout that opens on the slide `first`, and may play them `backwards`."""
     # Each array is kept once, as most are the same on every slide.
     arrays: dict[bytes, int] = {}
 
@@ -47,8 +45,9 @@ def page(slides: Sequence[Slide], first: int, title: str | None = None) -> str:
         return {"$array": arrays.setdefault(array, len(arrays))}
 
     lead = next(iter(slides[first].scenes.values()))
+    show = {"first": first, "captions": captions, "backwards": backwards}
     states = [_state(slide) for slide in slides]
-    text = json.dumps({"first": first, "slides": states}, default=shelved, allow_nan=False)
+    text = json.dumps(show | {"slides": states}, default=shelved, allow_nan=False)
     shelf = json.dumps([base64.b64encode(array).decode() for array in arrays])
     content = gzip.compress(f"{shelf}\n{text}".encode(), mtime=0)
     return _PAGE.format(
@@ -66,15 +65,20 @@ def _state(slide: Slide) -> dict[str, Any]:
         | {"main": scene is lead or _goes_under(lead, scene), "height": getattr(scene, "height", 1)}
         for name, scene in slide.scenes.items()
     }
-    facts = [fact for fact in slide.facts.items() if fact[0] != "Try:"]  # Nothing can be dragged.
-    return {"caption": slide.caption, "pictures": pictures, "facts": facts, "notes": slide.notes}
+    tables = [{"columns": columns, "rows": rows} for columns, rows in slide.tables]
+    facts = list(slide.facts.items())
+    return {"pictures": pictures, "facts": facts, "notes": slide.notes, "tables": tables}
 
 
 def _goes_under(lead: Scene, scene: Scene) -> bool:
-    return isinstance(lead, Chart) and isinstance(scene, Chart) and scene.x == lead.x
+    """Charts along one x share a column, but a map of two margins needs all of its height."""
+    is_along = isinstance(lead, Chart) and isinstance(scene, Chart) and scene.x == lead.x
+    return is_along and lead.y.axis is None
 
 
 def _subject(scene: Scene) -> str:
+    if isinstance(scene, Chart) and scene.y.axis is not None:
+        return f"Contours over {scene.x.label} and {scene.y.label}"
     if isinstance(scene, Chart):
         return f"{scene.y.label} against {scene.x.label}"
     return f"{scene.z.label} against {scene.x.label} and {scene.y.label}"

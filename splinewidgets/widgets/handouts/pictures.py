@@ -12,6 +12,7 @@ from splinewidgets.scenes.scene import (
     Dots,
     Labels,
     Layer,
+    Lines,
     Net,
     Points,
     Scene,
@@ -66,7 +67,16 @@ def _flat_layer(layer: Layer, chart: Chart) -> dict[str, Any]:
         x, y = aligned(layer.x, layer.y)
         seen = _in_sight(np.column_stack([chart.x.to_shares(x), chart.y.to_shares(y)]))
         layer = replace(layer, x=np.where(seen, x, np.nan), y=np.where(seen, y, np.nan))
-    return painting(layer, chart)
+    return painting(_cropped(layer, chart) if isinstance(layer, Lines) else layer, chart)
+
+
+def _cropped(lines: Lines, chart: Chart) -> Lines:
+    """The lines without the vertices beyond the zoom, unless a side from one comes into sight."""
+    shares = np.atleast_1d(chart.x.to_shares(lines.x))
+    ends = np.pad(shares, [(0, 0)] * (shares.ndim - 1) + [(1, 1)], constant_values=np.nan)
+    near = np.array([ends[..., :-2], shares, ends[..., 2:]])
+    seen = (near >= -0.001).any(axis=0) & (near <= 1.001).any(axis=0)
+    return replace(lines, x=np.where(seen, lines.x, np.nan), y=np.where(seen, lines.y, np.nan))
 
 
 def _spatial_layer(layer: Any, surface: Surface) -> dict[str, Any]:

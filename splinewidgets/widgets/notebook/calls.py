@@ -8,6 +8,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from types import FrameType
 
+from splinewidgets.widgets.notebook.expressions import value_of, variables_in
+
 WIDTH = 88
 #: Options that would overrule what is written beside them.
 _OVERRULING = {"basis", "settings", None}
@@ -16,6 +18,8 @@ _ONCE = (
     *(ast.Module, ast.Expr, ast.Assign, ast.AnnAssign, ast.With, ast.If),
     *(ast.NamedExpr, ast.Call, ast.keyword, ast.Tuple, ast.List),
 )
+#: What has variables of its own, and may run long after the lines above it.
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,10 @@ class Call:
     def arguments(self, roles: list[str], scope: Mapping[str, object]) -> dict[str, ast.expr]:
         """The arguments by name: of this call, or of the one in it that made what it explores."""
         node = self.node
-        while node.args and isinstance(inner := node.args[0], ast.Call):
-            maker = _named(inner.func, scope)
+        while "y" not in roles and node.args:
+            if not isinstance(inner := self.origin(node.args[0]), ast.Call):
+                break
+            maker = value_of(inner.func, scope)
             if not inspect.isfunction(maker) or "splinewidgets.engine" not in maker.__module__:
                 break
             node, roles = inner, list(inspect.signature(maker).parameters)
@@ -58,6 +64,20 @@ class Call:
         if any(isinstance(argument, ast.Starred) for argument in node.args):
             return keywords
         return dict(zip(roles, node.args, strict=False)) | keywords
+
+    def origin(self, node: ast.expr) -> ast.expr:
+        """What a variable was assigned earlier in the cell, if that must still hold; or itself."""
+        scopes = (each for each in ast.walk(self.tree) if isinstance(each, _SCOPES))
+        if not isinstance(node, ast.Name) or any(self.node in ast.walk(each) for each in scopes):
+            return node
+        changed: set[str] = set()
+        for statement in reversed([s for s in self.tree.body if _start(s) <= _start(self.node)]):
+            match statement:
+                case ast.Assign([ast.Name(name)], value) if name == node.id:
+                    used = set(variables_in(value))
+                    return node if name in used or changed & {name, *used} else value
+            changed |= _changed_by(statement, self.node)
+        return node
 
     def having(self, tuning: Tuning) -> str:
         """The call with the tuning in it."""
@@ -113,7 +133,7 @@ def find_call(frame: FrameType | None, function: object) -> Call | None:
         if (
             isinstance(node, ast.Call)
             and (node.end_lineno, node.end_col_offset) == (where.end_lineno, where.end_col_offset)
-            and _named(node.func, {**frame.f_globals, **frame.f_locals}) is function
+            and value_of(node.func, {**frame.f_globals, **frame.f_locals}) is function
         ):
             return Call(source, tree, node)
     return None
@@ -162,11 +182,18 @@ def _parse(source: str) -> ast.Module:
         return ast.parse(re.sub(r"(?m)^[%!]", "#", source))
 
 
-def _named(node: ast.expr, scope: Mapping[str, object]) -> object:
-    if isinstance(node, ast.Attribute):
-        owner = _named(node.value, scope)
-        return getattr(owner, node.attr, None) if inspect.ismodule(owner) else None
-    return scope.get(node.id) if isinstance(node, ast.Name) else None
+def _start(node: ast.expr | ast.stmt) -> tuple[int, int]:
+    return node.lineno, node.col_offset
+
+
+def _changed_by(statement: ast.stmt, call: ast.Call) -> set[str]:
+    """The variables that a statement may set, or change in place by a call whose value it drops."""
+    changed: set[str] = set()
+    for node in ast.walk(statement):
+        is_dropped = isinstance(node, ast.Expr) and call not in ast.walk(node)
+        if is_dropped or isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
+            changed.update(variables_in(node))
+    return changed
 
 
 def _runs_once(parent: ast.AST, node: ast.Call) -> bool:
@@ -186,7 +213,7 @@ def _like(call: ast.Call, tree: ast.Module, names: Collection[str]) -> list[ast.
         return [ast.dump(part) for part in parts if not _is_tunable(part, names)]
 
     calls = [n for n in ast.walk(tree) if isinstance(n, ast.Call) and fixed(n) == fixed(call)]
-    return sorted(calls, key=lambda node: (node.lineno, node.col_offset))
+    return sorted(calls, key=_start)
 
 
 def _comments(between: str) -> str:

@@ -49,7 +49,7 @@ def _before_cell(info: Any) -> None:
             box.cells -= {info.cell_id, _THIS_CELL, *deleted} - {None}
         for box in (showing - _in_cells()) & set(_boxes):
             if box.is_displayed and box.comm:
-                box.explorer._settle()  # Its view has gone, perhaps before the end of a drag came.
+                box.explorer._machine.settle()  # Its view has gone, perhaps in mid-drag.
 
 
 def _after_cell(result: Any) -> None:

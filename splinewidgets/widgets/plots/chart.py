@@ -161,6 +161,8 @@ class ChartPlot(Plot, Zoomable):
                 self._companion.add_traits(**{self._slots[name]: traitlets.Any().tag(sync=True)})
             setattr(self._companion, self._slots[name], state)
         self._companion.paintings = [self._slots[name] for name in order]
+        for name in self._slots.keys() - set(order):  # A notebook may save its widgets' state.
+            setattr(self._companion, self._slots[name], None)
 
     def _show_ticks(self, chart: Chart) -> None:
         counts = int(self._size[0] // 70), int(self._size[1] // 32)

@@ -284,7 +284,8 @@ def test_the_linked_fpca_shares_the_basis_both_ways(explore):
     linked = explorer.fpca()
     assert linked.widget in explorer.widget.children
     explorer.knot_slider.edit([2, 3, 4], final=False)
-    assert linked.result.projection is explorer.result
+    assert linked.result is explorer.result
+    assert linked.result.projection is explorer.outcome.projection
     explorer.knot_slider.edit([2, 3, 4.5])
     linked.update(degree=1)
     assert explorer.result.basis == linked.result.basis

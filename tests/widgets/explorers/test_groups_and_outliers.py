@@ -95,6 +95,7 @@ def test_curves_are_left_out_one_after_another_and_come_back(curves, opened):
     wanted = sw.fpca(curves.take(np.delete(np.arange(40), [7, 30])), BASIS)
     assert_allclose(explorer.result.eigenvalues, wanted.eigenvalues)
     assert explorer.result.components[0] @ whole.components[0] > 0
+    click(explorer, explorer._pick_point, 29)
     assert_array_equal(explorer.plots["curve"].scene.layers["data"].y, curves.values[31])
 
     space = {"curves": curves}
@@ -104,11 +105,26 @@ def test_curves_are_left_out_one_after_another_and_come_back(curves, opened):
     assert_allclose(opened(whole, settings=explorer.settings).result.scores, explorer.result.scores)
 
     explorer.undo()
+    explorer.undo()
     assert explorer.parameters.left_out == (7,)
     explorer.outlier_controls.bar.press("back")
     explorer.wait()
     assert_allclose(explorer.result.eigenvalues, whole.eigenvalues)
     assert explorer.parameters.curve == 30
+
+
+def test_leave_out_takes_only_a_curve_that_was_picked(curves, opened):
+    explorer = opened(sw.fpca(curves, BASIS), outliers=True)
+    bar = explorer.outlier_controls.bar
+    assert "picked" not in explorer.plots["scores"].scene.layers
+    assert "leave" in bar.disabled
+    bar.press("leave")
+    assert explorer.parameters.left_out == ()
+    click(explorer, explorer._pick_point, 7)
+    assert "leave" not in bar.disabled
+    bar.press("leave")
+    bar.press("leave")
+    assert explorer.parameters.left_out == (7,)
 
 
 def test_left_out_curves_stay_out_when_the_other_page_moves_the_knots(curves, opened):

@@ -52,3 +52,10 @@ def test_pins_can_be_given_as_keywords(explore):
     assert [pin.model.rse for pin in explorer.pinned] == pytest.approx(truths)
     with pytest.raises(ValueError, match="keyword of a pin"):
         explorer.update(pins={"Mine": {"show": []}})
+
+
+def test_a_pin_leaves_out_what_the_same_update_puts_on_screen(explore):
+    explorer = explore("longitude", y="elevation", data=sw.datasets.andes(), knots=[-70])
+    explorer.update(knots=[-68], degree=1, pins={"Same": {}, "Bent": {"degree": 2}})
+    found = [(pin.model.knots.tolist(), pin.model.basis.degree) for pin in explorer.pinned]
+    assert found == [([-68], 1), ([-68], 2)]

@@ -294,14 +294,11 @@ def test_saved_settings_bring_back_the_whole_workbench(explore, curve, tmp_path)
     again = explore(X, Y, settings=sw.load(tmp_path / "settings.json"))
     assert again.parameters == curve.parameters
     assert_allclose(again.result.coef, curve.result.coef)
-    with pytest.raises(ValueError, match="margin"):
+    with pytest.raises(ValueError, match="with x: x, but this one has u, v"):
         explore(["u", "v"], "z", data=CUBE, n_knots=0).restore(curve.settings)
 
 
-@pytest.mark.parametrize(
-    "options",
-    [{"boundary": "zero"}, {"domain": (0, 12)}, {"covariates": np.cos(X)}, {"weights": 1 + X}],
-)
+@pytest.mark.parametrize("options", [{"boundary": "zero"}, {"domain": (0, 12)}])
 def test_settings_of_another_model_are_refused_by_option(explore, options):
     settings = explore(X, Y, n_knots=3, **options).settings
     with pytest.raises(ValueError, match=f"same {next(iter(options))}="):

@@ -108,7 +108,7 @@ def counting(explorer, seen):
         seen.append(explorer.parameters)
         yield at(8), False
 
-    explorer._start("Counting", work, lambda frame: explorer._show(*frame))
+    explorer._start("Counting", work, lambda frame: explorer._machine.show(*frame))
     return until(lambda: explorer.result == 6)
 
 

@@ -19,14 +19,14 @@ class Cells:
         assert "Traceback" not in captured.stdout + captured.stderr, captured.stdout
         return captured.outputs
 
-    def press(self, explorer, button, **details):
+    def press(self, explorer, button, may_fail=False, **details):
         """Press a button of the session bar, and return the kernel's answer and its outputs."""
         sent = []
         explorer.session.send = sent.append
         with capture_output() as captured:
             explorer.session.press(button, **details)
         del explorer.session.send
-        assert not explorer.status.error
+        assert may_fail or not explorer.status.error
         return sent[-1]["answer"], captured.outputs
 
 

@@ -45,6 +45,10 @@ CASES = {
         'sw.explore("dose", "years", data=people, smooths=["age"], n_knots=1, degree=1)',
         "e.pin(); e.update(knots=[30]); e.update(term='age', knots=[50], degree=2)",
     ),
+    "additive fit": (
+        'sw.explore(sw.fit("dose", "years", data=people, smooths=["age"], n_knots=1))',
+        "e.update(knots=[30]); e.update(term='age', knots=[50], degree=2)",
+    ),
     "dates": ("sw.explore(days, level, n_knots=2)", "e.optimize()"),
     "zoned": ("sw.explore(zoned, level, n_knots=2)", "e.optimize()"),
     "durations": ("sw.explore(waits, level, n_knots=2)", "e.optimize()"),
@@ -145,3 +149,29 @@ def test_a_call_that_cannot_be_edited_safely_gets_a_cell_below(cells, source, no
     cells.run(source)
     cells.run(below)
     assert cells.names["e"].result.knots.tolist() == [-70]
+
+
+LOOP = (
+    "for k, part in andes.groupby(andes.index % 2):\n    {}(sw.explore({}, data=part, n_knots=1))"
+)
+COLUMNS = '"longitude", "elevation"'
+
+
+def test_an_explorer_of_a_loop_is_found_in_its_list(cells):
+    source = f"all = []\n{LOOP.format('all.append', COLUMNS)}\ndisplay(*all)"
+    cells.run(source)
+    cells.run("all[0].update(knots=[-70])")
+    below = cells.press(cells.names["all"][0], "keep", source=source)[0]["below"]
+    assert below.startswith("all[0].update(knots=[-70.0]")
+
+
+def test_nothing_is_kept_of_an_explorer_that_no_cell_could_reach(cells):
+    source = LOOP.format("show", COLUMNS)
+    shown = []
+    cells.names["show"] = lambda explorer: (shown.append(explorer), explorer._ipython_display_())
+    cells.run(source)
+    shown[0].update(knots=[-70])
+    assert cells.press(shown[0], "keep", may_fail=True, source=source)[0] is None
+    assert shown[0].status.error.startswith("Nothing was kept")
+    standing = shown[0].session.standing
+    assert (standing["isTuned"], standing["call"], standing["below"]) == (True, None, None)

@@ -32,6 +32,7 @@ def copied(cells):
         ("e = sw.explore(sw.fpca(sw.project(spectra[:4], basis)))", "fpca(spectra[:4],"),
         ("e = sw.explore(spectra)", "project(spectra,"),
         ("e = sw.explore(sw.fpca(spectra, basis))", "fpca(spectra,"),
+        ("p = sw.project(spectra[:4], basis)\ne = sw.explore(p)", "project(spectra[:4],"),
         ("p = sw.project(spectra, basis); del spectra\ne = sw.explore(p)", "project(p.curves,"),
     ],
 )
@@ -56,6 +57,8 @@ def test_the_code_uses_the_users_names(cells, source, expected):
         "e = sw.explore(lon, np.random.default_rng().normal(height), n_knots=1)",
         "def draw():\n    return height + 1\ne = sw.explore(lon, draw(), n_knots=1)",
         "e = sw.explore(spectra)\ndel spectra",
+        "h = height + 0\ne = sw.explore(lon, np.abs(h), n_knots=1)\nh += 1",
+        "h = height + 0\nfit = sw.fit(lon, h.clip(0), n_knots=1)\nh.sort()\ne = sw.explore(fit)",
     ],
 )
 def test_data_with_no_name_must_be_supplied(cells, source):
@@ -72,3 +75,47 @@ def test_a_table_that_is_loaded_again_keeps_its_name_and_a_caller_may_choose_one
     assert "data=andes" in copied(cells)
     assert copied(cells) == cells.names["text"]
     assert "data=mine" in cells.names["e"].code(data="mine")
+    with pytest.raises(ValueError, match="data must be a name or an expression"):
+        cells.names["e"].code(data="my table")
+
+
+def fresh(cells, *names):
+    """The result of running the copied code twice with only these of the user's variables."""
+    space = {name: cells.names[name] for name in names}
+    for _ in range(2):
+        exec(copied(cells), space)
+    return space
+
+
+def test_the_code_imports_what_the_users_expressions_need(cells):
+    cells.run("import pandas as pd, scipy.special as sp\nfrom numpy import sqrt as root")
+    x, y = 'np.log(-andes["longitude"])', 'pd.Series(root(sp.expit(andes["elevation"] / 900)))'
+    cells.run(f"e = sw.explore({x}, {y}, n_knots=1)")
+    np.testing.assert_allclose(fresh(cells, "andes")["result"].coef, cells.names["e"].result.coef)
+
+
+@pytest.mark.parametrize("name", ["kept", "basis", "left_out", "row", "result", "outliers"])
+def test_the_code_overwrites_none_of_its_own_inputs(cells, name):
+    cells.run(DECOYS)
+    cells.run(f"f = sw.fpca(spectra, basis); {name} = spectra; del spectra")
+    cells.run("e = sw.explore(f, left_out=[1]); del f")
+    space = fresh(cells, name)
+    assert space[name] is cells.names[name]
+    found = space["result_" if name == "result" else "result"]
+    np.testing.assert_allclose(found.scores, cells.names["e"].result.scores)
+
+
+@pytest.mark.parametrize(
+    ("sources", "needed"),
+    [
+        (["e = sw.explore({})"], "gas"),
+        (["model = {}\ne = sw.explore(model)"], "gas"),
+        (["model = {}", "e = sw.explore(model)"], "model"),
+    ],
+)
+def test_a_calibration_of_some_curves_has_them_by_name(cells, sources, needed):
+    cells.run("gas = sw.Curves.from_wide(sw.datasets.tecator())")
+    for source in sources:
+        cells.run(source.format('sw.regress(gas.take(slice(20)), "fat", knots=[950], folds=2)'))
+    found = fresh(cells, needed)["result"]
+    np.testing.assert_allclose(found.held_out, cells.names["e"].result.held_out)

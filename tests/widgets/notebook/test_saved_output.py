@@ -47,3 +47,17 @@ def test_the_fpca_page_is_what_is_saved_while_it_is_open(cells):
     assert b"eigenfunctions" in picture.data["image/png"]
     assert "sw.fpca(c, basis" in record.data["text/plain"]
     assert cells.names["e"].fpca().session.standing == cells.names["e"].session.standing
+
+
+def test_turning_data_off_takes_the_rows_out_of_the_saved_picture_at_once(cells):
+    _, picture, _ = cells.run(OPEN.replace("n_knots", "show=['data', 'residuals'], n_knots"))[:3]
+    assert b"'data':" in picture.data["image/png"]
+    assert b"'residuals':" in picture.data["image/png"]
+    with capture_output() as captured:
+        cells.names["e"].update(show=["residuals"])
+    picture, record = captured.outputs
+    assert b"'data':" not in picture.data["image/png"]
+    assert b"'residuals':" not in picture.data["image/png"]
+    assert "residuals are left out" in record.data["text/plain"]
+    plot = cells.names["e"].model_panel.plot
+    assert plot._companion.get_state()[plot._slots["data"]] is None

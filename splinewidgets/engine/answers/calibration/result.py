@@ -133,6 +133,11 @@ class Calibration(Summarised):
         """The RMSE of `held_out`, by `weights`; for a yes or no, the root of the Brier score."""
         return rmse(self.measured - self.held_out, self.weights)
 
+    @property
+    def curves(self) -> Curves | None:
+        """The curves that `regress` was given. A loaded calibration has none."""
+        return None if self._study is None else self._study.given["curves"]
+
     def predict(self, curves: Curves, covariates: Any = None) -> Floats:
         """The outcome of other curves, or its chance for a yes or no.
 

@@ -132,6 +132,9 @@ class FourierPlayground(Explorer[Parameters, Spline]):
         wanted = "spline" if isinstance(self._opened, Spline) else "basis"
         return {"Python": spline_script(self.outcome, wanted)}
 
+    def _title(self) -> str:
+        return "A Fourier series"
+
     def _facts(self) -> Mapping[str, str]:
         return {
             "∫ f², the sum of the squared weights": f"{np.sum(self.outcome.coef**2):.4g}",

@@ -175,6 +175,9 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
     def _scripts(self) -> Mapping[str, str]:
         return {"Python": basis_script(self.outcome)}
 
+    def _title(self) -> str:
+        return "From B-splines to a splinet"
+
     def _facts(self) -> Mapping[str, str]:
         splinet = self.outcome
         days = "" if splinet.axis.kind == "number" else " days"

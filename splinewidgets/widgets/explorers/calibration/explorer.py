@@ -29,6 +29,7 @@ from splinewidgets.widgets.explorers.core.explorer import Explorer
 from splinewidgets.widgets.explorers.core.frame import Frame, panel, stack
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.core.source import packed, spread
+from splinewidgets.widgets.explorers.curves.basis import described
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
 _FLATTERED = (
@@ -220,7 +221,8 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
 
     def _given_options(self) -> dict[str, str]:
         covariates = ", ".join(covariate.name for covariate in self._study.covariates)
-        return {"y": self._study.response, "covariates": covariates or "none"}
+        outcome = {"y": self._study.response, "covariates": covariates or "none"}
+        return described(self._study.curves.roster, self._study.curves.axis) | outcome
 
 
 def _form(parameters: Parameters) -> tuple[tuple[float, ...] | None, int | None, int]:

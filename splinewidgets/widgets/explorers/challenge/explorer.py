@@ -223,6 +223,9 @@ class Challenge(Explorer[Parameters, Any]):
     def _scripts(self) -> Mapping[str, str]:
         return {"Python": self._script(self.outcome)}
 
+    def _given_options(self) -> dict[str, str]:
+        return {"x": self._basis.axis.name}
+
     def _facts(self) -> Mapping[str, str]:
         facts = {
             "Knots placed": f"{len(self.parameters.knots)} of {self._allowed}",

@@ -1,12 +1,10 @@
 """What every explorer can do, built once on its snapshot."""
 
 import sys
-import threading
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import fields, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
 from splinewidgets import figures
 from splinewidgets.engine.arrays import Progress
@@ -14,39 +12,36 @@ from splinewidgets.engine.inputs.arguments import read_path
 from splinewidgets.engine.settings import Settings
 from splinewidgets.saving.files import File, write_text
 from splinewidgets.scenes.scene import Chart, Scene
-from splinewidgets.widgets.controls import Control, StatusBar
+from splinewidgets.widgets.controls import Control, ModelTable, StatusBar
 from splinewidgets.widgets.controls.frame_parts import FrameBar
 from splinewidgets.widgets.controls.session import SessionBar
 from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import History, Snapshot
-from splinewidgets.widgets.explorers.core.keeper import Keeper
-from splinewidgets.widgets.explorers.core.kernel import uninterrupted
+from splinewidgets.widgets.explorers.core.keeper import Keeper, Subject
+from splinewidgets.widgets.explorers.core.machine import Machine, Screen
 from splinewidgets.widgets.explorers.core.progress import opening_progress
-from splinewidgets.widgets.explorers.core.runner import Runner, Stopped, Work
-from splinewidgets.widgets.explorers.core.settings import in_units, settings_of, values_in
-from splinewidgets.widgets.explorers.core.tour import Step, Tour, scrubbed
-from splinewidgets.widgets.explorers.core.underway import Underway, new_looks
-from splinewidgets.widgets.frontend import close_tree
+from splinewidgets.widgets.explorers.core.runner import Work
+from splinewidgets.widgets.explorers.core.settings import in_units, replaced, settings_of, values_in
+from splinewidgets.widgets.explorers.core.tour import Tour, scrubbed
+from splinewidgets.widgets.explorers.core.underway import P, R
+from splinewidgets.widgets.frontend import close_tree, tree
+from splinewidgets.widgets.handouts.page import page
+from splinewidgets.widgets.handouts.slides import Slide, Table, without_rows
 from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
-from splinewidgets.widgets.notebook.names import named, scope_of
+from splinewidgets.widgets.notebook.names import Names, Script, scope_of
 from splinewidgets.widgets.notebook.recognition import recognises
 from splinewidgets.widgets.turns import TURN
 from splinewidgets.widgets.zoom import Zoomable
 
 if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
     from matplotlib.figure import Figure
-
-P = TypeVar("P", bound="DataclassInstance")
-R = TypeVar("R")
 
 
 class Explorer(Generic[P, R]):
     """Frozen parameters, a pure function from them to an outcome, and the wiring to show both.
 
-    The pair is the snapshot, which is replaced only once the next has been computed and drawn.
-    Calls from Python wait for their work and raise its errors. Edits in the browser have no cell
-    to do either in, so they run in the background and errors go to the status line.
+    Calls from Python wait for their work and raise its errors. Edits in the browser run in the
+    background, and their errors go to the status line.
 
     The parameters are a frozen dataclass of what JSON can hold, with tuples for lists. A subclass
     sets `kind` and gives `_compute`, `_build`, `_render`, `_scenes` and `_scripts`.
@@ -63,30 +58,8 @@ class Explorer(Generic[P, R]):
 
     def __init__(self, parameters: P) -> None:
         with opening_progress() as progress:
-            self._shown = Snapshot(parameters, self._compute(parameters, None, progress))
-        self._history = History(self._shown)
-        self._worker = threading.local()
-        self._runner = Runner(lambda name, share: self.status.show(task=name, progress=share))
-        self._underway: Underway[P, R] = Underway()
-        self._closed = self._drawing = self._touring = False
-        self._notice = ""
-        self._observers: list[Callable[[Any], object]] = []
-        self._bound: list[tuple[Control, str]] = []
-        self._changes: dict[Control, Callable[[P, Any], P]] = {}
-        self._zooms = Zoomable()
-        self._frame_bar = FrameBar({"handout": self._offer_handout})
-        self.status = StatusBar({"stop": self.stop})
-        self._keeper = Keeper(self)
-        travel = {"undo": self.undo, "redo": self.redo, "reset": self.reset}
-        self.session = SessionBar(travel | self._keeper.buttons)
-        self.widget = ExplorerBox(self)
-        self._build().fill(self.widget, [self.session, self._frame_bar], self.status, self._zooms)
-        try:
-            self._draw(dragging=False)
-        except BaseException:
-            close_tree(self.widget)
-            raise
-        self._mark_step()
+            first = Snapshot(parameters, self._compute(parameters, None, progress))
+        self._open(Machine(first, self._computed, self._display_only), Names(self._recognises))
 
     @property
     def parameters(self) -> P:
@@ -106,7 +79,7 @@ class Explorer(Generic[P, R]):
     @property
     def busy(self) -> bool:
         """Whether work that was started in the browser is still going on."""
-        return self._runner.busy
+        return self._machine.busy
 
     @property
     def settings(self) -> Settings:
@@ -132,8 +105,8 @@ class Explorer(Generic[P, R]):
         settings : Settings
             From `explorer.settings` or `sw.load`.
         """
-        values = values_in(settings, self.kind, self._given_options())
-        self._change(lambda old: self._replaced(old, values))
+        values, notice = values_in(settings, self.kind, self._given_options())
+        self._machine.change(self._lifted(lambda old: self._replaced(old, values)), notice)
 
     def code(self, language: str = "python", **names: str) -> str:
         """A script with no widget that leaves what is on screen in `result`.
@@ -144,7 +117,7 @@ class Explorer(Generic[P, R]):
         Parameters
         ----------
         language : {"python", "r"}
-            A regression also has its spline as a term for an R formula.
+            A regression also has a script for R.
         **names : str
             What to call the data instead, such as `data="table"` or `curves="spectra"`.
 
@@ -152,15 +125,13 @@ class Explorer(Generic[P, R]):
         -------
         str
         """
+        scope = scope_of(sys._getframe(1))
         with TURN:
-            scripts = {name.lower(): text for name, text in self._scripts().items()}
+            filled = self._names.fill(self._front()._scripts(), scope, names)
+        scripts = {name.lower(): text for name, text in filled.items()}
         if str(language).lower() not in scripts:
             raise ValueError(f"language must be one of {list(scripts)}, not {language!r}")
-        if language.lower() != "python":
-            return scripts[language.lower()]
-        scope = scope_of(sys._getframe(1))
-        find = partial(self._keeper.names.find, scope=scope)
-        return named(scripts["python"], lambda role: names.get(role) or find(role))
+        return scripts[language.lower()]
 
     def figure(self) -> "Figure":
         """What is on screen as a static figure. It needs no browser.
@@ -170,7 +141,7 @@ class Explorer(Generic[P, R]):
         matplotlib.figure.Figure
         """
         with TURN:
-            return figures.draw(self._in_sight())
+            return figures.draw(self._front()._in_sight())
 
     def to_html(self, file: File, *, title: str | None = None) -> None:
         """Write a handout: one page that needs no kernel and no network.
@@ -183,7 +154,7 @@ class Explorer(Generic[P, R]):
         file : str or path
             An existing file is replaced.
         title : str, optional
-            The heading. By default it names the axes.
+            The heading. By default it names the axes, or the lesson.
 
         Examples
         --------
@@ -197,13 +168,7 @@ class Explorer(Generic[P, R]):
         if not isinstance(title, str | None):
             raise TypeError(f"title must be text, not a {type(title).__name__}")
         with TURN:
-            self._settle()
-            tour = Tour(self._front())
-            self._run(
-                "Making the handout",
-                tour.stops,
-                lambda stops: write_text(path, tour.page(stops, title)),
-            )
+            self._front()._hand_out(self._run, lambda text: write_text(path, text), title)
 
     def on_change(self, observer: Callable[[Any], object]) -> None:
         """Call a function whenever the picture changes, during drags too.
@@ -217,31 +182,31 @@ class Explorer(Generic[P, R]):
 
     def undo(self) -> None:
         """Go back one step. A whole drag is one step."""
-        self._travel(self._history.undo)
+        self._machine.travel(History.undo)
 
     def redo(self) -> None:
         """Take the step that was last undone."""
-        self._travel(self._history.redo)
+        self._machine.travel(History.redo)
 
     def reset(self) -> None:
         """Go back to the start, as a step that can be undone."""
-        self._travel(lambda: self._history.record(self._history.first))
+        self._machine.travel(lambda history: history.record(history.first))
 
     def stop(self) -> None:
         """Stop work that was started in the browser. This never waits."""
-        self._runner.stop()
+        self._machine.stop()
 
     def wait(self) -> None:
         """Wait for work that was started in the browser."""
-        self._runner.wait()
+        self._machine.wait()
 
     def close(self) -> None:
         """Stop any work and free every widget. `result`, `code` and `figure` go on working."""
         with TURN:
             self.stop()
             self._keeper.rest_if_stale()
-            self._closed = True
-            close_tree(self.widget)
+            self._machine.closed = True
+            close_tree(self.widget, self._frame)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.result!r}>"
@@ -268,7 +233,7 @@ class Explorer(Generic[P, R]):
         """What is on screen, for static pictures."""
         raise NotImplementedError
 
-    def _scripts(self) -> Mapping[str, str]:
+    def _scripts(self) -> Mapping[str, Script]:
         """Code that rebuilds `result`, by language, starting with "Python"."""
         raise NotImplementedError
 
@@ -280,12 +245,20 @@ class Explorer(Generic[P, R]):
         """What the user should know about the outcome."""
         return ()
 
+    def _title(self) -> str | None:
+        """The heading of a handout, unless the names of the axes will do."""
+        return None
+
+    def _shows_rows(self) -> bool:
+        """False once the user has hidden the data, of which nothing may then be shared."""
+        return True
+
     def _display_only(self, parameters: P) -> Collection[str]:
         """Those of `parameters` that need no new outcome. Setting them lets work go on."""
         return ()
 
     def _given_options(self) -> dict[str, str]:
-        """The options that were fixed at opening, in words. Settings fit no other model."""
+        """The options that were fixed at opening, in words, which `restore` compares."""
         return {}
 
     def _lasting(self) -> P:
@@ -307,7 +280,7 @@ class Explorer(Generic[P, R]):
         """Whether a value is the data that `_scripts` calls by this name."""
         return recognises(self.result, role, value)
 
-    def _steps(self) -> Sequence[Step]:
+    def _tour(self) -> Tour:
         """What the reader of a handout scrubs through; by default the steps of the scrubber."""
         return scrubbed(self._changes)
 
@@ -341,63 +314,23 @@ class Explorer(Generic[P, R]):
         )
 
     def _replaced(self, parameters: P, changes: Mapping[str, Any]) -> P:
-        names = [each.name for each in fields(parameters)]
-        if unknown := [name for name in changes if name not in names]:
-            raise TypeError(
-                f"The {self.kind} explorer has no setting {unknown[0]!r}; it has {', '.join(names)}"
-            )
-        return replace(parameters, **changes)
+        return replaced(self.kind, parameters, changes)
 
     def _edit(self, change: Callable[[P], P], *, final: bool = True) -> None:
         """Take an edit from the browser. `change` makes the new parameters from the old."""
-        with TURN:
-            if self._drawing or self._closed:  # A control that is being set has not been edited.
-                return
-            self._forget_notice()
-            self._keeper.is_by_hand = True
-            underway, old = self._underway, self._underway.latest(self._shown)
-            try:
-                parameters = change(old)
-            except Exception as error:
-                self._report(error)
-                if final and not self.busy:
-                    self._commit()
-                return
-            if not underway.final:
-                underway.queued = parameters, final
-            elif (looks := self._new_looks(old, parameters)) is not None:
-                self._restyle(looks, final)
-            else:
-                self._start_edit(parameters, final)
+        self._machine.edit(self._lifted(change), final)
 
     def _change(self, change: Callable[[P], P]) -> None:
-        """Take a change from Python, as `_edit` takes one from the browser."""
-        with TURN:
-            self._forget_notice()
-            old = self._underway.latest(self._shown)
-            if self.busy and self._new_looks(old, change(old)) is not None:
-                self.wait()
-            self._settle()
-            self._apply(change(self.parameters))
-
-    def _apply(self, parameters: P) -> None:
-        with TURN:
-            self._settle()
-            self._run_in_line("Computing", partial(self._computing, parameters), self._show)
+        """The same from Python."""
+        self._machine.change(self._lifted(change))
 
     def _start(self, name: str, work: Work[Any], deliver: Callable[[Any], None]) -> None:
-        """Do work for the browser, as one step. Stop, an interrupt or another edit stops it."""
-        with TURN:
-            self._forget_notice()
-            self._keeper.is_by_hand = True
-            self._launch(Underway(name), work, deliver)
+        """Do slow work for the browser, as one step."""
+        self._machine.start(name, work, deliver)
 
     def _run(self, name: str, work: Work[Any], deliver: Callable[[Any], None]) -> None:
-        """Do work for a call from Python, as one step. Interrupting the kernel stops it."""
-        with TURN:
-            self._forget_notice()
-            self._settle()
-            self._run_in_line(name, work, deliver)
+        """The same for Python."""
+        self._machine.run(name, work, deliver)
 
     def _computed(self, parameters: P, progress: Progress) -> Snapshot[P, R]:
         shown = self._snapshot
@@ -405,156 +338,76 @@ class Explorer(Generic[P, R]):
             return shown
         return Snapshot(parameters, self._compute(parameters, shown, progress))
 
-    def _show(
-        self, snapshot: Snapshot[P, R], dragging: bool = False, rest: Snapshot[P, R] | None = None
-    ) -> None:
-        """Put a snapshot on screen. A frame of an animation says where that will come to `rest`."""
-        snapshot = self._underway.restyled(snapshot)
-        with uninterrupted():
-            before, self._shown = self._shown, snapshot
-            try:
-                self._draw(dragging)
-            except BaseException:
-                self._shown = before
-                self._draw(dragging)
-                raise
-            self._underway.rest = rest
-        for observer in self._observers:
-            observer(self.result)
-
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        """Show a failure inside the widget. Raised in a handler, nobody would see it."""
-        try:
-            yield
-        except Exception as error:
-            self._report(error)
-
-    # How the snapshot changes.
+    # A page of another explorer shares its machine, and overrides these two to see its own part.
 
     @property
     def _snapshot(self) -> Snapshot[P, R]:
-        """What is on screen or, for work on a thread, what was when it began."""
-        return getattr(self._worker, "snapshot", self._shown)
+        return self._machine.snapshot
 
-    def _new_looks(self, old: P, new: P) -> dict[str, Any] | None:
-        return new_looks(old, new, self._display_only(new)) if self.busy else None
+    def _lifted(self, change: Callable[[P], P]) -> Callable[[Any], Any]:
+        """A change to `parameters` as one to the machine's."""
+        return change
 
-    def _restyle(self, looks: Mapping[str, Any], final: bool) -> None:
-        """Change the display, as a step of its own, while work goes on."""
-        underway = self._underway
-        before, underway.looks = underway.looks, {**underway.looks, **looks}
-        try:
-            self._show(self._shown, not final or bool(underway.rest), underway.rest)
-        except Exception as error:
-            underway.looks = before
-            self._report(error)
-        if final:
-            self._history.record(underway.restyled(self._history.present))
-            self._mark_step()
+    # The wiring.
 
-    def _computing(self, parameters: P, progress: Progress) -> Iterator[Snapshot[P, R]]:
-        yield self._computed(parameters, progress)
-
-    def _run_in_line(self, name: str, work: Work[Any], deliver: Callable[[Any], None]) -> None:
-        try:
-            self._runner.run(name, work, deliver)
-        finally:
-            self._come_to_rest()
-            self._commit()
-
-    def _start_edit(self, parameters: P, final: bool) -> None:
-        self._launch(
-            Underway("Computing", parameters, final),
-            partial(self._computing, parameters),
-            partial(self._show, dragging=not final),
+    def _open(self, machine: Machine[Any, Any], names: Names, leader: Keeper | None = None) -> None:
+        self._machine, self._names = machine, names
+        self._observers: list[Callable[[Any], object]] = []
+        self._bound: list[tuple[Control, str]] = []
+        self._changes: dict[Control, Callable[[P, Any], P]] = {}
+        self._zooms = Zoomable()
+        self._frame_bar = FrameBar({"handout": self._offer_handout})
+        self.status = StatusBar({"stop": self.stop})
+        buttons: dict[str, Any] = {"undo": self.undo, "redo": self.redo, "reset": self.reset}
+        self.session = SessionBar(buttons)
+        self.widget = self._frame = ExplorerBox(self)
+        self._build().fill(self._frame, [self.session, self._frame_bar], self.status, self._zooms)
+        subject = Subject(
+            explorer=self,
+            kind=self.kind,
+            widget=self.widget,
+            session=self.session,
+            options=lambda: self._options(self._lasting()),
+            needed=self._needed,
+            instead_of_knots=self._instead_of_knots,
+            settings=lambda: self.settings,
+            restore=self.restore,
+            scripts=lambda: self._front()._scripts(),
+            slide=lambda: self._front()._slide(),
         )
-
-    def _launch(
-        self, underway: Underway[P, R], work: Work[Any], deliver: Callable[[Any], None]
-    ) -> None:
-        self.stop()
-        self._underway, start, caller = underway, self._shown, threading.current_thread()
-
-        def from_start(progress: Progress) -> Any:
-            if threading.current_thread() is not caller:
-                self._worker.snapshot = start
-            return work(progress)
-
-        def deliver_or_report(item: Any) -> None:
-            with self._reporting():
-                deliver(item)
-
-        self._runner.start(underway.name, from_start, deliver_or_report, self._finish)
-
-    def _finish(self, failure: Exception | None) -> None:
-        underway, is_stopped = self._underway, isinstance(failure, Stopped)
-        if is_stopped and underway.awaited is None:
-            self._notice = f"{underway.name} was stopped before it finished."
-        with self._reporting():
-            self._come_to_rest()
-        if failure:
-            self._report(failure)
-        if underway.final or is_stopped:
-            self._commit()
-        elif underway.queued:
-            self._start_edit(*underway.queued)
-
-    def _come_to_rest(self) -> None:
+        self._keeper = Keeper(subject, machine, names, leader)
+        buttons |= self._keeper.buttons
+        screen = Screen(
+            draw=self._draw,
+            on_change=self._notify,
+            on_step=self._mark_step,
+            on_error=lambda text: self.status.show(error=text),
+            on_task=lambda name, share: self.status.show(task=name, progress=share),
+        )
         try:
-            if self._underway.rest:
-                self._show(self._underway.rest)
-        finally:
-            self._underway = Underway()
-
-    def _forget_notice(self) -> None:
-        if self._shown is self._history.present:  # It outlasts the drag that caused it.
-            self._notice = ""
-
-    def _settle(self) -> None:
-        """End whatever the browser has in hand."""
-        if self._closed:
-            raise ValueError("This explorer is closed; open another with sw.explore")
-        self.stop()
-        self._commit()
-
-    def _commit(self) -> None:
-        if self._shown is not self._history.present:
-            with uninterrupted():
-                self._history.record(self._shown)
-                self._mark_step()
-
-    def _travel(self, move: Callable[[], None]) -> None:
-        with TURN, uninterrupted():
-            self._forget_notice()
-            self._settle()
-            move()
-            self._show(self._history.present)
-            self._mark_step()
+            machine.attach(screen)
+        except BaseException:
+            close_tree(self.widget, self._frame)
+            raise
 
     def _draw(self, dragging: bool) -> None:
-        self._drawing = True
-        try:
-            self._render(dragging)
-            for control, name in self._bound:
-                control.value = getattr(self.parameters, name)
-        finally:
-            self._drawing = False
-        notes = (*self._notes(), *filter(None, [self._notice]))
+        self._render(dragging)
+        for control, name in self._bound:
+            control.value = getattr(self.parameters, name)
+        notes = (*self._notes(), *filter(None, [self._machine.notice]))
         self.status.show(facts=tuple(self._facts().items()), notes=notes, error="")
         self._keeper.touch()
 
-    def _report(self, error: Exception) -> None:
-        self._draw(dragging=True)  # The controls go back to the last good state.
-        if not isinstance(error, Stopped):
-            expected = isinstance(error, ValueError | TypeError)
-            self.status.error = str(error) if expected else f"{type(error).__name__}: {error}"
+    def _notify(self) -> None:
+        for observer in self._observers:
+            observer(self.result)
 
     def _mark_step(self) -> None:
+        history = self._machine.history
         self.session.show(
-            can_undo=bool(self._history.past),
-            can_redo=bool(self._history.future),
-            can_reset=self.parameters != self._history.first.parameters,
+            can_undo=bool(history.past),
+            can_redo=bool(history.future),
+            can_reset=self._machine.snapshot.parameters != history.first.parameters,
             revision=self.session.revision + 1,
         )
         self._keeper.publish()
@@ -568,11 +421,40 @@ class Explorer(Generic[P, R]):
             for name, scene in self._scenes().items()
         }
 
-    def _offer_handout(self) -> None:
-        self._settle()
-        tour, name = Tour(self), f"{self.kind.replace(' ', '-').lower()}-handout.html"
-        self._start(
+    def _slide(self) -> Slide:
+        """What others get to see of the screen, in a handout or a saved notebook."""
+        tables = [
+            Table(each.columns, each.rows)
+            for each in tree(self._frame)
+            if isinstance(each, ModelTable) and each.rows
+        ]
+        facts = {label: text for label, text in self._facts().items() if label != "Try:"}
+        slide = Slide(self._in_sight(), facts, self._notes(), tables)
+        return slide if self._shows_rows() else without_rows(slide)
+
+    def _hand_out(
+        self, run: Callable[..., None], deliver: Callable[[str], None], title: str | None = None
+    ) -> None:
+        machine = self._machine
+        machine.settle()
+        tour, start = self._tour(), machine.snapshot
+
+        def write(stops: Sequence[tuple[str, Snapshot[P, R]]]) -> None:
+            captions, snapshots = zip(*stops, strict=True)
+            with ExitStack() as stack:  # The browser hears of none of the steps.
+                for widget in list(tree(self.widget)):
+                    stack.enter_context(widget.hold_sync())
+                slides = machine.visit(snapshots, self._slide)
+            first = [each is start for each in snapshots].index(True)
+            heading = self._title() if title is None else title
+            deliver(page(slides, captions, first, heading, tour.backwards))
+
+        run(
             "Making the handout",
-            tour.stops,
-            lambda stops: self._frame_bar.download(name, tour.page(stops)),
+            lambda progress: [tour.stops(start, self._computed, progress)],
+            write,
         )
+
+    def _offer_handout(self) -> None:
+        name = f"{self.kind.replace(' ', '-').lower()}-handout.html"
+        self._hand_out(self._start, lambda text: self._frame_bar.download(name, text))

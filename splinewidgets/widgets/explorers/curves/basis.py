@@ -12,6 +12,7 @@ from splinewidgets.engine.functional.default.choice import default_bounds
 from splinewidgets.engine.functional.penalty import read_penalty
 from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.functional.rivals import bsplines_of
+from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.inputs.arguments import real_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
@@ -130,6 +131,11 @@ class Template:
 
     def _bounds(self, period: float | None) -> tuple[float, float]:
         return self.bounds if period is None else (self.bounds[0], self.bounds[0] + period)
+
+
+def described(roster: Roster, axis: Axis) -> dict[str, str]:
+    """What the settings of a sample of curves depend on, in words."""
+    return {"t": axis.name, "curves": f"{len(roster.ids):,}"}
 
 
 def script_start(basis: Basis) -> str:

@@ -1,8 +1,7 @@
 """The explorer of a sample of curves and their knots."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, replace
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,11 @@ import numpy as np
 from splinewidgets.engine.answers.groups.result import GroupComparison
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.fpca.analysis import fpca
+from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.functional.rivals import bsplines_of
-from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.models.base import Knots
-from splinewidgets.engine.settings import Settings
 from splinewidgets.scenes.scene import Chart
 from splinewidgets.views.answers.groups import difference_chart
 from splinewidgets.views.functional.colours import colour_options
@@ -39,10 +36,11 @@ from splinewidgets.widgets.explorers.core.explorer import Explorer
 from splinewidgets.widgets.explorers.core.frame import Frame, panel, set_visible, stack
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.core.progress import opening_progress
-from splinewidgets.widgets.explorers.core.settings import values_in
+from splinewidgets.widgets.explorers.core.settings import replaced
 from splinewidgets.widgets.explorers.curves.basis import (
     FORM_NAMES,
     Template,
+    described,
     form_like,
     form_of,
     penalty_source,
@@ -50,11 +48,13 @@ from splinewidgets.widgets.explorers.curves.basis import (
 )
 from splinewidgets.widgets.explorers.curves.controls import FormControls
 from splinewidgets.widgets.explorers.curves.groups import Grouping
+from splinewidgets.widgets.explorers.curves.page import FPCAPage, part_of, with_part, with_signs
 from splinewidgets.widgets.explorers.curves.state import Outcome, Parameters, Study
-from splinewidgets.widgets.explorers.fpca.explorer import FPCAExplorer, Leader
-from splinewidgets.widgets.explorers.search.explorer import KnotSearchExplorer
+from splinewidgets.widgets.explorers.fpca.state import Analyses, matched
+from splinewidgets.widgets.explorers.search.explorer import Form, KnotSearchExplorer
 from splinewidgets.widgets.frontend import close_tree
 from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
+from splinewidgets.widgets.notebook.recognition import recognises
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 from splinewidgets.widgets.turns import TURN
 
@@ -67,7 +67,6 @@ _SEARCH_OPTIONS = (
     "groups",
     "rng",
 )
-_PAGES = ("knots", "fpca")
 _RULE_NAMES = {
     "default": "Default: lose under 1%",
     "elbow": "Elbow",
@@ -98,7 +97,8 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         - `curve`: the row shown below, or None for the worst fitted.
         - `colour_by`: a label. If it has few values, its groups are compared, below the curves
           unless one is picked.
-        - `page`, "knots" or "fpca", and `fpca`, a dict of that page's own options.
+        - `page`, "knots" or "fpca", and `fpca`, a dict of all that page's own options that are not
+          the usual. `explorer.fpca().update` changes some and leaves the rest.
 
     Examples
     --------
@@ -113,30 +113,21 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     _defining = FORM_NAMES
 
     def __init__(self, value: Curves | KnotPath | Projection, **options: Any) -> None:
-        later = {name: options.pop(name) for name in ("page", "fpca") if name in options}
-        pins = options.pop("pins", None)
+        pins, of_fpca = options.pop("pins", None), options.pop("fpca", None)
         most, self._has_domain = options.get("max_knots"), options.get("domain") is not None
         self._subjects = options.get("groups")
         self._study = _study_of(value, options)
-        self._fpca: FPCAExplorer | None = None
-        self._page = "knots"
+        self._analyses = Analyses(self._study.curves.roster, self._study.template)
+        self._fpca: FPCAPage | None = None
         with opening_progress() as progress:
-            parameters = self._study.opening(options, most, progress)
-        super().__init__(self._replaced(parameters, options), pins)
-        # The FPCA goes beside this explorer, not inside it, where both would take the undo keys.
-        self._own_page = self.widget
-        self.widget = ExplorerBox(self, [self._own_page])
-        self.widget.add_class("sw-pages")
-        try:
-            self._set_pages(**later)
-        except BaseException:
-            self.close()
-            raise
+            parameters = self._replaced(self._study.opening(options, most, progress), options)
+        super().__init__(self._with_fpca(parameters, of_fpca), pins)
 
     @property
-    def result(self) -> Projection:
-        """The projection on screen."""
-        return self.outcome.projection
+    def result(self) -> Projection | FPCA:
+        """The projection on screen or, on the FPCA page, the FPCA."""
+        analysis = self.outcome.analysis if self.parameters.page == "fpca" else None
+        return self._searched if analysis is None else analysis
 
     @property
     def path(self) -> KnotPath:
@@ -154,82 +145,71 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         """The groups of `colour_by`, compared on the basis on screen."""
         return self.outcome.grouping.comparison if self.outcome.grouping else None
 
-    @property
-    def settings(self) -> Settings:
-        """What was tuned on both pages, without the data, for `sw.save` and `restore`."""
-        own = super().settings
-        return replace(own, values={**own.values, **self._pages()})
-
-    def update(self, **changes: Any) -> None:
-        """Change parameters from Python, as one step. A failure raises and changes nothing.
-
-        Parameters
-        ----------
-        **changes
-            New values, in the data's own units. The class lists the keywords.
-        """
-        page = one_of(changes.pop("page", self._page), "page", _PAGES)
-        of_fpca = changes.pop("fpca", None)
-        super().update(**changes)
-        self._set_pages(page, of_fpca)
-
-    def restore(self, settings: Settings) -> None:
-        """Take on the settings of another curves explorer, and turn to the page that it showed.
-
-        Parameters
-        ----------
-        settings : Settings
-            From `explorer.settings` or `sw.load`.
-        """
-        values = values_in(settings, self.kind, self._given_options())
-        page, of_fpca = values.pop("page", "knots"), values.pop("fpca", None)
-        self._change(lambda old: self._replaced(old, values))
-        self._set_pages(page, of_fpca)
-
-    def fpca(self) -> FPCAExplorer:
-        """The FPCA explorer that shares this one's basis: a change in either shows in both.
+    def fpca(self) -> FPCAPage:
+        """The FPCA page as an explorer. It shares this one's basis, colours and history.
 
         Returns
         -------
         FPCAExplorer
         """
-        if self._fpca is None or self._fpca.closed:
-            self._settle()
-            back = partial(self._turn_page, to_fpca=False)
-            leader = Leader(self._study.template, form_of(self.parameters), self._adopt, back)
-            self._fpca = FPCAExplorer(fpca(self.result), _leader=leader)
-            self._fpca._keeper.leader = self._keeper
+        with TURN:
+            if self._machine.closed and self._fpca is None:
+                raise ValueError("This explorer is closed; open another with sw.explore")
+            self._fpca = self._fpca or FPCAPage(self, self._analyses)
         return self._fpca
 
     def close(self) -> None:
-        """Stop any work and free every widget, those of the linked FPCA explorer included."""
-        if self._fpca:
-            self._fpca.close()
+        """Stop any work and free every widget, those of the FPCA page included."""
         super().close()
-        close_tree(self._own_page)
+        close_tree(self._fpca and self._fpca.widget)
+
+    @property
+    def _searched(self) -> Projection:
+        return self.outcome.projection
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
-        return self._replaced(self._study.revise(parameters, changes), changes)
+        of_fpca = changes.pop("fpca", None)
+        revised = self._replaced(self._study.revise(parameters, changes), changes)
+        return self._with_fpca(self._followed(parameters, revised), of_fpca)
+
+    def _with_fpca(self, parameters: Parameters, options: Any) -> Parameters:
+        if options is None:
+            return parameters
+        if not isinstance(options, Mapping):
+            raise TypeError('fpca takes the options of that page by name, as {"rank": 3}')
+        changes, usual = {"flipped": ()} | dict(options), part_of(replace(parameters, fpca=()))
+        part = replaced(self.kind, self._analyses.revise(usual, changes), changes)
+        return with_part(parameters, part, has_rank=bool({"rank", "scores"} & options.keys()))
+
+    def _followed(self, old: Parameters, new: Parameters) -> Parameters:
+        """On another basis, components that have been seen keep their signs."""
+        is_moved = self._fpca is not None and form_of(old) != form_of(new)
+        return with_signs(new, None) if is_moved else new
 
     def _options(self, parameters: Parameters) -> dict[str, Any]:
-        return super()._options(parameters) | {"page": "knots", "fpca": None} | self._pages()
+        return super()._options(parameters) | {"fpca": dict(parameters.fpca)}
 
     def _needed(self, changed: set[str]) -> Collection[str]:
         parameters, needed = self.parameters, [*super()._needed(changed - {"page", "fpca"})]
         if needed:  # Beside knots, these are chosen anew.
             needed += ["rule"] * (parameters.rule != "default")
             needed += ["period"] * (parameters.boundary == "periodic")
+            needed += ["fpca"] * (self._fpca is not None)
         return needed + ["threshold"] * (bool(needed) and parameters.threshold is not None)
 
     def _given_options(self) -> dict[str, str]:
         template = self._study.template
-        return {"domain": template.axis.stretch(*template.bounds)} if self._has_domain else {}
+        domain = {"domain": template.axis.stretch(*template.bounds)} if self._has_domain else {}
+        return described(self._study.curves.roster, template.axis) | domain
+
+    def _recognises(self, role: str, value: Any) -> bool:
+        return recognises(self._searched, role, value)
 
     def _display_only(self, parameters: Parameters) -> Collection[str]:
         return "view", "curve"
 
     def _front(self) -> Explorer[Any, Any]:
-        return self._fpca if self._fpca and self._page == "fpca" else self
+        return self.fpca() if self.parameters.page == "fpca" else self
 
     def _compute(
         self,
@@ -241,11 +221,31 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         if (label := parameters.colour_by) is not None:
             before = previous.outcome.grouping if previous else None
             grouping = Grouping.of(outcome.projection, label, self._subjects, before)
-        return outcome._replace(grouping=grouping)
+        analysis = None
+        if self._fpca or parameters.page == "fpca" or parameters.fpca:
+            last = None
+            if previous and previous.outcome.analysis:
+                last = Snapshot(part_of(previous.parameters), previous.outcome.analysis)
+            part = part_of(parameters)
+            analysis = self._analyses.compute(part, outcome.projection, last, progress)
+        return outcome._replace(grouping=grouping, analysis=analysis)
+
+    def _computed(
+        self, parameters: Parameters, progress: Progress
+    ) -> Snapshot[Parameters, Outcome]:
+        snapshot, part = super()._computed(parameters, progress), part_of(parameters)
+        if part.flipped is not None or (analysis := snapshot.outcome.analysis) is None:
+            return snapshot
+        signed = matched(Snapshot(part, analysis), self._fpca.outcome if self._fpca else None)
+        parameters = with_signs(parameters, signed.parameters.flipped)
+        return Snapshot(parameters, snapshot.outcome._replace(analysis=signed.outcome))
 
     def _build(self) -> Frame:
-        self._pictures = CurvePictures(self.result)
-        self._form_controls = FormControls(self.result, self._bind, self._revise)
+        # The FPCA goes beside this page, not inside it, where both would take the undo keys.
+        self.widget, self._page = ExplorerBox(self, [self._frame]), "knots"
+        self.widget.add_class("sw-pages")
+        self._pictures = CurvePictures(self._searched)
+        self._form_controls = FormControls(self._searched, self._bind, self._revise)
         self.knot_slider = self._form_controls.slider
         self.scrubber = StepScrubber(aligned=True, unit="knot")
         self._bind(self.scrubber, self._at_step)
@@ -263,7 +263,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         for name, menu in own.items():
             self._bind(menu, revising(self._revise, name))
         self.menus = self._form_controls.menus | own
-        labels = colour_options(self.result.roster)
+        labels = colour_options(self._searched.roster)
         colours = self.menus["colour_by"] = Choice(
             "Colour by",
             {"": "Nothing"} | {name: name for name in labels},
@@ -272,7 +272,12 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         self._bind(colours, lambda old, name: replace(old, colour_by=name or None, curve=None))
         set_visible(colours, bool(labels))
         self.buttons = Toolbar(
-            fpca=Action("FPCA", self._turn_page, "right", "Principal components on this basis")
+            fpca=Action(
+                "FPCA",
+                lambda: self._edit(lambda old: replace(old, page="fpca")),
+                "right",
+                "Principal components on this basis",
+            )
         )
         self.restart_bar = Toolbar(
             restart=Action(
@@ -302,7 +307,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         for name, chart in (scenes := self._scenes()).items():
             shown = unlabelled(chart) if name == "curves" else chart
             self.plots[name].show(shown, hold=dragging and name != "rivals")
-        self._form_controls.show(parameters, self.result)
+        self._form_controls.show(parameters, self._searched)
         counts, scale = self._counts(), scenes["amse"].x
         self.scrubber.show(
             steps=counts,
@@ -319,12 +324,19 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         is_greedy_step = outcome.edited is None and isinstance(outcome.steps, KnotPath)
         self.restart_bar.disabled = ["restart"] * (is_greedy_step or not parameters.knots)
         self.buttons.disabled = ["fpca"] * (len(self._study.curves) < 2)
-        if self._fpca and not self._fpca.closed and not self._touring:
-            # If it cannot follow, the edit fails on both pages, so they never differ.
-            self._fpca.follow(form_of(parameters), self.result, dragging)
+
+    def _draw(self, dragging: bool) -> None:
+        if (page := self.parameters.page) != self._page:
+            other = [self.fpca().widget] if page == "fpca" else []
+            # Charts that are first rendered while hidden have no size.
+            own = [self._frame] * (self.widget.is_displayed or not other)
+            set_visible(self._frame, not other)
+            self._page, self.widget.children = page, [*own, *other]
+        if not (dragging and page == "fpca"):
+            super()._draw(dragging)
 
     def _scenes(self) -> Mapping[str, Chart]:
-        parameters, (projection, rivals, steps, stop, edited, grouping) = (
+        parameters, (projection, rivals, steps, stop, edited, grouping, _) = (
             self.parameters,
             self.outcome,
         )
@@ -352,21 +364,24 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def _scripts(self) -> Mapping[str, str]:
         made = f"result = sw.project(curves, basis{penalty_source(self.parameters)})\n"
         made += self.outcome.grouping.source() if self.outcome.grouping else ""
-        return {"Python": script_start(self.result.basis) + made}
+        return {"Python": script_start(self._searched.basis) + made}
 
     def _facts(self) -> Mapping[str, str]:
-        facts = {"Knots": f"{len(self.parameters.knots):,}", **projection_facts(self.result)}
+        facts = {"Knots": f"{len(self.parameters.knots):,}", **projection_facts(self._searched)}
         return facts | (self.outcome.grouping.facts() if self.outcome.grouping else {})
 
     def _notes(self) -> Sequence[str]:
         grouping = self.outcome.grouping
-        return [*self.result.notes, *([grouping.note] if grouping and grouping.note else [])]
+        return [*self._searched.notes, *([grouping.note] if grouping and grouping.note else [])]
 
     def _model(self, parameters: Parameters) -> Projection:
         return self._study.template.project(self._study.curves, parameters)
 
     def _placed(self, parameters: Parameters, knots: Knots) -> Parameters:
-        return replace(parameters, knots=knots[0])
+        return self._followed(parameters, replace(parameters, knots=knots[0]))
+
+    def _using(self, parameters: Parameters, form: Form) -> Parameters:
+        return self._followed(parameters, super()._using(parameters, form))
 
     def _greedy(self, progress: Progress) -> Knots | None:
         knots = self._study.greedy_knots(len(self.parameters.knots), progress)
@@ -387,7 +402,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def _at_step(self, parameters: Parameters, count: int) -> Parameters:
         steps = self.outcome.steps
         knots = steps.knot_values(count) if isinstance(steps, KnotPath) else steps.knots[count]
-        return replace(parameters, knots=tuple(knots.tolist()))
+        return self._placed(parameters, (tuple(knots.tolist()),))
 
     def _pick_step(self, pointer: Pointer) -> None:
         self._edit(lambda old: self._at_step(old, self._nearest_count(pointer.x)))
@@ -395,41 +410,6 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def _restart(self) -> None:
         axis = self._study.template.axis
         self._edit(lambda old: self._revise(old, start=axis.to_user(np.unique(old.knots))))
-
-    def _adopt(self, form: Mapping[str, Any]) -> None:
-        if form == form_of(self.parameters):
-            return
-        try:
-            self._apply(replace(self.parameters, **form))
-        except BaseException:
-            self._draw(dragging=False)  # This brings the other page back too.
-            raise
-
-    def _turn_page(self, to_fpca: bool = True) -> None:
-        with self._reporting():
-            self._set_pages(_PAGES[to_fpca])
-
-    def _set_pages(self, page: str = "knots", fpca: Mapping[str, Any] | None = None) -> None:
-        if fpca:
-            self.fpca().update(**fpca)
-        if one_of(page, "page", _PAGES) != self._page:
-            other = [self.fpca().widget] if page == "fpca" else []
-            # Charts that are first rendered while hidden have no size.
-            own = [self._own_page] * (self.widget.is_displayed or not other)
-            set_visible(self._own_page, not other)
-            self._page, self.widget.children = page, [*own, *other]
-            self._keeper.touch()
-            self._mark_step()
-
-    def _pages(self) -> dict[str, Any]:
-        """The options `page` and `fpca`, where they are not the usual."""
-        pages: dict[str, Any] = {"page": self._page} if self._page != "knots" else {}
-        if self._fpca and not self._fpca.closed:
-            now, first = asdict(self._fpca.parameters), asdict(self._fpca._history.first.parameters)
-            shared = form_of(self.parameters)
-            if own := [name for name in now if now[name] != first[name] and name not in shared]:
-                pages["fpca"] = {name: now[name] for name in dict.fromkeys(["rank", *own])}
-        return pages
 
 
 def _study_of(value: Curves | KnotPath | Projection, options: dict[str, Any]) -> Study:

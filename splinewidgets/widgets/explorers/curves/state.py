@@ -13,6 +13,7 @@ from splinewidgets.engine.functional.coverage import UndeterminedError
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.default.choice import default_ladder, plain_basis
 from splinewidgets.engine.functional.default.ladder import Ladder
+from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.functional.rivals import rival_errors
 from splinewidgets.engine.inputs.arguments import one_of, real_number, whole_number
@@ -30,7 +31,10 @@ RULES = ("default", *greedy.RULES)
 
 @dataclass(frozen=True)
 class Parameters(Form):
-    """`start` holds the path's starting knots. `curve` is a row; None shows the worst fitted."""
+    """`start` holds the path's starting knots. `curve` is a row; None shows the worst fitted.
+
+    `fpca` holds those of that page's own parameters that are not the usual, by name.
+    """
 
     rule: str = "default"
     threshold: float | None = None
@@ -39,6 +43,8 @@ class Parameters(Form):
     curve: int | None = None
     colour_by: str | None = None
     pins: Pins = ()
+    page: str = "knots"
+    fpca: tuple[tuple[str, Any], ...] = ()
 
 
 class Outcome(NamedTuple):
@@ -53,6 +59,8 @@ class Outcome(NamedTuple):
     stop: int
     edited: Any
     grouping: Grouping | None = None
+    #: Found only once the FPCA page is in use.
+    analysis: FPCA | None = None
 
 
 class Study:
@@ -78,6 +86,7 @@ class Study:
         progress: Progress,
     ) -> Outcome:
         one_of(parameters.view, "view", VIEWS)
+        one_of(parameters.page, "page", ("knots", "fpca"))
         if parameters.curve is not None:
             whole_number(parameters.curve, "curve", most=len(self.curves) - 1)
         if previous and form_of(previous.parameters) == form_of(parameters):

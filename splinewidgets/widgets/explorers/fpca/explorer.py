@@ -1,16 +1,16 @@
 """The explorer of functional principal components."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.functional.fpca.analysis import FPCA
-from splinewidgets.engine.functional.projection import Projection
+from splinewidgets.engine.functional.fpca.analysis import FPCA, fpca
+from splinewidgets.engine.functional.rivals import bsplines_of
 from splinewidgets.engine.summary import counted, share_text
 from splinewidgets.scenes.scene import Chart
 from splinewidgets.views.functional import fpca as views
@@ -31,6 +31,7 @@ from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.curves.basis import (
     FORM_NAMES,
     Template,
+    described,
     form_like,
     form_of,
     penalty_source,
@@ -42,7 +43,7 @@ from splinewidgets.widgets.explorers.fpca.state import (
     Analyses,
     Parameters,
     flips,
-    on_basis,
+    matched,
     shown_scores,
     within,
 )
@@ -50,15 +51,6 @@ from splinewidgets.widgets.notebook.recognition import recognises
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
 _LISTED_COMPONENTS = 10
-
-
-class Leader(NamedTuple):
-    """The curves explorer that opened an FPCA explorer: it gives a basis, and takes edits back."""
-
-    template: Template
-    form: Mapping[str, Any]
-    adopt: Callable[[Mapping[str, Any]], None]
-    show: Callable[[], None]
 
 
 class FPCAExplorer(Explorer[Parameters, FPCA]):
@@ -74,7 +66,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         - `rank`: how many components rebuild a curve.
         - `component`: the one drawn about the mean.
         - `pair` and `colour_by`: the two components of the scatter, and a label column.
-        - `curve`: the picked row.
+        - `curve`: the picked row, or None.
         - `scores`: these synthesise a curve.
         - `outliers`: True shows those of `FPCA.outliers` in place of the scores.
         - `left_out`: rows of the curves, or a mask, that the analysis does without.
@@ -90,12 +82,19 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
 
     kind = "fpca"
 
-    def __init__(self, value: FPCA, _leader: Leader | None = None, **options: Any) -> None:
-        basis = _leader or (Template.of(value.projection), form_like(value.projection))
-        self._analyses = Analyses(value, basis[0], basis[1])
-        self._leader = _leader
-        self._following = False
-        start = self._revise(self._analyses.start, **options)
+    def __init__(self, value: FPCA, **options: Any) -> None:
+        whole, plain = value.projection, fpca(value.projection)
+        editable = bsplines_of(value.basis) is not None and whole.curves is not None
+        self._analyses = Analyses(whole.roster, Template.of(whole), editable)
+        #: The last projection of all the curves, and its form.
+        self._whole, self._form = whole, form_like(whole)
+        start = Parameters(
+            **self._form,
+            n_components=None if value.n_components == plain.n_components else value.n_components,
+            flipped=tuple(value.opposed_to(plain).tolist()),
+            rank=views.default_rank(value),
+        )
+        start = self._revise(start, **options)
         super().__init__(replace(start, flipped=start.flipped or ()))
 
     @property
@@ -103,36 +102,22 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         """The curve that the score sliders make."""
         return self.result.synthesize(shown_scores(self.parameters, self.result))
 
-    @property
-    def closed(self) -> bool:
-        """Whether the widgets are gone."""
-        return self._closed
-
-    def follow(self, form: Mapping[str, Any], projection: Projection, dragging: bool) -> None:
-        """Move to another projection of the same curves."""
-        self._following = True
-        try:
-            if form != form_of(self.parameters):
-                self.stop()
-                self._analyses.offer(form, projection)
-                moved = self._computed(on_basis(self.parameters, form), lambda done, total: None)
-                self._show(moved, dragging)
-            if not dragging:
-                self._commit()
-        finally:
-            self._following = False
-
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         return self._replaced(self._analyses.revise(parameters, changes), changes)
 
     def _needed(self, changed: set[str]) -> Collection[str]:
-        is_reformed = changed & {*FORM_NAMES, "left_out"}
-        flipped = ["flipped"] * bool(is_reformed and self.parameters.flipped)
-        has_scores = self.parameters.scores is not None and {"curve", "scores"} & changed
+        # A new analysis would otherwise take its signs from the one before.
+        flipped = ["flipped"] * bool(changed & {*FORM_NAMES, "left_out"})
+        has_scores = (
+            self.parameters.scores is not None and {"curve", "scores", "left_out"} & changed
+        )
         return flipped + ["scores", "rank"] * bool(has_scores) + ["curve"] * ("left_out" in changed)
 
+    def _given_options(self) -> dict[str, str]:
+        return described(self._analyses.roster, self._analyses.template.axis)
+
     def _recognises(self, role: str, value: Any) -> bool:
-        return recognises(self._analyses.whole, role, value)
+        return recognises(self._whole, role, value)
 
     def _compute(
         self,
@@ -140,19 +125,14 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         previous: Snapshot[Parameters, FPCA] | None,
         progress: Progress,
     ) -> FPCA:
-        return self._analyses.compute(parameters, previous, progress)
+        if (form := form_of(parameters)) != self._form:
+            self._analyses.check_editable()
+            curves, template = self._whole.require_curves(), self._analyses.template
+            self._whole, self._form = template.project(curves, parameters, progress), form
+        return self._analyses.compute(parameters, self._whole, previous, progress)
 
     def _computed(self, parameters: Parameters, progress: Progress) -> Snapshot[Parameters, FPCA]:
-        snapshot = super()._computed(parameters, progress)
-        if parameters.flipped is not None:
-            return snapshot
-        opposed = tuple(snapshot.outcome.opposed_to(self.outcome).tolist())
-        return Snapshot(replace(parameters, flipped=opposed), snapshot.outcome.flip(*opposed))
-
-    def _mark_step(self) -> None:
-        super()._mark_step()
-        if self._leader and not self._following:
-            self._leader.adopt(form_of(self.parameters))
+        return matched(super()._computed(parameters, progress), self.outcome)
 
     def _build(self) -> Frame:
         self._pictured, self._pictures = (
@@ -174,7 +154,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         eigenfunctions, variation, scree, scores, curve = self.plots.values()
         menus = self.menus
         return Frame(
-            tools=[self.back, menus["rank"], self.outlier_controls.switch],
+            tools=[menus["rank"], self.outlier_controls.switch],
             menus={
                 "Model": list(self._form_controls.menus.values()),
                 "Layers": [menus["component"], *self.pair_menus, menus["colour_by"]],
@@ -221,11 +201,6 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
             mean=Action("Mean", partial(self._set_scores, ()), hint="Set every score to zero"),
             own=Action("Own scores", partial(self._set_scores, None), hint="Back to the curve's"),
         )
-        show = self._leader.show if self._leader else lambda: None
-        self.back = Toolbar(
-            knots=Action("Knots", show, "left", "Back to the curves and their knots")
-        )
-        set_visible(self.back, self._leader is not None)
         set_visible(self.menus["colour_by"], bool(analyses.colours))
         self.menus |= self._form_controls.menus
 
@@ -312,7 +287,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
             "scree": views.scree_chart(result, shown.rank),
             "variation": views.variation_chart(result, shown.component),
             "scores": scatter,
-            "curve": views.curve_chart(result, self._pictures, shown.curve, shown.rank, made),
+            "curve": views.curve_chart(result, self._pictures, shown.drawn, shown.rank, made),
         }
 
     def _scripts(self) -> Mapping[str, str]:
@@ -327,6 +302,9 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
             made += f"synthesized = result.synthesize({scores})\n"
         made += "outliers = result.outliers()\n" * parameters.outliers
         return {"Python": script_start(result.basis) + made}
+
+    def _title(self) -> str:
+        return f"Principal components of {self.result.projection.name}"
 
     def _facts(self) -> Mapping[str, str]:
         result = self.result

@@ -41,7 +41,7 @@ class OutlierControls:
             leave=Action(
                 "Leave out",
                 lambda: edit(self._leaving),
-                hint="Repeat the analysis without the picked curve",
+                hint="Click a point, and then repeat the analysis without its curve",
             ),
             back=Action(
                 "Put back",
@@ -55,17 +55,21 @@ class OutlierControls:
         has_curves = result.projection.curves is not None
         set_visible(self.bar, has_curves and bool(parameters.outliers or parameters.left_out))
         self.switch.pressed = ["outliers"] * parameters.outliers
-        self.bar.disabled = ["back"] * (not parameters.left_out)
+        self.bar.disabled = ["leave"] * (parameters.curve is None) + ["back"] * (
+            not parameters.left_out
+        )
 
     def notes(self, parameters: Parameters) -> list[str]:
         rows = parameters.left_out
-        names = ", ".join(map(self._analyses.whole.roster.name, rows[:_MOST_NAMED]))
+        names = ", ".join(map(self._analyses.roster.name, rows[:_MOST_NAMED]))
         more = " …" if len(rows) > _MOST_NAMED else "."
         return [f"{counted(len(rows), 'curve')} left out of the components: {names}{more}"] * bool(
             rows
         )
 
     def _leaving(self, old: Parameters) -> Parameters:
+        if old.curve is None:  # The second click of a double one comes before the button is off.
+            return old
         row = self._analyses.kept(old)[old.curve]
         return self._revise(old, left_out=np.append(old.left_out, row).astype(int))
 

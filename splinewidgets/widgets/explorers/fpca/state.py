@@ -10,11 +10,10 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats, Ints, Progress
 from splinewidgets.engine.functional.fpca.analysis import FPCA, fpca
 from splinewidgets.engine.functional.projection import Projection, project
-from splinewidgets.engine.functional.rivals import bsplines_of
+from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.numbers import read_numbers
 from splinewidgets.views.functional.colours import colour_options
-from splinewidgets.views.functional.fpca import default_rank
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.curves.basis import FORM_NAMES, Form, Template, form_of
 
@@ -27,7 +26,8 @@ class Parameters(Form):
 
     `flipped` lists the components whose sign is against the usual rule. It is None from a change of
     basis until the new components have been matched to those on screen. `left_out` counts rows
-    among all the curves, and `curve` among those that are kept.
+    among all the curves, and `curve`, which is None until one is picked,
+    among those that are kept.
     """
 
     n_components: int | None = None
@@ -36,40 +36,32 @@ class Parameters(Form):
     component: int = 0
     pair: tuple[int, int] = (0, 1)
     colour_by: str | None = None
-    curve: int = 0
+    curve: int | None = None
     scores: tuple[float, ...] | None = None
     outliers: bool = False
     left_out: tuple[int, ...] = ()
 
+    @property
+    def drawn(self) -> int:
+        """The row of the curve that is drawn."""
+        return self.curve or 0
+
 
 class Analyses:
-    """The FPCA of one sample of curves on any basis that the explorer asks for."""
+    """The FPCA of one sample of curves on any basis that the explorer asks for.
 
-    def __init__(self, first: FPCA, template: Template, form: Mapping[str, Any]) -> None:
-        projection, plain = first.projection, fpca(first.projection)
-        self.template = template
-        #: The opening projection, which has all the curves.
-        self.whole = projection
+    It is not `editable` on a Fourier basis, which has no knots, or without curves to project again.
+    """
+
+    def __init__(self, roster: Roster, template: Template, editable: bool = True) -> None:
+        self.roster, self.template, self.editable = roster, template, editable
         self.outliers = lru_cache(2)(FPCA.outliers)
-        #: A Fourier basis has no knots, and a loaded FPCA has no curves to project again.
-        self.editable = bsplines_of(first.basis) is not None and projection.curves is not None
-        self.colours = colour_options(projection.roster)
-        self.start = Parameters(
-            **form,
-            n_components=None if first.n_components == plain.n_components else first.n_components,
-            flipped=tuple(first.opposed_to(plain).tolist()),
-            rank=default_rank(first),
-        )
-        self.offer(form, projection)
-
-    def offer(self, form: Mapping[str, Any], projection: Projection) -> None:
-        """Take a projection that was made elsewhere, so as not to make it again."""
-        self._latest = form, projection
+        self.colours = colour_options(roster)
 
     def revise(self, parameters: Parameters, changes: dict[str, Any]) -> Parameters:
         """Apply the changes to the basis, in users' units, and make the others plain values."""
         if _BASIS_KEYWORDS & changes.keys():
-            self._check_editable()
+            self.check_editable()
             parameters = on_basis(parameters, form_of(self.template.revised(parameters, changes)))
         if "left_out" in changes:
             parameters = self._leaving_out(parameters, changes.pop("left_out"))
@@ -86,11 +78,11 @@ class Analyses:
 
     def kept(self, parameters: Parameters) -> Ints:
         """The rows that are not left out."""
-        return np.setdiff1d(np.arange(len(self.whole.coef)), parameters.left_out)
+        return np.setdiff1d(np.arange(len(self.roster.ids)), parameters.left_out)
 
     def _leaving_out(self, old: Parameters, rows: Any) -> Parameters:
-        """The picked curve stays picked, or else its neighbour is."""
-        last, listed = len(self.whole.coef) - 1, np.ravel(rows)
+        """The picked curve stays picked, unless it is left out."""
+        last, listed = len(self.roster.ids) - 1, np.ravel(rows)
         listed = np.flatnonzero(listed) if listed.dtype == bool and len(listed) > last else listed
         left_out = tuple(sorted({whole_number(row, "left_out", most=last) for row in listed}))
         if left_out == old.left_out:
@@ -98,34 +90,29 @@ class Analyses:
         kept = self.kept(new := replace(old, left_out=left_out, flipped=None))
         if len(kept) < 2:
             raise ValueError("FPCA needs at least two curves")
-        curve = min(int(np.searchsorted(kept, self.kept(old)[old.curve])), len(kept) - 1)
-        return replace(new, curve=curve)
+        row = None if old.curve is None else self.kept(old)[old.curve]
+        return replace(new, curve=kept.tolist().index(row) if row in kept.tolist() else None)
 
     def compute(
         self,
         parameters: Parameters,
-        previous: Snapshot[Parameters, FPCA] | None,
-        progress: Progress,
+        whole: Projection,
+        previous: Snapshot[Parameters, FPCA] | None = None,
+        progress: Progress | None = None,
     ) -> FPCA:
-        result = self._analysis(parameters, previous, progress)
+        """The analysis, given the projection of all the curves on the parameters' basis."""
+        self._check(parameters)
+        if previous and _decisive(previous.parameters) == _decisive(parameters):
+            result = previous.outcome
+        else:
+            result = self._analysis(parameters, whole, progress)
         if parameters.outliers:
             self.outliers(result)
         return result
 
     def _analysis(
-        self,
-        parameters: Parameters,
-        previous: Snapshot[Parameters, FPCA] | None,
-        progress: Progress,
+        self, parameters: Parameters, projection: Projection, progress: Progress | None
     ) -> FPCA:
-        self._check(parameters)
-        if previous and _decisive(previous.parameters) == _decisive(parameters):
-            return previous.outcome
-        form, projection = self._latest
-        if form != form_of(parameters):
-            self._check_editable()
-            projection = self.template.project(projection.require_curves(), parameters, progress)
-            self.offer(form_of(parameters), projection)
         if parameters.left_out:
             curves = projection.require_curves().take(self.kept(parameters))
             projection = project(curves, projection.basis, parameters.penalty, progress=progress)
@@ -137,7 +124,9 @@ class Analyses:
 
     def _check(self, parameters: Parameters) -> None:
         whole_number(parameters.rank, "rank", least=1)
-        whole_number(parameters.curve, "curve", most=len(self.kept(parameters)) - 1)
+        for row in parameters.left_out:
+            whole_number(row, "left_out", most=len(self.roster.ids) - 1)
+        whole_number(parameters.drawn, "curve", most=len(self.kept(parameters)) - 1)
         if not isinstance(parameters.outliers, bool):
             raise TypeError("outliers must be True or False")
         if len(parameters.pair) != 2:
@@ -149,7 +138,7 @@ class Analyses:
         if parameters.scores is not None and not np.isfinite(parameters.scores).all():
             raise ValueError("scores has a missing value")
 
-    def _check_editable(self) -> None:
+    def check_editable(self) -> None:
         if not self.editable:
             raise ValueError(
                 "This FPCA's basis cannot be edited: that needs a spline basis, and the curves"
@@ -159,6 +148,15 @@ class Analyses:
 def on_basis(parameters: Parameters, form: Mapping[str, Any]) -> Parameters:
     """The parameters on another basis, with the signs yet to be matched."""
     return parameters if form == form_of(parameters) else replace(parameters, **form, flipped=None)
+
+
+def matched(snapshot: Snapshot[Parameters, FPCA], shown: FPCA | None) -> Snapshot[Parameters, FPCA]:
+    """A snapshot whose signs, if they were yet to be matched, agree with those that are shown."""
+    parameters, result = snapshot.parameters, snapshot.outcome
+    if parameters.flipped is not None:
+        return snapshot
+    opposed = () if shown is None else tuple(result.opposed_to(shown).tolist())
+    return Snapshot(replace(parameters, flipped=opposed), result.flip(*opposed))
 
 
 def flips(parameters: Parameters, result: FPCA) -> list[int]:
@@ -182,7 +180,7 @@ def shown_scores(parameters: Parameters, result: FPCA) -> Floats:
     """A score for each component: the first `rank` of those set by hand, or of the curve's."""
     scores = np.zeros(result.n_components)
     given = parameters.scores
-    known = (result.scores[parameters.curve] if given is None else given)[: parameters.rank]
+    known = (result.scores[parameters.drawn] if given is None else given)[: parameters.rank]
     scores[: len(known)] = known[: len(scores)]
     return scores
 

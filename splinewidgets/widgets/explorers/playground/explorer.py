@@ -31,7 +31,7 @@ from splinewidgets.widgets.explorers.core.explorer import Explorer
 from splinewidgets.widgets.explorers.core.frame import Frame, panel, row, set_visible
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.core.settings import per_margin_option
-from splinewidgets.widgets.explorers.core.tour import Step
+from splinewidgets.widgets.explorers.core.tour import Step, Tour
 from splinewidgets.widgets.explorers.playground.controls import PlaygroundControls
 from splinewidgets.widgets.explorers.playground.state import (
     Parameters,
@@ -181,22 +181,26 @@ class Playground(Explorer[Parameters, Spline]):
         )
         return {"Functions": size, **self._panels.facts, "Try:": hint}
 
-    def _steps(self) -> Sequence[Step]:
+    def _title(self) -> str:
+        return LESSONS[self.parameters.lesson].name
+
+    def _tour(self) -> Tour:
         now, basis = self.parameters, self._margin(self.parameters)
         uses, knots = LESSONS[now.lesson].uses, basis.knot_values
 
-        def choosing(name: str, captions: Sequence[str]) -> list[Step]:
-            return [
+        def choosing(name: str, captions: Sequence[str]) -> Tour:
+            steps: list[Step] = [
                 (text, None if n == getattr(now, name) else partial(self._revise, **{name: n}))
                 for n, text in enumerate(captions)
             ]
+            return Tour(steps)
 
-        def repeating(edit: Callable[[Parameters], Parameters], text: str, most: int) -> list[Step]:
+        def repeating(edit: Callable[[Parameters], Parameters], text: str, most: int) -> Tour:
             def apply(times: int, start: Parameters) -> Parameters:
                 return edit(apply(times - 1, start)) if times else start
 
             later = [(text.format(n), partial(apply, n)) for n in range(1, most + 1)]
-            return [("At first", None), *later]
+            return Tour([("At first", None), *later])
 
         if "halve" in uses:
             return repeating(self._halved, "Halved {}×", 4)
@@ -206,7 +210,7 @@ class Playground(Explorer[Parameters, Spline]):
             return choosing("knot", [f"Knot {basis.axis.format(knot)}" for knot in knots])
         if "function" in uses and "step" not in uses:
             return choosing("function", [f"Function {n}" for n in range(basis.n_basis)])
-        return super()._steps()
+        return super()._tour()
 
     # Edits.
 

@@ -52,6 +52,7 @@ from splinewidgets.widgets.explorers.regression.scripts.python import fit_script
 from splinewidgets.widgets.explorers.regression.scripts.r_model import r_script
 from splinewidgets.widgets.explorers.search.explorer import Form, KnotSearchExplorer
 from splinewidgets.widgets.explorers.search.pins import Pinned, forms
+from splinewidgets.widgets.notebook.names import Script
 
 
 class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
@@ -126,7 +127,11 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def __init__(self, x: Any, y: Any = None, **options: Any) -> None:
         pins = options.pop("pins", None)
+        smooths = options.pop("smooths", None) if y is None else None  # A fit has its own.
         self._first, path, parameters = opening.read_opening(x, y, options)
+        if smooths is not None:
+            others = with_smooths(parameters, self._first, smooths).smooths
+            parameters = replace(parameters, smooths=others)
         self._given, self._terms = Reduction(path) if path else None, Terms(self._first)
         super().__init__(parameters, pins)
 
@@ -301,11 +306,14 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         scenes = self.model_panel.scenes() | self.term_plots.scenes()
         return scenes | {"path": self.path_panel.plot.scene}
 
-    def _scripts(self) -> Mapping[str, str]:
+    def _scripts(self) -> Mapping[str, Script]:
         python = fit_script(self.result)
         if self.parameters.scale == "ratio":
             python += ratio_figure(self.result, self.parameters.versus)
-        return {"Python": python, "R": r_script(self.result)}
+        return {"Python": python, "R": partial(r_script, self.result)}
+
+    def _shows_rows(self) -> bool:
+        return "data" in self.parameters.show
 
     def _facts(self) -> Mapping[str, str]:
         fit, has_outer = self.result, self.parameters.boundary == ("natural",)

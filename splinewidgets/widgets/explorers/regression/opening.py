@@ -12,7 +12,6 @@ from splinewidgets.engine.knots.reduction.pruning import Pruning, read_pruning
 from splinewidgets.engine.regression import fitting
 from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.result import Fit, Smooth
-from splinewidgets.engine.summary import counted
 from splinewidgets.views.regression.models.reading import read_scale
 from splinewidgets.views.regression.pictures import usual_parts
 from splinewidgets.views.regression.reduction import metrics
@@ -126,8 +125,13 @@ def described(fit: Fit) -> dict[str, str]:
     ]
     parts: dict[str, object] = {"weights": rows.weights, "offset": rows.offset}
     parts |= {"groups": rows.groups, "cluster": rows.clusters}
+    ranges = [
+        m.axis.stretch(*(m.axis.rounded(end, (high - low) / 10 or 1) for end in (low, high)))
+        for m, (low, high) in zip(fit.margins, about.ranges, strict=True)
+    ]
     return {
-        "x": counted(len(fit.margins), "margin"),
+        "x": ", ".join(sorted(tuned + smooths) if smooths else (m.axis.name for m in fit.margins)),
+        **({} if smooths else {"rows": ", ".join(ranges)}),
         "family": about.family,
         "boundary": ", ".join(boundaries),
         "domain": ", ".join(domains),

@@ -19,7 +19,7 @@ from splinewidgets.engine.summary import short_number
 from splinewidgets.scenes.palette import colour
 from splinewidgets.widgets.controls import Action, KnotSlider, ModelTable, Toolbar
 from splinewidgets.widgets.explorers.core.explorer import Explorer, P, R
-from splinewidgets.widgets.explorers.core.history import History, Snapshot
+from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.core.settings import in_units
 from splinewidgets.widgets.explorers.search.glide import glide
 from splinewidgets.widgets.explorers.search.pins import (
@@ -69,8 +69,7 @@ class KnotSearchExplorer(Explorer[P, R]):
             except BaseException:
                 self.close()
                 raise
-            self._history = History(self._shown)
-            self._mark_step()
+            self._machine.begin_here()
 
     def update(self, **changes: Any) -> None:
         """Change parameters from Python, as one step. A failure raises and changes nothing.
@@ -80,9 +79,10 @@ class KnotSearchExplorer(Explorer[P, R]):
         **changes
             New values, in the data's own units. The explorer's class lists the keywords. `pins`
             replaces the pinned models by a dict from name to keywords, such as
-            `{"Mine": {"knots": [1, 2]}}`; what these leave out is as on screen.
+            `{"Mine": {"knots": [1, 2]}}`; what these leave out is as on screen after the changes.
         """
-        pins = changes.pop("pins", None)
+        if (pins := changes.pop("pins", None)) is not None:
+            self.stop()
         self._change(lambda old: self._with_given(self._revise(old, **changes), pins))
 
     def optimize(self) -> None:
@@ -130,7 +130,7 @@ class KnotSearchExplorer(Explorer[P, R]):
         pandas.DataFrame
             The new `comparison`.
         """
-        self._run("Comparing", self._comparing, self._show)
+        self._run("Comparing", self._comparing, self._machine.show)
         return self.comparison
 
     @property
@@ -146,6 +146,11 @@ class KnotSearchExplorer(Explorer[P, R]):
 
     # What a subclass gives. These may run on a thread, and must touch no widget.
 
+    @property
+    def _searched(self) -> Any:
+        """The fit or projection whose knots are on screen."""
+        return self.result
+
     def _model(self, parameters: P) -> Any:
         """The fit or projection that the `_defining` parameters describe."""
         raise NotImplementedError
@@ -160,7 +165,7 @@ class KnotSearchExplorer(Explorer[P, R]):
 
     def _greedy(self, progress: Progress) -> Knots | None:
         """The published method's knots, as many as are on screen, if it gives that many."""
-        return knotted(self.result).greedy(progress)
+        return knotted(self._searched).greedy(progress)
 
     def _compared(self, parameters: P) -> P:
         """The parameters with whatever else Compare shows beside its pins."""
@@ -168,11 +173,13 @@ class KnotSearchExplorer(Explorer[P, R]):
 
     def _listed(self) -> list[Pinned]:
         """The models in the table."""
-        return [Pinned(ON_SCREEN, self.result, "fit"), *self.pinned]
+        return [Pinned(ON_SCREEN, self._searched, "fit"), *self.pinned]
 
     def _rows(self) -> dict[str, dict[str, Any]]:
         """The table's cells by label, for each of `_listed` by name."""
-        models = {ON_SCREEN: knotted(self.result)} | {p.name: knotted(p.model) for p in self.pinned}
+        models = {ON_SCREEN: knotted(self._searched)} | {
+            p.name: knotted(p.model) for p in self.pinned
+        }
         traits = {name: model.traits() for name, model in models.items()}
         labels = differing(list(traits.values()))
         return {
@@ -184,11 +191,11 @@ class KnotSearchExplorer(Explorer[P, R]):
 
     def _protected(self) -> Knots:
         """The knots that optimising must not move."""
-        return ((),) * len(self.result.basis.margins)
+        return ((),) * len(self._searched.basis.margins)
 
     def _options(self, parameters: P) -> dict[str, Any]:
         options = super()._options(parameters)
-        options["start"] = in_units(self.result, options["start"])
+        options["start"] = in_units(self._searched, options["start"])
         options["pins"] = {}
         for name, form in forms(parameters).items():
             own = [
@@ -222,7 +229,7 @@ class KnotSearchExplorer(Explorer[P, R]):
             ),
             compare=Action(
                 "Compare",
-                lambda: self._start("Comparing", self._comparing, self._show),
+                lambda: self._start("Comparing", self._comparing, self._machine.show),
                 "compare",
                 "Pin equally spaced, greedy and optimised knots, as many as are on screen",
             ),
@@ -244,10 +251,10 @@ class KnotSearchExplorer(Explorer[P, R]):
         return self.search_bar, self.table
 
     def _keep(self) -> list[Any]:
-        return knotted(self.result).in_user_units(self._protected())
+        return knotted(self._searched).in_user_units(self._protected())
 
     def _improvements(self, progress: Progress) -> Iterator[Any]:
-        for model in improvements(self.result, keep=self._keep()):
+        for model in improvements(self._searched, keep=self._keep()):
             yield model
             progress(0, 0)
 
@@ -255,7 +262,7 @@ class KnotSearchExplorer(Explorer[P, R]):
         self, progress: Progress, animated: bool = True
     ) -> Iterator[tuple[Snapshot[P, R], Snapshot[P, R] | None]]:
         """Snapshots on the way to the best knots, each with the best so far if more follow."""
-        parameters, fixed, best = self.parameters, self._protected(), knotted(self.result)
+        parameters, fixed, best = self.parameters, self._protected(), knotted(self._searched)
 
         def snapshot(knots: Knots) -> Snapshot[P, R]:
             return self._computed(self._placed(parameters, knots), lambda done, total: None)
@@ -273,10 +280,10 @@ class KnotSearchExplorer(Explorer[P, R]):
 
     def _show_frame(self, frame: tuple[Snapshot[P, R], Snapshot[P, R] | None]) -> None:
         snapshot, goal = frame
-        self._show(snapshot, dragging=goal is not None, rest=goal)
+        self._machine.show(snapshot, dragging=goal is not None, rest=goal)
 
     def _resampling(self, progress: Progress, n_resamples: int = 40, rng: Any = 0) -> Iterator[Any]:
-        model, keep = self.result, self._keep()
+        model, keep = self._searched, self._keep()
         spans = [slider.bounds for slider in self._sliders]
         found = knot_stability(
             model, n_resamples=n_resamples, rng=rng, keep=keep, progress=progress
@@ -289,17 +296,17 @@ class KnotSearchExplorer(Explorer[P, R]):
     def _strip_key(self) -> object:
         """What stability depends on: all that defines the model, but only its knots' count."""
         form = self._form(self._placed(self.parameters, ((),) * len(self._protected())))
-        return form, knotted(self.result).counts, self._protected()
+        return form, knotted(self._searched).counts, self._protected()
 
     def _keep_strips(self, found: tuple[object, list[Any]]) -> None:
         self._strips[found[0]] = found[1]
-        self._draw(dragging=False)
+        self._machine.draw(dragging=False)
 
     def _comparing(self, progress: Progress) -> Iterator[Snapshot[P, R]]:
         check_room(self.parameters, RIVALS)
-        *_, best = self.result, *self._improvements(progress)
+        *_, best = self._searched, *self._improvements(progress)
         rivals = {
-            EVEN: knotted(self.result).even(),
+            EVEN: knotted(self._searched).even(),
             GREEDY: self._greedy(progress),
             OPTIMISED: knotted(best).knots,
         }
@@ -316,16 +323,18 @@ class KnotSearchExplorer(Explorer[P, R]):
         return pinning(parameters, self._form(self._lasting()), name)
 
     def _with_given(self, parameters: P, pins: Mapping[str, Mapping[str, Any]] | None) -> P:
-        """The parameters with the keyword `pins`, whose models are changes to that on screen."""
+        """The parameters with the keyword `pins`, whose models are changes to their own."""
         if pins is None:
             return parameters
         if not isinstance(pins, Mapping) or not all(isinstance(x, Mapping) for x in pins.values()):
             raise TypeError('pins takes keywords by name, as {"Mine": {"knots": [1, 2]}}')
         for keyword in (keyword for changes in pins.values() for keyword in changes):
             one_of(keyword, "Each keyword of a pin", self._defining)
-        shown = self._lasting()
-        given = {name: self._form(self._revise(shown, **each)) for name, each in pins.items()}
-        return with_pins(parameters, given)
+        snapshot = self._computed(parameters, lambda done, total: None)
+        with self._machine.supposing(snapshot):
+            base = self._lasting()
+            given = {name: self._form(self._revise(base, **each)) for name, each in pins.items()}
+        return with_pins(snapshot.parameters, given)
 
     def _computed(self, parameters: P, progress: Progress) -> Snapshot[P, R]:
         check_room(parameters)
@@ -338,7 +347,7 @@ class KnotSearchExplorer(Explorer[P, R]):
         strips = self._strips.get(self._strip_key, [()] * len(self._sliders))
         for slider, strip in zip(self._sliders, strips, strict=True):
             slider.stability = strip
-        is_bare = not any(knotted(self.result).counts)
+        is_bare = not any(knotted(self._searched).counts)
         self.search_bar.disabled = ["optimise", "compare"] * is_bare
         self.stability_bar.disabled = ["stability"] * is_bare
         cells, pins = self._rows() if self.pinned else {}, forms(self.parameters)

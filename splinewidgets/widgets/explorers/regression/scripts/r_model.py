@@ -9,7 +9,8 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import spans_constants
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.widgets.explorers.core.source import packed, spread
+from splinewidgets.widgets.explorers.core.source import spread
+from splinewidgets.widgets.explorers.regression.scripts.r_columns import r_table
 from splinewidgets.widgets.explorers.regression.scripts.r_term import (
     call,
     linear_terms,
@@ -20,6 +21,7 @@ from splinewidgets.widgets.explorers.regression.scripts.r_term import (
     symbol,
     vector,
 )
+from splinewidgets.widgets.notebook.names import Sources
 
 _FITTERS = {
     "gaussian": ("lm",),
@@ -31,7 +33,7 @@ _FITTERS = {
 _MGCV_FAMILIES = {"negative_binomial": "mgcv::nb()"}
 
 
-def r_script(fit: Fit) -> str:
+def r_script(fit: Fit, sources: Sources | None = None) -> str:
     """Code that leaves R's model in `fit`. Comments say what R's packages cannot match."""
     core, about = fit._core, fit._core.description
     given = {role: symbol(str(name)) for role, name in about.arguments.columns.items()}
@@ -56,7 +58,8 @@ def r_script(fit: Fit) -> str:
         terms.append(f"(1{slope} | {given['groups']})")
         options += ["REML = FALSE"] * (function == "lm")
         function = "lme4::glmer.nb" if "MASS" in function else f"lme4::{function}er"
-    options += [f"data = {_table(core)}"] * bool(about.arguments.columns)
+    lines, table = r_table(fit, sources or Sources(lambda role: None, {}))
+    options.append(f"data = {table}")
     roles = ["weights"]
     if core.family.is_survival:
         response, roles = f"Surv({response}, {outcome})", ["weights", "cluster"]
@@ -65,24 +68,12 @@ def r_script(fit: Fit) -> str:
     if len(formula) > 72 or "\n" in formula:
         formula = f"{response} ~\n  " + " +\n".join(terms).replace("\n", "\n  ")
     lacking = _lacking(core, in_mgcv)
-    lines = ["# Put your table in data."] * bool(about.arguments.columns)
     lines += ["library(survival)"] * core.family.is_survival
     lines += [f"# R has no match for {what}, so this model leaves it out." for what in lacking]
     lines += [*_cautions(core), f"fit <- {call(function, formula, *options)}"]
     if not lacking and not in_mgcv and math.isfinite(fit.loglik):
         lines.append(f"logLik(fit)  # In Python: {fit.loglik:.3f}")
     return "\n".join(lines) + "\n"
-
-
-def _table(core: FitCore) -> str:
-    """R builds a basis before it drops incomplete rows, and warns of those beyond the domain."""
-    passed = core.description.arguments
-    listed = (each if isinstance(each, list) else [each] for each in passed.columns.values())
-    names = dict.fromkeys(str(name) for each in listed for name in each)
-    reads_whole = passed.arrays or any(symbol(name).startswith("data[[") for name in names)
-    if reads_whole or not core.description.n_missing:
-        return "data"
-    return f"na.omit(data[{packed('c(', map(literal, names), ')', last='')}])"
 
 
 def _lacking(core: FitCore, in_mgcv: bool) -> list[str]:
