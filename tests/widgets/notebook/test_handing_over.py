@@ -74,7 +74,13 @@ CURVES = [{"curve": 3}, {"penalty": 0.1}, {"boundary": "natural"}, {"colour_by":
 COMPONENTS = [{"left_out": []}, {"left_out": [1, 5]}, {"scores": [1, -1]}, {"rank": 3}, *CURVES]
 FORMS = [{"penalty": 0.5}, {"boundary": "natural"}, {"step": 0}, {"n_knots": 2}]
 EDITS = {
-    "curve": [*FORMS, {"shape": "increasing"}, {"knots": [4, 6], "keep": [4]}],
+    "curve": [
+        *FORMS,
+        {"correlation": "ar1"},
+        {"chosen": False},
+        {"shape": "increasing"},
+        {"knots": [4, 6], "keep": [4]},
+    ],
     "hazard": [*FORMS, {"versus": 3}],
     "additive": [{"term": "v"}, {"term": "u"}, {"smooths": {"v": {"knots": [5]}}}, *FORMS],
     "net": [{"knots": [[4], []]}, {"knots": [[], [4, 6]]}, {"at": [3, 4]}, {"degree": [1, 2]}],
