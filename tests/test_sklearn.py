@@ -116,3 +116,10 @@ def test_numeric_headers_must_be_those_seen_in_fit():
     for other in (table.iloc[:, ::-1], table.set_axis(t + 500, axis=1)):
         with pytest.raises(ValueError, match="not those seen in fit"):
             model.transform(other)
+
+
+def test_a_pipeline_may_pass_tables_and_a_random_state():
+    values = np.random.default_rng(0).normal(size=(12, 20)).cumsum(axis=1)
+    steps = StandardScaler(), sw.CurveTransformer(n_knots="elbow", rng=np.random.RandomState(0))
+    table = make_pipeline(*steps).set_output(transform="pandas").fit_transform(values)
+    assert list(table.columns[:2]) == ["c1", "c2"]

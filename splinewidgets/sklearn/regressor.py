@@ -105,7 +105,8 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
         y : array
             The response.
         sample_weight : array, optional
-            What multiplies each squared residual.
+            What multiplies each squared residual. These are precisions, not repeats: a weight of 3
+            gives other knots and limits than three copies of the row would.
 
         Returns
         -------

@@ -267,7 +267,8 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
 def _headers(X: Any) -> pd.Index | None:
     """A table's headers, unless they only count its columns."""
     headers = pd.Index(getattr(X, "columns", ()))
-    return None if headers.equals(pd.RangeIndex(len(headers))) else headers
+    numbered = [f"x{place}" for place in range(len(headers))]  # As scikit-learn names an array's.
+    return None if list(headers) in (list(range(len(headers))), numbered) else headers
 
 
 def _grid_of_headers(headers: pd.Index) -> Any:

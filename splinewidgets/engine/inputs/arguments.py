@@ -56,6 +56,8 @@ def read_seed(rng: object) -> int | np.random.Generator | None:
     """What `read_rng` takes, checked, for work that may turn out to need no generator."""
     if rng is None or isinstance(rng, np.random.Generator):
         return rng
+    if isinstance(rng, np.random.RandomState):  # As scikit-learn's users pass.
+        return int(rng.randint(2**31 - 1))
     if not isinstance(rng, Integral):
         raise TypeError(f"rng must be a whole number or a numpy Generator, not {shown(rng)}")
     return whole_number(rng, "rng")

@@ -272,4 +272,14 @@ def _describe(table: Table, model: Model) -> Description:
         slopes=model.slopes,
         correlation=model.correlation,
         sampled=rows.sampling is not None,
+        lone_levels=_lone_levels(model),
     )
+
+
+def _lone_levels(model: Model) -> tuple[int, ...]:
+    rows, formula = model.rows, model.formula
+    if formula.by is None or rows.clusters is None:
+        return ()
+    levels = formula.named[formula.by].decode(rows.covariates[:, formula.places[formula.by]])
+    pairs = np.unique(levels * len(rows) + rows.clusters)
+    return tuple(np.flatnonzero(np.bincount(pairs // len(rows)) < 2).tolist())

@@ -95,7 +95,7 @@ PARTS = {
         Description,
         "response family formula n_rows n_missing n_weightless ranges n_groups n_clusters "
         "has_offset fitter arguments event n_events slopes placement penalty chosen correlation "
-        "sampled home",
+        "sampled lone_levels home",
     ),
     "Formula": Record(Formula, "covariates by splines shape"),
     "SplineTerm": Record(SplineTerm, "margins by shape origin"),
@@ -122,7 +122,7 @@ FROM_1: dict[str, Migration] = {
 FROM_2: dict[str, Migration] = {
     "Estimate": lambda old: old.update(correlation=None),
     # Its smooth, if it has one, took the rows to be independent.
-    "Description": lambda old: old.update(correlation=None, sampled=False, home=()),
+    "Description": lambda old: old.update(correlation=None, sampled=False, lone_levels=(), home=()),
     "Formula": _formula_from_2,
     **dict.fromkeys(["Fit", "Smooth", "FitCore"], _fit_from_2),
 }

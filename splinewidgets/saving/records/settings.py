@@ -60,10 +60,21 @@ def _settings_from_1(settings: Stored) -> None:
         step(settings["values"])
 
 
+def _regression_from_2(values: dict[str, Any]) -> None:
+    """Its other terms had no shape. The noise and the band were as they are by default."""
+    values.update(correlation="auto", chosen=True, waiting=[])
+    for _, form in values["pins"]:
+        form.append(["correlation", "auto"])
+    forms = [values, *(dict(form) for _, form in values["pins"])]
+    for term in (term for form in forms for term in form.get("smooths", ())):
+        term.append(None)
+
+
 def _settings_from_2(settings: Stored) -> None:
     values = settings["values"]
     if settings["explorer"] == "regression":
         values.get("model", {}).pop("x", None)  # It counted the margins, and now names them.
+        _regression_from_2(values)
     if settings["explorer"] == "curves":
         own = values.get("fpca", {})
         shared = own.pop("colour_by", None) or values.get("colour_by")

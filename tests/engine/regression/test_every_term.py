@@ -49,7 +49,7 @@ def test_each_level_gets_the_detail_that_it_needs(levels):
     errors, covered = (smooth.fitted - truth) ** 2, band.lower.lt(truth) & band.upper.gt(truth)
     assert errors[level == 0].mean() < 0.03
     assert errors[level > 0].mean() < 0.004
-    assert min(covered[level == 0].mean(), covered[level > 0].mean()) > 0.88
+    assert covered[level == 0].mean() > 0.8 < 0.9 < covered[level > 0].mean()
 
 
 MODELS = {

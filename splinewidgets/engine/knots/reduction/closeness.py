@@ -16,8 +16,8 @@ _MOST_POINTS = 1000
 _UNSEEN = 2e-4
 # What a knot must gain. Beyond `_FAR`, no fit is close, and the price rises with the distance.
 _PRICE, _FAR = 2.0, 60.0
-# Leaving the band at 1% more of the rows is as bad as one more knot.
-_STRAYING = 200.0
+# A model may leave the band at this share of the rows. Each 1% more is as bad as one more knot.
+_OUTSIDE, _STRAYING = 0.08, 200.0
 
 
 class Yardstick:
@@ -36,7 +36,7 @@ class Yardstick:
         loadings -= np.average(loadings, axis=0, weights=1 / (np.sum(loadings**2, axis=1) + least))
         variances = np.sum(loadings**2, axis=1)
         variances += 0.3 * np.median(variances) + least
-        self._leeway = np.ptp(self.values) / 3 + 10 * np.sqrt(np.median(variances))
+        self._leeway = np.ptp(self.values) / 4 + 10 * np.sqrt(np.median(variances))
         self.freedom = smooth.spline_freedom
         self.weights = self.freedom / len(points) / variances
 
@@ -58,7 +58,7 @@ class Yardstick:
 
 
 def straying(fits: Sequence[FitCore], smooth: FitCore) -> Floats:
-    """What each curve pays for leaving the smooth's 95% band at more than 5% of the rows."""
+    """What each curve pays for leaving the smooth's 95% band at too many rows."""
     if smooth.density is None:
         return np.zeros(len(fits))
     (places, _, shares), levels = smooth.density, range(len(smooth.formula.levels))
@@ -74,7 +74,7 @@ def straying(fits: Sequence[FitCore], smooth: FitCore) -> Floats:
     reach = 2 * np.array([each.errors(smooth.estimate) for each in rows(smooth)])
     reach += _UNSEEN * np.ptp(centres) + 1e-12 * np.abs(centres)
     outside = np.array([np.mean((np.abs(values(fit) - centres) > reach) @ shares) for fit in fits])
-    return _STRAYING * np.maximum(outside - 0.05, 0)
+    return _STRAYING * np.maximum(outside - _OUTSIDE, 0)
 
 
 def spread_points(smooth: FitCore) -> Floats:

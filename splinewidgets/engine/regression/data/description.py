@@ -40,6 +40,8 @@ class Description:
     correlation: str | None = "auto"
     #: Whether the weights undo unequal chances of being sampled.
     sampled: bool = False
+    #: The places of the levels of `by` that lie within one cluster.
+    lone_levels: tuple[int, ...] = ()
     #: The names of the x that was passed, while another spline is in focus.
     home: tuple[str, ...] = ()
 

@@ -10,8 +10,9 @@ import pandas as pd
 from scipy.special import ndtri
 
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.bases.extrapolation import EXTRAPOLATIONS
 from splinewidgets.engine.bases.tensor import derivative_orders
-from splinewidgets.engine.inputs.arguments import one_of
+from splinewidgets.engine.inputs.arguments import one_of, shown
 from splinewidgets.engine.inputs.labels import level_place
 from splinewidgets.engine.inputs.points import read_points
 from splinewidgets.engine.inputs.tables import is_table
@@ -263,6 +264,11 @@ class Predictions:
             With the columns estimate, standard_error, lower, upper and p_value.
         """
         places = self._place_of(group), 0 if reference is None else self._place_of(reference)
+        if lone := set(places) & set(self._core.description.lone_levels):
+            raise ValueError(
+                f"The level {shown(self._core.formula.levels[lone.pop()])} lies within one "
+                "cluster, so it has no robust error; each level needs at least two clusters"
+            )
         points = read_points(x, self._core.spline.axes)[0]
 
         def ask(fit: FitCore, extrapolate: str) -> Combinations:
@@ -293,7 +299,8 @@ def _answer(
     core: FitCore, ask: Callable[..., Combinations], extrapolate: str, level: float, **options: Any
 ) -> pd.DataFrame:
     """Beyond the data, limits round a constant must also hold the trend that it cuts off."""
-    trend = partial(ask, extrapolate="linear") if extrapolate == "constant" else None
+    is_held = one_of(extrapolate, "extrapolate", EXTRAPOLATIONS) == "constant"
+    trend = partial(ask, extrapolate="linear") if is_held else None
     return answer(core, partial(ask, extrapolate=extrapolate), level, trend=trend, **options)
 
 

@@ -24,7 +24,7 @@ from splinewidgets.engine.regression.terms.base import Variables
 
 _STEPS = 16
 # The prior of each part's log precision: a variance seldom changes, but then it may change much.
-_PRECISION, _PRECISION_SD = 3.0, 4.0
+_PRECISION, _PRECISION_SD = 4.0, 4.0
 # No row is taken to have less than this share of the mean variance.
 _LEAST_RATIO = 1e-3
 _TOLERANCE = 0.05

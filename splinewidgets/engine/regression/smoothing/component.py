@@ -27,7 +27,7 @@ from splinewidgets.engine.regression.terms.spline import Margins
 # Prior SDs in log λ: of its level, of a margin's own scale, and at first of the first cosine.
 _LEVEL_SD, _SCALE_SD, _COSINE_SD = 5.0, 2.0, 3.5
 # At a power of 3 each knot would pay alike, and at 0 each unit of x.
-_SPACING_POWER, _SPACING_SD, _FIRST_POWER = 1.5, 1.0, 3.0
+_SPACING_POWER, _SPACING_SD, _FIRST_POWER = 2.0, 0.8, 3.0
 _COSINES = 10
 # The first λ bends a curve over about this share of its domain.
 _FIRST_WIDTH = 0.05

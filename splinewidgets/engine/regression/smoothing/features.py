@@ -1,4 +1,4 @@
-"""What a penalty on roughness explains badly, and would leave to the noise: jumps and cycles.
+"""What a penalty on roughness would blur or leave as noise: jumps, kinks and cycles.
 
 A feature is a few more columns, whose coefficients are a priori as large as y varies. Each has a
 prior chance, shared among all the places or frequencies that it might have had.
@@ -14,9 +14,11 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
 from splinewidgets.engine.regression.solvers.design import summing
 
-# The prior chance of one more jump anywhere, and of one more cycle of any length.
-_CHANCE = 0.01
+# The prior chance of one more jump or kink anywhere, and of one more cycle of any length.
+_CHANCE = 0.05
 _FEWEST_BESIDE = 4
+# A line that varies as much as y rises by so many SDs over the domain.
+_SLOPE = 12**0.5
 # A cycle repeats at least so often, has so many sites in each repeat, and gets so many knots there.
 _FEWEST_CYCLES, _MOST_CYCLES, _SITES_PER_CYCLE, _KNOTS_PER_CYCLE = 4, 64, 3, 10
 _OVERSAMPLING, _NEIGHBOURS = 4, 21
@@ -51,6 +53,27 @@ class Jump:
     def density(self, basis: BSplineBasis) -> Floats:
         """A place for each knot that a regression spline would spend on it."""
         return np.array([self.place])
+
+
+@dataclass(frozen=True)
+class Kink(Jump):
+    """A step in the slope."""
+
+    @classmethod
+    def likeliest(cls, basis: BSplineBasis, x: Floats, sums: Floats) -> list[Jump]:
+        inner, shares = slice(_FEWEST_BESIDE, -_FEWEST_BESIDE), _shares(basis, x)
+        if not (basis.has_constants and len(x[inner])) or basis.periodic:
+            return []
+        moments = [(sums * shares[:, None] ** power).cumsum(axis=0) for power in range(3)]
+        information = (shares**2 * moments[0].T - 2 * shares * moments[1].T + moments[2].T)[0]
+        gains = _gains((shares[:, None] * moments[0] - moments[1])[inner], information[inner])
+        return [cls(float(basis.axis.snap(x[inner][np.argmax(gains)])), math.log(len(x) / _CHANCE))]
+
+    def columns(self, basis: BSplineBasis, x: Floats) -> Floats:
+        return _SLOPE * np.abs(x - self.place)[:, None] / np.ptp(basis.bounds)
+
+    def knots(self, basis: BSplineBasis) -> Floats:
+        return np.full(basis.degree, self.place)
 
 
 @dataclass(frozen=True)
@@ -93,7 +116,8 @@ class Cycle:
         return even_knots(basis.bounds, round(2 * self.count))
 
 
-Feature = Jump | Cycle
+Feature = Jump | Kink | Cycle
+KINDS = Cycle, Jump, Kink
 
 
 def _gains(sums: np.ndarray, information: Floats) -> Floats:

@@ -45,6 +45,7 @@ _LONGEST_STEP = 3.0
 # Correlation must be this many times as likely as none, since weak correlation changes little.
 _ODDS = 3.0
 _SPREADING = 1.5
+_WIDEST_LINK = 9.0
 # The limit on trials of features, times the coefficients squared: 40 trials on 100 coefficients.
 _TRIAL_WORK = 400_000
 # Residuals are cut at so many SDs, which normal noise passes once in 2,000 rows.
@@ -144,8 +145,9 @@ class Round:
         """What Winsorising takes off each residual."""
         if not self.family.has_scale or self.start is not None:
             return 0.0
-        kept = standard = self.own / self.units
-        for _ in range(2):  # An outlier swells the first SD.
+        standard = self.own / self.units
+        kept = np.delete(standard, np.argmax(np.abs(standard)))
+        for _ in range(2):  # Outliers swell the first SD, even with the largest left out.
             limit = _WINSOR * np.sqrt(kept @ kept / len(kept))
             kept = standard.clip(-limit, limit)
         return (standard - kept) * self.units
@@ -181,6 +183,8 @@ class Round:
         rows, sample = self.matrix.rows, self.problem.sample
         values = (self.eta + self.residuals - (0.0 if rows.offset is None else rows.offset))[sample]
         spread = np.cov(values, aweights=self.near.plain.weights[sample], ddof=0)
+        if not self.family.has_scale:  # Near separation it would grow without end.
+            spread = min(spread, _WIDEST_LINK)
         return float(spread) + rows.rounding_rss / len(rows) + 1e-100
 
     def tuned(self, adapts: bool = True) -> Tuned:
@@ -304,7 +308,9 @@ def settled(first: Round) -> tuple[Round, Tuned]:
         is_featured = is_plain and any(each.features for each in finer)
         if candidates and (is_done or is_spreading or is_featured):
             asked = plain if is_featured else (now, tuned)
-            if (again := _correlated(first, *asked, candidates)) is not None:
+            costs = sum(each.cost for own in finer for each in own.features)
+            lead = (tuned.log_evidence - plain[1].log_evidence - costs) * is_featured
+            if (again := _correlated(first, *asked, candidates, lead)) is not None:
                 return settled(again)
         if is_done:
             break
@@ -313,13 +319,18 @@ def settled(first: Round) -> tuple[Round, Tuned]:
     return now, tuned
 
 
-def _correlated(first: Round, now: Round, tuned: Tuned, candidates: list[Sites]) -> Round | None:
-    """The first round under correlated noise, if that is asked for or is clearly likelier."""
+def _correlated(
+    first: Round, now: Round, tuned: Tuned, candidates: list[Sites], lead: float
+) -> Round | None:
+    """The first round under correlated noise, if that is asked for or is clearly likelier.
+
+    `lead` is the log evidence that features add to this fit under independent noise.
+    """
     moved = now.moved(tuned)
     series, log_odds = Search(tuned, moved.near, moved.left_by(tuned)).best(candidates)
-    if log_odds < np.log(_ODDS) and first.problem.model.correlation != "ar1":
+    if log_odds < lead + np.log(_ODDS) and first.problem.model.correlation != "ar1":
         return None
-    return replace(first, noise=now.noise, series=series, start=moved.eta, tried=set())
+    return replace(first, noise=now.noise, series=series, tried=set())
 
 
 def _size(components: Sequence[Component]) -> int:

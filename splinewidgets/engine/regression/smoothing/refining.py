@@ -10,7 +10,7 @@ from splinewidgets.engine.arrays import Bools, Floats, sum_by
 from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.regression.noise.model import Whitened
 from splinewidgets.engine.regression.smoothing.component import Component
-from splinewidgets.engine.regression.smoothing.features import Cycle, Feature, Jump
+from splinewidgets.engine.regression.smoothing.features import KINDS, Feature
 from splinewidgets.engine.regression.smoothing.tuning import Tuned
 from splinewidgets.engine.regression.terms.formula import slices
 
@@ -54,7 +54,8 @@ def _crowded(component: Component, edfs: Floats) -> Bools:
 def promising(tuned: Tuned, near: Whitened, residuals: Floats) -> Iterator[tuple[int, Feature]]:
     """Features worth trying, each after its component's place. `residuals` are the fit's.
 
-    One is worth it if it pays half its cost before the penalty has had time to relax.
+    One is worth it if it pays half its cost before the penalty has had time to relax, counting what
+    the penalty has spent on adapting.
     """
     matrix, fit, scores = tuned.priors.matrix, tuned.fit, near.solve(residuals)
     root = plain = tuned.root
@@ -71,14 +72,15 @@ def promising(tuned: Tuned, near: Whitened, residuals: Floats) -> Iterator[tuple
         sums = np.column_stack([sum_by(codes, near.weights), sum_by(codes, scores), whitened])
         for each, span, place in zip(block.components, block.spans, places, strict=False):
             basis, x = each.margins[0], block.sites.points[span, 0]
-            for feature in (
-                f for kind in (Cycle, Jump) for f in kind.likeliest(basis, x, sums[span])
-            ):
+            strain = float(
+                np.sum(tuned.components[place].last_amounts[each.roughness.is_cosine] ** 2)
+            )
+            for feature in (f for kind in KINDS for f in kind.likeliest(basis, x, sums[span])):
                 columns = np.zeros((feature.size, len(block.sites)))
                 columns[:, span] = feature.columns(basis, x).T
                 if (
                     feature not in each.features
-                    and _gain(tuned, near, columns[:, codes], scores) > feature.cost
+                    and _gain(tuned, near, columns[:, codes], scores) + strain > feature.cost
                 ):
                     yield place, feature
 

@@ -1,8 +1,8 @@
 """Whether a smooth's noise is correlated along some curve's variable, and how.
 
 The restricted likelihood is integrated over the share, the reach and the level of the penalties.
-Trend and noise can be told apart only if the range holds many stretches of noise, so the reach is
-at most a tenth of it.
+Trend and noise can be told apart only if the rows hold many stretches of noise, so the reach is at
+most a tenth of their range.
 """
 
 from collections.abc import Sequence
@@ -30,8 +30,8 @@ _LEAST_REACH, _LOG_RATIOS = 0.25, (-2.5, 6.0)
 _POINTS, _MOST_ZOOMS, _FINE = 5, 3, 0.35
 # Tied rows that differ by less than this share of the variance of y are copies of one row.
 _RESOLUTION = 1e-8
-# That is no chance of rounding if the distinct rows are fewer than this share of all.
-_MOSTLY_COPIES = 0.75
+# Ties matter, and are no chance of rounding, if there are fewer sites than this share of the rows.
+_TIED = 0.75
 # Directions of which the data say less are left at 0, and so are all after so many.
 _LEAST_INFORMATION, _FEWEST_DIRECTIONS, _MOST_DIRECTIONS = 2e-3, 40, 100
 
@@ -51,6 +51,8 @@ class Search:
         spreads = np.vstack([tuned.fit.spreads[rows] for rows, _ in bent])
         shrinkage, turn = np.linalg.eigh(spreads.T @ spreads)
         self._near, self._residuals = near, residuals
+        # Counts that are taken to be independent have their scale, to which shared noise adds.
+        self._is_known = not near.family.has_scale and near.series is None
         self._variation = float(near.weights.sum()) * tuned.priors.spread
         self._n_free = len(turn) - sum(rank for _, rank in bent)
         self._shrinkage, self._directions = shrinkage.clip(1e-14), tuned.root @ turn
@@ -72,13 +74,13 @@ class Search:
     def _along(self, sites: Sites, white: float) -> Found:
         kept = self._kept(min(self._count, self._n_free + _MOST_DIRECTIONS))
         coordinates, (total, sums) = self._coordinates(kept), self._products(sites, kept)
-        gap, longest = sites.gaps[np.isfinite(sites.gaps)].mean(), np.ptp(sites.points) / STRETCHES
+        gap, longest = _spans(sites)
         ratios, within = list(_LOG_RATIOS), total[-1, -1] - sums[:, -1] ** 2 @ (1 / sites.counts)
-        least = _RESOLUTION * self._variation
-        are_copies = within < least and len(sites) < _MOSTLY_COPIES * len(sites.codes)
+        least, is_tied = _RESOLUTION * self._variation, len(sites) < _TIED * len(sites.codes)
+        are_copies = is_tied and within < least
         if are_copies:
             white = -np.inf
-        elif sites.is_tied:  # Rows at one site show the white noise, however small it is.
+        elif is_tied:  # Rows at one site show the white noise, however small it is.
             ratios[1] = max(ratios[1], np.log(self._variation / max(within, least)) + 2)
         limits = np.array([ratios, np.log([min(_LEAST_REACH * gap, longest / 2), longest])])
 
@@ -93,9 +95,7 @@ class Search:
             sides = box[:, :1] + steps * (np.arange(_POINTS) + 0.5)
             grid = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, len(box))
             values = [
-                self._evidence(coordinates, kept, each.products(total, sums), each.n_rows)
-                - each.log_det / 2
-                for each in map(series, grid)
+                self._under(each, coordinates, kept, total, sums) for each in map(series, grid)
             ]
             weights = softmax(values)
             mean, share = weights @ grid, np.prod(steps / np.diff(limits[: len(box)]))
@@ -115,7 +115,7 @@ class Search:
             return Found(series(mean), evidence)
 
         # Rows that share an x may share their noise with no others: a reach of 0.
-        boxes = [limits, limits[:1]] if sites.is_tied else [limits]
+        boxes = [limits, limits[:1]] if is_tied else [limits]
         found = max(map(integrated, boxes), key=lambda each: each.log_odds)
         return Found(found.series, found.log_odds - white)
 
@@ -133,10 +133,32 @@ class Search:
         total = self._near.products(directions, residuals)
         return total, total if sites is None else self._near.sums(sites, directions, residuals)
 
+    def _under(
+        self, series: Series, coordinates: Coordinates, kept: Ints, total: Floats, sums: Floats
+    ) -> float:
+        white = 1 - series.share if self._is_known and series.share < 1 else 1.0
+        evidence = self._evidence(
+            coordinates, kept, white * series.products(total, sums), series.n_rows
+        )
+        return evidence - (series.log_det - series.n_rows * float(np.log(white))) / 2
+
     def _evidence(
         self, coordinates: Coordinates, kept: Ints, products: Floats, n_rows: int
     ) -> float:
         quadratic = Quadratic.of_products(self._place[kept], products)
-        fit = RemlFit(coordinates, quadratic, (1.0,), max(n_rows - self._n_free, 1))
+        fit = RemlFit(
+            coordinates,
+            quadratic,
+            (1.0,),
+            None if self._is_known else max(n_rows - self._n_free, 1),
+        )
         levels = logsumexp(log_posterior(fit.scan()[0])) if coordinates.n_bent else 0.0
         return float(levels - fit.criterion / 2)
+
+
+def _spans(sites: Sites) -> tuple[float, float]:
+    """The usual gap between sites, and the usual length of a stretch. A thin tail sways neither."""
+    x = np.unique(sites.points)
+    count = max(len(x) // STRETCHES, 1)
+    gap = float(np.median(x[count:] - x[:-count])) / count
+    return gap * len(x) * (sites.levels[-1] + 1) / len(sites), gap * len(x) / STRETCHES

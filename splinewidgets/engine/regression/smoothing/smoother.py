@@ -33,6 +33,8 @@ from splinewidgets.engine.subjects import spread_rows
 from splinewidgets.engine.threads import one_blas_thread
 
 _FEWEST_DF = 4.0
+# A sandwich variance may be so many times the model's by chance.
+_LEEWAY = 1.25
 _MOST_BOUNDING_ROWS = 2000
 
 
@@ -61,6 +63,8 @@ def smoothing(model: Model, margins: Margins, is_fixed: bool = False) -> Smoothi
             left = now.residuals - now.matrix.times(fit.coordinates.coef(fit.minimum) - now.coef)
             meat, df = corrected_meat(now.near, fit.coordinates.directions @ fit.minimum.root, left)
         posterior = tuned.posterior(fit, meat)
+        if meat is None and now.series is None and now.problem.can_be_noisier:
+            posterior = _with_robust_covariates(now, posterior)
         if now.series is not None:
             df = max(len(rows) / now.series.redundancy - posterior.edf, _FEWEST_DF)
         elif meat is None and now.problem.can_be_noisier:
@@ -76,6 +80,25 @@ def smoothing(model: Model, margins: Margins, is_fixed: bool = False) -> Smoothi
             )
             posterior = posterior._replace(root=posterior.root @ shrinking)
         return _finished(model, last, tuned, posterior, df, _noise(now, last, tuned))
+
+
+def _with_robust_covariates(now: Round, posterior: Posterior) -> Posterior:
+    """Each linear coefficient gets its sandwich variance, where that is clearly the larger.
+
+    A few huge values in a small group are too few to move the variance function.
+    """
+    matrix, root = now.matrix, posterior.root
+    if matrix.size == matrix.n_splines:
+        return posterior
+    towards = root @ root[matrix.n_splines :].T
+    variances = towards[matrix.n_splines :].diagonal()
+    scores = now.near.solve(now.residuals + matrix.times(now.coef - posterior.coef))
+    robust, plain = (
+        np.sum(towards * (g @ towards), axis=0) for g in (matrix.gram(scores**2), now.near.gram)
+    )
+    ratios = robust / (plain * np.mean(scores**2 / now.near.weights) + 1e-300)
+    extra = np.sqrt(np.maximum(ratios - _LEEWAY, 0) / (variances + 1e-300))
+    return posterior._replace(root=np.hstack([root, towards * extra]))
 
 
 def _noise(now: Round, last: Round, tuned: Tuned) -> Noise:

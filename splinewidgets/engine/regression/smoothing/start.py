@@ -52,8 +52,9 @@ def first_round(model: Model, margins: Margins, is_fixed: bool = False) -> Round
         noise = Noise(VarianceFunction(float(np.log(spread)) / 2))
     # A fit that follows each subject would hide how they differ, so at first each counts as a row.
     effect = len(rows) / count_subjects(rows.subjects) if rows.subjects is not None else 1.0
+    guess = None if family.is_relative else start  # There the start is just the offset.
     return Round(
-        problem, matrix, np.zeros(matrix.size), family, noise, design_effect=effect, start=start
+        problem, matrix, np.zeros(matrix.size), family, noise, design_effect=effect, start=guess
     )
 
 

@@ -112,6 +112,8 @@ def difference_chart(
 
     first, second = (level_text(core.formula, place) for place in pair)
     contrast = Contrast.of(core, x, question, simultaneous, still)
+    if set(pair) & set(core.description.lone_levels):  # One cluster gives no robust error.
+        contrast = replace(contrast, lower=np.nan * x, upper=np.nan * x)
     name = str(core.family.ratio_name) if as_ratio else "difference"
     band, line = contrast.layers(as_ratio)
     layers: dict[str, Layer] = {

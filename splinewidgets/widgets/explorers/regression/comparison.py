@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import starmap
 from typing import Any
 
 from splinewidgets.engine.knots.models import knotted
@@ -45,6 +44,7 @@ def _price(fit: Fit, greedy: Sequence[object]) -> float:
     if model.knots == model.even():
         return FIXED
     with suppress(ValueError):  # There may be more knots than quantiles to put them at.
-        if model.knots == as_knots(starmap(fit._core.quantile_knots, enumerate(model.counts))):
+        counts = enumerate(model.counts)
+        if model.knots == as_knots(fit._core.quantile_knots(*each, "rows") for each in counts):
             return FIXED
     return REDUCED if fit.basis in greedy else SEARCHED

@@ -44,8 +44,6 @@ def read_opening(x: Any, y: Any, options: Mapping[str, Any]) -> Opening:
     if isinstance(x, Fit | ReductionPath):
         if y is not None:
             raise TypeError(f"A {type(x).__name__} already has its y")
-        if "smooths" in options:
-            raise TypeError("A fit already has its smooths; change them with update(smooths=...)")
         fit, is_placed = x[-1] if isinstance(x, ReductionPath) else x, not isinstance(x, Smooth)
         fit._core.require_model()
         fit = Fit(fit._core.described(chosen=True))

@@ -51,8 +51,8 @@ class FormControls:
             self._term.append(Choice("Tune", names, hint=hint))
             bind(self._term[0], lambda old, name: revise(old, term=name))
         hint = "Whether neighbouring rows share noise. Trend and such noise can look alike"
-        self._noise = Choice("Noise", _NOISES, hint=hint)
-        bind(self._noise, lambda old, value: revise(old, correlation=value or None))
+        self.noise = Choice("Noise", _NOISES, hint=hint)
+        bind(self.noise, lambda old, value: revise(old, correlation=value or None))
         hint = (
             "Give the textbook band and tests, which hold only if the data had no say in the knots"
         )
@@ -63,7 +63,7 @@ class FormControls:
             *self._ends,
             *self._shape,
             *self._term,
-            *[self._noise] * can_correlate,
+            *[self.noise] * can_correlate,
             self._fixed,
         ]
 
@@ -75,7 +75,7 @@ class FormControls:
             set_visible(choice, not fit.margins[0].periodic)
             words = set(" ".join(filter(None, parameters.shape)).split())
             choice.value = next((each for each in _SHAPES if set(each.split()) == words), "")
-        self._noise.value = parameters.correlation or ""
+        self.noise.value = parameters.correlation or ""
         self._fixed.value = () if parameters.chosen else ("fixed",)
         for choice in self._term:
             choice.value = fit.margins[0].axis.name

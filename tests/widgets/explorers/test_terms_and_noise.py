@@ -1,0 +1,88 @@
+"""Turning between terms, the Noise menu, and knots that were fixed in advance."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.signal import lfilter
+
+import splinewidgets as sw
+
+
+@pytest.fixture
+def data():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"a": np.linspace(0, 1, 300), "b": rng.random(300)})
+    table["arm"] = rng.choice(["p", "q"], 300)
+    table["y"] = 2 * table.a**2 + np.sin(9 * table.b) + rng.normal(0, 0.2, 300)
+    return table.assign(series=2 * table.a + lfilter([0.2], [1, -0.8], rng.normal(size=300)))
+
+
+@pytest.fixture
+def explore():
+    opened = []
+    yield lambda *given, **options: opened.append(sw.explore(*given, **options)) or opened[-1]
+    for explorer in opened:
+        explorer.close()
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "arm"}, {"shape": "increasing"}])
+def test_turning_to_a_term_keeps_the_locks_the_path_and_the_verdict(data, explore, options):
+    explorer = explore("a", "y", data=data, n_knots=6, smooths=["b"], **options)
+    explorer.update(step=3)
+    explorer.update(keep=explorer.result.knots[:1])
+    explorer.pin()
+    before, path, fitted = explorer.parameters, explorer.path, explorer.result.fitted
+    charged = explorer.comparison["Charged AIC"]
+    explorer.update(term="b")
+    assert_allclose(explorer.result.fitted, fitted, atol=1e-6)
+    assert_allclose(explorer.comparison["Charged AIC"], charged, atol=1e-4)
+    copied = {"data": data}
+    exec(explorer.code(data="data"), copied)
+    assert copied["result"].basis == explorer.result.basis
+    assert_allclose(copied["result"].fitted, fitted, atol=1e-6)
+    explorer.update(term="a")
+    assert (explorer.parameters.keep, explorer.parameters.start) == (before.keep, before.start)
+    assert_allclose(explorer.path.summary().rss, path.summary().rss)
+
+
+def test_every_term_opens_on_the_knots_that_it_needs(data, explore):
+    data["y"] += np.sin(30 * data.b)
+    one, other = (explore(x, "y", data=data, smooths=[z]).result for x, z in ("ab", "ba"))
+    assert max(one.rse, other.rse) < 0.23
+
+
+def test_the_noise_is_told_and_can_be_switched(data, explore):
+    explorer = explore("a", "series", data=data)
+    widths = {}
+    for choice in ("", "ar1", "auto"):
+        explorer.form_controls.noise.edit(choice, final=True)
+        explorer.wait()
+        assert explorer.parameters.correlation == (choice or None)
+        assert any("correlated" in note for note in explorer._notes()) == bool(choice)
+        widths[choice] = np.median(explorer.result.standard_error(data.a))
+        copied = {"data": data}
+        exec(explorer.code(data="data"), copied)
+        assert_allclose(copied["result"].interval(data), explorer.result.interval(data))
+    assert widths["auto"] == pytest.approx(widths["ar1"], rel=0.15)
+
+
+def test_a_model_that_cannot_be_a_series_has_no_noise_menu(data, explore):
+    controls = explore("a", "y", data=data, cluster=np.arange(300) // 5).form_controls
+    assert controls.noise not in controls.all
+
+
+def test_knots_fixed_in_advance_get_the_textbook_band_and_tests(data, explore):
+    textbook = sw.fit("b", "y", data=data, n_knots=3)
+    explorer = explore(textbook, show=["band", "tests"])
+    scene = explorer.model_panel.plot.scene
+    assert (scene.layers["band"].label, scene.title[-21:]) == (
+        "Smooth's 95% band",
+        "(adaptive score test)",
+    )
+    explorer.update(chosen=False)
+    scene = explorer.model_panel.plot.scene
+    assert_allclose(scene.layers["band"].low, textbook.interval(scene.layers["band"].x).lower)
+    assert scene.title.endswith("(F test)")
+    assert explorer.result.tests().equals(textbook.tests())
+    assert "chosen" not in explorer.code()
