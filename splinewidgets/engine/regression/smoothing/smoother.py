@@ -19,8 +19,9 @@ from splinewidgets.engine.regression.noise.model import Noise, skews_of
 from splinewidgets.engine.regression.noise.subjects import corrected_meat
 from splinewidgets.engine.regression.smoothing.bounds import within_likelihood, within_shape
 from splinewidgets.engine.regression.smoothing.component import Component
-from splinewidgets.engine.regression.smoothing.iteration import Round, random_effects, settled
+from splinewidgets.engine.regression.smoothing.iteration import settled
 from splinewidgets.engine.regression.smoothing.matrix import Block
+from splinewidgets.engine.regression.smoothing.round import Round, random_effects
 from splinewidgets.engine.regression.smoothing.start import first_round
 from splinewidgets.engine.regression.smoothing.tuning import Posterior, Priors, Tuned
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate

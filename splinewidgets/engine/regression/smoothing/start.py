@@ -10,9 +10,9 @@ from splinewidgets.engine.regression.noise.model import Noise
 from splinewidgets.engine.regression.noise.variance import VarianceFunction
 from splinewidgets.engine.regression.smoothing.component import Component
 from splinewidgets.engine.regression.smoothing.grid import Grid, count_apart, outline_of
-from splinewidgets.engine.regression.smoothing.iteration import Problem, Round
 from splinewidgets.engine.regression.smoothing.matrix import Block, SiteMatrix
 from splinewidgets.engine.regression.smoothing.refining import MOST_IN_A_NET
+from splinewidgets.engine.regression.smoothing.round import Problem, Round
 from splinewidgets.engine.regression.terms.spline import Margins, SplineTerm
 from splinewidgets.engine.subjects import count_subjects
 

@@ -1,0 +1,273 @@
+"""One round of a smooth: a fit so far, and the noise that it leaves.
+
+Penalties and noise are learned from Winsorised residuals (Oh, Nychka and Lee 2007, Biometrika 94,
+893–904), so that no lone value buys a spike or weighs itself down.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from splinewidgets.engine.arrays import Floats, Ints
+from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.penalised.quadratic import Quadratic
+from splinewidgets.engine.penalised.sandwich import design_effect
+from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.data.sites import Sites
+from splinewidgets.engine.regression.families import Family
+from splinewidgets.engine.regression.model import Model
+from splinewidgets.engine.regression.noise.correlation import Series
+from splinewidgets.engine.regression.noise.model import Noise, Whitened
+from splinewidgets.engine.regression.noise.subjects import corrected_meat
+from splinewidgets.engine.regression.noise.variance import (
+    fit_variance,
+    overdispersion,
+)
+from splinewidgets.engine.regression.smoothing.component import Component
+from splinewidgets.engine.regression.smoothing.features import Feature
+from splinewidgets.engine.regression.smoothing.matrix import SiteMatrix
+from splinewidgets.engine.regression.smoothing.serial import STRETCHES, Search
+from splinewidgets.engine.regression.smoothing.tuning import Priors, Tuned
+from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate
+from splinewidgets.engine.regression.terms.base import Variables
+from splinewidgets.engine.regression.terms.formula import Formula, slices
+from splinewidgets.engine.subjects import count_subjects, some_rows
+
+# On a link scale: the longest step, and the most variance that a prior may have.
+_LONGEST_STEP, _WIDEST_LINK = 3.0, 9.0
+# Residuals are cut at so many SDs, which normal noise passes once in 2,000 rows.
+_WINSOR = 3.5
+# So many rows show the noise well enough.
+_MOST_ROWS = 10_000
+# Subjects' scores are few, and must not make the noise seem far less than the rows show.
+_LEAST_DESIGN_EFFECT = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What no round changes. `level` is taken off y, and `centres` off the linear columns."""
+
+    model: Model
+    variables: Variables
+    level: float
+    centres: Floats
+    #: Whether the rows can show more variance than their family gives them.
+    can_be_noisier: bool
+
+    @cached_property
+    def sample(self) -> Ints:
+        return some_rows(len(self.model.rows), _MOST_ROWS)
+
+    @cached_property
+    def sampled_variables(self) -> Variables:
+        return {name: each[self.sample] for name, each in self.variables.items()}
+
+    def series_sites(self, matrix: SiteMatrix) -> list[Sites]:
+        """Those of the curves along which the noise might be correlated."""
+        model = self.model
+        if not model.correlation or model.rows.subjects is not None or model.family.is_relative:
+            return []
+        curves = {b.term.names[0]: b.sites for b in matrix.blocks if len(b.term.margins) == 1}
+        if model.correlation == "ar1":
+            times = model.rows.times[:, None]
+            return [
+                own for name, own in curves.items() if np.array_equal(self.variables[name], times)
+            ]
+        return [own for own in curves.values() if len(np.unique(own.points)) > STRETCHES + 2]
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """A fit so far, with its noise. `start`, if given, stands in for its linear predictor."""
+
+    problem: Problem
+    matrix: SiteMatrix
+    coef: Floats
+    family: Family
+    noise: Noise
+    series: Series | None = None
+    effects: Estimate | None = None
+    #: By how much the subjects' scores vary more than the rest of the noise says.
+    design_effect: float = 1.0
+    #: Each row's share of its variance that fitting has left in its residual.
+    left: Floats | float = 1.0
+    start: Floats | None = None
+    #: Each component's place with a feature that has been tried, and whether it had that already.
+    tried: set[tuple[int, Feature, bool]] = field(default_factory=set)
+
+    @cached_property
+    def eta(self) -> Floats:
+        eta, offset = self.problem.level + self.matrix.times(self.coef), self.matrix.rows.offset
+        return eta if offset is None else eta + offset
+
+    @cached_property
+    def near(self) -> Whitened:
+        rows, eta = self.matrix.rows, self.eta if self.start is None else self.start
+        plain = self.family.working(rows, eta)
+        variances = self.noise.variances(rows, self.problem.variables, eta, plain.weights)
+        variances = variances * self.design_effect
+        return Whitened(self.matrix, self.family, eta, plain, variances, self.series, self.effects)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """The working response less `eta`."""
+        residuals = self.near.residuals
+        return residuals if self.start is None else residuals + self.start - self.eta
+
+    @cached_property
+    def units(self) -> Floats:
+        """The SD of each of the `own` residuals."""
+        near, sampling = self.near, self.matrix.rows.sampling
+        weights = near.weights * self.design_effect / (1.0 if sampling is None else sampling)
+        return np.sqrt(self.left / weights)
+
+    @cached_property
+    def own(self) -> Floats:
+        """The residuals less their groups' effects."""
+        near = self.near
+        return self.residuals if self.effects is None else near.solve(self.residuals) / near.weights
+
+    @cached_property
+    def outlying(self) -> Floats | float:
+        """What Winsorising takes off each residual."""
+        if not self.family.has_scale or self.start is not None:
+            return 0.0
+        standard = self.own / self.units
+        kept = np.delete(standard, np.argmax(np.abs(standard)))
+        for _ in range(2):  # Outliers swell the first SD, even with the largest left out.
+            limit = _WINSOR * np.sqrt(kept @ kept / len(kept))
+            kept = standard.clip(-limit, limit)
+        return (standard - kept) * self.units
+
+    @property
+    def standardised(self) -> Floats:
+        """A sample of the `own` residuals over their SDs, which here are not trimmed."""
+        sample, variance = self.problem.sample, self.noise.variance
+        if variance is None:
+            return (self.own / self.units)[sample]
+        used = np.broadcast_to(self.near.variances, len(self.eta))[sample] / self.design_effect
+        true = variance(self.problem.sampled_variables, self.eta[sample])
+        return (self.own / self.units)[sample] * np.sqrt(used / true)
+
+    @property
+    def tails(self) -> float:
+        """The relative variance of the squared residuals, which is 2 for normal noise."""
+        squares = self.standardised**2
+        return max(float(np.var(squares / (squares.mean() + 1e-100))), 2.0)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether only rounding is left in the residuals."""
+        return bool(np.abs(self.residuals).max() ** 2 <= self.matrix.rows.rounding_rss)
+
+    @cached_property
+    def quadratic(self) -> Quadratic:
+        return self.near.quadratic(self.coef, self.residuals - self.outlying)
+
+    @cached_property
+    def spread(self) -> float:
+        """The variance of the working response."""
+        rows, sample = self.matrix.rows, self.problem.sample
+        values = (self.eta + self.residuals - (0.0 if rows.offset is None else rows.offset))[sample]
+        spread = np.cov(values, aweights=self.near.plain.weights[sample], ddof=0)
+        if not self.family.has_scale:  # Near separation it would grow without end.
+            spread = min(spread, _WIDEST_LINK)
+        return float(spread) + rows.rounding_rss / len(rows) + 1e-100
+
+    def tuned(self, adapts: bool = True) -> Tuned:
+        rows = self.matrix.rows
+        is_unknown = self.series is not None or (self.family.has_scale and rows.subjects is None)
+        n_rows = (self.series.n_rows if self.series else len(rows)) if is_unknown else None
+        return Tuned.of(Priors(self.matrix, self.spread), self.quadratic, n_rows, adapts)
+
+    def on(self, components: Sequence[Component]) -> "Round":
+        """The same fit on other components, but for any features that they lack."""
+        old, parts = self.matrix, []
+        for before, after, place in zip(old.components, components, old.places, strict=True):
+            splines, sizes = np.split(self.coef[place], [before.n_splines])
+            known = dict(
+                zip(before.features, slices([f.size for f in before.features]), strict=True)
+            )
+            parts.append(replace(before, features=()).carried(splines, after))
+            parts += [sizes[known[f]] if f in known else np.zeros(f.size) for f in after.features]
+        coef = np.concatenate([*parts, self.coef[old.n_splines :]])
+        return replace(self, matrix=old.with_components(components), coef=coef)
+
+    def moved(self, tuned: Tuned) -> "Round":
+        """At a tuned fit, or part of the way if the expansion cannot be trusted so far."""
+        step = tuned.coef - self.coef
+        if not self.family.is_squares and self.start is None:
+            step /= max(np.abs(self.matrix.times(step)).max() / _LONGEST_STEP, 1)
+        matrix = self.matrix.with_components(tuned.components)
+        moved = replace(self, matrix=matrix, coef=self.coef + step, start=None)
+        left = np.ones(len(moved.eta))
+        if self.problem.can_be_noisier:
+            sample, near = self.problem.sample, self.near
+            spreads = np.sum((self.matrix.at_rows(sample) @ tuned.root) ** 2, axis=1)
+            left[sample] -= near.weights[sample] * self.design_effect * spreads
+            if near.loadings is not None:
+                left *= 1 - near.loadings.power(2).sum(axis=1) / near.weights
+        return replace(
+            moved, family=self.family.tuned(matrix.rows, moved.eta), left=left.clip(0.05)
+        )
+
+    def with_noise(self, tuned: Tuned, is_first: bool) -> "Round":
+        """With the noise that this fit leaves. The first is too stiff to show its correlation."""
+        rows, found = self.matrix.rows, self
+        if self.problem.can_be_noisier:
+            found = replace(found, noise=self._variance())
+        if rows.groups is not None:
+            weighted = replace(rows, weights=found.near.weights)
+            found = replace(found, effects=random_effects(self.problem.model, weighted, self.eta))
+        if self.series is not None and not is_first:
+            series, log_odds = Search(tuned, found.near, found.left_by(tuned)).best(
+                [self.series.sites]
+            )
+            is_kept = log_odds > 0 or self.problem.model.correlation == "ar1"
+            found = replace(found, series=series if is_kept else None)
+        if rows.subjects is None:
+            return found
+        meat = corrected_meat(found.near, tuned.root, found.residuals - found.outlying)[0]
+        expected = tuned.root.T @ found.near.gram @ tuned.root
+        effect = self.design_effect * design_effect(meat, tuned.fit.minimum.shrinkage, expected)
+        least = _LEAST_DESIGN_EFFECT if self.family.has_scale else 1.0
+        return replace(found, design_effect=max(effect, least))
+
+    def left_by(self, tuned: Tuned) -> Floats:
+        """The Winsorised residuals of a fit on the same components."""
+        return self.residuals - self.outlying + self.matrix.times(self.coef - tuned.coef)
+
+    def _variance(self) -> Noise:
+        rows, sample, near = self.matrix.rows, self.problem.sample, self.near
+        standard = ((self.own - self.outlying) / self.units)[sample]
+        left = np.broadcast_to(self.left, len(rows))[sample]
+        squares = (
+            standard**2 * np.broadcast_to(near.variances, len(rows))[sample] / self.design_effect
+        )
+        if not self.family.has_scale:
+            weights = near.plain.weights / (1.0 if rows.sampling is None else rows.sampling)
+            return Noise(overdispersion=overdispersion(squares, weights[sample]))
+        squares += rows.rounding_rss / len(rows) * self.family.is_squares + 1e-100
+        tails = self.tails
+        if self.series is not None:
+            tails *= 1 + (self.series.redundancy - 1) * len(sample) / len(rows)
+        elif rows.groups is None and rows.clusters is not None:
+            tails *= max(len(sample) / count_subjects(rows.clusters), 1.0)
+        variables = self.problem.sampled_variables
+        axes = [margin.axis for block in self.matrix.blocks for margin in block.term.margins]
+        numbers = [(axis, variables[axis.name][:, 0]) for axis in axes]
+        named = self.problem.model.formula.named
+        categories = {name: variables[name] for name, each in named.items() if each.levels}
+        return Noise(fit_variance(squares, left, tails, numbers, self.eta[sample], categories))
+
+
+def random_effects(model: Model, rows: Rows, eta: Floats) -> Estimate | None:
+    """The fit of the groups' effects to what `eta` leaves; None if together they fit exactly."""
+    about = replace(rows, offset=eta, covariates=rows.covariates[:, :0], clusters=None)
+    constant = tuple(BSplineBasis(degree=0, domain=ends) for ends in rows.ranges)
+    try:
+        return Model(about, model.family, Formula(), slopes=model.slopes).estimate(constant)
+    except ConvergenceError:
+        return None
