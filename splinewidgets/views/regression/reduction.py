@@ -27,6 +27,12 @@ def metrics(fit: Fit) -> dict[str, str]:
     return errors | {"loglik": "Log-likelihood", "aic": "AIC", "bic": "BIC", "cv": "CV error"}
 
 
+def counterpart(fit: Fit, metric: str) -> str:
+    """The metric, or the fit's own error in place of another kind of fit's."""
+    labels = metrics(fit)
+    return next(iter(labels)) if metric in _ERRORS and metric not in labels else metric
+
+
 def count_knots(fit: Fit) -> int:
     """The knots of all margins, protected ones included."""
     return sum(len(margin.knot_values) for margin in fit.margins)

@@ -16,7 +16,7 @@ def curve(explore):
     return explore(X, y=Y, n_knots=10)
 
 
-def test_the_band_is_the_interval_of_the_result_and_of_its_code_and_holds_still(curve):
+def test_the_band_is_the_smooths_holds_still_and_is_no_wider_than_the_results(curve):
     before = curve.model_panel.plot.scene.layers["band"]
     curve.model_panel.sliders[0].edit([1], final=False)
     layers = curve.model_panel.plot.scene.layers
@@ -26,7 +26,9 @@ def test_the_band_is_the_interval_of_the_result_and_of_its_code_and_holds_still(
     exec(curve.code(), scope := {"x": X, "y": Y, "X": X, "Y": Y})
     for fit in (curve.result, scope["result"]):
         table = fit.interval(before.x)
-        assert_allclose([table.lower, table.upper], [before.low, before.high])
+        assert (table.upper - table.lower >= before.high - before.low - 1e-9).all()
+    table = sw.smooth(X, Y).interval(before.x)
+    assert_allclose([table.lower, table.upper], [before.low, before.high])
     assert_allclose(scope["result"].coef, curve.result.coef)
 
 

@@ -88,7 +88,11 @@ def fit_variance(
     likelihood = _Gamma(
         columns,
         lambda logs: 2 * float(shapes @ (ratios * np.exp(-logs) + logs)),
-        lambda logs: (shapes * (ratios * np.exp(-logs) - 1), shapes),
+        # Halfway from Fisher's weights, which overshoot at an outlier, to Newton's, which fade.
+        lambda logs: (
+            shapes * (ratios * np.exp(-logs) - 1),
+            shapes * (ratios * np.exp(-logs) + 1) / 2,
+        ),
     )
     best = irls(likelihood, coordinates, identity[0] * 0, np.zeros(len(eta)), _TOLERANCE)[0]
     *parts, constant = np.split(best.place / 2, edges)

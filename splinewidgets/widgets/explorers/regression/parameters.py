@@ -19,7 +19,7 @@ from splinewidgets.engine.regression.placement import PLACEMENTS
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.terms.spline import SplineTerm
 from splinewidgets.views.regression.models.reading import Held, adjustable, read_scale
-from splinewidgets.views.regression.reduction import metrics
+from splinewidgets.views.regression.reduction import counterpart, metrics
 from splinewidgets.widgets.controls.knot_slider import check_thumbs
 from splinewidgets.widgets.explorers.search.explorer import Pins
 
@@ -180,9 +180,10 @@ def check(parameters: Parameters, fit: Fit) -> None:
             raise ValueError(f"{name} is for {len(value)} margin(s), but the model has {count}")
     for knots in (*parameters.start, *(parameters.knots or ())):
         check_thumbs(len(knots))
-    options = {"criterion": CRITERIA, "metric": metrics(fit), "rule": CHOICES}
+    options = {"criterion": CRITERIA, "rule": CHOICES}
     for name, choices in (options | {"view": VIEWS, "placement": PLACEMENTS}).items():
         one_of(getattr(parameters, name), name, choices)
+    one_of(counterpart(fit, parameters.metric), "metric", metrics(fit))
     read_scale(fit, parameters.scale)
     for name, _ in parameters.held:
         one_of(name, "Each name in held", adjustable(fit))

@@ -1,12 +1,13 @@
 """The reduction's side of the regression explorer: its options, error curve and scrubber."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ipywidgets import Widget
 
 from splinewidgets.engine.regression.result import Fit
-from splinewidgets.views.regression.reduction import count_knots, metrics
+from splinewidgets.views.regression.reduction import count_knots, counterpart, metrics
 from splinewidgets.widgets.controls import Action, Choice, StepScrubber, Toolbar
 from splinewidgets.widgets.explorers.core.frame import panel
 from splinewidgets.widgets.explorers.regression.edits import (
@@ -45,7 +46,10 @@ class PathPanel:
             hint="Which knot each step of the reduction removes",
         )
         self.metric = Choice(
-            "Plot", metrics(fit), parameters.metric, hint="The figure on the error curve"
+            "Plot",
+            metrics(fit),
+            counterpart(fit, parameters.metric),
+            hint="The figure on the error curve",
         )
         self.rule = Choice(
             "Suggest by",
@@ -64,8 +68,8 @@ class PathPanel:
         )
         hint = "Replace the path by one that starts from the knots on screen"
         self.bar = Toolbar(reduce=Action("Reduce from here", reduce, "reduce", hint))
-        for name in ("criterion", "metric"):
-            bind(getattr(self, name), name)
+        bind(self.criterion, "criterion")
+        bind(self.metric, lambda old, metric: replace(old, metric=metric))
         bind(self.rule, lambda old, rule: suggesting(old, fit, rule))
         bind(self.scrubber, lambda old, count: at_count(old, fit, count))
 
@@ -79,8 +83,10 @@ class PathPanel:
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
     ) -> None:
         errors, step = outcome.reduction.errors, outcome.step
+        metric = counterpart(outcome.fit, parameters.metric)  # The noise decides which there are.
+        self.metric.options, self.metric.value = metrics(outcome.fit), metric
         chart = errors.chart(
-            parameters.metric,
+            metric,
             current=step,
             suggested=outcome.suggested,
             edited=outcome.fit if step is None else None,
