@@ -171,10 +171,10 @@ class Round:
         """The variance of the working response."""
         rows, sample = self.matrix.rows, self.problem.sample
         values = (self.eta + self.residuals - (0.0 if rows.offset is None else rows.offset))[sample]
-        spread = np.cov(values, aweights=self.near.plain.weights[sample], ddof=0)
+        spread = float(np.cov(values, aweights=self.near.plain.weights[sample], ddof=0))
         if not self.family.has_scale:  # Near separation it would grow without end.
             spread = min(spread, _WIDEST_LINK)
-        return float(spread) + rows.rounding_rss / len(rows) + 1e-100
+        return spread + rows.rounding_rss / len(rows) + 1e-100
 
     def tuned(self, adapts: bool = True) -> Tuned:
         rows = self.matrix.rows
