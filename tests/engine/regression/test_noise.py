@@ -66,12 +66,14 @@ def test_fixed_knots_under_correlation_match_gls(in_r):
         data,
         "library(nlme)",
         "m <- gls(y ~ z + splines::bs(x, knots = c(30, 60)), d, corCAR1(form = ~ x))",
-        'c(coef(m$modelStruct$corStruct, FALSE), summary(m)$tTable["z", ], m$sigma, fitted(m))',
+        'ml <- logLik(update(m, method = "ML"))',
+        'c(coef(m$modelStruct$corStruct, FALSE), summary(m)$tTable["z", ], m$sigma, fitted(m), ml)',
     )
     z = fit.coefficients().loc["z"]
     found = [np.exp(-1 / fit.correlation.reach), z.estimate, z.standard_error]
     found += [z.estimate / z.standard_error, z.p_value, fit._core.estimate.scale, *fit.fitted]
-    assert_allclose(found, peer, rtol=1e-3, atol=1e-4)
+    assert_allclose([*found, fit.loglik], peer, rtol=1e-3, atol=1e-4)
+    assert fit.loglik == pytest.approx(peer[-1], abs=1e-4)
 
 
 def surveyed(n=2000):

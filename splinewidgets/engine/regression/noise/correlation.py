@@ -36,7 +36,8 @@ class Correlation:
     def __str__(self) -> str:
         reach = short_number(float(f"{self.reach:.2g}")) + " days" * (self.axis.kind != "number")
         near = f"within about {reach} in" if self.reach else "with the same"
-        return f"{self.share:.0%} of it is shared by rows {near} {self.axis.name}"
+        share = f"{self.share:.0%} of it".replace("100% of it", "it")
+        return f"{share} is shared by rows {near} {self.axis.name}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,11 +1,14 @@
 """Fixed knots under correlated noise: generalised least squares, or its estimating equations.
 
 The correlation is exponential in the distance and is found by REML, as by R's nlme::gls with
-corCAR1. Rows that share an x could not differ under that, so with ties white noise is added.
+corCAR1. Rows that share an x could not differ under that, so with ties white noise is added. The
+log-likelihood is at its own maximum, so that it can compare fits with other knots.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
@@ -47,7 +50,7 @@ def fit_correlated(
         near = Whitened(design, family, eta, family.working(rows, eta))
         coordinates = Coordinates.of(near.gram, design.n_splines, penalty, constraints)
         problem = _Problem(near, sites, coordinates, coordinates.place(coef), np.median(gaps))
-        found = problem.best(multipliers, found)
+        found = problem.best(partial(problem.restricted, multipliers), found)
         series = problem.series(found)
         quadratic = problem.quadratic(series)
         multipliers = reml.multipliers(coordinates, quadratic, len(rows))
@@ -62,8 +65,9 @@ def fit_correlated(
     figures |= {"scale": math.sqrt(squares / spare_rows), "df": spare_rows, "dispersion": None}
     figures["n_variances"] += 1 + (len(sites) < len(rows))
     if family.is_squares:
-        loglik = gaussian_loglik(squares, len(rows), rows.log_weights - series.log_det)
-        figures |= {"loglik": loglik, "deviance": -2 * loglik}
+        criterion = partial(problem.deviance, multipliers)
+        deviance = criterion(problem.best(criterion)) - rows.log_weights
+        figures |= {"loglik": -deviance / 2, "deviance": deviance}
     return Estimate(
         coef,
         coordinates.null_space,
@@ -75,12 +79,13 @@ def fit_correlated(
 
 
 class _Problem:
-    """REML in the logarithm of the reach and, with ties, the logit of the share."""
+    """Criteria in the logarithm of the reach and, with ties, the logit of the share."""
 
     def __init__(
         self, near: Whitened, sites: Sites, coordinates: Coordinates, place: Floats, gap: float
     ) -> None:
         self._sites, self._coordinates, self._place, self._gap = sites, coordinates, place, gap
+        self._n_rows = len(sites.codes)
         self._total = near.products(coordinates.directions, near.residuals)
         self._sums = near.sums(sites, coordinates.directions, near.residuals)
 
@@ -91,17 +96,20 @@ class _Problem:
     def quadratic(self, series: Series) -> Quadratic:
         return Quadratic.of_products(self._place, series.products(self._total, self._sums))
 
-    def best(self, multipliers: tuple[float, ...], start: Floats | None) -> Floats:
-        n_rows = len(self._sites.codes)
-        df = max(n_rows - self._coordinates.n_free, 1)
+    def restricted(self, multipliers: tuple[float, ...], logs: Floats) -> float:
+        series, df = self.series(logs), max(self._n_rows - self._coordinates.n_free, 1)
+        fit = reml.RemlFit(self._coordinates, self.quadratic(series), multipliers, df)
+        return fit.criterion + series.log_det
 
-        def criterion(logs: Floats) -> float:
-            series = self.series(logs)
-            fit = reml.RemlFit(self._coordinates, self.quadratic(series), multipliers, df)
-            return fit.criterion + series.log_det
+    def deviance(self, multipliers: tuple[float, ...], logs: Floats) -> float:
+        series = self.series(logs)
+        quadratic = self.quadratic(series)
+        squares = quadratic.about(self._coordinates.minimum(quadratic, multipliers).place).loss
+        return -2 * gaussian_loglik(squares, self._n_rows, -series.log_det)
 
+    def best(self, criterion: Callable[[Floats], float], start: Floats | None = None) -> Floats:
         if start is None:
-            tied = [0.0] * (n_rows > len(self._sites))
+            tied = [0.0] * (self._n_rows > len(self._sites))
             start = min((np.array([each, *tied]) for each in _LOG_REACHES), key=criterion)
         bounds = [(_LOG_REACHES[0] - 3, _LOG_REACHES[-1] + 3), (-12.0, 12.0)][: len(start)]
         return minimize(criterion, start, bounds=bounds, options={"eps": 1e-6}).x
