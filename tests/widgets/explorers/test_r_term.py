@@ -151,6 +151,24 @@ def test_mgcv_gives_the_same_penalised_fits(tmp_path):
 
 
 @needs_r
+def test_r_gives_the_same_fits_under_correlation_sampling_and_zero_ends(tmp_path):
+    zero = {"u": {"boundary": "zero", "n_knots": 4}}
+    models = {
+        "series": ("day", "y", {"correlation": "ar1"}),
+        "weighted series": ("day", "y", {"correlation": "ar1", "weights": "u"}),
+        "series by level": ("day", "y", {"correlation": "ar1", "by": "arm"}),
+        "tied series": ("subject", "y", {"correlation": "ar1"}),
+        "sampled": ("x", "y", {"sampling_weights": "u"}),
+        "sampled counts": ("x", "count", {"sampling_weights": "u", "family": "poisson"}),
+        "zero ends": ("x", "y", {"smooths": zero}),
+        "zero ends twice": ("x", "y", {"smooths": zero, "boundary": "zero"}),
+    }
+    fits = fits_of(models, n_knots=4)
+    for name, fit, found in zip(models, fits, fitted_in_r(fits, tmp_path), strict=True):
+        assert_allclose(found, fit.fitted, atol=1e-3, err_msg=name)
+
+
+@needs_r
 def test_lme4_gives_the_same_random_effects(tmp_path):
     if subprocess.run(["Rscript", "-e", 'find.package("lme4")'], capture_output=True).returncode:
         pytest.skip("the R package lme4 is not installed")

@@ -44,12 +44,12 @@ def fit_correlated(
     family, gaps = replace(family, theta=plain.theta), sites.gaps[np.isfinite(sites.gaps)]
     if not (plain.rss and len(gaps)):
         return plain
-    found = None
+    found, usual_gap = None, float(np.median(gaps))
     for _ in range(_MOST_ROUNDS):
         eta = design.linear_predictor(coef)
         near = Whitened(design, family, eta, family.working(rows, eta))
         coordinates = Coordinates.of(near.gram, design.n_splines, penalty, constraints)
-        problem = _Problem(near, sites, coordinates, coordinates.place(coef), np.median(gaps))
+        problem = _Problem(near, sites, coordinates, coordinates.place(coef), usual_gap)
         found = problem.best(partial(problem.restricted, multipliers), found)
         series = problem.series(found)
         quadratic = problem.quadratic(series)

@@ -16,6 +16,7 @@ from splinewidgets.widgets.explorers.regression.scripts.r_term import (
     linear_terms,
     literal,
     numbers,
+    seconds,
     spline_term,
     subspace_term,
     symbol,
@@ -144,6 +145,7 @@ def _gls_options(core: FitCore, weights: str | None) -> list[str]:
     """With rows that share an x, R needs them a little apart."""
     assert core.estimate.correlation is not None
     (share, reach), by = core.estimate.correlation, core.formula.by
+    (reach,) = seconds(core.along, [reach])
     times, start = numbers(core.along), repr(reach)
     if share < 1:
         times = f"I({times} + {reach * 1e-9!r} * seq_along({times}))"

@@ -29,7 +29,7 @@ def spline_term(margin: BSplineBasis, observed: tuple[float, float], *, constant
     axis, degree, count = margin.axis, margin.degree, margin.n_basis
     x, rest = numbers(axis), "" if constant else "[, -1, drop = FALSE]"
     if margin.periodic:
-        low, high = _seconds(axis, margin.bounds)
+        low, high = seconds(axis, margin.bounds)
         x = f"{low!r} + ({x} - {low!r}) %% {high - low!r}" if low else f"{x} %% {high!r}"
     if degree == 0:  # bs starts at degree 1.
         rows = call("findInterval", x, vector(axis, margin.breakpoints), "all.inside = TRUE")
@@ -104,10 +104,11 @@ def numbers(axis: Axis) -> str:
 
 def vector(axis: Axis, values: Iterable[float]) -> str:
     """Numbers on an axis, in the units of `numbers`."""
-    return packed("c(", map(repr, _seconds(axis, values)), ")", last="")
+    return packed("c(", map(repr, seconds(axis, values)), ")", last="")
 
 
-def _seconds(axis: Axis, values: Iterable[float]) -> list[float]:
+def seconds(axis: Axis, values: Iterable[float]) -> list[float]:
+    """Times in R's unit, and other numbers as they are."""
     if axis.kind == "number":
         return [float(value) for value in values]
     # R counts whole seconds exactly, so a row on a knot stays on it.
