@@ -37,6 +37,7 @@ def adaptive_tests(model: Model, margins: Margins, noise: Noise | None) -> tuple
         rows = model.rows
         outlines = tuple(
             BSplineBasis(
+                degree=margin.degree,
                 domain=margin.bounds if margin.periodic or low == high else (low, high),
                 boundary="periodic" if margin.periodic else "free",
                 axis=margin.axis,
@@ -160,7 +161,7 @@ def _waves(term: SplineTerm, gram: Floats, degree: int) -> tuple[list[Floats], i
         powers = polynomials(margin, 1)[:, ::-1]
         if powers.shape[1] > 1:
             powers = np.column_stack([powers, (powers[:, 1] - 0.5) ** 2])
-        sides.append(np.hstack([powers, _cosines(margin)[:, 1:]])[:, : margin.n_basis + 2])
+        sides.append(np.hstack([powers, _cosines(margin)[:, 1:]])[:, : margin.n_basis])
         paces.append(np.arange(sides[-1].shape[1]))
     levels, others = len(term.levels) or 1, len(gram) - term.size
     highest = np.tile(np.ravel(reduce(np.maximum.outer, paces)), levels)

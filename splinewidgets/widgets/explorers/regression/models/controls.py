@@ -50,22 +50,18 @@ class FormControls:
             hint = "The smooth term whose knots are on the slider"
             self._term.append(Choice("Tune", names, hint=hint))
             bind(self._term[0], lambda old, name: revise(old, term=name))
-        hint = "Whether neighbouring rows share noise. Trend and such noise can look alike"
-        self.noise = Choice("Noise", _NOISES, hint=hint)
-        bind(self.noise, lambda old, value: revise(old, correlation=value or None))
+        self.noise: Choice | None = None
+        if not any(series_obstacles(fit._core.require_model())):
+            hint = "Whether neighbouring rows share noise. Trend and such noise can look alike"
+            self.noise = Choice("Noise", _NOISES, hint=hint)
+            bind(self.noise, lambda old, value: revise(old, correlation=value or None))
         hint = (
             "Give the textbook band and tests, which hold only if the data had no say in the knots"
         )
         self._fixed = Toggles("Band", {"fixed": "Knots fixed in advance"}, hints={"fixed": hint})
         bind(self._fixed, lambda old, pressed: revise(old, chosen=not pressed))
-        can_correlate = not any(series_obstacles(fit._core.require_model()))
-        self.all = [
-            *self._ends,
-            *self._shape,
-            *self._term,
-            *[self.noise] * can_correlate,
-            self._fixed,
-        ]
+        noise = filter(None, [self.noise])
+        self.all = [*self._ends, *self._shape, *self._term, *noise, self._fixed]
 
     def show(self, parameters: Parameters, fit: Fit) -> None:
         for choice, boundary in zip(self._ends, parameters.boundary, strict=True):
@@ -75,7 +71,8 @@ class FormControls:
             set_visible(choice, not fit.margins[0].periodic)
             words = set(" ".join(filter(None, parameters.shape)).split())
             choice.value = next((each for each in _SHAPES if set(each.split()) == words), "")
-        self.noise.value = parameters.correlation or ""
+        if self.noise:
+            self.noise.value = parameters.correlation or ""
         self._fixed.value = () if parameters.chosen else ("fixed",)
         for choice in self._term:
             choice.value = fit.margins[0].axis.name
