@@ -308,3 +308,11 @@ def test_a_detailed_surface_gets_a_finer_net():
     x = rng.random((3000, 2))
     truth = np.sin(28 * x[:, 0]) * np.cos(20 * x[:, 1])
     assert covered(sw.smooth(x, truth + rng.normal(0, 0.1, 3000)), x, truth) > 0.9
+
+
+@pytest.mark.parametrize("noise", [0.001, 0.05])
+def test_steps_far_above_the_noise_are_not_taken_for_outliers(noise):
+    x = np.linspace(0, 1, 2000)
+    truth = np.floor(6.3 * x) % 3
+    smooth = sw.smooth(x, truth + np.random.default_rng(0).normal(0, noise, 2000))
+    assert np.std(smooth.fitted - truth) < noise / 4

@@ -69,7 +69,7 @@ def test_the_noise_is_told_and_can_be_switched(data, explore):
 
 def test_a_model_that_cannot_be_a_series_has_no_noise_menu(data, explore):
     controls = explore("a", "y", data=data, cluster=np.arange(300) // 5).form_controls
-    assert controls.noise not in controls.all
+    assert "Noise" not in [each.label for each in controls.all]
 
 
 def test_knots_fixed_in_advance_get_the_textbook_band_and_tests(data, explore):

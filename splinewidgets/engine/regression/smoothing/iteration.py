@@ -20,6 +20,8 @@ from splinewidgets.engine.regression.smoothing.tuning import Tuned
 _MOST_ROUNDS = 15
 # The rounds end when the fit moves by this share of its own variance.
 _SETTLED = 0.05
+# With squared residuals below this share of y's variance, there is no noise left to describe.
+_NOISELESS = 1e-8
 # Correlation must be this many times as likely as none, since weak correlation changes little.
 _ODDS = 3.0
 # A basis that would grow by this factor at once is crowded nearly everywhere.
@@ -32,10 +34,13 @@ def settled(first: Round) -> tuple[Round, Tuned]:
     """The round at which nothing changes any more, and its fit."""
     candidates = [] if first.series else first.problem.series_sites(first.matrix)
     now = _opened(first)
-    if now.is_exact and not now.series and not any(sites.is_tied for sites in candidates):
+    is_plain_data = not now.series and not any(sites.is_tied for sites in candidates)
+    if is_plain_data and now.is_exact:
         return now, now.tuned(adapts=False)
     for done in itertools.count():
         tuned = now.tuned()
+        if is_plain_data and np.mean(now.residuals**2) < _NOISELESS * now.spread:
+            break
         finer = refining.refined(tuned)
         is_spreading = _size(finer) > _SPREADING * now.matrix.n_splines
         plain, is_plain = (now, tuned), not any(each.features for each in finer)
@@ -58,7 +63,9 @@ def settled(first: Round) -> tuple[Round, Tuned]:
                 return settled(again)
         if is_done:
             break
-        now = now.moved(tuned).with_noise(tuned, is_first=False)
+        # What a new feature explains was no outlier, which Winsorised steps are slow to find.
+        is_new = tuned.priors.matrix.size > plain[0].matrix.size
+        now = now.moved(tuned, is_whole=is_new).with_noise(tuned, is_first=False)
         now = now.on(finer) if grows else now
     return now, tuned
 

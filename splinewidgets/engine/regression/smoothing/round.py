@@ -195,9 +195,15 @@ class Round:
         coef = np.concatenate([*parts, self.coef[old.n_splines :]])
         return replace(self, matrix=old.with_components(components), coef=coef)
 
-    def moved(self, tuned: Tuned) -> "Round":
-        """At a tuned fit, or part of the way if the expansion cannot be trusted so far."""
+    def moved(self, tuned: Tuned, is_whole: bool = False) -> "Round":
+        """At a tuned fit, or part of the way if the expansion cannot be trusted so far.
+
+        If it `is_whole`, the fit is to the residuals as they are, and not Winsorised.
+        """
         step = tuned.coef - self.coef
+        if is_whole and np.any(self.outlying):
+            pulls = self.matrix.correlate(self.near.solve(np.asarray(self.outlying)))
+            step += tuned.root @ (pulls @ tuned.root)
         if not self.family.is_squares and self.start is None:
             step /= max(np.abs(self.matrix.times(step)).max() / _LONGEST_STEP, 1)
         matrix = self.matrix.with_components(tuned.components)
