@@ -34,13 +34,15 @@ def settled(first: Round) -> tuple[Round, Tuned]:
     """The round at which nothing changes any more, and its fit."""
     candidates = [] if first.series else first.problem.series_sites(first.matrix)
     now = _opened(first)
-    is_plain_data = not now.series and not any(sites.is_tied for sites in candidates)
-    if is_plain_data and now.is_exact:
+    # Copies of a row leave no residual, and yet share their noise.
+    is_tied = any(each.is_tied for each in ([now.series.sites] if now.series else candidates))
+    if now.is_exact and not (now.series or is_tied):
         return now, now.tuned(adapts=False)
     for done in itertools.count():
+        if not is_tied and np.mean(now.residuals**2) < _NOISELESS * now.spread:
+            now = now if first.problem.model.correlation == "ar1" else replace(now, series=None)
+            return now, now.tuned()
         tuned = now.tuned()
-        if is_plain_data and np.mean(now.residuals**2) < _NOISELESS * now.spread:
-            break
         finer = refining.refined(tuned)
         is_spreading = _size(finer) > _SPREADING * now.matrix.n_splines
         plain, is_plain = (now, tuned), not any(each.features for each in finer)
