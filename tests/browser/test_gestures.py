@@ -78,9 +78,10 @@ def test_a_hover_reads_out_the_fit_and_its_band(lab):
     expect(tip).to_be_visible()
     rows = dict(zip(*(tip.locator(tag).all_inner_texts() for tag in ("dt", "dd")), strict=True))
     assert float(rows["dose"]) == pytest.approx(3, abs=0.02)
-    fit, band = (f"np.ravel(e.result.{name}([{rows['dose']}]))" for name in ("predict", "interval"))
+    fit = f"np.ravel(e.result.predict([{rows['dose']}]))"
+    band = f"np.ravel(sw.Fit(e.result._core.smooth).interval([{rows['dose']}]))"
     assert [float(rows["Spline"])] == pytest.approx(lab.value(fit), abs=0.051)
-    ends = [float(end) for end in rows["95% band"].split(" to ")]
+    ends = [float(end) for end in rows["Smooth's 95% band"].split(" to ")]
     assert ends == pytest.approx(lab.value(band)[-2:], abs=0.051)
     lab.page.mouse.move(0, 0)
     expect(tip).to_be_hidden()

@@ -26,10 +26,13 @@ from splinewidgets.engine.regression.inference import curve
 from splinewidgets.scenes.palette import channels, colour
 def on_model():
     chart, across = e.model_panel.plot.scene, np.linspace(0.05, 0.95, 19)
-    points = np.tile(e.parameters.at, (len(across), 1))
-    points[:, e.parameters.axes[0]] = chart.x.from_shares(across)
-    up = chart.y.to_shares(e.result.family.inverse(curve(e.result._core, points)[0]))
-    seen = (up > 0) & (up < 1)
+    def heights(across):
+        points = np.tile(e.parameters.at, (len(across), 1))
+        points[:, e.parameters.axes[0]] = chart.x.from_shares(across)
+        return chart.y.to_shares(e.result.family.inverse(curve(e.result._core, points)[0]))
+    up = heights(across)
+    # An upright line may fall between two columns of pixels, and fill neither.
+    seen = (up > 0) & (up < 1) & (abs(heights(across + 0.001) - up) < 0.015)
     roles = [chart.layers[name].role for name in ("spline", "leaving")]
     return np.column_stack([across, up])[seen], [channels(colour(role)) for role in roles]
 """

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import solve_triangular, svd
 from scipy.optimize import minimize
 
 from splinewidgets.engine.arrays import Floats
@@ -103,7 +103,10 @@ class RemlFit:
 
         The directions are orthonormal in the coordinates of the minimum's `root`.
         """
-        left, sizes, right = np.linalg.svd(self.spreads[rows], full_matrices=False)
+        try:
+            left, sizes, right = np.linalg.svd(self.spreads[rows], full_matrices=False)
+        except np.linalg.LinAlgError:  # LAPACK's quick driver can fail where many sizes are 1.
+            left, sizes, right = svd(self.spreads[rows], False, lapack_driver="gesvd")
         kept = slice(self.coordinates.n_bent if rank is None else rank)
         penalty = np.minimum(sizes[kept] ** 2, 1.0)
         bends = self.bends[rows] @ left[:, kept] / self.dispersion**0.5
