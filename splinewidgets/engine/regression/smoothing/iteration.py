@@ -26,6 +26,8 @@ _NOISELESS = 1e-8
 _ODDS = 3.0
 # A basis that would grow by this factor at once is crowded nearly everywhere.
 _SPREADING = 1.5
+# So is a fit that spends this share of a degree of freedom on each tied x.
+_MOST_SITES = 0.5
 # The limit on trials of features, times the coefficients squared: 40 trials on 100 coefficients.
 _TRIAL_WORK = 400_000
 
@@ -38,6 +40,12 @@ def settled(first: Round) -> tuple[Round, Tuned]:
     is_tied = any(each.is_tied for each in ([now.series.sites] if now.series else candidates))
     if now.is_exact and not (now.series or is_tied):
         return now, now.tuned(adapts=False)
+    if is_tied and candidates:
+        # Few sites leave no room for more knots, so a fit through most of them is the sign here.
+        plain = now, now.tuned(adapts=False)
+        is_through = plain[1].fit.minimum.edf > _MOST_SITES * min(map(len, candidates))
+        if is_through and (again := _correlated(first, *plain, candidates, 0.0)) is not None:
+            return settled(again)
     for done in itertools.count():
         if not is_tied and np.mean(now.residuals**2) < _NOISELESS * now.spread:
             now = now if first.problem.model.correlation == "ar1" else replace(now, series=None)

@@ -4,6 +4,7 @@ Each component's level of log λ is integrated out numerically. The rest of log 
 and its uncertainty is added by the delta method (Wood, Pya and Säfken 2016, JASA 111, 1548–1563).
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -30,9 +31,10 @@ _STRAIGHT = 1e-3
 _WANDERING = 4.0
 
 
-def log_posterior(scan: Scan) -> Floats:
-    """Of the `LEVELS`, unnormalised. The prior is flat in the edf."""
+def log_posterior(scan: Scan, others: Floats | float = 0.0) -> Floats:
+    """Of the `LEVELS`, unnormalised. The prior is flat in the edf, plus the `others`' chances."""
     prior = np.abs(np.gradient(scan.edf(LEVELS))) + _STRAIGHT
+    prior += others * prior.sum()
     return np.log(prior) - (scan.criterion(LEVELS) - scan.criterion(np.zeros(()))) / 2
 
 
@@ -195,9 +197,8 @@ class Tuned:
         """For a `refitted` fit. A sandwich's `meat` replaces the model's variance of the scores."""
         best, size = fit.minimum, fit.coordinates.size
         shift, edf, scales, parts = np.zeros(size), best.edf, [], []
-        for own in (each for each in self.priors.bent if each[1]):
+        for own, weights in self._chances_of_levels():
             scan, turn = fit.scan(*own)
-            weights = softmax(log_posterior(self.fit.scan(*own)[0]))
             at_level = scan.deviances(LEVELS) / fit.df if fit.df else np.ones(len(LEVELS))
             shifts = scan.shifts(LEVELS)
             mean = weights @ shifts
@@ -221,6 +222,23 @@ class Tuned:
         root = fit.coordinates.directions @ best.root
         coef = fit.coordinates.coef(best) + root @ shift
         return Posterior(coef, root @ square_root(middle), fit.coordinates.null_space, float(edf))
+
+    def _chances_of_levels(self) -> Iterator[tuple[tuple[slice, int], Floats]]:
+        """For each component that can bend, the posterior of the `LEVELS`.
+
+        A curve of a term with `by` may well be as smooth as the others, so a small group is not
+        taken to be straight for lack of rows.
+        """
+        logs, bent = np.log(self.fit.coordinates.by_row(self.fit.weights)), self.priors.bent
+        for span in slices([len(block.components) for block in self.priors.matrix.blocks]):
+            curves = [own for own in bent[span] if own[1]]
+            scans = [self.fit.scan(*own)[0] for own in curves]
+            grids = [LEVELS + logs[rows].mean() for rows, _ in curves]
+            alone = [softmax(log_posterior(scan)) for scan in scans]
+            for place, (own, scan) in enumerate(zip(curves, scans, strict=True)):
+                others = [np.interp(grids[place], *each) for each in zip(grids, alone, strict=True)]
+                shared = np.delete(others, place, axis=0).sum(axis=0) / max(len(curves) - 1, 1)
+                yield own, softmax(log_posterior(scan, shared))
 
     @property
     def _own_amounts(self) -> list[slice]:
