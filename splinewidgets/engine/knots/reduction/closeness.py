@@ -96,12 +96,12 @@ def closest(fits: Sequence[FitCore]) -> int:
             return place  # It is exact, with rows to spare.
     yardstick = Yardstick.of(fits[-1].smooth)
     distances = np.array([yardstick.distance(fit) for fit in fits])
+    if np.isinf(distances).all():  # The band can still tell them apart.
+        distances[:] = 0
     return best_value(distances + straying(fits, fits[-1].smooth))
 
 
 def best_value(distances: Floats, markup: float = 1.0) -> int:
     """The place of the least distance, once each further knot is paid for."""
-    if np.isinf(distances).all():
-        return 0
     price = markup * _PRICE * max(1.0, distances.min() / _FAR)
     return int(np.argmin(distances + price * np.arange(len(distances))))

@@ -32,6 +32,8 @@ _POINTS, _MOST_ZOOMS, _FINE = 5, 3, 0.35
 _RESOLUTION = 1e-8
 # Ties matter, and are no chance of rounding, if there are fewer sites than this share of the rows.
 _TIED = 0.75
+# A smaller factor on the variance of counts is within its own error.
+_OVERDISPERSED = 1.25
 # Directions of which the data say less are left at 0, and so are all after so many.
 _LEAST_INFORMATION, _FEWEST_DIRECTIONS, _MOST_DIRECTIONS = 2e-3, 40, 100
 
@@ -51,8 +53,9 @@ class Search:
         spreads = np.vstack([tuned.fit.spreads[rows] for rows, _ in bent])
         shrinkage, turn = np.linalg.eigh(spreads.T @ spreads)
         self._near, self._residuals = near, residuals
-        # Counts that are taken to be independent have their scale, to which shared noise adds.
-        self._is_known = not near.family.has_scale and near.series is None
+        # Shared noise adds to the counts' own variance. If they have more, it may be that noise.
+        is_plain = near.series is None and np.mean(near.variances) < _OVERDISPERSED
+        self._is_known = is_plain and not near.family.has_scale
         self._variation = float(near.weights.sum()) * tuned.priors.spread
         self._n_free = len(turn) - sum(rank for _, rank in bent)
         self._shrinkage, self._directions = shrinkage.clip(1e-14), tuned.root @ turn
