@@ -31,12 +31,12 @@ const widgets = {
 async function extensionFiles() {
   const entryPoints = ["src/extension/container.js"];
   const [{ text }] = (await esbuild.build({ ...shared, entryPoints, write: false })).outputFiles;
-  const project = await readFile("../pyproject.toml", "utf8");
+  const source = await readFile("../splinewidgets/__init__.py", "utf8");
   // Jupyter lets browsers cache the script for ever, so its address must change with it.
   const digest = createHash("sha256").update(text).digest("hex").slice(0, 12);
   const manifest = {
     name: "splinewidgets",
-    version: project.match(/^version = "(.*)"/m)?.[1],
+    version: source.match(/^__version__ = "(.*)"/m)?.[1],
     description: "Keeps the tuning of spline explorers with their cells",
     jupyterlab: {
       extension: true,
