@@ -31,8 +31,9 @@ def on_model():
         points[:, e.parameters.axes[0]] = chart.x.from_shares(across)
         return chart.y.to_shares(e.result.family.inverse(curve(e.result._core, points)[0]))
     up = heights(across)
-    # An upright line may fall between two columns of pixels, and fill neither.
-    seen = (up > 0) & (up < 1) & (abs(heights(across + 0.001) - up) < 0.015)
+    # The line's straight segments cut the tip of a narrow peak by part of a pixel.
+    bends = heights(across - 0.002) - 2 * up + heights(across + 0.002)
+    seen = (up > 0) & (up < 1) & (abs(bends) < 0.005)
     roles = [chart.layers[name].role for name in ("spline", "leaving")]
     return np.column_stack([across, up])[seen], [channels(colour(role)) for role in roles]
 """
