@@ -1,3 +1,5 @@
+import builtins
+
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
@@ -34,6 +36,8 @@ class Cells:
 def cells(tmp_path, monkeypatch):
     # Drawing is most of the time, and its pixels are tested elsewhere.
     monkeypatch.setattr(figures, "png", lambda scenes: repr(dict(scenes)).encode())
+    # Doctests leave a built-in _, and IPython then keeps no _ of its own.
+    monkeypatch.delattr(builtins, "_", raising=False)
     made = Cells(InteractiveShell.instance(ipython_dir=str(tmp_path)))
     made.run("import numpy as np, splinewidgets as sw\nandes = sw.datasets.andes()")
     yield made

@@ -4,6 +4,7 @@ Each component's level of log λ is integrated out numerically. The rest of log 
 and its uncertainty is added by the delta method (Wood, Pya and Säfken 2016, JASA 111, 1548–1563).
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -227,11 +228,16 @@ class Tuned:
         """For each component that can bend, the posterior of the `LEVELS`.
 
         A curve of a term with `by` may well be as smooth as the others, so a small group is not
-        taken to be straight for lack of rows.
+        taken to be straight for lack of rows. One with features is not like them, and stands alone.
         """
         logs, bent = np.log(self.fit.coordinates.by_row(self.fit.weights)), self.priors.bent
-        for span in slices([len(block.components) for block in self.priors.matrix.blocks]):
-            curves = [own for own in bent[span] if own[1]]
+        matrix, alike = self.priors.matrix, defaultdict[object, list[tuple[slice, int]]](list)
+        for place, (each, (block, _)) in enumerate(
+            zip(matrix.components, matrix.located(), strict=True)
+        ):
+            if bent[place][1]:
+                alike[place if each.features else block.term.names].append(bent[place])
+        for curves in alike.values():
             scans = [self.fit.scan(*own)[0] for own in curves]
             grids = [LEVELS + logs[rows].mean() for rows, _ in curves]
             alone = [softmax(log_posterior(scan)) for scan in scans]
