@@ -18,13 +18,12 @@ from scipy.optimize import minimize
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.penalised.coordinates import Coordinates, Minimum, Weights
 from splinewidgets.engine.penalised.quadratic import Quadratic
-from splinewidgets.engine.penalised.scan import Scan, misfit
+from splinewidgets.engine.penalised.scan import DEVIANCE_ROUNDING, Scan, misfit
 
 # Logarithms of a multiplier, over the one that balances the penalty and the data.
 _LOG_MULTIPLIERS = np.arange(-25.0, 45.0, 0.5)
 # With so few degrees of freedom left to bend, larger multipliers change nothing.
 _STRAIGHT = 1e-5
-_ROUNDING = 1e-14
 # Fisher scoring ends after so many steps, or at this gain. No log weight moves further in a step.
 _MOST_STEPS, _SETTLED_GAIN, _LONGEST_STEP = 25, 0.05, 4.0
 
@@ -53,7 +52,7 @@ class RemlFit:
         """D. That of an exact fit stays above rounding, so that it has a likelihood."""
         loss, best = self.quadratic.loss, self.minimum
         value = self.quadratic.about(best.place).loss + best.penalty(best.place)
-        return value if self.df is None else max(value, _ROUNDING * loss, 1e-200)
+        return value if self.df is None else max(value, DEVIANCE_ROUNDING * loss, 1e-200)
 
     @property
     def scale(self) -> float:

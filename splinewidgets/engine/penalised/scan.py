@@ -18,7 +18,7 @@ from scipy.optimize import minimize_scalar
 from splinewidgets.engine.arrays import Floats
 
 # A deviance that is found by subtraction is only good to this share of the whole.
-_ROUNDING = 1e-14
+DEVIANCE_ROUNDING = 1e-14
 
 
 def misfit(deviance: Floats | float, df: float | None) -> Floats:
@@ -60,7 +60,7 @@ class Scan:
         rise = (np.exp(logs) - self.reference) * (self.variances(logs) @ self.bends**2)
         if self.df is None:
             return self.deviance + rise
-        return np.maximum(self.deviance + rise, _ROUNDING * self.deviance)
+        return np.maximum(self.deviance + rise, DEVIANCE_ROUNDING * self.deviance)
 
     def criterion(self, logs: Floats) -> Floats:
         """−2 log REML, up to a constant."""

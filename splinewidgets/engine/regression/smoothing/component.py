@@ -33,8 +33,6 @@ _COSINES = 10
 _FIRST_WIDTH = 0.05
 # That last SD has a Cauchy-like prior of this scale, since most curves need none and some much.
 _WANDER, _WANDER_DF = 1.5, 1.0
-# The prior of the log ratio of a curve's two penalties, at the finest wave that it follows.
-_THIRD = 0.0
 
 
 class Roughness(NamedTuple):
@@ -180,8 +178,8 @@ class Component:
             ]
             plain += [_SPACING_SD * order / 2 * spacing]
             cosines += list(self.wander * sum(orders) / 2 * np.cos(np.pi * paces * shares) / paces)
-        if orders == [3]:
-            offsets += _THIRD - 2 * np.log(np.pi * min(self.edf + 2, self.n_splines))
+        if orders == [3]:  # A priori both penalties pay alike for the finest wave that is followed.
+            offsets -= 2 * np.log(np.pi * min(self.edf + 2, self.n_splines))
         rows = reduce(np.kron, factors) * np.sqrt(np.count_nonzero(orders))
         places = np.arange(len(plain) + len(cosines))
         is_cosine = places >= len(plain)
