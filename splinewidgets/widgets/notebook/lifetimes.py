@@ -54,7 +54,8 @@ def _before_cell(info: Any) -> None:
 
 def _after_cell(result: Any) -> None:
     with TURN:
-        if _assign(getattr(getattr(result, "info", None), "cell_id", None)):
+        _assign(getattr(getattr(result, "info", None), "cell_id", None))
+        if any(box.references != count for box, count in _counted()):
             # Only ipywidgets' own registry keeps unused widgets alive, and they their explorer.
             with unregistered(_release()):
                 gc.collect()
@@ -62,17 +63,19 @@ def _after_cell(result: Any) -> None:
                 box.references = count
 
 
-def _assign(cell: str | None) -> bool:
-    """Give the running cell's boxes to it. Return whether any explorer may have come free."""
+def _assign(cell: str | None) -> None:
+    """Give the running cell's boxes to it."""
     for box in _boxes:
         if _THIS_CELL in box.cells:
             box.cells = box.cells - {_THIS_CELL} | {cell}
             box.references = 0
-    return any(box.references != count for box, count in _counted())
 
 
 def _counted() -> list[tuple[ExplorerBox, int]]:
-    """Loose boxes and their references. Until those change, another collection would free none."""
+    """Loose boxes and their references. Until those change, another collection would free none.
+
+    No caller may hold a box in a variable, since that would be counted too.
+    """
     return [(box, sys.getrefcount(box) + sys.getrefcount(box.explorer)) for box in _loose()]
 
 

@@ -64,6 +64,16 @@ def test_an_explorer_lives_until_the_last_thing_that_needs_it_goes(cells, holder
     assert first() is None
 
 
+def test_the_only_explorer_goes_with_its_last_name(cells):
+    gc.collect()
+    cells.run(f"e = {OPEN}; display(e)", "a")
+    first = weakref.ref(cells.names["e"])
+    cells.run("pass", "a")
+    assert first() is not None
+    cells.run("del e", "b")
+    assert first() is None
+
+
 def test_fifty_reruns_leave_no_more_than_two(cells):
     def after(reruns):
         for _ in range(reruns):
