@@ -8,7 +8,7 @@ from ipywidgets import Widget
 
 from splinewidgets.widgets.frontend import close_tree, tree
 from splinewidgets.widgets.internals import PatientWidget, one_message
-from splinewidgets.widgets.turns import TURN
+from splinewidgets.widgets.lock import WIDGET_LOCK
 
 
 class Part(PatientWidget):
@@ -42,7 +42,7 @@ class Part(PatientWidget):
             close_tree(self.layout)
 
     def _in_turn(self, _widget: Widget, message: Mapping[str, Any], _buffers: object) -> None:
-        with TURN:
+        with WIDGET_LOCK:
             self._receive(message)
 
     def _receive(self, message: Mapping[str, Any]) -> None:

@@ -4,10 +4,10 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Ints
 from splinewidgets.engine.bases.basis import Basis
+from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.least_squares import Projector
 from splinewidgets.engine.functional.quadrature import probes
-from splinewidgets.engine.functional.roster import Roster
 
 
 class UndeterminedError(ValueError):
@@ -34,7 +34,7 @@ def check_determined(curves: Curves, basis: Basis, projector: Projector) -> None
     )
 
 
-def check_sampled(roster: Roster, n_samples: Ints) -> None:
+def check_sampled(roster: CurveIndex, n_samples: Ints) -> None:
     """Refuse curves of which nothing is known, since they would pass for average ones."""
     if not len(rows := np.flatnonzero(n_samples == 0)):
         return

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Ints, frozen
-from splinewidgets.engine.functional.roster import Roster
+from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.storage import reading
 from splinewidgets.engine.functional.storage.blocks import Block
 from splinewidgets.engine.functional.storage.grids import is_shared, joined_sums, strays
@@ -31,7 +31,7 @@ class _Contents:
     axis: Axis
     #: The grid as numbers, in the user's order. With a grid per curve, their union.
     t_values: Floats
-    roster: Roster
+    roster: CurveIndex
     name: str
     #: What reading the data left out.
     notes: tuple[str, ...] = ()
@@ -86,14 +86,14 @@ class Curves(_Contents, Summarised):
             check_aligned({t_name: t, "values": values})
         if reading.has_grid_per_curve(t):
             count, owners, coordinates, samples = reading.flatten_grids(t, values, t_name)
-            roster = Roster.of(count, ids, labels)
+            roster = CurveIndex.of(count, ids, labels)
             numbers, axis = read_coordinate(coordinates, t_name)
             sampled, notes = _gathered(roster, owners, numbers, axis, samples)
         else:
             sampled, notes = reading.read_shared_grid(t, values, t_name), ()
             if ids is None and isinstance(values, pd.DataFrame):
                 ids = layouts.row_ids(values)
-            roster = Roster.of(len(sampled.store.rows), ids, labels)
+            roster = CurveIndex.of(len(sampled.store.rows), ids, labels)
         super().__init__(*sampled, roster, name, notes)
 
     @classmethod
@@ -186,7 +186,7 @@ class Curves(_Contents, Summarised):
         ids = pd.Index(levels[order].tolist(), name=id, tupleize_cols=False)
         labels = layouts.constant_columns(frame[named], owners[named], [id, t, value])
         labels.insert(0, id, ids)
-        roster = Roster.of(len(ids), ids, labels)
+        roster = CurveIndex.of(len(ids), ids, labels)
         sampled, notes = _gathered(roster, owners, numbers, axis, values)
         return cls._of(*sampled, roster, str(value), notes)
 
@@ -434,7 +434,7 @@ def as_curves(value: object, name: str = "curves") -> Curves:
 
 
 def _gathered(
-    roster: Roster, owners: Ints, numbers: Floats, axis: Axis, values: Floats
+    roster: CurveIndex, owners: Ints, numbers: Floats, axis: Axis, values: Floats
 ) -> tuple[reading.Sampled, tuple[str, ...]]:
     kept = (owners >= 0) & ~np.isnan(numbers) & ~np.isnan(values)
     dropped = int((~kept).sum())

@@ -14,16 +14,16 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.functional import coverage
 from splinewidgets.engine.functional.bands import own_covariances
-from splinewidgets.engine.functional.borrowing import lending
-from splinewidgets.engine.functional.borrowing.evidence import Evidence
+from splinewidgets.engine.functional.borrowing import blup
 from splinewidgets.engine.functional.borrowing.learning import Known, learn
 from splinewidgets.engine.functional.borrowing.population import Population
+from splinewidgets.engine.functional.borrowing.sufficient import SufficientStatistics
+from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.curves import Curves, as_curves
 from splinewidgets.engine.functional.default.choice import default_basis
 from splinewidgets.engine.functional.default.loss import lost_share
 from splinewidgets.engine.functional.least_squares import Coefficients, Projector
 from splinewidgets.engine.functional.penalty import Shrinkage, read_penalty
-from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.inputs.arguments import real_number, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import (
@@ -47,7 +47,7 @@ class Borrowing:
 
     rows: tuple[int, ...]
     population: Population
-    doubt: Floats
+    conditional_covariance: Floats
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -81,7 +81,7 @@ class Projection(Summarised):
     #: The curves' axis, their grid as numbers in the user's order, and their ids and labels.
     axis: Axis
     t_values: Floats
-    roster: Roster
+    roster: CurveIndex
     #: The mean number of samples of the curves that decide their coefficients, or of the grid.
     usual_samples: float
     name: str = "value"
@@ -159,7 +159,9 @@ class Projection(Summarised):
         if self.curves is None:
             return self.kept_lost
         deviations = self.coef - self.coef.mean(axis=0)
-        squares = deviations.T @ deviations + (self.borrowing.doubt if self.borrowing else 0)
+        squares = deviations.T @ deviations + (
+            self.borrowing.conditional_covariance if self.borrowing else 0
+        )
         gram, left = self.basis.gram() / np.ptp(self.basis.bounds), self.noise_variance
         if self.borrowing:  # Its noise was measured before the penalty took its share.
             removed = self._population.root.T @ (np.eye(len(gram)) - self._smoother)
@@ -237,8 +239,8 @@ class Projection(Summarised):
         within_limit(len(chosen) * size**2, MAX_DENSE_CELLS, "values", "ask for fewer rows")
         covariances, borrowed = np.empty((len(chosen), size, size)), self.borrowed[chosen]
         if borrowed.any():
-            evidence = Evidence.of(curves.take(chosen[borrowed]), self.basis)
-            plain = self._population.condition(evidence)[1]
+            statistics = SufficientStatistics.of(curves.take(chosen[borrowed]), self.basis)
+            plain = self._population.condition(statistics)[1]
             covariances[borrowed] = self._smoother.T @ plain @ self._smoother
         if not borrowed.all():
             own = own_covariances(curves.take(chosen[~borrowed]), self.basis, self.penalty)
@@ -333,7 +335,7 @@ class Projection(Summarised):
     def _population(self) -> Population:
         if self.borrowing:
             return self.borrowing.population
-        lending.check_size(self.basis)
+        blup.check_size(self.basis)
         return learn(self.basis, None, Known(self.coef, self.amse, self.usual_samples))
 
     @cached_property
@@ -415,7 +417,7 @@ def _approximate(
     if own.decided.all():
         return projection
     plain = plain or Projector(basis, curves.grid).solve(curves, progress)
-    population = lending.population_of(curves, basis, plain, progress)
+    population = blup.population_of(curves, basis, plain, progress)
     return _completed(projection, own, population, projection._smoother, progress)
 
 
@@ -445,10 +447,10 @@ def _completed(
 ) -> Projection:
     rows, coef, errors = np.flatnonzero(~own.decided), own.coef.copy(), own.errors.copy()
     borrowers = projection.require_curves().take(rows)
-    coef[rows], errors[rows], doubt = lending.lend(
+    coef[rows], errors[rows], conditional_covariance = blup.predict(
         population, borrowers, projection.basis, smoother, progress
     )
-    borrowing = Borrowing(tuple(rows.tolist()), population, frozen(doubt))
+    borrowing = Borrowing(tuple(rows.tolist()), population, frozen(conditional_covariance))
     return replace(projection, coef=coef, errors=errors, borrowing=borrowing)
 
 
@@ -460,8 +462,10 @@ def _likeliest_penalty(
         shrinkage = Shrinkage.of(basis, curves.grid, plain.n_samples[rows].mean())
         return shrinkage.reml(plain.coef[rows], plain.errors[rows].mean())
     borrowed = _approximate(curves, basis, 0.0, plain, plain, progress)
-    doubt = borrowed.borrowing.doubt / len(curves) if borrowed.borrowing else None
-    return borrowed.shrinkage.reml(borrowed.coef, borrowed.noise_variance, doubt)
+    conditional_covariance = (
+        borrowed.borrowing.conditional_covariance / len(curves) if borrowed.borrowing else None
+    )
+    return borrowed.shrinkage.reml(borrowed.coef, borrowed.noise_variance, conditional_covariance)
 
 
 def coefficient_names(basis: Basis) -> list[str]:

@@ -5,7 +5,7 @@ The knots are placed to follow the smooth and not the rows, so the search fits n
 
 import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,9 +14,14 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.bases.tensor import join_margins, tensor_design
+from splinewidgets.engine.bases.tensor import TensorBasis, join_margins, tensor_design
 from splinewidgets.engine.knots.optimize.optimize import optimize_knots
-from splinewidgets.engine.knots.reduction.closeness import Yardstick, best_value, spread_points
+from splinewidgets.engine.knots.reduction.closeness import (
+    Yardstick,
+    best_value,
+    spread_points,
+    straying,
+)
 from splinewidgets.engine.knots.reduction.reduce import reduce_knots
 from splinewidgets.engine.regression import fitting
 from splinewidgets.engine.regression.core import FitCore
@@ -44,6 +49,8 @@ _ROWS_PER_COEFFICIENT = 4
 _MOST_STIFFENINGS = 12
 # The largest standard error of an unpenalised start: on a link scale, and in SDs of y.
 _LINK_ERROR, _ERROR_IN_SDS = 1.0, 1.5
+# A curve may leave the range of the data by this share of it, and then pays 3 for each 1%.
+_OVERSHOOT, _OVERSHOOTING = 0.05, 300.0
 
 
 def has_knots(options: Mapping[str, Any]) -> bool:
@@ -93,24 +100,60 @@ def start_for(fit: Fit, *, is_settled: bool = False, is_placed: bool = False) ->
                 for place, margin in enumerate(margins)
             ]
         with suppress(ConvergenceError):  # Sparse counts and yes/no data may separate.
-            return Fit(core.refit(join_margins(margins))) if is_settled else carried(core, margins)
+            return (
+                Fit(core.refit(join_margins(margins)))
+                if is_settled
+                else carried(core, margins, is_start=True)
+            )
     return Fit(core)
 
 
-def carried(core: FitCore, margins: Sequence[BSplineBasis]) -> Fit:
-    """The model on these margins, with a penalty only if it would be wild or separate without."""
-    basis = join_margins(margins)
+def carried(core: FitCore, margins: Sequence[BSplineBasis], is_start: bool = False) -> Fit:
+    """The model on these margins, with a penalty only if it would be wild or separate without.
+
+    The start of a measured curve's reduction also gets one if that mends the path's suggestion.
+    """
+    fits = _ever_stiffer(core, join_margins(margins))
+    best = next(fits)
+    if is_start and core.family.is_squares and len(margins) == 1:
+        faults, least = _judged(best)
+        while faults and (fit := next(fits, None)):
+            faults, loss = _judged(fit)
+            if loss >= least:
+                break
+            best, least = fit, loss
+    return Fit(best)
+
+
+def _ever_stiffer(core: FitCore, basis: BSplineBasis | TensorBasis) -> Iterator[FitCore]:
+    """Those that the rows can carry, of the fits with no penalty, with REML's and with more."""
     with suppress(ConvergenceError):
         if _is_steady(plain := core.described(penalty=None).refit(basis)):
-            return Fit(plain)
+            yield plain
     fit, yardstick = core.described(penalty="reml").refit(basis), Yardstick.of(core.smooth)
     # REML asks only about the rows, and may let a curve run wild in a wide gap between them.
     for _ in range(_MOST_STIFFENINGS):
-        if fit.estimate.null_space.size or math.isfinite(yardstick.distance(fit)):
+        if fit.estimate.null_space.size:
             break
+        if math.isfinite(yardstick.distance(fit)):
+            yield fit
         stiffer = tuple(10 * each for each in fit.estimate.multipliers)
         fit = fit.described(penalty=stiffer).refit(basis)
-    return Fit(fit)
+    yield fit
+
+
+def _judged(start: FitCore) -> tuple[float, float]:
+    """What the suggestion pays for leaving the band or the data; and that plus its distance."""
+    path, rows, smooth = reduce_knots(Fit(start)), start.require_model().rows, start.smooth
+    fit, yardstick = path[path.choose()]._core, Yardstick.of(smooth)
+    own = yardstick.curve(fit) + fit.typical_shift
+    seen = np.append(
+        fit.adjusted(rows.take(spread_rows(len(rows), _MOST_ROWS))),
+        yardstick.values + smooth.typical_shift,
+    )
+    beyond = np.abs(own - own.clip(seen.min(), seen.max())).max() / (np.ptp(seen) or 1.0)
+    faults = _OVERSHOOTING * max(beyond - _OVERSHOOT, 0) + straying([fit], smooth)[0]
+    return faults, faults + yardstick.distance(fit)
 
 
 def _is_steady(fit: FitCore) -> bool:
@@ -135,7 +178,7 @@ def _needed(core: FitCore) -> tuple[tuple[BSplineBasis, ...], int]:
     most = len(np.unique(np.hstack([rows.x, rows.covariates]), axis=0)) - len(core.formula.labels)
     yardstick = Yardstick(core.smooth, core.formula.points(rows.x, rows.covariates))
     margins = [
-        _candidates(margin, x, core.smooth, yardstick.freedom, most)
+        _candidates(margin, x, core.smooth, yardstick.edf, most)
         for margin, x in zip(core.basis.margins, rows.ordered, strict=True)
     ]
     path = reduce_knots(_stand_in(core, rows, yardstick, margins), criterion="rss")
@@ -173,17 +216,17 @@ def _stand_in(
 
 
 def _candidates(
-    margin: BSplineBasis, x: Floats, smooth: FitCore, freedom: float, most: int
+    margin: BSplineBasis, x: Floats, smooth: FitCore, edf: float, most: int
 ) -> BSplineBasis:
     """More knots than the smooth can need, closer where it has more of its own."""
     levels, n_margins = len(smooth.term.levels) or 1, len(smooth.basis.margins)
     # The lower the degree, the more pieces it takes to follow a curve.
-    wanted = (2.5 * 4 / (min(margin.degree, 3) + 1) * freedom / levels + 10) ** (1 / n_margins)
+    wanted = (2.5 * 4 / (min(margin.degree, 3) + 1) * edf / levels + 10) ** (1 / n_margins)
     if n_margins > 1:
         wanted = (
             min(wanted + 1, (_MOST_COEFFICIENTS / levels) ** (1 / n_margins)) - margin.degree - 1
         )
-    elif freedom > _TOO_DETAILED:
+    elif edf > _TOO_DETAILED:
         wanted = _FOR_OUTLINE
     values = _inside(distinct_values(x), margin)
     count = int(min(wanted, _MOST_CANDIDATES, 2 * _MOST_COEFFICIENTS / levels))

@@ -170,16 +170,18 @@ class Coordinates:
         root, is_singular = dtrtri(triangle) if self.size else (triangle, 0)
         if is_singular:
             raise np.linalg.LinAlgError("The curvature is singular")
-        pull = quadratic.score @ root - (bending @ quadratic.centre) @ (bending @ root)
-        return Minimum(quadratic.centre + root @ pull, root, bending)
+        scores = quadratic.score @ root - (bending @ quadratic.centre) @ (bending @ root)
+        return Minimum(quadratic.centre + root @ scores, root, bending)
 
     def least(self, quadratic: Quadratic, multipliers: Sequence[float]) -> tuple[float, float]:
         """The penalised value at the `minimum`, and the log-determinant of the curvature."""
         if self.n_bent or self._constraints is not None:
             best = self.minimum(quadratic, multipliers)
             return quadratic.about(best.place).loss + best.penalty(best.place), best.log_det
-        pull = dtrtrs(quadratic.triangle, quadratic.score, trans=1)[0]
-        return quadratic.loss - pull @ pull, 2 * float(np.log(quadratic.triangle.diagonal()).sum())
+        scores = dtrtrs(quadratic.triangle, quadratic.score, trans=1)[0]
+        return quadratic.loss - scores @ scores, 2 * float(
+            np.log(quadratic.triangle.diagonal()).sum()
+        )
 
     def minimum(self, quadratic: Quadratic, multipliers: Weights) -> Minimum:
         """The least value that the constraints allow."""
@@ -188,13 +190,13 @@ class Coordinates:
             return best
         rows = self._constraints @ self.directions
         reach = rows @ best.root
-        freedom = _LOOSENESS * np.abs(reach).max(initial=0.0)
-        reach = np.hstack([reach, freedom * self._constraints @ self.null_space])
+        looseness = _LOOSENESS * np.abs(reach).max(initial=0.0)
+        reach = np.hstack([reach, looseness * self._constraints @ self.null_space])
         step, binding = shortest_step(reach, -rows @ best.place)
-        turn, sizes, _ = np.linalg.svd(reach[binding].T, full_matrices=False)
-        held = turn[: self.size, sizes > 1e-12 * sizes.max(initial=0.0)]
+        vectors, sizes, _ = np.linalg.svd(reach[binding].T, full_matrices=False)
+        held = vectors[: self.size, sizes > 1e-12 * sizes.max(initial=0.0)]
         place = best.place + best.root @ step[: self.size]
-        return Minimum(place, best.root, best.bending, held, freedom * step[self.size :])
+        return Minimum(place, best.root, best.bending, held, looseness * step[self.size :])
 
 
 def _by_bending(roots: Floats) -> tuple[Floats, Floats]:

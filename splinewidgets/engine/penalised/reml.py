@@ -75,14 +75,14 @@ class RemlFit:
         return self.minimum.bending @ self.minimum.root
 
     @cached_property
-    def bends(self) -> Floats:
+    def deviations(self) -> Floats:
         """The values of those rows."""
         return self.minimum.bending @ self.minimum.place
 
     @cached_property
     def learned(self) -> Floats:
         """What the data take off those rows' prior covariance. Its diagonal is each row's edf."""
-        prior = np.eye(len(self.bends))
+        prior = np.eye(len(self.deviations))
         if self._prior is not None:
             bending = self.minimum.bending[:, : self.coordinates.n_bent]
             shares = solve_triangular(self._prior, bending.T, trans="T", check_finite=False)
@@ -92,10 +92,10 @@ class RemlFit:
     @property
     def slopes(self) -> Floats:
         """Of the `criterion`, in the log weight of each row."""
-        slopes = self.bends**2 / self.scale - self.learned.diagonal()
+        slopes = self.deviations**2 / self.scale - self.learned.diagonal()
         if self.drift is None:
             return slopes
-        return slopes - self.bends * (self.spreads @ (self.drift @ self.minimum.root))
+        return slopes - self.deviations * (self.spreads @ (self.drift @ self.minimum.root))
 
     def scan(self, rows: slice = slice(None), rank: int | None = None) -> tuple[Scan, Floats]:
         """The fits with the weights of some rows all multiplied alike, and their directions.
@@ -108,9 +108,9 @@ class RemlFit:
             left, sizes, right = svd(self.spreads[rows], False, lapack_driver="gesvd")
         kept = slice(self.coordinates.n_bent if rank is None else rank)
         penalty = np.minimum(sizes[kept] ** 2, 1.0)
-        bends = self.bends[rows] @ left[:, kept] / self.dispersion**0.5
+        deviations = self.deviations[rows] @ left[:, kept] / self.dispersion**0.5
         df = None if self.df is None else self.df / self.dispersion
-        scan = Scan(1 - penalty, penalty, bends, self.deviance / self.dispersion, df)
+        scan = Scan(1 - penalty, penalty, deviations, self.deviance / self.dispersion, df)
         return scan, right[kept].T
 
     @cached_property
@@ -137,7 +137,9 @@ def multipliers(
     first = RemlFit(coordinates, quadratic, balance, df, coordinates.penalty.dispersion, drift)
     scan, directions = first.scan()
     edf = scan.edf(_LOG_MULTIPLIERS)
-    tilt = np.zeros(len(scan.bends)) if drift is None else drift @ first.minimum.root @ directions
+    tilt = (
+        np.zeros(len(scan.deviations)) if drift is None else drift @ first.minimum.root @ directions
+    )
     tilt *= first.dispersion**0.5
     grid = _LOG_MULTIPLIERS[: np.count_nonzero(edf > _STRAIGHT) + 1]
     logs = np.full(len(balance), scan.best(grid, lambda at: scan.shifts(at) @ tilt))

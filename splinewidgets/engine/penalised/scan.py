@@ -32,7 +32,7 @@ class Scan:
 
     information: Floats
     penalty: Floats
-    bends: Floats
+    deviations: Floats
     deviance: float
     df: float | None
     reference: float = 1.0
@@ -49,7 +49,7 @@ class Scan:
     def shifts(self, logs: Floats) -> Floats:
         """How far the fit moves from the reference along each direction."""
         change = self.reference - np.exp(logs)[..., None]
-        return change * self.variances(logs) * self.bends * np.sqrt(self.penalty)
+        return change * self.variances(logs) * self.deviations * np.sqrt(self.penalty)
 
     def edf(self, logs: Floats) -> Floats:
         """The effective degrees of freedom of the penalised directions."""
@@ -57,7 +57,7 @@ class Scan:
 
     def deviances(self, logs: Floats) -> Floats:
         """D(λ)."""
-        rise = (np.exp(logs) - self.reference) * (self.variances(logs) @ self.bends**2)
+        rise = (np.exp(logs) - self.reference) * (self.variances(logs) @ self.deviations**2)
         if self.df is None:
             return self.deviance + rise
         return np.maximum(self.deviance + rise, DEVIANCE_ROUNDING * self.deviance)

@@ -353,17 +353,17 @@ class FitCore(Frozen):
         return [self.spline, *(Spline(self.basis, each) for each in coef[1:])]
 
     @property
-    def spline_freedom(self) -> float:
+    def spline_edf(self) -> float:
         """Roughly what the focus spends of a smooth's edf."""
         if self.density is not None:
             return (float(self.density[1].sum()) + 2) * (len(self.term.levels) or 1)
         others = sum(float(each[1].sum()) + 1 for each in self.densities.values())
-        return max(self.estimate.freedom - self.formula.n_linear - others, 1.0)
+        return max(self.estimate.model_df - self.formula.n_linear - others, 1.0)
 
     @property
     def rse(self) -> float:
-        spare_rows = self.description.n_rows - self.estimate.freedom
-        return math.sqrt(self.estimate.rss / spare_rows) if spare_rows > 0 else math.nan
+        df_resid = self.description.n_rows - self.estimate.model_df
+        return math.sqrt(self.estimate.rss / df_resid) if df_resid > 0 else math.nan
 
     @property
     def aic(self) -> float:
@@ -375,7 +375,7 @@ class FitCore(Frozen):
 
     def _criterion(self, price: float) -> float:
         estimate = self.estimate
-        return price * (estimate.freedom + estimate.n_variances) - 2 * estimate.loglik
+        return price * (estimate.model_df + estimate.n_variances) - 2 * estimate.loglik
 
 
 def _outline(term: SplineTerm) -> tuple[Any, ...]:

@@ -47,7 +47,7 @@ def facts(fit: FitCore) -> dict[str, str]:
         model_name(fit): f"{response} on {names}",
         "degree": " × ".join(str(margin.degree) for margin in fit.basis.margins),
         "knots": knot_counts_text(fit.basis.margins),
-        **({"edf": f"{fit.estimate.freedom:.1f}"} if fit.estimate.multipliers else {}),
+        **({"edf": f"{fit.estimate.model_df:.1f}"} if fit.estimate.multipliers else {}),
         "rows": f"{fit.description.n_rows:,}"
         + (f" ({fit.description.n_dropped:,} dropped)" if fit.description.n_dropped else ""),
         label: short_number(error),
@@ -59,7 +59,7 @@ def statistics(fit: FitCore) -> dict[str, Any]:
     """The figures by which models on the same rows compare."""
     figures: dict[str, Any] = {"rank": fit.estimate.rank, "rss": fit.estimate.rss, "rse": fit.rse}
     if fit.description.penalty is not None or fit.formula.is_shaped:
-        figures["edf"] = fit.estimate.freedom
+        figures["edf"] = fit.estimate.model_df
     if not fit.description.is_least_squares:
         figures["deviance"] = fit.estimate.deviance
     figures |= {"loglik": fit.estimate.loglik, "aic": fit.aic, "bic": fit.bic, "wiggle": fit.wiggle}
@@ -108,7 +108,7 @@ def notes(fit: FitCore) -> tuple[str, ...]:
     described, estimate, found = fit.description, fit.estimate, []
     if estimate.null_space.size:
         found.append(describe_gaps(fit.term, estimate, fit.rows))
-    if described.n_rows <= estimate.freedom and fit.family.has_scale:
+    if described.n_rows <= estimate.model_df and fit.family.has_scale:
         found.append("No row is spare, so RSE, standard errors and the likelihood are undefined")
     elif fit.estimate.loglik == math.inf:
         found.append("The fit is exact, so the log-likelihood, AIC, BIC and p-values are undefined")

@@ -128,6 +128,11 @@ class Fit(Predictions, Summarised):
         return self._core.formula.smooths
 
     @property
+    def terms(self) -> tuple[tuple[str, ...], ...]:
+        """The variables of each spline in the model, those of `spline` first."""
+        return tuple(each.names for each in (self._core.term, *self._core.formula.splines))
+
+    @property
     def ranges(self) -> tuple[tuple[float, float], ...]:
         """The least and greatest x of each margin, as plain numbers. Times are in days."""
         return self._core.description.ranges
@@ -166,7 +171,7 @@ class Fit(Predictions, Summarised):
     @property
     def edf(self) -> float:
         """The effective degrees of freedom: `rank`, less what a penalty or a shape holds back."""
-        return float(self._core.estimate.freedom)
+        return float(self._core.estimate.model_df)
 
     @property
     def rss(self) -> float:
@@ -346,6 +351,11 @@ class Fit(Predictions, Summarised):
         return pd.DataFrame(columns, index=self._core.require_model().index)
 
     # Other views of the same data
+
+    @property
+    def smooth(self) -> "Smooth":
+        """What `sw.smooth` gives for the same rows and model. Chosen knots' limits rest on it."""
+        return Smooth(self._core.smooth)
 
     def group(self, level: Any) -> "Fit":
         """One level's curve, in a fit with `by`.

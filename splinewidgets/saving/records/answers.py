@@ -11,8 +11,9 @@ RESULTS = {
         Calibration,
         "ridge=_ridge filler=_filler roster response classes covariates subject_label n_subjects "
         "n_folds learned measured held_out weights t=t_values "
-        "freedom=_freedom inflation=_inflation "
-        "search_variance=_search_variance usual_doubt=_usual_doubt notes asked_knots=_asked_knots",
+        "freedom=_df_resid inflation=_inflation "
+        "search_variance=_search_variance usual_doubt=_usual_filling notes "
+        "asked_knots=_asked_knots",
     ),
     "GroupComparison": Record(
         GroupComparison,

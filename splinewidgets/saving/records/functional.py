@@ -1,9 +1,9 @@
 """What is made from samples of curves, in files."""
 
 from splinewidgets.engine.functional.borrowing.population import Population
+from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.projection import Borrowing, Projection
-from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.greedy.search import Search
 from splinewidgets.saving.records.record import Migration, Record, Stored, renaming
@@ -21,8 +21,8 @@ RESULTS = {
 }
 PARTS = {
     "Search": Record(Search, "max_knots min_samples min_spacing start"),
-    "Roster": Record(Roster, "ids labels"),
-    "Borrowing": Record(Borrowing, "rows population doubt"),
+    "Roster": Record(CurveIndex, "ids labels"),
+    "Borrowing": Record(Borrowing, "rows population doubt=conditional_covariance"),
     "Population": Record(Population, "mean root noise"),
 }
 

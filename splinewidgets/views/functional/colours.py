@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from splinewidgets.engine.arrays import Bools
-from splinewidgets.engine.functional.roster import Roster
+from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.scenes.palette import SERIES, Role
 from splinewidgets.scenes.scene import Marker
@@ -27,12 +27,12 @@ class Group(NamedTuple):
     marker: Marker = "circle"
 
 
-def colour_options(roster: Roster) -> list[str]:
+def colour_options(roster: CurveIndex) -> list[str]:
     """The label columns that tell the curves apart."""
     return list(_columns(roster))
 
 
-def groups(roster: Roster, colour_by: Any) -> list[Group]:
+def groups(roster: CurveIndex, colour_by: Any) -> list[Group]:
     """The curves by a label: its values if they are few, or else thirds or the commonest ones."""
     if colour_by is None:
         return [Group("", np.ones(len(roster.ids), dtype=bool))]
@@ -46,7 +46,7 @@ def groups(roster: Roster, colour_by: Any) -> list[Group]:
     return [*found, Group("Missing", missing, "ink", "cross")] if missing.any() else found
 
 
-def described(roster: Roster, row: int) -> str:
+def described(roster: CurveIndex, row: int) -> str:
     """The first few labels of one curve, to follow its id; or nothing."""
     labels = roster.labels.drop(columns=[roster.ids.name], errors="ignore").iloc[:, :_MAX_LABELS]
     known = [
@@ -55,7 +55,7 @@ def described(roster: Roster, row: int) -> str:
     return " · " * bool(known) + ", ".join(f"{name} {_text(value)}" for name, value in known)
 
 
-def _columns(roster: Roster) -> dict[str, pd.Series]:
+def _columns(roster: CurveIndex) -> dict[str, pd.Series]:
     return {
         str(name): values
         for name, values in roster.labels.items()

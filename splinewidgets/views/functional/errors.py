@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from splinewidgets.engine.functional.default.ladder import Ladder
+from splinewidgets.engine.functional.default.sequence import KnotSequence
 from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.summary import counted, share_text
@@ -76,17 +76,19 @@ def amse_chart(
     )
 
 
-def ladder_chart(ladder: Ladder, count: int, edited: float | None = None) -> Chart:
+def sequence_chart(sequence: KnotSequence, count: int, edited: float | None = None) -> Chart:
     """How the default's knots do by their number, marking `count` and the default.
 
-    `edited` is the share lost by `count` knots that are not the ladder's.
+    `edited` is the share lost by `count` knots that are not the sequence's.
     """
-    counts = np.array(list(ladder.knots))
-    stop = Rules([ladder.chosen], role="reference", width=1.5, label=f"Default: {ladder.chosen}")
+    counts = np.array(list(sequence.knots))
+    stop = Rules(
+        [sequence.chosen], role="reference", width=1.5, label=f"Default: {sequence.chosen}"
+    )
     layers: dict[str, Layer] = {"stop": stop}
     across = Scale("Knots", counts[0], max(counts[-1], count, counts[0] + 1), "integer")
-    if ladder.lost is None:
-        errors = np.asarray(ladder.errors)
+    if sequence.lost is None:
+        errors = np.asarray(sequence.errors)
         tried = counts[~np.isnan(errors)], errors[~np.isnan(errors)]
         layers["curves"], heights = (
             Lines(*tried, width=1.8, markers=True),
@@ -94,7 +96,7 @@ def ladder_chart(ladder: Ladder, count: int, edited: float | None = None) -> Cha
         )
         up = Scale.covering("Held-out MSE", heights, pad=0.08)
     else:
-        heights, mean = (100 * np.array(ladder.lost)).clip(_LEAST_PERCENT, 100)
+        heights, mean = (100 * np.array(sequence.lost)).clip(_LEAST_PERCENT, 100)
         layers["level"] = Rules([1], horizontal=True, dash="dotted")
         layers["mean"] = Lines(counts, mean, role="control", width=1.4, dash="dashed", label="Mean")
         layers["curves"] = Lines(counts, heights, width=1.8)

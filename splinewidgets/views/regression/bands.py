@@ -39,9 +39,7 @@ def estimates(
         fit, x, margin, held, order, simultaneous and not fit.chosen
     )
     if is_banded and fit.chosen:
-        centre, errors, multiple = line_estimates(
-            Fit(fit._core.smooth), x, margin, held, order, simultaneous
-        )
+        centre, errors, multiple = line_estimates(fit.smooth, x, margin, held, order, simultaneous)
         errors = np.hypot(errors, mean - centre)
     return Estimates(x, mean, mean - multiple * errors, mean + multiple * errors)
 

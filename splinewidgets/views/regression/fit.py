@@ -135,7 +135,7 @@ class FitViews:
         band = Band(support.x, support.low, support.high, label=band_label(at_once, is_still))
         near = self._is_near({**held, margin: x})
         sites, coef = polygon_vertices(basis, section(fit, held))
-        corners = on_scale(fit, scale, coef + fit._core.typical_shift)
+        corners = on_scale(fit, scale, coef)
         corners = np.where(self._is_near({**held, margin: sites}), corners, np.nan)
         layers = _shaded("gaps", x, near & np.isnan(mean), label="Not determined")
         layers |= _shaded("far", x, ~near, label="No data", opacity=0.1)
@@ -214,7 +214,7 @@ class FitViews:
         if "polygon" in show:
             orders = [np.argsort(basis.greville_values, kind="stable") for basis in bases]
             u, v = (np.sort(basis.greville_values) for basis in bases)
-            corners = on_scale(fit, scale, section(fit, held) + fit._core.typical_shift)
+            corners = on_scale(fit, scale, section(fit, held))
             corners = (corners.T if margins[0] > margins[1] else corners)[np.ix_(*orders)]
             near = self._is_near({**held, margins[0]: u[:, None], margins[1]: v})
             corners = np.where(near, corners, np.nan)
@@ -332,7 +332,7 @@ class FitViews:
         y: Floats,
     ) -> Floats:
         """The heights on a grid over two margins, and NaN far from the data."""
-        eta = section(fit, {**held, margins[0]: x, margins[1]: y}) + fit._core.typical_shift
+        eta = section(fit, {**held, margins[0]: x, margins[1]: y})
         near = self._is_near({**held, margins[0]: x[:, None], margins[1]: y})
         return np.where(
             near, on_scale(fit, scale, eta.T if margins[0] > margins[1] else eta), np.nan
@@ -344,7 +344,7 @@ class FitViews:
         layers: dict[str, Layer] = {}
         for number, (name, fit, role) in enumerate(pinned):
             at: dict[int, Floats | float] = {**held, margin: grid_of(fit, margin)}
-            y = on_scale(fit, scale, section(fit, at) + fit._core.typical_shift)
+            y = on_scale(fit, scale, section(fit, at))
             y = np.where(self._is_near(at), y, np.nan)
             layers[f"pinned {number}"] = Lines(at[margin], y, role=role, dash="dashed", label=name)
         return layers
@@ -368,7 +368,7 @@ class FitViews:
         if now is not None and dragging:
             return now
         extent = self._data(fit, scale, dragging).extent
-        corners = on_scale(fit, scale, section(fit, {}) + fit._core.typical_shift)
+        corners = on_scale(fit, scale, section(fit, {}))
         wanted = _heights(
             height_label(fit, scale), extent, [corners if line is None else line], room
         )

@@ -47,14 +47,15 @@ def _held_estimate(fit: Fit, held: Mapping[int, float]) -> Estimate:
 def section(fit: Fit, at: Mapping[int, Floats | float]) -> Floats:
     """The coefficients after evaluating some margins, on a grid or at one number, which drops it.
 
-    Evaluating none gives the control net, and evaluating all gives the spline's values.
+    Evaluating none gives the control net, and evaluating all gives the link-scale mean. Both are
+    for typical covariates.
     """
     # The directions that the data leave loose ride along behind the coefficients.
     values = _evaluated(
         fit, np.column_stack([fit._core.estimate.coef, fit._core.estimate.null_space]), at
     )
     loose = np.abs(values[..., 1:]).max(axis=-1, initial=0.0) > UNDETERMINED
-    return np.where(loose, np.nan, values[..., 0])
+    return np.where(loose, np.nan, values[..., 0] + fit._core.typical_shift)
 
 
 def _evaluated(fit: Fit, columns: Floats, at: Mapping[int, Floats | float]) -> Floats:

@@ -10,7 +10,7 @@ from ipywidgets import VBox
 
 from splinewidgets.widgets.frontend import tree
 from splinewidgets.widgets.internals import unregistered
-from splinewidgets.widgets.turns import TURN
+from splinewidgets.widgets.lock import WIDGET_LOCK
 
 _THIS_CELL = object()
 _boxes: WeakSet["ExplorerBox"] = WeakSet()
@@ -40,7 +40,7 @@ class ExplorerBox(VBox):
 def _before_cell(info: Any) -> None:
     kernel = getattr(get_ipython(), "kernel", None)
     deleted = kernel.get_parent().get("metadata", {}).get("deletedCells", []) if kernel else []
-    with TURN:
+    with WIDGET_LOCK:
         for box in _boxes:
             if _THIS_CELL in box.cells and box.is_displayed:
                 box.cells.add(None)  # A callback showed it, and no one can tell for how long.
@@ -53,7 +53,7 @@ def _before_cell(info: Any) -> None:
 
 
 def _after_cell(result: Any) -> None:
-    with TURN:
+    with WIDGET_LOCK:
         _assign(getattr(getattr(result, "info", None), "cell_id", None))
         if any(box.references != count for box, count in _counted()):
             # Only ipywidgets' own registry keeps unused widgets alive, and they their explorer.

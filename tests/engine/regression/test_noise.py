@@ -52,6 +52,7 @@ def test_the_banded_algebra_is_that_of_the_dense_matrix(seed, share, reach):
     solved = np.linalg.solve(dense, columns)
     assert_allclose(series.solve(columns[:, 0]), solved[:, 0], atol=1e-9)
     assert_allclose(series.products(columns.T @ columns, sums), columns.T @ solved)
+    assert_allclose(series.diagonal, np.linalg.inv(dense).diagonal())
     assert series.log_det == pytest.approx(np.linalg.slogdet(dense)[1], abs=1e-9)
 
 
@@ -171,6 +172,29 @@ def test_copies_of_a_row_count_once_but_one_copy_proves_nothing():
     assert copied.correlation.reach == 0
     assert_allclose(copied.standard_error(x), once.standard_error(x), rtol=0.25)
     assert sw.smooth(np.append(x, x[0]), np.append(y, y[0])).correlation is None
+
+
+def test_noise_that_spans_many_orders_of_magnitude_leaves_a_line_straight():
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(0, 2.5, 1000)
+    smooth = sw.smooth(x, x * rng.normal(1, 0.05, 1000))
+    assert smooth.correlation is None
+    assert smooth.edf < 5
+    limits = smooth.interval(top := np.sort(x)[-10:])
+    assert (limits["lower"] < top).all()
+    assert (top < limits["upper"]).all()
+
+
+@pytest.mark.parametrize(
+    ("rise", "correlation", "is_followed"), [(0, "auto", True), (9, "auto", False), (9, None, True)]
+)
+def test_a_season_is_noise_only_beside_a_larger_trend(rise, correlation, is_followed):
+    month = np.arange(180)
+    trend, season = rise * month / 180, np.sin(np.pi * month / 6)
+    y = trend + season + np.random.default_rng(0).normal(0, 0.3, 180)
+    smooth = sw.smooth(month, y, correlation=correlation)
+    assert np.std(smooth.fitted - trend - is_followed * season) < 0.2
+    assert (smooth.correlation is None) == is_followed
 
 
 def test_ozone_has_no_step():

@@ -8,8 +8,8 @@ from scipy.interpolate import make_interp_spline
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
-from splinewidgets.engine.functional.borrowing.evidence import Evidence
 from splinewidgets.engine.functional.borrowing.population import Population
+from splinewidgets.engine.functional.borrowing.sufficient import SufficientStatistics
 from splinewidgets.engine.functional.coverage import check_sampled
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.projection import project
@@ -84,12 +84,12 @@ class Filler:
         within_limit(len(rows), MAX_CALIBRATED_CELLS // size**2, "incomplete curves", "take fewer")
         self.basis.check_inside(curves.grid, "cut the curves to the stretch that was calibrated")
         rest = _less(curves.take(rows), self.grid, self.centre)
-        coef, covariances = self.population.condition(Evidence.of(rest, self.basis))
+        coef, covariances = self.population.condition(SufficientStatistics.of(rest, self.basis))
         predicted = self.centre + coef @ self.basis.design(self.grid).T
         values[rows] = np.where(gaps, predicted, values[rows])
         return Filled(values, rows, gaps, covariances)
 
-    def doubt(self, filled: Filled, weights: Floats) -> Floats:
+    def filling_variance(self, filled: Filled, weights: Floats) -> Floats:
         """The variance that filling leaves in each curve's `values @ weights`."""
         missed = filled.gaps * weights
         loads = missed @ self.basis.design(self.grid)
@@ -99,7 +99,7 @@ class Filler:
         return variances
 
 
-def with_doubt(variances: Floats, excess: Floats) -> Floats:
+def with_filling(variances: Floats, excess: Floats) -> Floats:
     """The variances of predictions for curves with more, or less, filled in than is usual."""
     return np.maximum(variances + excess, variances / 4)
 

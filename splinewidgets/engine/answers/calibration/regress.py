@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from splinewidgets.engine.answers.calibration.filling import with_doubt
+from splinewidgets.engine.answers.calibration.filling import with_filling
 from splinewidgets.engine.answers.calibration.learning import knot_counts, search, search_variance
 from splinewidgets.engine.answers.calibration.result import Calibration
 from splinewidgets.engine.answers.calibration.ridge import fit_ridge
@@ -122,10 +122,10 @@ def calibrate(
         tried = search(sample, basis, counts) if learn else []
         ridge = fit_ridge(sample, tried[0].basis if learn else basis)
         extra = search_variance(sample, ridge, tried) if learn else np.zeros(2)
-    doubts = study.filler.doubt(study.filled, ridge.weights(sample.grid))
+    filling = study.filler.filling_variance(study.filled, ridge.weights(sample.grid))
     inflation = 1.0
     if not sample.binary:
-        variances = with_doubt(variances, doubts - doubts.mean())
+        variances = with_filling(variances, filling - filling.mean())
         inflation = max(float(np.mean((sample.y - predictions) ** 2 / variances)), 1.0)
     return Calibration(
         ridge,
@@ -143,9 +143,9 @@ def calibrate(
         weights=sample.weights.copy(),
         t_values=study.curves.t_values if study.filler.shared else sample.grid,
         _search_variance=extra,
-        _freedom=sample.freedom,
+        _df_resid=sample.df_resid,
         _inflation=inflation,
-        _usual_doubt=float(doubts.mean()),
+        _usual_filling=float(filling.mean()),
         notes=study.notes,
         _asked_knots=n_knots,
         _study=study,

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from splinewidgets.engine.answers.calibration.filling import Filler, with_doubt
+from splinewidgets.engine.answers.calibration.filling import Filler, with_filling
 from splinewidgets.engine.answers.calibration.ridge import Ridge
 from splinewidgets.engine.answers.calibration.study import Study, covariate_columns
 from splinewidgets.engine.answers.calibration.validation import rival_errors, rmse
 from splinewidgets.engine.arrays import Floats, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.curves import Curves, as_curves
-from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.inputs.arguments import real_number, shown
 from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.inputs.tables import column, is_table, with_text_headers
@@ -55,7 +55,7 @@ class Calibration(Summarised):
 
     _ridge: Ridge
     _filler: Filler
-    roster: Roster
+    roster: CurveIndex
     response: str
     classes: tuple[Any, ...]
     covariates: tuple[Covariate, ...]
@@ -70,11 +70,11 @@ class Calibration(Summarised):
     t_values: Floats
     #: What the search for knots adds to the variance of β, at even steps across the domain.
     _search_variance: Floats
-    _freedom: float
+    _df_resid: float
     #: By how much the held-out errors exceeded the variance that their models claimed.
     _inflation: float
     #: The variance from filling in curves that the residual variance holds already.
-    _usual_doubt: float
+    _usual_filling: float
     notes: tuple[str, ...] = ()
     _asked_knots: int | None = None
     #: The data, which a calibration loaded from a file does not have.
@@ -178,9 +178,11 @@ class Calibration(Summarised):
         axis.to_numbers(as_curves(curves).axis.to_user(curves.grid[:1]), "The curves' t")
         filled = filler.fill(curves)
         link, variance = ridge.link(filler.grid, filled.values, self._terms(curves, covariates))
-        doubt = filler.doubt(filled, ridge.weights(filler.grid)) - self._usual_doubt
-        doubt = np.maximum(doubt, 0) if self.classes else doubt
-        variance = self._inflation * with_doubt(variance + ridge.scale**2, doubt)
+        filling_variance = (
+            filler.filling_variance(filled, ridge.weights(filler.grid)) - self._usual_filling
+        )
+        filling_variance = np.maximum(filling_variance, 0) if self.classes else filling_variance
+        variance = self._inflation * with_filling(variance + ridge.scale**2, filling_variance)
         table = self._limits(link, variance, level, curves.ids)
         return table.apply(special.expit) if self.classes else table
 
@@ -312,7 +314,7 @@ class Calibration(Summarised):
 
     def _limits(self, value: Floats, variance: Floats, level: float, index: Any) -> pd.DataFrame:
         share = (1 + real_number(level, "level", above=0, below=1)) / 2
-        critical = special.ndtri(share) if self.classes else special.stdtrit(self._freedom, share)
+        critical = special.ndtri(share) if self.classes else special.stdtrit(self._df_resid, share)
         reach = critical * np.sqrt(variance)
         limits = {"estimate": value, "lower": value - reach, "upper": value + reach}
         return pd.DataFrame(limits, index)

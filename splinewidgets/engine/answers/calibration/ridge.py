@@ -81,13 +81,13 @@ def weigh(sample: Sample, basis: BSplineBasis) -> RidgeReml:
     along = left.T @ y
     unit = singular[0] ** 2 or 1.0
     rss = np.sum((y - left @ along) ** 2) + np.finfo(float).tiny
-    scan = Scan.unpenalised(unit / (singular**2 + _UNSEEN * unit), along**2, rss, sample.freedom)
+    scan = Scan.unpenalised(unit / (singular**2 + _UNSEEN * unit), along**2, rss, sample.df_resid)
     logs = np.log(_PENALTIES)
     losses = scan.criterion(logs) - np.log(scan.penalty).sum() + _log_prior(_PENALTIES)
     best = losses.argmin()
     penalty = unit * _PENALTIES[best]
     coef = right.T @ (singular * along / (singular**2 + penalty))
-    used = coef**2 * penalty * sample.freedom / scan.deviances(logs[best])
+    used = coef**2 * penalty * sample.df_resid / scan.deviances(logs[best])
     return RidgeReml(basis, losses[best], penalty, used, scan.variances(logs[best]) @ right**2)
 
 
@@ -120,7 +120,7 @@ def _least_squares(
     residuals = sample.y - level - columns @ best.place
     squares = sample.weights @ residuals**2 + best.penalty(best.place)
     best.place[0] += level
-    return best, float(np.sqrt(squares / sample.freedom) or np.finfo(float).eps)
+    return best, float(np.sqrt(squares / sample.df_resid) or np.finfo(float).eps)
 
 
 def _logistic(

@@ -55,6 +55,6 @@ class Sample:
         return rest[:, :-1], rest[:, -1]
 
     @property
-    def freedom(self) -> float:
+    def df_resid(self) -> float:
         """The independent observations left after the constant and the covariates."""
         return max(float(self.weights.sum()) - 1 - self.terms.shape[1], 1.0)

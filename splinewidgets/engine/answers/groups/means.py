@@ -88,14 +88,14 @@ class Units:
         gram = np.tensordot(counts, self.grams, 1) + _RIDGE * np.eye(products.shape[1])
         coef = np.linalg.solve(gram, products.sum(axis=0))
         coef += np.linalg.solve(gram, _RIDGE * coef)  # Or the ridge would shrink a large level.
-        pulls = np.empty(products.shape)
+        influences = np.empty(products.shape)
         for kind in np.flatnonzero(counts):
             misses = products[kinds == kind] - self.grams[kind] @ coef
-            pulls[kinds == kind] = np.linalg.solve(gram - self.grams[kind], misses.T).T
+            influences[kinds == kind] = np.linalg.solve(gram - self.grams[kind], misses.T).T
         reach = np.linalg.solve(gram, self.design.T)
         enough_data = np.sum(self.design.T * (self.design.T - _FEWEST * reach), axis=0) >= 0
-        support = 1 / np.maximum(np.sum((masses @ reach) ** 2, axis=0), 1 / len(pulls))
-        deviations = (len(pulls) - 1) * (pulls - pulls.mean(axis=0)) @ self.design.T
+        support = 1 / np.maximum(np.sum((masses @ reach) ** 2, axis=0), 1 / len(influences))
+        deviations = (len(influences) - 1) * (influences - influences.mean(axis=0)) @ self.design.T
         values = self.design @ coef
         deviations[np.abs(deviations) < ROUNDING * np.abs(values).max()] = 0
         seen = enough_data & (support > _FEWEST)

@@ -19,22 +19,22 @@ class Contrasts(NamedTuple):
 
     differences: Floats
     errors: Floats
-    freedom: Floats
+    df: Floats
 
     @property
     def scores(self) -> Floats:
         """|t| as a normal score, by Wallace's formula, so that a small group's t is no louder."""
-        squares = self.freedom * np.log1p((self.differences / self.errors) ** 2 / self.freedom)
+        squares = self.df * np.log1p((self.differences / self.errors) ** 2 / self.df)
         return np.sqrt(squares) * self._correction
 
     def reach(self, score: float) -> Floats:
         """The differences that would have one score."""
-        squares = self.freedom * np.expm1((score / self._correction) ** 2 / self.freedom)
+        squares = self.df * np.expm1((score / self._correction) ** 2 / self.df)
         return self.errors * np.sqrt(squares)
 
     @property
     def _correction(self) -> Floats:
-        return (8 * self.freedom + 1) / (8 * self.freedom + 3)
+        return (8 * self.df + 1) / (8 * self.df + 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class Layout:
         own = np.maximum(variances, floor)
         spare = (self.sizes[:, None] if support is None else support)[:, None] - 1
         share = own[0] / (own[0] + own[1:])
-        freedom = 1 / (share**2 / spare[0] + (1 - share) ** 2 / spare[1:])
+        df = 1 / (share**2 / spare[0] + (1 - share) ** 2 / spare[1:])
         first, second = self._pairs
         for level in range(1, len(means)):
             variances[level] += variances[0]
@@ -88,7 +88,7 @@ class Layout:
                 cross += both.sum(axis=1, keepdims=True) * means[0] * means[level]
                 variances[level] -= 2 * cross * scales[0] * scales[level]
         errors = np.sqrt(np.maximum(variances[1:], floor))
-        return Contrasts(np.array(means[1:]) - means[0], errors, freedom)
+        return Contrasts(np.array(means[1:]) - means[0], errors, df)
 
     def observed(self, values: Floats, support: Floats | None = None) -> Contrasts:
         """The (groups − 1, points) contrasts, as the units are."""

@@ -2,7 +2,7 @@
 
 The work is on waves: unit functions that run from slow to fast. Two weak priors settle what the
 samples leave open. The mean is a random walk, so it bridges a stretch that no curve covers by a
-line. The covariance gets some imaginary curves, as rough as the real ones but with independent
+line. The covariance has an inverse-Wishart prior, as rough as the curves but with independent
 waves, so it has full rank however few the curves are, and chance correlations are damped.
 """
 
@@ -12,11 +12,11 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Progress
 from splinewidgets.engine.bases.basis import Basis
-from splinewidgets.engine.functional.borrowing.evidence import Evidence
 from splinewidgets.engine.functional.borrowing.population import Population
+from splinewidgets.engine.functional.borrowing.sufficient import SufficientStatistics
 from splinewidgets.engine.functional.quadrature import nearest_constant, probes, unit_functions
 
-_FEWEST_IMAGINARY = 5
+_LEAST_PRIOR_DF = 5
 #: Every wave may vary by so many times the noise in a complete curve's coefficient. A curve's own
 #: samples then prevail where it has them, even if it is unlike all the others.
 _SLACK = 4
@@ -49,13 +49,13 @@ class _State(NamedTuple):
 
 def learn(
     basis: Basis,
-    evidence: Evidence | None,
+    statistics: SufficientStatistics | None,
     known: Known | None = None,
     progress: Progress | None = None,
 ) -> Population:
-    """The likeliest population, given some curves' evidence and other curves' coefficients."""
+    """The likeliest population, given some curves' samples and other curves' coefficients."""
     waves, walk = _waves(basis)
-    problem = _Problem(waves, walk, nearest_constant(basis), evidence, known)
+    problem = _Problem(waves, walk, nearest_constant(basis), statistics, known)
     state = problem.step(problem.start)
     for done in range(_MOST_ROUNDS):
         if progress:
@@ -67,8 +67,8 @@ def learn(
     last = problem.step(state.parameters)
     slack = 0.0 if known is None else _SLACK * noise / known.n_samples
     # A new curve differs from the estimated mean by the error of that, too.
-    doubt = np.linalg.inv(np.linalg.cholesky(last.precision)).T
-    parts = np.hstack([root, doubt, np.sqrt(slack) * np.eye(len(root))])
+    mean_root = np.linalg.inv(np.linalg.cholesky(last.precision)).T
+    parts = np.hstack([root, mean_root, np.sqrt(slack) * np.eye(len(root))])
     root = np.asarray(np.linalg.qr(parts.T, mode="r")).T
     mean = problem.level + problem.scale * waves @ last.mean
     return Population(mean, problem.scale * waves @ root, problem.scale**2 * noise)
@@ -106,7 +106,7 @@ def _waves(basis: Basis) -> tuple[Floats, Floats]:
 class _Problem:
     """The samples on the waves, less their level and over their spread between curves.
 
-    Known curves make one last row of evidence: that of their mean, counted once for each, with
+    Known curves make one last row of statistics: that of their mean, counted once for each, with
     their `scatter` about it. The parameters are a root of the covariance, then the noise's log SD.
     """
 
@@ -115,11 +115,13 @@ class _Problem:
         waves: Floats,
         walk: Floats,
         constant: Floats,
-        evidence: Evidence | None,
+        statistics: SufficientStatistics | None,
         known: Known | None,
     ) -> None:
         size = self._size = len(walk)
-        parts = [] if evidence is None else [evidence._replace(factors=evidence.factors @ waves)]
+        parts = (
+            [] if statistics is None else [statistics._replace(factors=statistics.factors @ waves)]
+        )
         self._counts, scatter = np.ones(len(parts[0].values) if parts else 0), np.zeros(waves.shape)
         if known is not None:
             root, n_samples = np.sqrt(known.n_samples), np.array([max(known.n_samples, size)])
@@ -127,9 +129,11 @@ class _Problem:
             mean = values.mean(axis=1)
             scatter = (values - mean[:, None]) @ (values.T - mean)
             factors = root * np.eye(size)[None]
-            parts.append(Evidence(factors, mean[None], known.amse * n_samples, n_samples))
+            parts.append(
+                SufficientStatistics(factors, mean[None], known.amse * n_samples, n_samples)
+            )
             self._counts = np.append(self._counts, len(known.coef))
-        factors, values, residuals, n_samples = Evidence.joined(parts)
+        factors, values, residuals, n_samples = SufficientStatistics.joined(parts)
         self._factors, self._n_samples = factors, self._counts @ n_samples
         residual = self._counts @ residuals
 
@@ -150,10 +154,13 @@ class _Problem:
         spare = self._counts @ np.maximum(n_samples - size, 0)
         noise = (self._residual + 0.25) / (spare + 1)
         # Under a random walk, the curves show how much of each wave they have.
-        self._imagined, self._n_imagined = walk, float(_FEWEST_IMAGINARY)
+        self._prior_variances, self._prior_df = walk, float(_LEAST_PRIOR_DF)
         moments = self.step(_pack(np.diag(walk), noise)).moments + 1e-2 * np.diag(walk**2)
-        self._imagined, self._n_imagined = np.diag(moments), _imaginary(moments, self._counts.sum())
-        self.start = _pack(np.diag(self._imagined), noise)
+        self._prior_variances, self._prior_df = (
+            np.diag(moments),
+            _best_prior_df(moments, self._counts.sum()),
+        )
+        self.start = _pack(np.diag(self._prior_variances), noise)
 
     def unpack(self, parameters: Floats) -> tuple[Floats, float]:
         noise = float(np.exp(2 * min(parameters[-1], 10)))
@@ -178,8 +185,8 @@ class _Problem:
         unknown = counts.sum() * np.eye(size) - self._summed(loadings)
         unknown += self._summed(slips.mT @ loadings)
         covariance = root @ (moments + unknown) @ root.T
-        covariance += self._n_imagined * np.diag(self._imagined)
-        covariance /= counts.sum() + self._n_imagined
+        covariance += self._prior_df * np.diag(self._prior_variances)
+        covariance /= counts.sum() + self._prior_df
 
         errors = np.vecdot(whitening.mT, misses[:, None])
         error = counts @ (np.vecdot(errors, errors) - np.square(whitening).sum(axis=(1, 2)))
@@ -191,8 +198,10 @@ class _Problem:
         deviance = counts @ (logs + np.vecdot(misses, misses)) + np.trace(scatter)
         deviance += (self._n_samples - counts.sum() * size) * np.log(noise) + self._residual / noise
         deviance += 2 * np.log(np.diag(mean_root)).sum()
-        prior = 2 * np.linalg.slogdet(root)[1] + np.sum(np.linalg.inv(root) ** 2 * self._imagined)
-        deviance += self._n_imagined * prior + mean**2 @ self._vagueness
+        prior = 2 * np.linalg.slogdet(root)[1] + np.sum(
+            np.linalg.inv(root) ** 2 * self._prior_variances
+        )
+        deviance += self._prior_df * prior + mean**2 @ self._vagueness
         moments = root @ moments @ root.T / counts.sum()
         return _State(
             _pack(covariance, expected / self._n_samples), deviance, mean, precision, moments
@@ -209,12 +218,12 @@ class _Problem:
         return stacked.T @ stacked
 
 
-def _imaginary(moments: Floats, count: float) -> float:
-    """How many imaginary curves leave the least error in the correlations between the waves."""
+def _best_prior_df(moments: Floats, count: float) -> float:
+    """The prior's degrees of freedom that leave the least error in the waves' correlations."""
     squares = (moments**2 / np.outer(*[np.diag(moments)] * 2))[np.triu_indices(len(moments), 1)]
     chance = np.sum((1 - squares) ** 2) / count
     share = min(chance / (squares.sum() + 1e-300), 0.5)
-    return float(max(count * share / (1 - share), _FEWEST_IMAGINARY))
+    return float(max(count * share / (1 - share), _LEAST_PRIOR_DF))
 
 
 def _definite(matrix: Floats) -> Floats:

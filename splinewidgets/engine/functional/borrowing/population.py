@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats, frozen
-from splinewidgets.engine.functional.borrowing.evidence import Evidence
+from splinewidgets.engine.functional.borrowing.sufficient import SufficientStatistics
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +20,11 @@ class Population:
     def __post_init__(self) -> None:
         frozen(self.mean), frozen(self.root)
 
-    def condition(self, evidence: Evidence) -> tuple[Floats, Floats]:
+    def condition(self, statistics: SufficientStatistics) -> tuple[Floats, Floats]:
         """Each curve's conditional mean of the coefficients, and their conditional covariance."""
         loadings, misses = (
-            evidence.factors @ self.root,
-            evidence.values - evidence.factors @ self.mean,
+            statistics.factors @ self.root,
+            statistics.values - statistics.factors @ self.mean,
         )
         variances = loadings @ loadings.mT + self.noise * np.eye(len(self.mean))
         gains = np.linalg.solve(variances, loadings).mT

@@ -10,10 +10,10 @@ from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
 from splinewidgets.engine.bases.ends import BOUNDARIES, ENDS
 from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.curves import Curves, as_curves
-from splinewidgets.engine.functional.default.dense import dense_ladder
-from splinewidgets.engine.functional.default.ladder import Ladder
-from splinewidgets.engine.functional.default.sparse import sparse_ladder
-from splinewidgets.engine.functional.default.survey import survey_of
+from splinewidgets.engine.functional.default.dense import dense_sequence
+from splinewidgets.engine.functional.default.pilot import pilot_of
+from splinewidgets.engine.functional.default.sequence import KnotSequence
+from splinewidgets.engine.functional.default.sparse import sparse_sequence
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
 from splinewidgets.engine.threads import one_blas_thread
@@ -61,25 +61,27 @@ def default_basis(
     array([7.])
     """
     plain = plain_basis(as_curves(curves), degree, boundary, domain)
-    ladder = default_ladder(curves, plain, whole_number(min_functions, "min_functions"), progress)
-    return Splinet.from_bsplines(plain.with_knots(ladder.knots[ladder.chosen]))
+    sequence = default_sequence(
+        curves, plain, whole_number(min_functions, "min_functions"), progress
+    )
+    return Splinet.from_bsplines(plain.with_knots(sequence.knots[sequence.chosen]))
 
 
-def default_ladder(
+def default_sequence(
     curves: Curves, plain: BSplineBasis, min_functions: int = 1, progress: Progress | None = None
-) -> Ladder:
+) -> KnotSequence:
     """The knots that are considered for a basis like `plain`, which has the fewest."""
-    survey, fewest = survey_of(curves), knots_for(plain, min_functions)
+    pilot, fewest = pilot_of(curves), knots_for(plain, min_functions)
     with one_blas_thread():
-        if survey is None:
-            return sparse_ladder(curves, plain, fewest, progress)
-        return dense_ladder(survey, plain, fewest, progress)
+        if pilot is None:
+            return sparse_sequence(curves, plain, fewest, progress)
+        return dense_sequence(pilot, plain, fewest, progress)
 
 
 def plain_basis(curves: Curves, degree: int, boundary: str, domain: Any = None) -> BSplineBasis:
     """The basis of these curves that has the fewest knots."""
-    ends, survey = ENDS[one_of(boundary, "boundary", BOUNDARIES)], survey_of(curves)
-    n_points = len(curves.grid if survey is None else survey.grid)
+    ends, pilot = ENDS[one_of(boundary, "boundary", BOUNDARIES)], pilot_of(curves)
+    n_points = len(curves.grid if pilot is None else pilot.grid)
     degree = min(whole_number(degree, "degree", most=MAX_DEGREE), n_points - 1)
     bounds = default_bounds(curves, ends.periodic, domain)
     knots = even_knots(bounds, ends.min_knots(degree))

@@ -5,8 +5,8 @@ from scipy import linalg
 
 from splinewidgets.engine.arrays import Bools, Floats, Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.functional.default.ladder import Ladder
-from splinewidgets.engine.functional.default.survey import Survey
+from splinewidgets.engine.functional.default.pilot import Pilot
+from splinewidgets.engine.functional.default.sequence import KnotSequence
 from splinewidgets.engine.functional.default.thinning import FineBasis
 from splinewidgets.engine.functional.least_squares import BARELY_SEEN, Projector
 from splinewidgets.engine.subjects import spread_rows
@@ -22,34 +22,34 @@ _FOLDS = 4
 _SHORTEST_LADDER = 20
 
 
-def dense_ladder(
-    survey: Survey, plain: BSplineBasis, fewest: int, progress: Progress | None = None
-) -> Ladder:
+def dense_sequence(
+    pilot: Pilot, plain: BSplineBasis, fewest: int, progress: Progress | None = None
+) -> KnotSequence:
     """The fewest knots, though at least `fewest`, that keep the curves and their mean.
 
     `plain` has the degree, the domain and the ends.
     """
-    knots, chosen, lost = _Study(survey, plain, fewest).knots(progress)
+    knots, chosen, lost = _Study(pilot, plain, fewest).knots(progress)
     # Knots that crowd beside a gap in the grid let a spline swing in it.
-    while chosen > plain.min_knots and _visibility(plain, knots[:chosen], survey) < 3 * BARELY_SEEN:
+    while chosen > plain.min_knots and _visibility(plain, knots[:chosen], pilot) < 3 * BARELY_SEEN:
         chosen -= 1
     counts = range(plain.min_knots, min(max(3 * chosen // 2, _SHORTEST_LADDER), len(knots)) + 1)
     steps = {count: np.sort(knots[:count]) for count in counts}
-    return Ladder(steps, chosen, lost=(lost[0][: len(counts)], lost[1][: len(counts)]))
+    return KnotSequence(steps, chosen, lost=(lost[0][: len(counts)], lost[1][: len(counts)]))
 
 
 class _Study:
     """The curves' deviations and their mean on a fine basis, and how much of each may be lost."""
 
-    def __init__(self, survey: Survey, plain: BSplineBasis, fewest: int) -> None:
-        self._survey, self._weights = survey, survey.weights
-        count = self._count = len(survey.rows)
-        level = survey.mean @ self._weights if plain.has_constants else 0.0
-        self._mean = survey.mean - level
+    def __init__(self, pilot: Pilot, plain: BSplineBasis, fewest: int) -> None:
+        self._pilot, self._weights = pilot, pilot.weights
+        count = self._count = len(pilot.rows)
+        level = pilot.mean @ self._weights if plain.has_constants else 0.0
+        self._mean = pilot.mean - level
         # In order of size, so that the folds are alike, and the same for any order of the rows.
-        order = np.argsort(np.square(survey.deviations) @ self._weights)
-        self._deviations = survey.deviations[order] * np.sqrt(count / max(count - 1, 1))
-        spread, variation = self._mean**2 @ self._weights, survey.variation
+        order = np.argsort(np.square(pilot.deviations) @ self._weights)
+        self._deviations = pilot.deviations[order] * np.sqrt(count / max(count - 1, 1))
+        spread, variation = self._mean**2 @ self._weights, pilot.variation
         rounding = 1e-20 * spread + (1e-14 * level) ** 2 + np.finfo(float).tiny
         self._totals = rounding + np.array([variation, spread + variation])
         self._tolerances = rounding + np.array(
@@ -58,8 +58,8 @@ class _Study:
                 _TOLERATED_IN_MEAN * (spread + variation) + _TOLERATED * variation / count,
             ]
         )
-        #: The noise of one curve and of the mean, as multiples of the survey's.
-        self._noises = survey.blur * np.array([1, 1 / count])
+        #: The noise of one curve and of the mean, as multiples of the pilot's.
+        self._noises = pilot.blur * np.array([1, 1 / count])
         self._fewest = fewest
         self._refine(plain)
 
@@ -90,7 +90,7 @@ class _Study:
 
     def _columns(self, rows: Bools) -> Floats:
         """Some curves and the mean, each in units of what it may lose or noise would hide."""
-        hidden = 20 * self._noises * (self._survey.noise @ self._weights**2)
+        hidden = 20 * self._noises * (self._pilot.noise @ self._weights**2)
         curves, mean = np.sqrt(np.maximum(self._tolerances, hidden))
         some = self._products[:, rows] / (curves * np.sqrt(rows.sum()))
         return np.column_stack([some, self._mean_products / mean])
@@ -107,7 +107,7 @@ class _Study:
         unit = max(gains.max(), noises.max()) or 1.0  # Squares of squares would overflow.
         gain, noise, square = _runs(gains / unit), _runs(noises / unit), _runs((noises / unit) ** 2)
         # The gains are means over the curves, and the noise is itself an estimate.
-        error = np.sqrt(2 * square / self._count + 5 * noise**2 / (self._survey.n_differences + 1))
+        error = np.sqrt(2 * square / self._count + 5 * noise**2 / (self._pilot.n_differences + 1))
         return _most_to_come(gains - noises), np.max(gain - noise - 3 * error, axis=1) > 0
 
     def _luck(self, part: int) -> float:
@@ -117,9 +117,9 @@ class _Study:
 
     def _refine(self, plain: BSplineBasis) -> None:
         """Spread knots over the samples, then halve the intervals that hide too much."""
-        sites = _sites(plain, self._survey.grid)
+        sites = _sites(plain, self._pilot.grid)
         chosen = spread_rows(len(sites), max(_FIRST_KNOTS, self._fewest))
-        while len(chosen) > 1 and _visibility(plain, sites[chosen], self._survey) < 1e-8:
+        while len(chosen) > 1 and _visibility(plain, sites[chosen], self._pilot) < 1e-8:
             chosen = chosen[spread_rows(len(chosen), 3 * len(chosen) // 4)]
         while True:
             self._project(
@@ -127,7 +127,7 @@ class _Study:
             )
             lucky = self._noises * [self._luck(0), self._luck(1)]
             excess = self._beyond - lucky[:, None] * self._noise_beyond
-            intervals = np.searchsorted(sites[chosen], plain.wrap(self._survey.grid))
+            intervals = np.searchsorted(sites[chosen], plain.wrap(self._pilot.grid))
             shares = [
                 np.bincount(intervals, each, len(chosen) + 1).clip(0) / tolerance
                 for each, tolerance in zip(excess, self._tolerances, strict=True)
@@ -139,19 +139,19 @@ class _Study:
             finer = np.union1d(chosen, (ends[worst] + ends[worst + 1]) // 2)
             if wanting.sum() < 0.25 or len(finer) == len(chosen):
                 return
-            if _visibility(plain, sites[finer], self._survey) < 1e-8:
+            if _visibility(plain, sites[finer], self._pilot) < 1e-8:
                 return
             chosen = finer
 
     def _project(self, basis: BSplineBasis) -> None:
-        design, weights = basis.design(self._survey.grid), self._weights
+        design, weights = basis.design(self._pilot.grid), self._weights
         weighted = design.multiply(weights[:, None]).tocsr()
         self._fine = FineBasis(basis, (design.T @ weighted).toarray())
         self._products, self._mean_products = (
             weighted.T @ self._deviations.T,
             weighted.T @ self._mean,
         )
-        noise = self._survey.noise
+        noise = self._pilot.noise
         self._noise_gram = (weighted.T @ weighted.multiply(noise[:, None])).toarray()
         inverse = linalg.pinvh(self._fine.gram)
         misses = self._deviations.T - design @ (inverse @ self._products)
@@ -173,14 +173,14 @@ def _sites(plain: BSplineBasis, grid: Floats) -> Floats:
     return sites[spare // 2 : len(sites) - (spare + 1) // 2]
 
 
-def _visibility(plain: BSplineBasis, knots: Floats, survey: Survey) -> float:
+def _visibility(plain: BSplineBasis, knots: Floats, pilot: Pilot) -> float:
     """As if the domain ended at the samples, since no choice of knots sees beyond them."""
     if len(knots) < plain.min_knots:
         return 1.0
     basis = plain.with_knots(knots)
     if plain.boundary == "free":
-        basis = BSplineBasis(knots, degree=plain.degree, domain=survey.grid[[0, -1]])
-    return Projector(basis, survey.grid).visibility
+        basis = BSplineBasis(knots, degree=plain.degree, domain=pilot.grid[[0, -1]])
+    return Projector(basis, pilot.grid).visibility
 
 
 def _steps_while(wanted: Bools) -> int:

@@ -6,10 +6,10 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.functional.borrowing.evidence import Evidence
 from splinewidgets.engine.functional.borrowing.learning import learn
+from splinewidgets.engine.functional.borrowing.sufficient import SufficientStatistics
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.default.ladder import Ladder
+from splinewidgets.engine.functional.default.sequence import KnotSequence
 from splinewidgets.engine.subjects import some_rows
 
 _COUNTS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20)
@@ -21,9 +21,9 @@ _LEAST_NOISE = 1e-6
 _PATIENCE = 3
 
 
-def sparse_ladder(
+def sparse_sequence(
     curves: Curves, plain: BSplineBasis, fewest: int, progress: Progress | None = None
-) -> Ladder:
+) -> KnotSequence:
     """The fewest knots, at quantiles of the samples, that predict held-out curves as well as any.
 
     As well means that the error is within a standard error of the least.
@@ -48,7 +48,7 @@ def sparse_ladder(
     scores = np.full(len(every), np.nan)
     scores[np.array(counts[: len(excess)]) - counts[0]] = np.sum(errors, axis=1) if errors else 0
     knots = {count: quantile_knots(curves, plain, count) for count in every.tolist()}
-    return Ladder(knots, counts[best], errors=scores)
+    return KnotSequence(knots, counts[best], errors=scores)
 
 
 def some_curves(curves: Curves) -> Curves:
@@ -72,16 +72,19 @@ def _held_out(curves: Curves, basis: BSplineBasis) -> Floats:
 
     The population is learned from the other folds.
     """
-    evidence, (owners, positions, values) = Evidence.of(curves, basis), curves.store.samples()
+    statistics, (owners, positions, values) = (
+        SufficientStatistics.of(curves, basis),
+        curves.store.samples(),
+    )
     design = basis.design(curves.grid[positions]).toarray()
     # The folds are alike, and the same for any basis and any order of the rows.
     order = np.lexsort((np.bincount(owners, values), curves.n_samples))
-    coef, shares = np.empty(evidence.values.shape), np.empty(evidence.factors.shape)
+    coef, shares = np.empty(statistics.values.shape), np.empty(statistics.factors.shape)
     for fold in range(min(_FOLDS, len(curves))):
         held = order[fold::_FOLDS]
-        population = learn(basis, evidence.take(np.setdiff1d(order, held)))
+        population = learn(basis, statistics.take(np.setdiff1d(order, held)))
         noise = max(population.noise, _LEAST_NOISE * values.var())
-        coef[held], covariances = replace(population, noise=noise).condition(evidence.take(held))
+        coef[held], covariances = replace(population, noise=noise).condition(statistics.take(held))
         shares[held] = covariances / noise
     leverages = np.einsum("ij,ijk,ik->i", design, shares[owners], design)
     misses = (values - np.vecdot(design, coef[owners])) / (1 - leverages).clip(_LEAST_NOISE**2)

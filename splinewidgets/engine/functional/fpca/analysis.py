@@ -467,7 +467,9 @@ def _decompose(projection: Projection, n_components: int | float | None) -> FPCA
     coordinates = (differences - offset) @ root.T
     spread = np.asarray(np.linalg.qr(coordinates, "r"))
     if projection.borrowing:
-        variances, turns = np.linalg.eigh(root @ projection.borrowing.doubt @ root.T)
+        variances, turns = np.linalg.eigh(
+            root @ projection.borrowing.conditional_covariance @ root.T
+        )
         spread = np.vstack([spread, (turns * np.sqrt(variances.clip(0))).T])
     _, singular, directions = np.linalg.svd(spread, full_matrices=False)
     eigenvalues = singular**2 / (len(coef) - 1)

@@ -59,9 +59,9 @@ class _Distances(NamedTuple):
         third = np.sum(shares**3) + np.mean(rest**3) / 8
         # No sum of squares of normal variables is more skewed than these limits, or less.
         third = min(max(third, second**2), second**1.5)
-        freedom = second**3 / third**2
-        ratio = special.fdtri(freedom, freedom * (len(rest) - 1), level)
-        return float(np.sqrt(mean * (1 + freedom * (ratio - 1) * third / second)))
+        df = second**3 / third**2
+        ratio = special.fdtri(df, df * (len(rest) - 1), level)
+        return float(np.sqrt(mean * (1 + df * (ratio - 1) * third / second)))
 
     def beyond(self, false_alarms: float) -> Bools:
         within, away = self.limits(false_alarms)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from splinewidgets.engine.arrays import Floats, Ints, frozen
-from splinewidgets.engine.functional.roster import Roster
+from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.storage.grids import union_of_grids
 from splinewidgets.engine.functional.storage.store import Store, is_out_of_core
 from splinewidgets.engine.inputs.axis import Axis, read_coordinate
@@ -74,7 +74,7 @@ def flatten_grids(t: Any, values: Any, t_name: str) -> tuple[int, Ints, Any, Flo
 
 
 def gather_samples(
-    roster: Roster, owners: Ints, numbers: Floats, values: Floats, axis: Axis
+    roster: CurveIndex, owners: Ints, numbers: Floats, values: Floats, axis: Axis
 ) -> Sampled:
     """Samples listed one by one, with none missing, on the union of their grids."""
     grid, positions = union_of_grids(owners, numbers)

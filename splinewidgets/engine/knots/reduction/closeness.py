@@ -37,13 +37,17 @@ class Yardstick:
         variances = np.sum(loadings**2, axis=1)
         variances += 0.3 * np.median(variances) + least
         self._leeway = np.ptp(self.values) / 4 + 10 * np.sqrt(np.median(variances))
-        self.freedom = smooth.spline_freedom
-        self.weights = self.freedom / len(points) / variances
+        self.edf = smooth.spline_edf
+        self.weights = self.edf / len(points) / variances
 
     @classmethod
     def of(cls, smooth: FitCore) -> "Yardstick":
         """On the smooth's `spread_points`."""
         return cls(smooth, spread_points(smooth))
+
+    def curve(self, fit: FitCore) -> Floats:
+        """A fit's term at the points."""
+        return tensor_design(fit.term.factors, self.points) @ fit.estimate.coef[: fit.term.size]
 
     def distance(self, fit: FitCore) -> float:
         """The weighted sum of squared differences; infinite if the fit leaves a gap or is wild."""

@@ -50,10 +50,10 @@ def knot_influence(fit: Fit, *, probes: Any = 20) -> pd.DataFrame:
     tests = np.vstack(
         [wald_tests(fit, place, fit._core.estimate.covariance_root) for place in range(len(sizes))]
     )
-    statistic, freedom = tests.T
+    statistic, df = tests.T
     if fit.loglik == math.inf:
         statistic = np.full(len(statistic), np.nan)
-    p_values = chdtrc(np.maximum(freedom, 1), statistic)
+    p_values = chdtrc(np.maximum(df, 1), statistic)
     # The copies of a repeated knot tie but for rounding; the first then ranks lower.
     rising = np.lexsort((statistic.astype(np.float32), -p_values.astype(np.float32)))
     larger = np.argsort(rising[::-1])

@@ -42,8 +42,8 @@ class Sites:
 
     @property
     def is_tied(self) -> bool:
-        """Whether some rows share a site."""
-        return len(self.codes) > len(self)
+        """Whether more rows share a site than chance and rounding would bring about."""
+        return len(self) < 0.75 * len(self.codes)
 
     @cached_property
     def counts(self) -> Floats:

@@ -116,10 +116,10 @@ class Family(ABC):
         gains = rows.weights_or_ones * slope / self.variance(mean)
         return Working(gains * (rows.y - mean), gains * slope)
 
-    def dispersion(self, rows: Rows, eta: Floats, spare_rows: float) -> float | None:
+    def dispersion(self, rows: Rows, eta: Floats, df_resid: float) -> float | None:
         """Pearson's statistic per degree of freedom, where the data can show overdispersion."""
         scores, weights = self.working(rows, eta)
-        return float(np.sum(scores**2 / weights) / spare_rows) if spare_rows > 0 else None
+        return float(np.sum(scores**2 / weights) / df_resid) if df_resid > 0 else None
 
     def information(self, design: Matrix, eta: Floats, working: Working) -> Floats:
         """The curvature of the log-likelihood in the coefficients."""

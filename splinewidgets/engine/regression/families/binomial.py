@@ -62,9 +62,9 @@ class Binomial(Counting):
     def n_events(self, rows: Rows) -> float:
         return min(int(np.count_nonzero(rows.y)), int(np.count_nonzero(1 - rows.y)))
 
-    def dispersion(self, rows: Rows, eta: Floats, spare_rows: float) -> float | None:
+    def dispersion(self, rows: Rows, eta: Floats, df_resid: float) -> float | None:
         # Single trials cannot be overdispersed.
-        return super().dispersion(rows, eta, spare_rows) if len(_shares(rows)[0]) else None
+        return super().dispersion(rows, eta, df_resid) if len(_shares(rows)[0]) else None
 
 
 def _shares(rows: Rows) -> tuple[Floats, Floats]:

@@ -75,7 +75,7 @@ class Cox(Family):
         observed = rows.weights_or_ones * rows.risk_sets.happened
         return Working(observed - expected, np.maximum(expected, LEAST_VARIANCE))
 
-    def dispersion(self, rows: Rows, eta: Floats, spare_rows: float) -> None:
+    def dispersion(self, rows: Rows, eta: Floats, df_resid: float) -> None:
         return None
 
     def information(self, design: Matrix, eta: Floats, working: Working) -> Floats:

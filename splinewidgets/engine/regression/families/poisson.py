@@ -41,9 +41,9 @@ class Poisson(Counting):
     def n_events(self, rows: Rows) -> float:
         return int(np.count_nonzero(rows.y))
 
-    def dispersion(self, rows: Rows, eta: Floats, spare_rows: float) -> float | None:
+    def dispersion(self, rows: Rows, eta: Floats, df_resid: float) -> float | None:
         # Events in person-time are 0 or 1, and an early one has a huge Pearson residual by right.
-        return super().dispersion(rows, eta, spare_rows) if rows.y.max() > 1 else None
+        return super().dispersion(rows, eta, df_resid) if rows.y.max() > 1 else None
 
     def loglik(self, rows: Rows, deviance: float) -> float:
         y = rows.y

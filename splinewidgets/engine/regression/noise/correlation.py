@@ -62,6 +62,13 @@ class Series:
         return (between + between.T) / 2
 
     @property
+    def diagonal(self) -> Floats:
+        """Of R⁻¹, from the pivots of M + νQ taken from either end. It is 0 without white noise."""
+        middle, beside = self._bands
+        pivots = self._factor[0] + dpttrf(middle[::-1], beside[::-1])[0][::-1] - middle
+        return ((1 - 1 / pivots) / (1 - self.share or math.inf))[self.sites.codes]
+
+    @property
     def log_det(self) -> float:
         """log |R|."""
         value = len(self.sites) * math.log(self.share) + np.log(self._factor[0]).sum()
@@ -98,13 +105,17 @@ class Series:
 
     @cached_property
     def _factor(self) -> tuple[Floats, Floats]:
+        return dpttrf(*self._bands)[:2]
+
+    @cached_property
+    def _bands(self) -> tuple[Floats, Floats]:
         """Of M + νQ."""
         carried, nugget = self._kept**2 / self._fresh, (1 - self.share) / self.share
         diagonal = 1 + np.append(carried, 0) + np.append(0, carried)
-        return dpttrf(self.sites.counts + nugget * diagonal, -nugget * self._kept / self._fresh)[:2]
+        return self.sites.counts + nugget * diagonal, -nugget * self._kept / self._fresh
 
     def _between(self, sums: Floats) -> Floats:
-        pulls, kept = sums / self.sites.counts[:, None], self._kept[:, None]
-        pulls[1:] = (pulls[1:] - kept * pulls[:-1]) / self._fresh[:, None]
-        pulls[:-1] -= kept * pulls[1:]
-        return np.asarray(dpttrs(*self._factor, pulls)[0]) / self.share
+        means, kept = sums / self.sites.counts[:, None], self._kept[:, None]
+        means[1:] = (means[1:] - kept * means[:-1]) / self._fresh[:, None]
+        means[:-1] -= kept * means[1:]
+        return np.asarray(dpttrs(*self._factor, means)[0]) / self.share

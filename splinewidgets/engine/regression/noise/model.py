@@ -54,6 +54,10 @@ class Noise:
         extra, growth = self.overdispersion
         return 1 + extra + growth * weights / (1.0 if rows.sampling is None else rows.sampling)
 
+    def padding(self, variables: Variables, eta: Floats, variances: Floats) -> Floats | float:
+        """The share of each of the `variances` that is due to trimming alone."""
+        return 0.0 if self.variance is None else 1 - self.variance(variables, eta) / variances
+
     def quantile(self, score: float) -> float:
         """How far the noise's quantile lies from this one of normal noise."""
         return 0.0 if self.skews is None else float(np.interp(score, SCORES, self.skews))
@@ -86,6 +90,8 @@ class Whitened:
     variances: Floats | float = 1.0
     series: Series | None = None
     effects: Estimate | None = None
+    #: `Noise.padding`. The loss expects that much white noise, so the scale stays right.
+    padding: Floats | float = 0.0
 
     @cached_property
     def weights(self) -> Floats:
@@ -138,15 +144,20 @@ class Whitened:
         """About the coefficients that give `eta`, for its own residuals or others."""
         residuals = self.residuals if residuals is None else residuals
         scores = self.solve(residuals)
-        loss = float(scores @ residuals)
+        loss = float(scores @ residuals) + self.padded(self.series)
         return Quadratic(centre, loss, self.design.correlate(scores), self.gram)
+
+    def padded(self, series: Series | None) -> float:
+        """What white noise of the `padding`'s variance would add to the loss."""
+        weights = series.diagonal if series is not None and np.any(self.padding) else 1.0
+        return float(np.sum(self.padding * weights))
 
     def products(self, directions: Floats, residuals: Floats) -> Floats:
         """Of the standardised design along some directions and, last, of some residuals."""
         scores = self.weights * residuals
-        pulls = (self.design.correlate(scores) @ directions)[None]
+        gradient = (self.design.correlate(scores) @ directions)[None]
         gram = directions.T @ self.independent_gram @ directions
-        return np.block([[gram, pulls.T], [pulls, scores @ residuals]])
+        return np.block([[gram, gradient.T], [gradient, scores @ residuals]])
 
     def sums(self, sites: Sites, directions: Floats, residuals: Floats) -> Floats:
         """Each site's sums of the same columns."""

@@ -35,16 +35,16 @@ def with_robust_covariance(
     by_row = replace(family, theta=estimate.theta).working(rows, eta).scores
     scores = family.subject_scores(design, eta, less_effects(by_row, rows, estimate), clusters)
     count, n_rows = scores.shape[0], len(rows)
-    spare_rows = n_rows - estimate.freedom
-    if spare_rows <= 0 or count < 2:
+    df_resid = n_rows - estimate.model_df
+    if df_resid <= 0 or count < 2:
         return replace(estimate, robust_root=np.full_like(estimate.root, math.nan), df=count - 1)
     if estimate.design_effect > 1:  # Each degree of freedom then uses up so many rows.
-        spare_rows = max(n_rows - estimate.design_effect * estimate.freedom, spare_rows / 4)
-    factor, df = count / (count - 1) * (n_rows - 1) / spare_rows, count - 1.0
+        df_resid = max(n_rows - estimate.design_effect * estimate.model_df, df_resid / 4)
+    factor, df = count / (count - 1) * (n_rows - 1) / df_resid, count - 1.0
     if family.is_relative:
         factor, df = 1.0, math.inf
     elif rows.sampling is not None:
-        factor, df = count / (count - 1), max(count - estimate.freedom, 1.0)
+        factor, df = count / (count - 1), max(count - estimate.model_df, 1.0)
     middle = factor * estimate.root.T @ ((scores.T @ scores) @ estimate.root)
     if estimate.shrinkage is not None:
         middle += estimate.design_effect * estimate.scale**2 * estimate.shrinkage
@@ -62,14 +62,14 @@ def corrected_meat(near: Whitened, root: Floats, residuals: Floats) -> tuple[Flo
     scores = near.family.subject_scores(design, near.eta, near.solve(residuals), subjects)
     if (count := scores.shape[0]) > _MANY_SUBJECTS:
         return root.T @ ((scores.T @ scores) @ root), float(count)
-    pulls = scores @ root
+    gradient = scores @ root
     matrix = design.sums_by(np.arange(len(subjects)), np.ones(len(subjects)))
     rows = entry_rows(matrix)
-    entries = matrix.data * (pulls @ root.T)[subjects[rows], matrix.indices]
+    entries = matrix.data * (gradient @ root.T)[subjects[rows], matrix.indices]
     moves = np.bincount(rows, entries, len(subjects)).astype(float)
-    lengths = np.maximum(np.sum(pulls**2, axis=1), 1e-300)
+    lengths = np.maximum(np.sum(gradient**2, axis=1), 1e-300)
     leverages = (np.bincount(subjects, moves * near.solve(moves)) / lengths).clip(0, _MOST_LEVERAGE)
-    return (pulls.T / (1 - leverages)) @ pulls, max(count - float(leverages.sum()), 1.0)
+    return (gradient.T / (1 - leverages)) @ gradient, max(count - float(leverages.sum()), 1.0)
 
 
 def at_design_effect(solved: Callable[[float], Estimate], rows: Rows) -> Estimate:

@@ -4,12 +4,12 @@ This is Gu's performance iteration (1992, J. Comput. Graph. Stat. 1, 169–179).
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from splinewidgets.engine.regression.data.sites import Sites
 from splinewidgets.engine.regression.smoothing import refining
 from splinewidgets.engine.regression.smoothing.component import Component
 from splinewidgets.engine.regression.smoothing.features import Feature
@@ -20,78 +20,71 @@ from splinewidgets.engine.regression.smoothing.tuning import Tuned
 _MOST_ROUNDS = 15
 # The rounds end when the fit moves by this share of its own variance.
 _SETTLED = 0.05
-# With squared residuals below this share of y's variance, there is no noise left to describe.
-_NOISELESS = 1e-8
 # Correlation must be this many times as likely as none, since weak correlation changes little.
 _ODDS = 3.0
 # A basis that would grow by this factor at once is crowded nearly everywhere.
 _SPREADING = 1.5
-# So is a fit that spends this share of a degree of freedom on each tied x.
-_MOST_SITES = 0.5
 # The limit on trials of features, times the coefficients squared: 40 trials on 100 coefficients.
 _TRIAL_WORK = 400_000
 
 
+class Stage(NamedTuple):
+    """A round and its fit. `lead` is the log evidence that new features would add to that."""
+
+    now: Round
+    tuned: Tuned
+    lead: float = 0.0
+
+
 def settled(first: Round) -> tuple[Round, Tuned]:
-    """The round at which nothing changes any more, and its fit."""
-    candidates = [] if first.series else first.problem.series_sites(first.matrix)
-    now = _opened(first)
-    # Copies of a row leave no residual, and yet share their noise.
-    is_tied = any(each.is_tied for each in ([now.series.sites] if now.series else candidates))
-    if now.is_exact and not (now.series or is_tied):
-        return now, now.tuned(adapts=False)
-    if is_tied and candidates:
-        # Few sites leave no room for more knots, so a fit through most of them is the sign here.
-        plain = now, now.tuned(adapts=False)
-        is_through = plain[1].fit.minimum.edf > _MOST_SITES * min(map(len, candidates))
-        if is_through and (again := _correlated(first, *plain, candidates, 0.0)) is not None:
-            return settled(again)
+    """The round at which nothing changes any more, and its fit.
+
+    The noise is independent until correlation is clearly likelier. Then the rounds start again.
+    """
+    candidates = [] if first.series else first.problem.candidates
+    for now, tuned, lead in _stages(_opened(first)):
+        if candidates and not now.is_noiseless:
+            moved = now.moved(tuned)
+            series, log_odds = Search(tuned, moved.near, moved.left_by(tuned)).best(candidates)
+            if log_odds > lead + np.log(_ODDS) or first.problem.model.correlation == "ar1":
+                return settled(replace(first, noise=now.noise, series=series, tried=set()))
+    return now, tuned
+
+
+def _stages(now: Round) -> Iterator[Stage]:
+    """Each fit that is about to gain enough freedom to follow its noise, and then the last."""
+    if now.problem.is_tied and not now.series:  # It may pass through each x at once.
+        yield Stage(now, now.tuned(adapts=False))
     for done in itertools.count():
-        if not is_tied and np.mean(now.residuals**2) < _NOISELESS * now.spread:
-            now = now if first.problem.model.correlation == "ar1" else replace(now, series=None)
-            return now, now.tuned()
-        tuned = now.tuned()
+        if now.is_noiseless:
+            now = now if now.problem.model.correlation == "ar1" else replace(now, series=None)
+            tuned = now.tuned(adapts=not now.is_exact)
+            break
+        plain = Stage(now, tuned := now.tuned())
         finer = refining.refined(tuned)
-        is_spreading = _size(finer) > _SPREADING * now.matrix.n_splines
-        plain, is_plain = (now, tuned), not any(each.features for each in finer)
-        # Features wait for a basis that can rival them, and for the correlation to be known.
-        if not (is_spreading or (now.series and not done)):
+        if _size(finer) > _SPREADING * now.matrix.n_splines:
+            yield plain
+        elif done or not now.series:  # Features wait for the correlation to be known.
             now, tuned = _with_features(now, tuned)
             finer = refining.refined(tuned)
+            if _cost(finer) and not _cost(plain.tuned.components):
+                lead = tuned.log_evidence - plain.tuned.log_evidence - _cost(finer)
+                yield plain._replace(lead=lead)
         step, grows = tuned.coef - now.coef, _size(finer) > now.matrix.n_splines
         change = step @ now.near.gram @ step / tuned.fit.scale / tuned.fit.minimum.edf
         # The tolerance widens, since the noise and the fit may chase each other by a little.
         is_still = done and not grows and change < _SETTLED * 2.0 ** max(done - 3, 0)
-        is_done = is_still or done == _MOST_ROUNDS
-        # A fit that needs a first feature, or knots nearly everywhere, may be following the noise.
-        is_featured = is_plain and any(each.features for each in finer)
-        if candidates and (is_done or is_spreading or is_featured):
-            asked = plain if is_featured else (now, tuned)
-            costs = sum(each.cost for own in finer for each in own.features)
-            lead = (tuned.log_evidence - plain[1].log_evidence - costs) * is_featured
-            if (again := _correlated(first, *asked, candidates, lead)) is not None:
-                return settled(again)
-        if is_done:
+        if is_still or done == _MOST_ROUNDS:
             break
         # What a new feature explains was no outlier, which Winsorised steps are slow to find.
-        is_new = tuned.priors.matrix.size > plain[0].matrix.size
+        is_new = now.matrix.size > plain.now.matrix.size
         now = now.moved(tuned, is_whole=is_new).with_noise(tuned, is_first=False)
         now = now.on(finer) if grows else now
-    return now, tuned
+    yield Stage(now, tuned)
 
 
-def _correlated(
-    first: Round, now: Round, tuned: Tuned, candidates: list[Sites], lead: float
-) -> Round | None:
-    """The first round under correlated noise, if that is asked for or is clearly likelier.
-
-    `lead` is the log evidence that features add to this fit under independent noise.
-    """
-    moved = now.moved(tuned)
-    series, log_odds = Search(tuned, moved.near, moved.left_by(tuned)).best(candidates)
-    if log_odds < lead + np.log(_ODDS) and first.problem.model.correlation != "ar1":
-        return None
-    return replace(first, noise=now.noise, series=series, tried=set())
+def _cost(components: Sequence[Component]) -> float:
+    return sum(feature.cost for each in components for feature in each.features)
 
 
 def _size(components: Sequence[Component]) -> int:
@@ -118,7 +111,10 @@ def _with_features(now: Round, tuned: Tuned) -> tuple[Round, Tuned]:
         components[place] = Component.on(components[place].grids, features)
         other = now.on(components)
         gain = (retuned := other.tuned()).log_evidence - tuned.log_evidence
-        if is_better := gain > feature.cost * (len(features) - len(own)):
+        is_better = gain > feature.cost * (len(features) - len(own))
+        if is_better and feature not in own and now.problem.candidates:
+            is_better = not refining.is_season(retuned, place)  # That is left to the noise.
+        if is_better:
             now, tuned = other, retuned
         return is_better
 

@@ -10,7 +10,7 @@ from splinewidgets.engine.arrays import Bools, Floats, sum_by
 from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.regression.noise.model import Whitened
 from splinewidgets.engine.regression.smoothing.component import Component
-from splinewidgets.engine.regression.smoothing.features import KINDS, Feature
+from splinewidgets.engine.regression.smoothing.features import KINDS, Cycle, Feature
 from splinewidgets.engine.regression.smoothing.tuning import Tuned
 from splinewidgets.engine.regression.terms.formula import slices
 
@@ -20,6 +20,8 @@ MOST_COEFFICIENTS, MOST_IN_A_NET = 900, 400
 _CROWDED = 0.55
 # A feature that pays its cost so many times over is not tried again.
 _SURE = 4.0
+# A regression spline needs four knots for each cycle, and four values of x for each knot.
+_SITES_PER_CYCLE = 16
 
 
 def refined(tuned: Tuned) -> list[Component]:
@@ -90,19 +92,31 @@ def _gain(tuned: Tuned, near: Whitened, columns: Floats, scores: Floats) -> floa
     solved = np.array([near.solve(column) for column in columns])
     shared = np.array([near.design.correlate(each) for each in solved]) @ tuned.root
     precision = solved @ columns.T - shared @ shared.T + np.eye(len(columns)) / tuned.priors.spread
-    pulls = columns @ scores
-    return float(pulls @ np.linalg.solve(precision, pulls)) / tuned.fit.scale
+    gradient = columns @ scores
+    return float(gradient @ np.linalg.solve(precision, gradient)) / tuned.fit.scale
 
 
 def doubtful(tuned: Tuned) -> Iterator[tuple[int, Feature]]:
     """Features that the penalty might replace, by their Savage–Dickey ratio while it cannot."""
     fit, components = tuned.fit, tuned.priors.matrix.components
     for place, (each, (rows, _)) in enumerate(zip(components, tuned.priors.bent, strict=True)):
-        bends, spreads = fit.bends[rows.stop :], fit.spreads[rows.stop :]
+        deviations, spreads = fit.deviations[rows.stop :], fit.spreads[rows.stop :]
         for feature, own in zip(
             each.features, slices([f.size for f in each.features]), strict=True
         ):
             covariance = spreads[own] @ spreads[own].T
-            distance = bends[own] @ np.linalg.solve(covariance, bends[own]) / fit.scale
+            distance = deviations[own] @ np.linalg.solve(covariance, deviations[own]) / fit.scale
             if (distance + np.linalg.slogdet(covariance)[1]) / 2 < _SURE * feature.cost:
                 yield place, feature
+
+
+def is_season(tuned: Tuned, place: int) -> bool:
+    """Whether the newest feature is a cycle too quick for knots, and smaller than the trend."""
+    matrix = tuned.priors.matrix
+    each, (block, span) = matrix.components[place], list(matrix.located())[place]
+    cycle, basis, x = each.features[-1], each.margins[0], block.sites.points[span, 0]
+    if not isinstance(cycle, Cycle) or len(x) >= _SITES_PER_CYCLE * cycle.count:
+        return False
+    coef = tuned.coef[matrix.places[place]]
+    trend = basis.design(x) @ coef[: each.n_splines]
+    return bool(np.var(cycle.columns(basis, x) @ coef[-cycle.size :]) < np.var(trend))

@@ -4,7 +4,7 @@ Penalties and noise are learned from Winsorised residuals (Oh, Nychka and Lee 20
 893–904), so that no lone value buys a spike or weighs itself down.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -39,6 +39,8 @@ from splinewidgets.engine.subjects import count_subjects, some_rows
 _LONGEST_STEP, _WIDEST_LINK = 3.0, 9.0
 # Residuals are cut at so many SDs, which normal noise passes once in 2,000 rows.
 _WINSOR = 3.5
+# With squared residuals below this share of y's variance, there is no noise left to describe.
+_NOISELESS = 1e-8
 # So many rows show the noise well enough.
 _MOST_ROWS = 10_000
 # Subjects' scores are few, and must not make the noise seem far less than the rows show.
@@ -55,6 +57,8 @@ class Problem:
     centres: Floats
     #: Whether the rows can show more variance than their family gives them.
     can_be_noisier: bool
+    #: The sites of each spline in one variable.
+    curves: Mapping[str, Sites]
 
     @cached_property
     def sample(self) -> Ints:
@@ -64,18 +68,22 @@ class Problem:
     def sampled_variables(self) -> Variables:
         return {name: each[self.sample] for name, each in self.variables.items()}
 
-    def series_sites(self, matrix: SiteMatrix) -> list[Sites]:
-        """Those of the curves along which the noise might be correlated."""
-        model = self.model
+    @cached_property
+    def candidates(self) -> list[Sites]:
+        """Those of the `curves` along which the noise might be correlated."""
+        model, curves = self.model, self.curves
         if not model.correlation or model.rows.subjects is not None or model.family.is_relative:
             return []
-        curves = {b.term.names[0]: b.sites for b in matrix.blocks if len(b.term.margins) == 1}
         if model.correlation == "ar1":
             times = model.rows.times[:, None]
             return [
                 own for name, own in curves.items() if np.array_equal(self.variables[name], times)
             ]
         return [own for own in curves.values() if len(np.unique(own.points)) > STRETCHES + 2]
+
+    @property
+    def is_tied(self) -> bool:
+        return any(each.is_tied for each in self.candidates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +115,11 @@ class Round:
         rows, eta = self.matrix.rows, self.eta if self.start is None else self.start
         plain = self.family.working(rows, eta)
         variances = self.noise.variances(rows, self.problem.variables, eta, plain.weights)
+        padding = self.noise.padding(self.problem.variables, eta, variances)
         variances = variances * self.design_effect
-        return Whitened(self.matrix, self.family, eta, plain, variances, self.series, self.effects)
+        return Whitened(
+            self.matrix, self.family, eta, plain, variances, self.series, self.effects, padding
+        )
 
     @cached_property
     def residuals(self) -> Floats:
@@ -137,7 +148,7 @@ class Round:
         standard = self.own / self.units
         kept = np.delete(standard, np.argmax(np.abs(standard)))
         for _ in range(2):  # Outliers swell the first SD, even with the largest left out.
-            limit = _WINSOR * np.sqrt(kept @ kept / len(kept))
+            limit = _WINSOR * np.sqrt(kept @ kept / len(kept) + np.mean(self.near.padding))
             kept = standard.clip(-limit, limit)
         return (standard - kept) * self.units
 
@@ -153,14 +164,18 @@ class Round:
 
     @property
     def tails(self) -> float:
-        """The relative variance of the squared residuals, which is 2 for normal noise."""
-        squares = self.standardised**2
-        return max(float(np.var(squares / (squares.mean() + 1e-100))), 2.0)
+        return _tails(self.standardised)
 
     @property
     def is_exact(self) -> bool:
         """Whether only rounding is left in the residuals."""
         return bool(np.abs(self.residuals).max() ** 2 <= self.matrix.rows.rounding_rss)
+
+    @property
+    def is_noiseless(self) -> bool:
+        """Copies of a row leave no residual either, and yet share their noise."""
+        is_faint = np.mean(self.residuals**2) < _NOISELESS * self.spread
+        return bool(is_faint or self.is_exact) and not self.problem.is_tied
 
     @cached_property
     def quadratic(self) -> Quadratic:
@@ -202,8 +217,8 @@ class Round:
         """
         step = tuned.coef - self.coef
         if is_whole and np.any(self.outlying):
-            pulls = self.matrix.correlate(self.near.solve(np.asarray(self.outlying)))
-            step += tuned.root @ (pulls @ tuned.root)
+            gradient = self.matrix.correlate(self.near.solve(np.asarray(self.outlying)))
+            step += tuned.root @ (gradient @ tuned.root)
         if not self.family.is_squares and self.start is None:
             step /= max(np.abs(self.matrix.times(step)).max() / _LONGEST_STEP, 1)
         matrix = self.matrix.with_components(tuned.components)
@@ -223,7 +238,7 @@ class Round:
         """With the noise that this fit leaves. The first is too stiff to show its correlation."""
         rows, found = self.matrix.rows, self
         if self.problem.can_be_noisier:
-            found = replace(found, noise=self._variance())
+            found = replace(found, noise=self._variance(is_first))
         if rows.groups is not None:
             weighted = replace(rows, weights=found.near.weights)
             found = replace(found, effects=random_effects(self.problem.model, weighted, self.eta))
@@ -245,7 +260,7 @@ class Round:
         """The Winsorised residuals of a fit on the same components."""
         return self.residuals - self.outlying + self.matrix.times(self.coef - tuned.coef)
 
-    def _variance(self) -> Noise:
+    def _variance(self, is_first: bool) -> Noise:
         rows, sample, near = self.matrix.rows, self.problem.sample, self.near
         standard = ((self.own - self.outlying) / self.units)[sample]
         left = np.broadcast_to(self.left, len(rows))[sample]
@@ -256,7 +271,8 @@ class Round:
             weights = near.plain.weights / (1.0 if rows.sampling is None else rows.sampling)
             return Noise(overdispersion=overdispersion(squares, weights[sample]))
         squares += rows.rounding_rss / len(rows) * self.family.is_squares + 1e-100
-        tails = self.tails
+        # A variance that is not yet learned looks like heavy tails, which would keep it unlearned.
+        tails = _tails(standard) if is_first else self.tails
         if self.series is not None:
             tails *= 1 + (self.series.redundancy - 1) * len(sample) / len(rows)
         elif rows.groups is None and rows.clusters is not None:
@@ -267,6 +283,11 @@ class Round:
         named = self.problem.model.formula.named
         categories = {name: variables[name] for name, each in named.items() if each.levels}
         return Noise(fit_variance(squares, left, tails, numbers, self.eta[sample], categories))
+
+
+def _tails(residuals: Floats) -> float:
+    """The relative variance of their squares, which is 2 for normal noise."""
+    return max(float(np.var(residuals**2 / (np.mean(residuals**2) + 1e-100))), 2.0)
 
 
 def random_effects(model: Model, rows: Rows, eta: Floats) -> Estimate | None:

@@ -30,8 +30,6 @@ _LEAST_REACH, _LOG_RATIOS = 0.25, (-2.5, 6.0)
 _POINTS, _MOST_ZOOMS, _FINE = 5, 3, 0.35
 # Tied rows that differ by less than this share of the variance of y are copies of one row.
 _RESOLUTION = 1e-8
-# Ties matter, and are no chance of rounding, if there are fewer sites than this share of the rows.
-_TIED = 0.75
 # A smaller factor on the variance of counts is within its own error.
 _OVERDISPERSED = 1.25
 # Directions of which the data say less are left at 0, and so are all after so many.
@@ -51,15 +49,15 @@ class Search:
     def __init__(self, tuned: Tuned, near: Whitened, residuals: Floats) -> None:
         best, bent = tuned.fit.minimum, tuned.priors.bent
         spreads = np.vstack([tuned.fit.spreads[rows] for rows, _ in bent])
-        shrinkage, turn = np.linalg.eigh(spreads.T @ spreads)
+        shrinkage, eigenvectors = np.linalg.eigh(spreads.T @ spreads)
         self._near, self._residuals = near, residuals
         # Shared noise adds to the counts' own variance. If they have more, it may be that noise.
         is_plain = near.series is None and np.mean(near.variances) < _OVERDISPERSED
         self._is_known = is_plain and not near.family.has_scale
         self._variation = float(near.weights.sum()) * tuned.priors.spread
-        self._n_free = len(turn) - sum(rank for _, rank in bent)
-        self._shrinkage, self._directions = shrinkage.clip(1e-14), tuned.root @ turn
-        self._place = solve_triangular(best.root, best.place) @ turn
+        self._n_free = len(eigenvectors) - sum(rank for _, rank in bent)
+        self._shrinkage, self._directions = shrinkage.clip(1e-14), tuned.root @ eigenvectors
+        self._place = solve_triangular(best.root, best.place) @ eigenvectors
         self._count = max(
             int(np.sum(shrinkage < 1 - _LEAST_INFORMATION)), self._n_free + _FEWEST_DIRECTIONS
         )
@@ -68,6 +66,7 @@ class Search:
         """The likeliest correlation along any of these."""
         kept = self._kept(self._count)
         total = self._products(None, kept)[0]
+        total[-1, -1] += self._near.padded(None)
         white = self._evidence(self._coordinates(kept), kept, total, len(self._residuals))
         found = max(
             (self._along(sites, white) for sites in candidates), key=lambda each: each.log_odds
@@ -79,7 +78,7 @@ class Search:
         coordinates, (total, sums) = self._coordinates(kept), self._products(sites, kept)
         gap, longest = _spans(sites)
         ratios, within = list(_LOG_RATIOS), total[-1, -1] - sums[:, -1] ** 2 @ (1 / sites.counts)
-        least, is_tied = _RESOLUTION * self._variation, len(sites) < _TIED * len(sites.codes)
+        least, is_tied = _RESOLUTION * self._variation, sites.is_tied
         are_copies = is_tied and within < least
         if are_copies:
             white = -np.inf
@@ -140,9 +139,9 @@ class Search:
         self, series: Series, coordinates: Coordinates, kept: Ints, total: Floats, sums: Floats
     ) -> float:
         white = 1 - series.share if self._is_known and series.share < 1 else 1.0
-        evidence = self._evidence(
-            coordinates, kept, white * series.products(total, sums), series.n_rows
-        )
+        products = series.products(total, sums)
+        products[-1, -1] += self._near.padded(series)
+        evidence = self._evidence(coordinates, kept, white * products, series.n_rows)
         return evidence - (series.log_det - series.n_rows * float(np.log(white))) / 2
 
     def _evidence(

@@ -44,7 +44,8 @@ def first_round(model: Model, margins: Margins, is_fixed: bool = False) -> Round
         float(np.median(rows.target[:: len(rows) // 101 + 1])) * has_constant * family.is_squares
     )
     can_be_noisier = family.has_scale or family.dispersion(rows, start, 1) is not None
-    problem = Problem(model, variables, level, centres, can_be_noisier)
+    curves = {b.term.names[0]: b.sites for b in blocks if len(b.term.margins) == 1}
+    problem = Problem(model, variables, level, centres, can_be_noisier, curves)
     noise = Noise()
     if family.is_squares:
         spread = np.mean(rows.weights_or_ones * (rows.target - level) ** 2)

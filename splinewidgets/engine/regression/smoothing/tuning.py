@@ -199,26 +199,26 @@ class Tuned:
         best, size = fit.minimum, fit.coordinates.size
         shift, edf, scales, parts = np.zeros(size), best.edf, [], []
         for own, weights in self._chances_of_levels():
-            scan, turn = fit.scan(*own)
+            scan, eigenvectors = fit.scan(*own)
             at_level = scan.deviances(LEVELS) / fit.df if fit.df else np.ones(len(LEVELS))
             shifts = scan.shifts(LEVELS)
             mean = weights @ shifts
-            between = turn @ ((shifts - mean).T * np.sqrt(weights))
-            parts.append((turn, (weights * at_level) @ scan.variances(LEVELS), between))
+            between = eigenvectors @ ((shifts - mean).T * np.sqrt(weights))
+            parts.append((eigenvectors, (weights * at_level) @ scan.variances(LEVELS), between))
             shift, edf = (
-                shift + turn @ mean,
+                shift + eigenvectors @ mean,
                 edf + weights @ scan.edf(LEVELS) - scan.information.sum(),
             )
             scales.append(weights @ at_level)
         scale = np.mean(scales) if scales else fit.scale
         middle = scale * np.eye(size) if meat is None else meat + best.shrinkage
-        for turn, variances, between in parts:
-            middle += (turn * (variances - scale)) @ turn.T + between @ between.T
+        for eigenvectors, variances, between in parts:
+            middle += (eigenvectors * (variances - scale)) @ eigenvectors.T + between @ between.T
         shapes = np.delete(
             np.arange(len(self.amounts)),
             [own.start for own in self._own_amounts if own.stop > own.start],
         )
-        moves = fit.spreads.T @ (fit.bends[:, None] * self.priors.loadings[:, shapes])
+        moves = fit.spreads.T @ (fit.deviations[:, None] * self.priors.loadings[:, shapes])
         middle += moves @ np.linalg.solve(self.precision[np.ix_(shapes, shapes)], moves.T)
         root = fit.coordinates.directions @ best.root
         coef = fit.coordinates.coef(best) + root @ shift

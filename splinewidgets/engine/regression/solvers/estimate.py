@@ -69,7 +69,7 @@ class Estimate(Frozen):
         return len(self.coef) - self.null_space.shape[1]
 
     @property
-    def freedom(self) -> float:
+    def model_df(self) -> float:
         """How many coefficients the fit has in effect spent."""
         return self.rank if self.edf is None else self.edf
 
@@ -82,7 +82,7 @@ class Estimate(Frozen):
             root=linear(self.root),
             robust_root=None if self.robust_root is None else linear(self.robust_root),
             null_space=loose[:, np.abs(loose).max(axis=0, initial=0.0) > UNDETERMINED],
-            edf=self.freedom,
+            edf=self.model_df,
         )
 
     @property

@@ -63,15 +63,15 @@ def minimise_squares(
     return Estimate(coef, coordinates.null_space, root=root, **figures, **smoothness)
 
 
-def squares_statistics(rows: Rows, rss: float, spare_rows: float) -> dict[str, Any]:
+def squares_statistics(rows: Rows, rss: float, df_resid: float) -> dict[str, Any]:
     """The figures of an `Estimate` that follow from the RSS."""
-    spare_rows = spare_rows if spare_rows > 1e-6 else 0
-    rss = rss if spare_rows and rss > rows.rounding_rss else 0.0
+    df_resid = df_resid if df_resid > 1e-6 else 0
+    rss = rss if df_resid and rss > rows.rounding_rss else 0.0
     return {
-        "scale": math.sqrt(rss / spare_rows) if spare_rows else math.nan,
+        "scale": math.sqrt(rss / df_resid) if df_resid else math.nan,
         "rss": rss,
         "deviance": rss,
         "loglik": gaussian_loglik(rss, len(rows), rows.log_weights),
         "n_variances": 1,
-        "df": spare_rows,
+        "df": df_resid,
     }

@@ -26,10 +26,10 @@ def working_quadratic(design: Design, family: Family, eta: Floats) -> Quadratic:
     rows = design.rows
     working = family.working(rows, eta)
     terms = eta if rows.offset is None else eta - rows.offset
-    pulls = working.scores + family.curvature_times(rows, eta, working, terms)
-    loss = np.sum(working.scores**2 / working.weights) + (working.scores + pulls) @ terms
+    scores = working.scores + family.curvature_times(rows, eta, working, terms)
+    loss = np.sum(working.scores**2 / working.weights) + (working.scores + scores) @ terms
     gram = family.information(design, eta, working)
-    return Quadratic(np.zeros(design.size), float(loss), design.correlate(pulls), gram)
+    return Quadratic(np.zeros(design.size), float(loss), design.correlate(scores), gram)
 
 
 def maximise_likelihood(
@@ -133,9 +133,9 @@ def _separation(design: Design, family: Family, step: Floats) -> ConvergenceErro
         margin.axis.stretch(values.min(), values.max())
         for margin, values in zip(design.margins[-runaway.shape[1] :], runaway.T, strict=True)
     )
-    pulls = np.abs(step[design.n_splines :]) * np.ptp(design.others, axis=0)
-    pairs = zip(design.labels, pulls, strict=True)
-    terms = [term for term, pull in pairs if pull >= 0.1 * change.max()]
+    reaches = np.abs(step[design.n_splines :]) * np.ptp(design.others, axis=0)
+    pairs = zip(design.labels, reaches, strict=True)
+    terms = [term for term, reach in pairs if reach >= 0.1 * change.max()]
     cause = f"in rows with {where}"
     advice = 'unless a straight line does that too, use fewer knots there, or penalty="reml"'
     if terms:
@@ -149,8 +149,8 @@ def _separation(design: Design, family: Family, step: Floats) -> ConvergenceErro
 
 def statistics(family: Family, rows: Rows, eta: Floats, edf: float) -> dict[str, Any]:
     """The figures of an `Estimate` that follow from the rows' linear predictor."""
-    deviance, spare_rows = family.deviance(rows, eta), len(rows) - edf
-    dispersion = family.dispersion(rows, eta, spare_rows)
+    deviance, df_resid = family.deviance(rows, eta), len(rows) - edf
+    dispersion = family.dispersion(rows, eta, df_resid)
     figures = {
         "scale": 1.0,
         "rss": float(rows.weights_or_ones @ family.residuals(rows, eta) ** 2),
@@ -162,7 +162,7 @@ def statistics(family: Family, rows: Rows, eta: Floats, edf: float) -> dict[str,
     if not family.has_scale:
         return figures | {"dispersion": dispersion}
     scale = math.nan if dispersion is None else math.sqrt(dispersion)
-    return figures | {"scale": scale, "df": max(spare_rows, 0.0)}
+    return figures | {"scale": scale, "df": max(df_resid, 0.0)}
 
 
 def relative(design: Design, estimate: Estimate) -> Estimate:

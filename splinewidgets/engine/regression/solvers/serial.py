@@ -61,8 +61,8 @@ def fit_correlated(
         if is_exact or step @ quadratic.gram @ step < _SETTLED * squares / len(rows):
             break
     figures = statistics(family, rows, design.linear_predictor(coef), best.edf)
-    spare_rows = max(len(rows) - best.edf, 1.0)
-    figures |= {"scale": math.sqrt(squares / spare_rows), "df": spare_rows, "dispersion": None}
+    df_resid = max(len(rows) - best.edf, 1.0)
+    figures |= {"scale": math.sqrt(squares / df_resid), "df": df_resid, "dispersion": None}
     figures["n_variances"] += 1 + (len(sites) < len(rows))
     if family.is_squares:
         criterion = partial(problem.deviance, multipliers)

@@ -19,18 +19,18 @@ from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import History, Snapshot
 from splinewidgets.widgets.explorers.core.keeper import Keeper, Subject
 from splinewidgets.widgets.explorers.core.machine import Machine, Screen
+from splinewidgets.widgets.explorers.core.pending import P, R
 from splinewidgets.widgets.explorers.core.progress import opening_progress
 from splinewidgets.widgets.explorers.core.runner import Work
 from splinewidgets.widgets.explorers.core.settings import in_units, replaced, settings_of, values_in
 from splinewidgets.widgets.explorers.core.tour import Tour, scrubbed
-from splinewidgets.widgets.explorers.core.underway import P, R
 from splinewidgets.widgets.frontend import close_tree, tree
 from splinewidgets.widgets.handouts.page import page
 from splinewidgets.widgets.handouts.slides import Slide, Table, without_rows
+from splinewidgets.widgets.lock import WIDGET_LOCK
 from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
 from splinewidgets.widgets.notebook.names import Names, Script, scope_of
 from splinewidgets.widgets.notebook.recognition import recognises
-from splinewidgets.widgets.turns import TURN
 from splinewidgets.widgets.zoom import Zoomable
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class Explorer(Generic[P, R]):
     @property
     def settings(self) -> Settings:
         """What was tuned, without the data, for `sw.save` and `restore`."""
-        with TURN:
+        with WIDGET_LOCK:
             return settings_of(self.kind, self._lasting(), self._given_options())
 
     def update(self, **changes: Any) -> None:
@@ -126,7 +126,7 @@ class Explorer(Generic[P, R]):
         str
         """
         scope = scope_of(sys._getframe(1))
-        with TURN:
+        with WIDGET_LOCK:
             filled = self._names.fill(self._front()._scripts(), scope, names)
         scripts = {name.lower(): text for name, text in filled.items()}
         if str(language).lower() not in scripts:
@@ -140,7 +140,7 @@ class Explorer(Generic[P, R]):
         -------
         matplotlib.figure.Figure
         """
-        with TURN:
+        with WIDGET_LOCK:
             return figures.draw(self._front()._in_sight())
 
     def to_html(self, file: File, *, title: str | None = None) -> None:
@@ -167,7 +167,7 @@ class Explorer(Generic[P, R]):
         path = read_path(file)
         if not isinstance(title, str | None):
             raise TypeError(f"title must be text, not a {type(title).__name__}")
-        with TURN:
+        with WIDGET_LOCK:
             self._front()._hand_out(self._run, lambda text: write_text(path, text), title)
 
     def on_change(self, observer: Callable[[Any], object]) -> None:
@@ -202,7 +202,7 @@ class Explorer(Generic[P, R]):
 
     def close(self) -> None:
         """Stop any work and free every widget. `result`, `code` and `figure` go on working."""
-        with TURN:
+        with WIDGET_LOCK:
             self.stop()
             self._keeper.rest_if_stale()
             self._machine.closed = True
@@ -212,7 +212,7 @@ class Explorer(Generic[P, R]):
         return f"<{type(self).__name__} of {self.result!r}>"
 
     def _ipython_display_(self) -> None:
-        with TURN:
+        with WIDGET_LOCK:
             self._keeper.display()
 
     # What a subclass gives.

@@ -19,12 +19,12 @@ from splinewidgets.widgets.controls.session import SessionBar
 from splinewidgets.widgets.explorers.core.machine import Machine
 from splinewidgets.widgets.explorers.core.source import literal, on_one_line
 from splinewidgets.widgets.handouts.slides import Slide
+from splinewidgets.widgets.lock import WIDGET_LOCK
 from splinewidgets.widgets.notebook.calls import Call, Tuning, call_source, find_call, with_imports
 from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
 from splinewidgets.widgets.notebook.names import Names, Scope, Script, path_to, scope_of
 from splinewidgets.widgets.notebook.saved_output import Record, SavedOutput
 from splinewidgets.widgets.notebook.scripts import lacks_data
-from splinewidgets.widgets.turns import TURN
 
 _keepers: WeakSet["Keeper"] = WeakSet()
 _OUT_OF_REACH = (
@@ -265,6 +265,6 @@ def _variables() -> Scope:
 
 
 def _after_cell(_result: object) -> None:
-    with TURN:
+    with WIDGET_LOCK:
         for keeper in list(_keepers):
             keeper.after_cell()

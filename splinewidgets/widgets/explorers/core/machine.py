@@ -9,9 +9,9 @@ from typing import Any, Generic, NamedTuple
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.widgets.explorers.core.history import History, Snapshot
 from splinewidgets.widgets.explorers.core.kernel import uninterrupted
+from splinewidgets.widgets.explorers.core.pending import P, PendingWork, R, new_looks
 from splinewidgets.widgets.explorers.core.runner import Runner, Stopped, Work
-from splinewidgets.widgets.explorers.core.underway import P, R, Underway, new_looks
-from splinewidgets.widgets.turns import TURN
+from splinewidgets.widgets.lock import WIDGET_LOCK
 
 
 class Screen(NamedTuple):
@@ -50,7 +50,7 @@ class Machine(Generic[P, R]):
         self._screens: list[Screen] = []
         self._worker = threading.local()
         self._runner = Runner(self._show_task)
-        self._underway: Underway[P, R] = Underway()
+        self._underway: PendingWork[P, R] = PendingWork()
 
     @property
     def snapshot(self) -> Snapshot[P, R]:
@@ -69,7 +69,7 @@ class Machine(Generic[P, R]):
 
     def edit(self, change: Callable[[P], P], final: bool = True) -> None:
         """Take an edit from the browser. `change` makes the new parameters from the old."""
-        with TURN:
+        with WIDGET_LOCK:
             if self._drawing or self.closed:  # A control that is being set has not been edited.
                 return
             self._forget_notice()
@@ -91,7 +91,7 @@ class Machine(Generic[P, R]):
 
     def change(self, change: Callable[[P], P], notice: str = "") -> None:
         """Take a change from Python, as `edit` takes one from the browser."""
-        with TURN:
+        with WIDGET_LOCK:
             old = self._underway.latest(self._shown)
             if self.busy and self._new_looks(old, change(old)) is not None:
                 self.wait()
@@ -105,14 +105,14 @@ class Machine(Generic[P, R]):
 
     def start(self, name: str, work: Work[Any], deliver: Callable[[Any], None]) -> None:
         """Do work for the browser, as one step. Stop, an interrupt or another edit stops it."""
-        with TURN:
+        with WIDGET_LOCK:
             self._forget_notice()
             self.gestures += 1
-            self._launch(Underway(name), work, deliver)
+            self._launch(PendingWork(name), work, deliver)
 
     def run(self, name: str, work: Work[Any], deliver: Callable[[Any], None]) -> None:
         """Do work for a call from Python, as one step. Interrupting the kernel stops it."""
-        with TURN:
+        with WIDGET_LOCK:
             self._forget_notice()
             self.settle()
             try:
@@ -170,7 +170,7 @@ class Machine(Generic[P, R]):
 
     def travel(self, move: Callable[[History[P, R]], None]) -> None:
         """Show the present of the history, after a move in it."""
-        with TURN, uninterrupted():
+        with WIDGET_LOCK, uninterrupted():
             self._forget_notice()
             self.settle()
             move(self.history)
@@ -224,13 +224,13 @@ class Machine(Generic[P, R]):
 
     def _start_edit(self, parameters: P, final: bool) -> None:
         self._launch(
-            Underway("Computing", parameters, final),
+            PendingWork("Computing", parameters, final),
             partial(self._computing, parameters),
             partial(self.show, dragging=not final),
         )
 
     def _launch(
-        self, underway: Underway[P, R], work: Work[Any], deliver: Callable[[Any], None]
+        self, underway: PendingWork[P, R], work: Work[Any], deliver: Callable[[Any], None]
     ) -> None:
         self.stop()
         self._underway, start, caller = underway, self._shown, threading.current_thread()
@@ -264,7 +264,7 @@ class Machine(Generic[P, R]):
             if self._underway.rest:
                 self.show(self._underway.rest)
         finally:
-            self._underway = Underway()
+            self._underway = PendingWork()
 
     def _forget_notice(self) -> None:
         if self._shown is self.history.present:  # It outlasts the drag that caused it.

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.widgets.explorers.core import kernel
-from splinewidgets.widgets.turns import TURN
+from splinewidgets.widgets.lock import WIDGET_LOCK
 
 Item = TypeVar("Item")
 Work = Callable[[Progress], Iterable[Item]]
@@ -100,7 +100,7 @@ class Runner:
 
     def stop(self) -> None:
         """Abandon the work at once. Its thread ends with the step that it is on."""
-        with TURN:
+        with WIDGET_LOCK:
             if self._job:
                 self._end(self._job, Stopped())
 
@@ -162,7 +162,7 @@ class Runner:
                 job.loop.call_soon_threadsafe(self._make_calls, job)
 
     def _make_calls(self, job: _Job) -> None:
-        with TURN:
+        with WIDGET_LOCK:
             while self._job is job and not job.calls.empty():
                 job.calls.get()()
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, fields, replace
 from typing import Any
 
 from splinewidgets.engine.settings import Settings
-from splinewidgets.widgets.explorers.core.underway import P
+from splinewidgets.widgets.explorers.core.pending import P
 
 #: The options that give knots and the other settings their meaning. The rest may differ.
 _BINDING = ("x", "t", "y", "family", "boundary", "domain", "by", "smooths")

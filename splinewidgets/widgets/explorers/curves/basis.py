@@ -7,12 +7,12 @@ from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.splinet.basis import Splinet
+from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.default.choice import default_bounds
 from splinewidgets.engine.functional.penalty import read_penalty
 from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.functional.rivals import bsplines_of
-from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.inputs.arguments import real_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
@@ -133,7 +133,7 @@ class Template:
         return self.bounds if period is None else (self.bounds[0], self.bounds[0] + period)
 
 
-def described(roster: Roster, axis: Axis) -> dict[str, str]:
+def described(roster: CurveIndex, axis: Axis) -> dict[str, str]:
     """What the settings of a sample of curves depend on, in words."""
     return {"t": axis.name, "curves": f"{len(roster.ids):,}"}
 

@@ -20,9 +20,9 @@ from splinewidgets.views.functional.colours import colour_options
 from splinewidgets.views.functional.curves import VIEWS, CurvePictures, Overlay, unlabelled
 from splinewidgets.views.functional.errors import (
     amse_chart,
-    ladder_chart,
     projection_facts,
     rivals_chart,
+    sequence_chart,
 )
 from splinewidgets.widgets.controls import (
     Action,
@@ -53,10 +53,10 @@ from splinewidgets.widgets.explorers.curves.state import Outcome, Parameters, St
 from splinewidgets.widgets.explorers.fpca.state import Analyses, matched
 from splinewidgets.widgets.explorers.search.explorer import Form, KnotSearchExplorer
 from splinewidgets.widgets.frontend import close_tree
+from splinewidgets.widgets.lock import WIDGET_LOCK
 from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
 from splinewidgets.widgets.notebook.recognition import recognises
 from splinewidgets.widgets.plots import ChartPlot, Pointer
-from splinewidgets.widgets.turns import TURN
 
 _SEARCH_OPTIONS = (
     "max_knots",
@@ -132,7 +132,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     @property
     def path(self) -> KnotPath:
         """The greedy path, which is on screen under any rule but "default"."""
-        with TURN:
+        with WIDGET_LOCK:
             return self._study.path(self.parameters.start)
 
     @property
@@ -152,7 +152,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         -------
         FPCAExplorer
         """
-        with TURN:
+        with WIDGET_LOCK:
             if self._machine.closed and self._fpca is None:
                 raise ValueError("This explorer is closed; open another with sw.explore")
             self._fpca = self._fpca or FPCAPage(self, self._analyses)
@@ -344,7 +344,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         if isinstance(steps, KnotPath):
             errors = amse_chart(steps, stop=stop, count=count, edited=edited, rule=parameters.rule)
         else:
-            errors = ladder_chart(steps, count, edited)
+            errors = sequence_chart(steps, count, edited)
         view, comparison = parameters.view, self.group_comparison
         if grouping:
             overview = grouping.pictures.overview(projection, view, comparison)

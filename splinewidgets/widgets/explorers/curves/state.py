@@ -11,8 +11,8 @@ from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.bspline import even_knots
 from splinewidgets.engine.functional.coverage import UndeterminedError
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.default.choice import default_ladder, plain_basis
-from splinewidgets.engine.functional.default.ladder import Ladder
+from splinewidgets.engine.functional.default.choice import default_sequence, plain_basis
+from splinewidgets.engine.functional.default.sequence import KnotSequence
 from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.functional.rivals import rival_errors
@@ -48,14 +48,14 @@ class Parameters(Form):
 
 
 class Outcome(NamedTuple):
-    """`steps` are what the scrubber walks: the default's ladder, or else the greedy path.
+    """`steps` are what the scrubber walks: the default's sequence, or else the greedy path.
 
     For knots that are none of them, `edited` is their share lost, or their two AMSEs on the path.
     """
 
     projection: Projection
     rivals: Mapping[str, float]
-    steps: Ladder | KnotPath
+    steps: KnotSequence | KnotPath
     stop: int
     edited: Any
     grouping: Grouping | None = None
@@ -75,7 +75,7 @@ class Study:
         self.curves, self.template = curves, template
         self._search = search
         self._paths: dict[tuple[float, ...], KnotPath] = {}
-        self._ladders: dict[object, Ladder] = {}
+        self._sequences: dict[object, KnotSequence] = {}
         self._stops: dict[object, int] = {}
         self._rivals: dict[object, Mapping[str, float]] = {}
 
@@ -96,9 +96,9 @@ class Study:
         rivals, lost = self._rival_errors(parameters, projection, progress), projection.lost
         knots = np.sort(parameters.knots)
         if one_of(parameters.rule, "rule", RULES) == "default":
-            ladder = self.ladder(parameters, progress)
-            is_step = np.array_equal(knots, ladder.knots.get(len(knots), [np.nan]))
-            return Outcome(projection, rivals, ladder, ladder.chosen, None if is_step else lost)
+            sequence = self.sequence(parameters, progress)
+            is_step = np.array_equal(knots, sequence.knots.get(len(knots), [np.nan]))
+            return Outcome(projection, rivals, sequence, sequence.chosen, None if is_step else lost)
         path, stop = self.path(parameters.start, progress), self._stop(parameters, progress)
         if (
             previous
@@ -145,10 +145,13 @@ class Study:
         options.update({"degree": plain.degree, "n_knots": plain.min_knots} | options)
         start = self.revise(start, options)
         if start.rule == "default":
-            ladder = self.ladder(start, progress)
-            counts = [n for n in ladder.knots if n <= ladder.chosen and (most is None or n <= most)]
+            sequence = self.sequence(start, progress)
+            counts = [
+                n for n in sequence.knots if n <= sequence.chosen and (most is None or n <= most)
+            ]
             return replace(
-                start, knots=tuple(ladder.knots[max(counts, default=min(ladder.knots))].tolist())
+                start,
+                knots=tuple(sequence.knots[max(counts, default=min(sequence.knots))].tolist()),
             )
         path = self.path(start.start, progress)
         stop = min(max(self._stop(start, progress), plain.min_knots), len(path) - 1)
@@ -159,13 +162,13 @@ class Study:
                 return found
         return start
 
-    def ladder(self, form: Form, progress: Progress | None = None) -> Ladder:
+    def sequence(self, form: Form, progress: Progress | None = None) -> KnotSequence:
         """The default's knots for this degree, these ends and this domain."""
         basis = self.template.bsplines(form)
         plain = basis.with_knots(even_knots(basis.bounds, basis.min_knots))
-        if plain not in self._ladders:
-            self._ladders[plain] = default_ladder(self.curves, plain, progress=progress)
-        return self._ladders[plain]
+        if plain not in self._sequences:
+            self._sequences[plain] = default_sequence(self.curves, plain, progress=progress)
+        return self._sequences[plain]
 
     def path(self, start: tuple[float, ...], progress: Progress | None = None) -> KnotPath:
         """The greedy path from these knots, always on the same split of the data."""

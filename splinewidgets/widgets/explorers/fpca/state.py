@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Ints, Progress
+from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.fpca.analysis import FPCA, fpca
 from splinewidgets.engine.functional.projection import Projection, project
-from splinewidgets.engine.functional.roster import Roster
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.numbers import read_numbers
 from splinewidgets.views.functional.colours import colour_options
@@ -53,7 +53,7 @@ class Analyses:
     It is not `editable` on a Fourier basis, which has no knots, or without curves to project again.
     """
 
-    def __init__(self, roster: Roster, template: Template, editable: bool = True) -> None:
+    def __init__(self, roster: CurveIndex, template: Template, editable: bool = True) -> None:
         self.roster, self.template, self.editable = roster, template, editable
         self.outliers = lru_cache(2)(FPCA.outliers)
         self.colours = colour_options(roster)

@@ -40,7 +40,7 @@ def verdict(rows: Mapping[str, Mapping[str, Any]]) -> str | None:
 
 def _price(fit: Fit, greedy: Sequence[object]) -> float:
     """The mean over the knots of all terms, so it does not matter which term is being tuned."""
-    terms = [fit, *(fit.term(term.names[0]) for term in fit._core.formula.splines)]
+    terms = [fit, *(fit.term(names[0]) for names in fit.terms[1:])]
     counts = [sum(knotted(term).counts) for term in terms]
     spent = sum(count * _own_price(term, greedy) for count, term in zip(counts, terms, strict=True))
     return spent / max(sum(counts), 1)

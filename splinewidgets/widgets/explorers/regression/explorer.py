@@ -176,7 +176,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             shown = previous.outcome
             outcome = compute(first, shown.fit, parameters, shown.reduction, progress, shown.drafts)
             outcome = replace(outcome, note=lost_protection(shown, outcome))
-        _ = outcome.fit._core.smooth, outcome.weakest  # These can be slow, and drawing cannot stop.
+        _ = outcome.fit.smooth, outcome.weakest  # These can be slow, and drawing cannot stop.
         return outcome
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
@@ -355,7 +355,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         listed = super()._listed()
         if "smooth" not in self.parameters.show or SMOOTH in dict(self.parameters.pins):
             return listed
-        return [*listed, Pinned(SMOOTH, Fit(self.result._core.smooth), "ink")]
+        return [*listed, Pinned(SMOOTH, self.result.smooth, "ink")]
 
     def _rows(self) -> dict[str, dict[str, Any]]:
         return judged(super()._rows(), self._listed())

@@ -46,7 +46,7 @@ class FormControls:
             hint = "Hold the curve to a shape. Its control polygon shows where that binds"
             self._shape.append(Choice("Shape", {"": "Any"} | shapes, hint=hint))
             bind(self._shape[0], partial(_with_shape, revise))
-        if len(names) > 1 and len(names) == 1 + len(fit._core.formula.splines):
+        if len(names) > 1 and len(names) == len(fit.terms):
             hint = "The smooth term whose knots are on the slider"
             self._term.append(Choice("Tune", names, hint=hint))
             bind(self._term[0], lambda old, name: revise(old, term=name))

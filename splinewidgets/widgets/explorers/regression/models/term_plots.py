@@ -22,7 +22,7 @@ class TermPlots:
         self.plots = [ChartPlot(height=_HEIGHT) for _ in fit.smooths]
         self._tune, self._scenes = tune, dict[str, Scene]()
         self._is_curve = len(fit.margins) == 1
-        self._can_turn = self._is_curve and len(fit.smooths) == len(fit._core.formula.splines)
+        self._can_turn = self._is_curve and len(fit.smooths) == len(fit.terms) - 1
         for place, plot in enumerate(self.plots):
             plot.on_click(partial(self._click, place))
 

@@ -7,4 +7,4 @@ runs. There is one lock for all widgets, since explorers that are linked would d
 from threading import RLock
 
 #: Held while a message from the browser is handled, and while Python changes an explorer.
-TURN = RLock()
+WIDGET_LOCK = RLock()

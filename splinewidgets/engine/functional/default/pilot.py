@@ -15,7 +15,7 @@ from splinewidgets.engine.functional.storage.blocks import spacing_weights
 from splinewidgets.engine.functional.storage.grids import is_shared, strays
 from splinewidgets.engine.subjects import some_rows
 
-#: Of more curves than hold this many samples, a fixed random draw is surveyed.
+#: Of more curves than hold this many samples, a fixed random draw makes the pilot.
 _MOST_SAMPLES, _FEWEST_CURVES = 2**21, 50
 #: On a grid of its own, a curve needs so many samples to be read between them.
 _DENSE = 40
@@ -26,7 +26,7 @@ _WINDOW = 15
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Pilot:
     """`deviations` from the `mean`, a row for each of `rows`, filled in where not `sampled`."""
 
     rows: Ints
@@ -53,17 +53,17 @@ class Survey:
         return max(float((variances - self.noise / self.blur**0.5) @ self.weights), 0.0)
 
 
-_surveys: WeakKeyDictionary[Curves, Survey | None] = WeakKeyDictionary()
+_pilots: WeakKeyDictionary[Curves, Pilot | None] = WeakKeyDictionary()
 
 
-def survey_of(curves: Curves) -> Survey | None:
-    """The survey, made once; or None for sparse curves, which no table can stand for."""
-    if curves not in _surveys:
-        _surveys[curves] = _survey(curves)
-    return _surveys[curves]
+def pilot_of(curves: Curves) -> Pilot | None:
+    """The pilot, made once; or None for sparse curves, which no table can stand for."""
+    if curves not in _pilots:
+        _pilots[curves] = _pilot(curves)
+    return _pilots[curves]
 
 
-def _survey(curves: Curves) -> Survey | None:
+def _pilot(curves: Curves) -> Pilot | None:
     rows = some_rows(len(curves), max(int(_MOST_SAMPLES / curves.store.row_size), _FEWEST_CURVES))
     owners, positions, values = curves.take(rows).store.samples()
     sizes, counts = np.bincount(owners, minlength=len(rows)), np.bincount(positions)
@@ -82,7 +82,7 @@ def _survey(curves: Curves) -> Survey | None:
     return _on_own_grids(rows, np.split(curves.grid[positions], cuts), np.split(values, cuts))
 
 
-def _on_shared_grid(rows: Ints, grid: Floats, table: Floats) -> Survey:
+def _on_shared_grid(rows: Ints, grid: Floats, table: Floats) -> Pilot:
     sampled = ~np.isnan(table)
     differences = np.ma.masked_invalid(_differences(grid, table))
     degrees = differences.count(axis=0)
@@ -92,10 +92,10 @@ def _on_shared_grid(rows: Ints, grid: Floats, table: Floats) -> Survey:
         differences, degrees = differences - differences.mean(axis=0), (degrees - 1).clip(0)
     noise = _noise(np.square(differences.filled(0)).sum(axis=0), degrees)
     blur = float(sampled.mean() ** -2)
-    return Survey(rows, grid, *_centred(grid, table), sampled, noise, int(degrees.sum()), blur)
+    return Pilot(rows, grid, *_centred(grid, table), sampled, noise, int(degrees.sum()), blur)
 
 
-def _on_own_grids(rows: Ints, grids: list[Floats], curves: list[Floats]) -> Survey:
+def _on_own_grids(rows: Ints, grids: list[Floats], curves: list[Floats]) -> Pilot:
     every = np.concatenate(grids)
     # The very ends are left out, since only one curve reaches each.
     grid = np.unique(np.quantile(every, even_knots((0, 1), int(np.median(list(map(len, grids)))))))
@@ -112,7 +112,7 @@ def _on_own_grids(rows: Ints, grids: list[Floats], curves: list[Floats]) -> Surv
     places = grid.searchsorted(every[known]).clip(max=len(grid) - 1)
     counts = np.bincount(places, minlength=len(grid))
     noise = _noise(np.bincount(places, squares[known], len(grid)).astype(float), counts)
-    return Survey(rows, grid, *_centred(grid, table), None, noise, int(known.sum()), 2.0)
+    return Pilot(rows, grid, *_centred(grid, table), None, noise, int(known.sum()), 2.0)
 
 
 def _centred(grid: Floats, table: Floats) -> tuple[Floats, Floats]:

@@ -13,7 +13,7 @@ from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.storage.blocks import Block, batches
 
 
-class Evidence(NamedTuple):
+class SufficientStatistics(NamedTuple):
     """Rotated samples: for each curve, `values` = `factors` @ coef + white noise.
 
     The rotation parts off samples that are noise alone, and `residuals` is their sum of squares.
@@ -25,22 +25,24 @@ class Evidence(NamedTuple):
     n_samples: Floats
 
     @classmethod
-    def of(cls, curves: Curves, basis: Basis) -> "Evidence":
-        """The evidence of curves that are few enough to hold it all."""
+    def of(cls, curves: Curves, basis: Basis) -> "SufficientStatistics":
+        """Those of curves that are few enough to hold them all."""
         found = curves.blocks().collect(partial(_listed, basis.design(curves.grid)))
         places, parts = zip(*(part for parts in found for part in parts), strict=True)
         return cls.joined(parts).take(np.argsort(np.concatenate(places)))
 
     @classmethod
-    def joined(cls, parts: Iterable["Evidence"]) -> "Evidence":
+    def joined(cls, parts: Iterable["SufficientStatistics"]) -> "SufficientStatistics":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def take(self, rows: Ints) -> "Evidence":
-        return Evidence(*(array[rows] for array in self))
+    def take(self, rows: Ints) -> "SufficientStatistics":
+        return SufficientStatistics(*(array[rows] for array in self))
 
 
-def evidence_in(design: sparse.csr_array, block: Block) -> Iterator[tuple[Ints, Evidence]]:
-    """The evidence of a block's curves, a batch at a time, after their places in the block."""
+def statistics_in(
+    design: sparse.csr_array, block: Block
+) -> Iterator[tuple[Ints, SufficientStatistics]]:
+    """The statistics of a block's curves, a batch at a time, after their places in the block."""
     samples, size = block.ragged(), design.shape[1]
     counts, values = samples.n_samples, samples.values
     starts = np.cumsum(counts) - counts
@@ -54,9 +56,11 @@ def evidence_in(design: sparse.csr_array, block: Block) -> Iterator[tuple[Ints, 
         factors, rotated = triangles[:, :-1, :-1], triangles[:, :, -1]
         yield (
             rows,
-            Evidence(factors, rotated[:, :-1], rotated[:, -1] ** 2, counts[rows].astype(float)),
+            SufficientStatistics(
+                factors, rotated[:, :-1], rotated[:, -1] ** 2, counts[rows].astype(float)
+            ),
         )
 
 
-def _listed(design: sparse.csr_array, block: Block) -> list[tuple[Ints, Evidence]]:
-    return [(block.rows[rows], evidence) for rows, evidence in evidence_in(design, block)]
+def _listed(design: sparse.csr_array, block: Block) -> list[tuple[Ints, SufficientStatistics]]:
+    return [(block.rows[rows], statistics) for rows, statistics in statistics_in(design, block)]

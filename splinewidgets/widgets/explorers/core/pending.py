@@ -14,7 +14,7 @@ R = TypeVar("R")
 
 
 @dataclass
-class Underway(Generic[P, R]):
+class PendingWork(Generic[P, R]):
     """One piece of work, and the edits that have met it. With no `name` there is none."""
 
     name: str = ""

@@ -15,7 +15,7 @@ _NO_LABELS = pd.DataFrame(np.empty((0, 0)))
 
 
 @dataclass(frozen=True, eq=False)
-class Roster:
+class CurveIndex:
     """An id for each curve, and a row of labels under a plain 0, 1, 2 … index.
 
     Without label columns, `labels` need have no rows either.
@@ -25,7 +25,7 @@ class Roster:
     labels: pd.DataFrame
 
     @classmethod
-    def of(cls, count: int, ids: Any = None, labels: Any = None) -> "Roster":
+    def of(cls, count: int, ids: Any = None, labels: Any = None) -> "CurveIndex":
         """Read users' ids and labels. Without ids, curves are numbered from 0."""
         index = pd.RangeIndex(count, name="curve") if ids is None else _read_ids(ids)
         if labels is not None and not is_table(labels):
@@ -39,10 +39,10 @@ class Roster:
                 raise ValueError(f"{name} has length {length:,}, but there are {count:,} curves")
         return cls(index, frame)
 
-    def take(self, rows: Ints) -> "Roster":
+    def take(self, rows: Ints) -> "CurveIndex":
         if self.labels.columns.empty:
-            return Roster(self.ids[rows], _NO_LABELS)
-        return Roster(self.ids[rows], self.labels.iloc[rows].reset_index(drop=True))
+            return CurveIndex(self.ids[rows], _NO_LABELS)
+        return CurveIndex(self.ids[rows], self.labels.iloc[rows].reset_index(drop=True))
 
     def check_order(self, values: Any, name: str) -> None:
         """Refuse a Series with a value per curve whose index suggests another order."""

@@ -7,7 +7,7 @@ from splinewidgets.engine.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Ladder:
+class KnotSequence:
     """Sorted knots by their number, how well each number does, and the number that is `chosen`."""
 
     knots: Mapping[int, Floats]
