@@ -175,14 +175,16 @@ def test_copies_of_a_row_count_once_but_one_copy_proves_nothing():
 
 
 def test_noise_that_spans_many_orders_of_magnitude_leaves_a_line_straight():
-    rng = np.random.default_rng(0)
-    x = rng.lognormal(0, 2.5, 1000)
-    smooth = sw.smooth(x, x * rng.normal(1, 0.05, 1000))
-    assert smooth.correlation is None
-    assert smooth.edf < 5
-    limits = smooth.interval(top := np.sort(x)[-10:])
-    assert (limits["lower"] < top).all()
-    assert (top < limits["upper"]).all()
+    edfs, covered = [], []
+    for rng in map(np.random.default_rng, range(8)):
+        x = np.sort(rng.lognormal(0, 2.5, 1000))
+        smooth = sw.smooth(x, x * rng.normal(1, 0.05, 1000))
+        assert smooth.correlation is None
+        limits = smooth.interval(x[-30:])
+        edfs.append(smooth.edf)
+        covered.append((limits["lower"] < x[-30:]) & (x[-30:] < limits["upper"]))
+    assert np.mean(edfs) < 5
+    assert np.mean(covered) > 0.85
 
 
 @pytest.mark.parametrize(

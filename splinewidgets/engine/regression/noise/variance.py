@@ -3,7 +3,9 @@
 Where the family has a scale, log SD is a sum of random walks, one along the rank of each spline's
 variable and one along that of the fitted mean, and of a random effect for each level of each
 categorical variable. It is a gamma regression of the squared residuals (Smyth 1989, JRSS B 51,
-47–60), whose dispersion is estimated, so that heavy tails are not taken for changing variance.
+47–60), whose dispersion is estimated, so that heavy tails are not taken for changing variance. Nor
+is changing variance taken for heavy tails: they are measured about a regression of the squares'
+logarithms (Harvey 1976, Econometrica 44, 461–465).
 """
 
 from collections.abc import Mapping, Sequence
@@ -22,7 +24,10 @@ from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.penalised.reml import RemlFit, posterior_mode
 from splinewidgets.engine.regression.terms.base import Variables
 
-_STEPS = 16
+# A walk has its corners at these quantiles. The ends have more, for a variance that is a power.
+_CORNERS = np.r_[0, 1 / 256, 1 / 64, np.arange(1, 16) / 16, 63 / 64, 255 / 256, 1]
+# Residuals are cut at so many SDs, which normal noise passes once in 2,000 rows.
+_WINSOR = 3.5
 # The prior of each part's log precision: a variance seldom changes, but then it may change much.
 _PRECISION, _PRECISION_SD = 4.0, 4.0
 # No row is taken to have less than this share of the mean variance.
@@ -64,20 +69,31 @@ def _within(curve: Spline, points: Floats) -> Floats:
     return curve.at(np.clip(np.nan_to_num(points), *bounds))
 
 
+def winsorised(standard: Floats, padding: float = 0.0) -> Floats:
+    """Residuals of equal variance, cut at a multiple of their SD. `padding` adds to its square."""
+    kept = np.delete(standard, np.argmax(np.abs(standard)))
+    for _ in range(2):  # Outliers swell the first SD, even with the largest left out.
+        limit = _WINSOR * np.sqrt(kept @ kept / len(kept) + padding)
+        kept = standard.clip(-limit, limit)
+    return kept
+
+
+def tails_of(squares: Floats) -> float:
+    """The relative variance of squared residuals, and at least the 2 of normal noise."""
+    return max(float(np.var(squares / (squares.mean() + 1e-100))), 2.0)
+
+
 def fit_variance(
     squares: Floats,
     weights: Floats,
-    tails: float,
     numbers: Sequence[tuple[Axis, Floats]],
     eta: Floats,
     categories: Variables,
 ) -> VarianceFunction:
-    """From squared residuals, each worth `weights` of one. Normal noise has `tails` of 2.
+    """From squared residuals, each worth `weights` of an independent one.
 
     `numbers` are the splines' variables, and `categories` the coded categorical ones.
     """
-    mean = float(np.average(squares, weights=weights))
-    ratios, shapes = np.maximum(squares / mean, _LEAST_RATIO), weights / tails
     walks = [_walk(axis, values) for axis, values in (*numbers, (Axis("mean"), eta))]
     blocks = [columns for _, _, columns in walks]
     blocks += [np.column_stack([1 - each.sum(axis=1), each]) for each in categories.values()]
@@ -85,6 +101,14 @@ def fit_variance(
     edges, identity = np.cumsum([each.shape[1] for each in blocks]), np.eye(columns.shape[1])
     penalty = Penalty(np.split(identity, edges)[:-1], None)
     coordinates = Coordinates(identity, int(edges[-1]), identity[:, :0], penalty)
+    logs = np.log(squares / np.median(squares) + _LEAST_RATIO)
+    quadratic = Quadratic.of_rows(columns, logs, weights / (np.pi**2 / 2))
+    pilot = np.exp(
+        columns @ coordinates.minimum(quadratic, _multipliers(coordinates, quadratic)).place
+    )
+    cut = pilot * winsorised(np.sqrt(squares / pilot)) ** 2
+    mean = float(np.average(cut, weights=weights))
+    ratios, shapes = np.maximum(cut / mean, _LEAST_RATIO), weights / tails_of(squares / pilot)
     likelihood = _Gamma(
         columns,
         lambda logs: 2 * float(shapes @ (ratios * np.exp(-logs) + logs)),
@@ -111,7 +135,7 @@ def fit_variance(
 
 def _walk(axis: Axis, values: Floats) -> tuple[BSplineBasis | None, Floats, Floats]:
     """A polygon on quantiles; the map from its steps to its corners; and the steps' columns."""
-    corners = np.unique(axis.snap(np.quantile(values, np.linspace(0, 1, _STEPS + 1))))
+    corners = np.unique(axis.snap(np.quantile(values, _CORNERS)))
     corners = corners[np.diff(corners, prepend=-np.inf) > 1e-9 * np.abs(corners).max()]
     if len(corners) < 2:
         return None, np.empty((0, 0)), np.empty((len(values), 0))
@@ -128,11 +152,16 @@ class _Gamma(Dense):
     def multipliers(
         self, coordinates: Coordinates, quadratic: Quadratic, eta: Floats, last: Minimum | None
     ) -> tuple[float, ...]:
-        count = len(coordinates.roots)
-        loadings = _PRECISION_SD * np.eye(count)[coordinates.by_row(range(count)).astype(int)]
-        fit, offsets = RemlFit(coordinates, quadratic, ()), np.full(len(loadings), _PRECISION)
-        amounts = posterior_mode(fit, offsets, loadings, np.zeros(count))[1]
-        return tuple(np.exp(_PRECISION + _PRECISION_SD * amounts).tolist())
+        return _multipliers(coordinates, quadratic)
+
+
+def _multipliers(coordinates: Coordinates, quadratic: Quadratic) -> tuple[float, ...]:
+    """Each part's precision, at its posterior mode."""
+    count = len(coordinates.roots)
+    loadings = _PRECISION_SD * np.eye(count)[coordinates.by_row(range(count)).astype(int)]
+    fit, offsets = RemlFit(coordinates, quadratic, ()), np.full(len(loadings), _PRECISION)
+    amounts = posterior_mode(fit, offsets, loadings, np.zeros(count))[1]
+    return tuple(np.exp(_PRECISION + _PRECISION_SD * amounts).tolist())
 
 
 def overdispersion(squares: Floats, weights: Floats) -> tuple[float, float]:

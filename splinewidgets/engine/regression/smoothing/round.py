@@ -24,6 +24,8 @@ from splinewidgets.engine.regression.noise.subjects import corrected_meat
 from splinewidgets.engine.regression.noise.variance import (
     fit_variance,
     overdispersion,
+    tails_of,
+    winsorised,
 )
 from splinewidgets.engine.regression.smoothing.component import Component
 from splinewidgets.engine.regression.smoothing.features import Feature
@@ -37,8 +39,6 @@ from splinewidgets.engine.subjects import count_subjects, some_rows
 
 # On a link scale: the longest step, and the most variance that a prior may have.
 _LONGEST_STEP, _WIDEST_LINK = 3.0, 9.0
-# Residuals are cut at so many SDs, which normal noise passes once in 2,000 rows.
-_WINSOR = 3.5
 # With squared residuals below this share of y's variance, there is no noise left to describe.
 _NOISELESS = 1e-8
 # So many rows show the noise well enough.
@@ -146,11 +146,7 @@ class Round:
         if not self.family.has_scale or self.start is not None:
             return 0.0
         standard = self.own / self.units
-        kept = np.delete(standard, np.argmax(np.abs(standard)))
-        for _ in range(2):  # Outliers swell the first SD, even with the largest left out.
-            limit = _WINSOR * np.sqrt(kept @ kept / len(kept) + np.mean(self.near.padding))
-            kept = standard.clip(-limit, limit)
-        return (standard - kept) * self.units
+        return (standard - winsorised(standard, float(np.mean(self.near.padding)))) * self.units
 
     @property
     def standardised(self) -> Floats:
@@ -164,7 +160,7 @@ class Round:
 
     @property
     def tails(self) -> float:
-        return _tails(self.standardised)
+        return tails_of(self.standardised**2)
 
     @property
     def is_exact(self) -> bool:
@@ -238,7 +234,7 @@ class Round:
         """With the noise that this fit leaves. The first is too stiff to show its correlation."""
         rows, found = self.matrix.rows, self
         if self.problem.can_be_noisier:
-            found = replace(found, noise=self._variance(is_first))
+            found = replace(found, noise=self._variance())
         if rows.groups is not None:
             weighted = replace(rows, weights=found.near.weights)
             found = replace(found, effects=random_effects(self.problem.model, weighted, self.eta))
@@ -260,9 +256,9 @@ class Round:
         """The Winsorised residuals of a fit on the same components."""
         return self.residuals - self.outlying + self.matrix.times(self.coef - tuned.coef)
 
-    def _variance(self, is_first: bool) -> Noise:
+    def _variance(self) -> Noise:
         rows, sample, near = self.matrix.rows, self.problem.sample, self.near
-        standard = ((self.own - self.outlying) / self.units)[sample]
+        standard = (self.own / self.units)[sample]
         left = np.broadcast_to(self.left, len(rows))[sample]
         squares = (
             standard**2 * np.broadcast_to(near.variances, len(rows))[sample] / self.design_effect
@@ -271,23 +267,16 @@ class Round:
             weights = near.plain.weights / (1.0 if rows.sampling is None else rows.sampling)
             return Noise(overdispersion=overdispersion(squares, weights[sample]))
         squares += rows.rounding_rss / len(rows) * self.family.is_squares + 1e-100
-        # A variance that is not yet learned looks like heavy tails, which would keep it unlearned.
-        tails = _tails(standard) if is_first else self.tails
         if self.series is not None:
-            tails *= 1 + (self.series.redundancy - 1) * len(sample) / len(rows)
+            left = left / (1 + (self.series.redundancy - 1) * len(sample) / len(rows))
         elif rows.groups is None and rows.clusters is not None:
-            tails *= max(len(sample) / count_subjects(rows.clusters), 1.0)
+            left = left / max(len(sample) / count_subjects(rows.clusters), 1.0)
         variables = self.problem.sampled_variables
         axes = [margin.axis for block in self.matrix.blocks for margin in block.term.margins]
         numbers = [(axis, variables[axis.name][:, 0]) for axis in axes]
         named = self.problem.model.formula.named
         categories = {name: variables[name] for name, each in named.items() if each.levels}
-        return Noise(fit_variance(squares, left, tails, numbers, self.eta[sample], categories))
-
-
-def _tails(residuals: Floats) -> float:
-    """The relative variance of their squares, which is 2 for normal noise."""
-    return max(float(np.var(residuals**2 / (np.mean(residuals**2) + 1e-100))), 2.0)
+        return Noise(fit_variance(squares, left, numbers, self.eta[sample], categories))
 
 
 def random_effects(model: Model, rows: Rows, eta: Floats) -> Estimate | None:
