@@ -55,7 +55,7 @@ def find_npm() -> str:
 
 def find_r() -> None:
     """The tests against R skip without R, and say so."""
-    packages = ("Hmisc", "lme4", "MASS", "mgcv", "nlme", "survey", "survival")
+    packages = ("Hmisc", "lme4", "MASS", "mgcv", "nlme", "quantreg", "survey", "survival")
     probe = ["Rscript", "-e", f"for (name in c{packages}) find.package(name)"]
     if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
         debian = [f"r-cran-{name.lower()}" for name in packages]

@@ -33,12 +33,13 @@ def of_bands(seed: int) -> Table:
     is_met = max(means[:2]) <= 1 and means[2] >= 0.93
     rows.append(["**All**", *(f"{each:.2f}" for each in means), verdict(is_met)])
     return Table(
-        "The smooth on 24 kinds of data",
+        f"The smooth on {len(DESIGNS)} kinds of data",
         ["Data", "Error", "Interval score", "Coverage", "mgcv's", "Met"],
         rows,
         "Each kind in `benchmarks/audit/designs.py` is drawn 40 times, with a new true curve each "
         "time. The squared error and the interval score are shares of those of an mgcv model that "
-        "was told the kind; `sw.smooth` is not told. A kind must stay within 1.25 and cover 0.88. "
+        "was told the kind; `sw.smooth` is told only the family. For the quantile the rival is "
+        "qgam, which builds on mgcv. A kind must stay within 1.25 and cover 0.88. "
         "Together, their geometric means must be at most 1 and their coverage 0.93.",
     )
 

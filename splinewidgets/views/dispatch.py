@@ -90,8 +90,8 @@ def scenes(value: object, **options: Any) -> dict[str, Scene]:
         Fits take these, and reduction paths also `n_knots` and `metric`:
 
         - show: any of "data", "band", "spline", "polygon", "knots", "slice", "smooth", "tests",
-          "residuals", "derivative", "difference" (between groups), "terms" (the `smooths`) and
-          "simultaneous" (a band that holds the whole curve at once).
+          "residuals", "derivative", "difference" (between groups), "terms" (the `smooths`),
+          "survival" (a Cox model's curves) and "simultaneous" (a band for the whole curve at once).
         - scale: "response", "link" or "ratio", which is the default for a Cox model.
         - versus: the x at which a ratio is 1. By default the median.
         - held: values for covariates, as ``{"age": 60}``. By default the typical ones.

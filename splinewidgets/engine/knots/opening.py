@@ -47,8 +47,6 @@ _SPARE_KNOTS = 8
 _LEEWAY = 0.003
 _ROWS_PER_COEFFICIENT = 4
 _MOST_STIFFENINGS = 12
-# The largest standard error of an unpenalised start: on a link scale, and in SDs of y.
-_LINK_ERROR, _ERROR_IN_SDS = 1.0, 1.5
 # A curve may leave the range of the data by this share of it, and then pays 3 for each 1%.
 _OVERSHOOT, _OVERSHOOTING = 0.05, 300.0
 
@@ -161,8 +159,7 @@ def _is_steady(fit: FitCore) -> bool:
     design = tensor_design(fit.term.factors, spread_points(fit))
     loadings = design @ fit.estimate.root[: fit.term.size] * fit.estimate.scale
     errors = np.linalg.norm(loadings - np.median(loadings, axis=0), axis=1)
-    rows = fit.require_model().rows
-    limit = _ERROR_IN_SDS * np.std(rows.target) if fit.family.is_squares else _LINK_ERROR
+    limit = fit.family.unit(fit.require_model().rows)
     # With no row to spare there are no errors to judge by, and none for a penalty to go by.
     return not (fit.estimate.null_space.size or errors.max() > limit)
 
@@ -208,7 +205,7 @@ def _stand_in(
         "has_offset": False,
         "slopes": False,
     }
-    plain |= {"correlation": None, "sampled": False, "home": ()}
+    plain |= {"correlation": None, "sampled": False, "home": (), "quantiles": ()}
     about = core.described(
         family="gaussian", formula=formula, n_rows=len(rows), fitter=None, penalty=None, **plain
     )

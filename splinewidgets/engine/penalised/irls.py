@@ -41,6 +41,8 @@ class Likelihood(ABC):
 
     is_canonical = False
     unit = 1.0
+    #: A large change in `eta`, in which steps are measured.
+    span = 1.0
 
     @abstractmethod
     def times(self, coef: Floats) -> Floats:
@@ -102,7 +104,7 @@ def irls(
             raise NoMaximumError(directions @ step) from None
         step = best.place - place
         change = likelihood.times(directions @ step)
-        size = max(change.max(), -change.min())
+        size = max(change.max(), -change.min()) / likelihood.span
         if size < tolerance or flat_steps == _MOST_FLAT_STEPS:
             _refuse_lost_direction(coordinates, quadratic)
             if size < tolerance:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from splinewidgets.engine.arrays import Bools, Floats, Frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
@@ -19,12 +20,14 @@ from splinewidgets.engine.inputs.points import margin_index
 from splinewidgets.engine.regression.data.description import Description
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import FAMILIES, Family
-from splinewidgets.engine.regression.hypotheses.score import adaptive_tests, fixed_tests
-from splinewidgets.engine.regression.hypotheses.wald import Test, shape_tests
+from splinewidgets.engine.regression.hypotheses.anova import term_tests
+from splinewidgets.engine.regression.hypotheses.hazards import proportional_hazards
+from splinewidgets.engine.regression.hypotheses.score import adaptive_test, fixed_test
+from splinewidgets.engine.regression.hypotheses.wald import HYPOTHESES, Null, Test, shape_tests
 from splinewidgets.engine.regression.model import MANY_ROWS, Model
 from splinewidgets.engine.regression.noise.correlation import Correlation
 from splinewidgets.engine.regression.noise.model import Noise
-from splinewidgets.engine.regression.options import check_model
+from splinewidgets.engine.regression.options import check_change, check_model
 from splinewidgets.engine.regression.placement import placed_knots
 from splinewidgets.engine.regression.smoothing.smoother import Smoothing, smoothing
 from splinewidgets.engine.regression.solvers.estimate import Estimate
@@ -42,13 +45,14 @@ class Findings:
 
     smooth: "FitCore | None" = None
     tests: tuple[Test, ...] | None = None
+    terms: Mapping[str, Test] | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitCore(Frozen):
     """An estimate on a basis. One from a file has no `model`, and so no rows.
 
-    Only a smooth has `densities` and a `noise`; see `Smoothing`.
+    Only a smooth has `densities`, a `noise` and `edfs`; see `Smoothing`.
     """
 
     basis: BSplineBasis | TensorBasis
@@ -58,6 +62,9 @@ class FitCore(Frozen):
     kept: Findings = Findings()
     densities: Mapping[str, Floats] = field(default_factory=dict)
     noise: Noise | None = None
+    edfs: Mapping[str, float] = field(default_factory=dict)
+    #: The `centiles`, where they cannot be found from the rows.
+    kept_centiles: tuple["FitCore", ...] = ()
 
     @property
     def density(self) -> Floats | None:
@@ -128,8 +135,10 @@ class FitCore(Frozen):
         # Every move of a drag asks, so the key is made without building a basis.
         key = (
             "smooth",
-            frozenset(_outline(term) for term in (self.term, *self.formula.splines)),
+            self.formula.outlines(margins),
             model.correlation,
+            model.family.name,
+            self.description.middle,
         )
 
         def find() -> FitCore:
@@ -137,14 +146,22 @@ class FitCore(Frozen):
                 model.shared[key] = self.from_smoothing(smoothing(model, margins))
             return model.shared[key].looking_at(margins[0].axis.name)
 
-        return model.remembered(key, find).holding(self.formula.held)
+        found = model.remembered(key, find).described(quantiles=self.description.quantiles)
+        return found.holding(self.formula.held)
 
     def from_smoothing(self, found: Smoothing) -> "FitCore":
         """What the smoother found for this fit's model, as a fit."""
         formula, basis = found.model.formula, join_margins(found.margins)
         about = replace(self.description, formula=formula, penalty="reml", chosen=False)
         return FitCore(
-            basis, found.estimate, about, found.model, Findings(), found.densities, found.noise
+            basis,
+            found.estimate,
+            about,
+            found.model,
+            Findings(),
+            found.densities,
+            found.noise,
+            found.edfs,
         )
 
     @property
@@ -172,27 +189,91 @@ class FitCore(Frozen):
 
     @cached_property
     def tests(self) -> tuple[Test, ...]:
-        """Wald's, unless the data shaped the model or its sandwich rests on subjects."""
-        about = self.description
+        """Wald's, unless the data shaped the model or its sandwich rests on subjects.
+
+        A Cox model has one more, of proportional hazards.
+        """
         if self.model is None:
             return self.kept.tests or shape_tests(self.term, self.estimate)
-        if about.is_adaptive:
-            smooth = self.smooth
-            return adaptive_tests(smooth.require_model(), smooth.basis.margins, smooth.noise)
-        if about.n_clusters:
-            return fixed_tests(self.model, self.basis.margins)
-        return shape_tests(self.term, self.estimate)
+        if self.description.is_adaptive or self.description.n_clusters:
+            tests = tuple(map(self.score_test, HYPOTHESES.values()))
+        else:
+            tests = shape_tests(self.term, self.estimate)
+        return (*tests, self.support.hazards_test) if self.family.is_relative else tests
+
+    def score_test(self, null: Null) -> Test:
+        """For the term in focus."""
+        if not self.description.is_adaptive:
+            return fixed_test(self.require_model(), self.basis.margins, null)
+        smooth = self.smooth
+        return adaptive_test(smooth.require_model(), smooth.basis.margins, smooth.noise, null)
+
+    @cached_property
+    def hazards_test(self) -> Test:
+        """On all columns. A spline that the data have shaped counts as one: its fitted values."""
+        model, margins, coef = self.require_model(), self.basis.margins, self.estimate.coef
+        picks = [
+            coef[place, None]
+            if isinstance(term, SplineTerm) and self.description.is_adaptive
+            else np.eye(term.size)
+            for term, place in self.formula.terms(margins).items()
+        ]
+        columns = model.design(margins).times(block_diag(*picks))
+        return proportional_hazards(model.rows, self.linear_predictor(model.rows), columns)
+
+    @cached_property
+    def term_tests(self) -> Mapping[str, Test]:
+        """For each row of `Fit.anova`."""
+        return term_tests(self)
 
     @cached_property
     def findings(self) -> Findings:
-        if self.model is None or not (self.description.is_adaptive or self.description.n_clusters):
+        about = self.description
+        if self.model is None or not (about.is_adaptive or about.n_clusters or about.n_events):
             return self.kept
-        smooth = replace(self.smooth, model=None) if self.description.chosen else None
-        return Findings(smooth, self.tests)
+        smooth = None
+        if about.chosen:
+            smooth = replace(self.smooth, model=None, kept_centiles=self.smooth.saved_centiles)
+        return Findings(smooth, self.tests, self.term_tests)
 
     def without_rows(self) -> "FitCore":
         """All that can be known of the fit once its data are gone."""
-        return replace(self, model=None, kept=self.findings)
+        return replace(self, model=None, kept=self.findings, kept_centiles=self.saved_centiles)
+
+    # Several quantiles
+
+    @property
+    def has_centiles(self) -> bool:
+        return len(self.description.quantiles) > 1
+
+    @cached_property
+    def centiles(self) -> tuple["FitCore", ...]:
+        """The same model at each of several quantiles; or nothing."""
+        return tuple(map(self.at_quantile, self.description.quantiles * self.has_centiles))
+
+    @property
+    def saved_centiles(self) -> tuple["FitCore", ...]:
+        """The `centiles` without rows. Their smooths are kept once, in that of this fit."""
+        return tuple(
+            replace(each, model=None, kept=replace(each.findings, smooth=None))
+            for each in self.centiles
+        )
+
+    def at_quantile(self, level: float) -> "FitCore":
+        """The same model at one quantile."""
+        about = self.description
+        if about.quantiles == (level,):
+            return self
+        if self.kept_centiles and level in about.quantiles:
+            kept = self.kept_centiles[about.quantiles.index(level)].holding(self.formula.held)
+            smooth = self.kept.smooth and self.kept.smooth.at_quantile(level)
+            return replace(kept, kept=replace(kept.kept, smooth=smooth)).described(
+                chosen=about.chosen
+            )
+        if level == about.middle:
+            return replace(self.described(quantiles=(level,)), kept_centiles=())
+        other = self.with_family(about.family, (level,))
+        return other.smooth if self.is_smooth else other.refit(self.basis)
 
     def of_level(self, place: int) -> "FitCore":
         """One level's curve, as a fit without `by` and without rows."""
@@ -205,9 +286,9 @@ class FitCore(Frozen):
         )
         kept = Findings(self.smooth.of_level(place) if about.chosen else None)
         noise = self.noise and self.noise.at_level(str(self.formula.by), place)
-        return replace(
-            self, estimate=estimate, description=about, model=None, kept=kept, noise=noise
-        )
+        centiles = tuple(each.of_level(place) for each in self.centiles)
+        alone = replace(self, estimate=estimate, description=about, model=None, kept=kept)
+        return replace(alone, noise=noise, edfs={}, kept_centiles=centiles)
 
     def looking_at(self, name: str) -> "FitCore":
         """The same fit with the spline in this variable in focus."""
@@ -242,6 +323,7 @@ class FitCore(Frozen):
             ),
             description=replace(about, penalty=reordered(about.penalty)),
             model=model,
+            kept_centiles=(),
         )
 
     @property
@@ -276,8 +358,8 @@ class FitCore(Frozen):
 
     def adjusted(self, rows: Rows) -> Floats:
         """The partial residuals of any rows, such as a sample to draw."""
-        scores, weights = self.family.working(rows, self.linear_predictor(rows))
-        return self.spline_at(rows) + self.typical_shift + scores / weights
+        residuals = self.family.working_residuals(rows, self.linear_predictor(rows))
+        return self.spline_at(rows) + self.typical_shift + residuals
 
     def quantile_knots(self, margin: int | str, count: int, placement: str | None = None) -> Floats:
         """Where `n_knots=count` would place a margin's knots, on whole days for daily data."""
@@ -308,7 +390,7 @@ class FitCore(Frozen):
         if compressed is None and len(model.rows) > MANY_ROWS:
             design = model.design(self.basis.margins)
             eta = design.linear_predictor(design.centred(self.estimate.coef))
-            start = eta if np.ptp(eta) < _WIDEST_START else None
+            start = eta if np.ptp(eta) < _WIDEST_START * model.family.unit(model.rows) else None
         estimate = model.estimate(basis.margins, self.description.penalty, compressed, start)
         return FitCore(basis, estimate, self.description, model)
 
@@ -326,6 +408,15 @@ class FitCore(Frozen):
         model = replace(self.require_model(), correlation=correlation)
         check_model(model)
         return replace(self.described(correlation=correlation), model=model)
+
+    def with_family(self, name: str, quantiles: tuple[float, ...]) -> "FitCore":
+        """With these for the options `family` and `quantile`; `refit` then finds the estimate."""
+        if (name, quantiles) == (self.description.family, self.description.quantiles):
+            return self
+        about = replace(self.description, family=name, quantiles=quantiles)
+        model = self.require_model().with_family(about.distribution)
+        check_change(self.description, model)
+        return replace(self, description=about, model=model, kept_centiles=())
 
     def on_rows(self, rows: Rows) -> "FitCore":
         """The same model on a resample from `rows.take`."""
@@ -376,11 +467,3 @@ class FitCore(Frozen):
     def _criterion(self, price: float) -> float:
         estimate = self.estimate
         return price * (estimate.model_df + estimate.n_variances) - 2 * estimate.loglik
-
-
-def _outline(term: SplineTerm) -> tuple[Any, ...]:
-    """All of a term that its smooth depends on. Natural ends are knots like any other."""
-    ends = tuple(
-        (each.boundary, each.boundary == "natural" or each.bounds) for each in term.margins
-    )
-    return term.names, ends, term.shape

@@ -7,13 +7,15 @@ from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.families import FAMILIES
 from splinewidgets.engine.regression.model import MANY_ROWS, Model
+from splinewidgets.engine.regression.solvers.marginal import linearised
+from splinewidgets.engine.regression.solvers.mixed import less_effects
 
 
 def needs_drafts(core: FitCore) -> bool:
     """Whether refits are slow, and `Drafts` would be quick."""
     model = core.require_model()
     is_plain = not (model.family.is_squares or model.family.is_relative or model.fitter)
-    return is_plain and model.correlation != "ar1" and len(model.rows) > MANY_ROWS
+    return is_plain and model.correlation != "ar1" and len(model.rows) * model.effort > MANY_ROWS
 
 
 class Drafts:
@@ -23,10 +25,14 @@ class Drafts:
         model, self.exact = exact.require_model(), exact
         rows, design = model.rows, model.design(exact.basis.margins)
         eta = design.linear_predictor(design.centred(exact.estimate.coef))
-        scores, weights = exact.family.working(rows, eta)
+        working = linearised(exact.family, rows, eta, exact.estimate)
+        scores, weights = less_effects(working, rows, exact.estimate), working.weights
         self._pearson = float(scores @ (scores / weights))
-        working = replace(rows, y=eta + scores / weights, weights=weights, clusters=None)
-        self._model = Model(working, FAMILIES["gaussian"], model.formula)
+        pseudo = replace(
+            rows, y=eta + scores / weights, weights=weights, clusters=None, groups=None
+        )
+        self._model = Model(pseudo, FAMILIES["gaussian"], model.formula)
+        self._others = [Drafts(each) for each in exact.centiles] if exact.has_centiles else []
 
     def on(self, basis: BSplineBasis | TensorBasis) -> FitCore:
         """Nearly the fit on another basis, with the exact fit's multipliers."""
@@ -38,10 +44,12 @@ class Drafts:
             scale=exact.scale,
             df=exact.df,
             rss=exact.rss,
-            deviance=exact.deviance + rise,
+            deviance=exact.deviance + rise * self.exact.family.loss_unit,
             loglik=exact.loglik - rise / 2 / exact.scale**2,
             n_variances=exact.n_variances,
             dispersion=exact.dispersion,
             theta=exact.theta,
+            group_sd=exact.group_sd,
         )
-        return replace(self.exact, basis=basis, estimate=estimate)
+        others = tuple(each.on(basis) for each in self._others)
+        return replace(self.exact, basis=basis, estimate=estimate, kept_centiles=others)

@@ -51,8 +51,10 @@ def fit(
     weights: Any = None,
     sampling_weights: Any = None,
     family: str = "gaussian",
+    quantile: Any = None,
     offset: Any = None,
     event: Any = None,
+    entry: Any = None,
     strata: Any = None,
     groups: Any = None,
     slopes: bool = False,
@@ -109,13 +111,21 @@ def fit(
         Weights that cannot be counts, such as 1.7 for a yes or no, are taken as `sampling_weights`.
     sampling_weights : array_like or str, optional
         Survey or inverse-probability weights. Only their ratios count, and errors are robust.
-    family : {"gaussian", "poisson", "binomial", "negative_binomial", "cox"}
+    family : str, default "gaussian"
+        Or "student_t" for gross errors; "gamma" for positive amounts, and "tweedie" if some are 0;
+        "poisson" or "negative_binomial" for counts; "binomial" for yes or no; "cox" for survival.
+    quantile : float or list of float, optional
+        Fit this quantile of y, such as 0.9, in place of its mean. With several, `predict` gives a
+        column for each, and knots are judged at the middle one.
     offset : array_like or str, optional
         Added on the link scale, such as the log of the exposure.
     event, strata : array_like or str, optional
         For "cox": 1 where the event happened, and labels that each have their own baseline hazard.
+    entry : array_like or str, optional
+        For "cox": when each row came under observation, on the same clock as y.
     groups : array_like or str, optional
-        Labels that each get a random intercept, by maximum likelihood.
+        Labels that each get a random intercept, by maximum likelihood. For counts and yes/no data
+        the curve is then a typical subject's, while with `cluster` it is the mean over subjects.
     slopes : bool, default False
         Give each of the `groups` a correlated random slope in x too.
     cluster : array_like or str, optional
@@ -141,12 +151,14 @@ def fit(
     >>> round(float(line.predict(1.5)), 6)
     4.0
     """
-    distribution = FAMILIES[one_of(family, "family", FAMILIES)]
+    family, quantiles = options.read_family(family, quantile)
+    distribution = FAMILIES[family]
     if not isinstance(reference, Mapping | None):
         raise TypeError('reference must map a covariate to a level, as {"arm": "placebo"}')
     curves = options.read_smooths(smooths)
     variables = {"x": x, "y": y, "covariates": covariates, "weights": weights, "offset": offset}
     variables |= {"groups": groups, "cluster": cluster, "event": event, "strata": strata}
+    variables |= {"entry": entry}
     variables |= {"by": by, "smooths": list(curves) or None, "sampling_weights": sampling_weights}
     options.check_outcome(distribution, variables)
     table = read_table(variables, data, distribution, reference or {}, fitter is None)
@@ -168,6 +180,7 @@ def fit(
         slopes,
         table.index,
         options.read_correlation(correlation),
+        strata=table.strata,
     )
     options.check_model(model)
     description = replace(
@@ -175,7 +188,9 @@ def fit(
         placement=one_of(placement, "placement", PLACEMENTS),
         penalty=options.read_penalty(penalty, len(basis.margins) + len(curves)),
         chosen=read_flag(chosen, "chosen"),
+        quantiles=quantiles,
     )
+    model = replace(model, family=description.distribution)
     estimate = model.estimate(basis.margins, description.penalty)
     result = Fit(FitCore(basis, estimate, description, model))
     if estimate.null_space.size:

@@ -18,7 +18,6 @@ from splinewidgets.engine.inputs.limits import (
     within_limit,
 )
 from splinewidgets.engine.penalised.coordinates import Penalty
-from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.data.sites import Sites
 from splinewidgets.engine.regression.families import Family
@@ -30,9 +29,9 @@ from splinewidgets.engine.regression.solvers.cells import Cells, Compressor
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate
 from splinewidgets.engine.regression.solvers.gaussian import Compressed, minimise_squares
-from splinewidgets.engine.regression.solvers.least_squares import Squares, solve
-from splinewidgets.engine.regression.solvers.mixed import GroupSums, spread_of
-from splinewidgets.engine.regression.solvers.newton import maximise_likelihood, working_quadratic
+from splinewidgets.engine.regression.solvers.least_squares import solve
+from splinewidgets.engine.regression.solvers.mixed import GroupSums
+from splinewidgets.engine.regression.solvers.newton import maximise_likelihood
 from splinewidgets.engine.regression.solvers.plugin import Fitter, fit_with, restrained
 from splinewidgets.engine.regression.solvers.serial import fit_correlated
 from splinewidgets.engine.regression.solvers.triangles import Columns
@@ -74,6 +73,8 @@ class Model:
     index: pd.Index | None = None
     correlation: str | None = None
     shared: dict[Hashable, Any] = field(default_factory=dict)
+    #: The label of each code of the rows' `strata`.
+    strata: tuple[Any, ...] = ()
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def remembered(self, key: Hashable, find: Callable[[], _Found]) -> _Found:
@@ -85,6 +86,16 @@ class Model:
     def on_rows(self, rows: Rows) -> "Model":
         """The same model on a resample, or on reweighted rows."""
         return replace(self, rows=rows, index=None, shared={})
+
+    def with_family(self, family: Family) -> "Model":
+        """The same rows under another family, or at another quantile."""
+        key = "family", family.name, repr(family.theta)
+        return self.remembered(key, lambda: replace(self, family=family))
+
+    @property
+    def effort(self) -> int:
+        """About how many times as long as a logistic one a fit by IRLS takes."""
+        return self.family.effort * (1 if self.rows.groups is None else 20)
 
     def variables(self, margins: Margins) -> Variables:
         """The rows' coded variables, by name."""
@@ -200,23 +211,6 @@ class Model:
             None if by is None else by.decode(self.rows.covariates[:, self.formula.places[by.name]])
         )
         return Sites.of(self.rows.times[:, None], levels)
-
-    def quadratic(self, margins: Margins, eta: Floats, estimate: Estimate) -> Quadratic:
-        """The deviance in the centred coefficients of `design(margins)`, about 0.
-
-        It is expanded at the rows' linear predictor `eta`, and is exact for least squares. The
-        family's parameter and the random effects are those of `estimate`, on whatever basis.
-        """
-        design = self.design(margins)
-        origin = np.zeros(design.size)
-        if not self.family.is_squares:
-            return working_quadratic(design, replace(self.family, theta=estimate.theta), eta)
-        quadratic = Squares(self.cells(margins), design.margins).quadratic(origin)
-        if not estimate.group_sd and estimate.slopes is None:
-            return quadratic
-        spread, centre = spread_of(estimate)
-        effects = GroupSums(design, centre, origin).along(design, np.eye(design.size), origin)
-        return effects.integrated(quadratic, spread)[0]
 
     def in_input_order(self, values: Floats) -> Floats:
         """A value for each of `rows`, put where that row stood in the input; NaN if dropped."""

@@ -1,6 +1,8 @@
 """The options of `fit` that shape the model: read, and refused where they cannot work together."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,11 @@ import numpy as np
 from splinewidgets.engine.bases.ends import ENDS
 from splinewidgets.engine.inputs.arguments import one_of, real_number, shown, whole_number
 from splinewidgets.engine.inputs.covariates import Covariate
+from splinewidgets.engine.inputs.limits import MAX_QUANTILES, within_limit
+from splinewidgets.engine.regression.data.description import Description
 from splinewidgets.engine.regression.data.rows import distinct_values
-from splinewidgets.engine.regression.families import Family
+from splinewidgets.engine.regression.families import FAMILIES, Family
+from splinewidgets.engine.regression.families.base import Counting, Locating
 from splinewidgets.engine.regression.model import Model, Smoothness
 from splinewidgets.engine.regression.placement import on_axes, place_basis
 from splinewidgets.engine.regression.terms.shapes import read_shapes
@@ -77,6 +82,21 @@ def read_correlation(correlation: Any) -> str | None:
     return one_of(correlation, "correlation, unless None,", ("auto", "ar1"))
 
 
+def read_family(family: Any, quantile: Any) -> tuple[str, tuple[float, ...]]:
+    """The options `family` and `quantile`. Either alone can ask for quantiles."""
+    family = one_of(family, "family", FAMILIES)
+    if quantile is None:
+        return family, (0.5,) * (family == "quantile")
+    if family not in ("gaussian", "quantile"):
+        raise ValueError(f'quantile= assumes no distribution, so leave out family="{family}"')
+    listed = list(quantile) if np.ndim(quantile) else [quantile]
+    levels = {real_number(each, "quantile, as a share,", above=0, below=1) for each in listed}
+    if not levels:
+        raise ValueError("quantile is empty; pass a level such as 0.5, or a list of them")
+    within_limit(len(levels), MAX_QUANTILES, "quantiles", "ask for fewer")
+    return "quantile", tuple(sorted(levels))
+
+
 def smooth_term(covariate: Covariate, values: Any, options: Mapping[str, Any]) -> SplineTerm:
     """A further curve. Left to itself, it does not follow each of a few values."""
     x, options = np.sort(values), dict(options)
@@ -99,13 +119,13 @@ def smooth_term(covariate: Covariate, values: Any, options: Mapping[str, Any]) -
 
 
 def check_outcome(family: Family, given: Mapping[str, Any]) -> None:
-    """Refuse `event` and `strata` in a family that has no use for them, or lacks them."""
+    """Refuse `event`, `entry` and `strata` in a family that has no use for them, or lacks them."""
     has_events = family.outcome == "event"
     if has_events and given["event"] is None:
         raise TypeError(
             f"A {family.name} model needs event=: 1 where the event happened, and 0 if censored"
         )
-    for name in ("event", "strata"):
+    for name in ("event", "entry", "strata"):
         if given[name] is not None and not has_events:
             raise ValueError(f'{name}= is for family="cox", not for a {family.name} model')
 
@@ -121,6 +141,9 @@ def check_model(model: Model) -> None:
         raise ValueError("sampling_weights cannot serve groups= or a fitter; pass cluster= instead")
     if model.correlation == "ar1" and (obstacles := series_obstacles(model)):
         raise ValueError(f'correlation="ar1" cannot be combined with {obstacles[0]}')
+    if isinstance(family, Locating) and (model.correlation == "ar1" or model.fitter is not None):
+        what = "a fitter" if model.fitter is not None else 'correlation="ar1"'
+        raise ValueError(f"A {family.name} model cannot be combined with {what}")
     if model.fitter is not None:
         if not callable(model.fitter):
             raise TypeError(f"fitter must be a function, not {type(model.fitter).__name__}")
@@ -135,11 +158,13 @@ def check_model(model: Model) -> None:
         raise ValueError("cluster has one label; robust errors need at least two clusters")
     if rows.groups is None:
         return
-    if not family.is_squares:
+    if not (family.is_squares or isinstance(family, Counting)):
         raise ValueError(
-            f"A random intercept needs the gaussian family. For a {family.name} model pass the "
-            "subjects as cluster= for robust errors, or supply a fitter= such as a GEE"
+            f"A {family.name} model has no random intercept; pass the subjects as cluster= for "
+            "robust errors"
         )
+    if model.slopes and not family.is_squares:
+        raise ValueError(f"slopes=True needs the gaussian family, not {family.name}")
     if not 1 < count_subjects(rows.groups) < len(rows):
         raise ValueError("groups needs at least two labels, and a label with more than one row")
     if model.slopes and len(rows) <= 2 * count_subjects(rows.groups):
@@ -148,6 +173,37 @@ def check_model(model: Model) -> None:
         pairs = np.unique(rows.groups * count_subjects(rows.clusters) + rows.clusters)
         if len(pairs) > count_subjects(rows.groups):
             raise ValueError("Each of the groups must lie within one cluster")
+
+
+def check_change(old: Description, model: Model) -> None:
+    """Refuse another family for rows that were read as `old` says, unless it would read them so."""
+    rows, family, passed = model.rows, model.family, {*old.arguments.columns, *old.arguments.arrays}
+    if family.name == old.family:
+        return
+    if old.fitter or old.event or rows.events is not None or family.outcome == "event":
+        raise ValueError(f'To change this model to family="{family.name}", pass its columns anew')
+    if not (allowed := family.allows(rows.y)).all():
+        stray = rows.y[~allowed][0]
+        raise ValueError(f"y holds {stray:g}, but a {family.name} model needs {family.allowed}")
+    if (
+        "weights" in passed
+        and "sampling_weights" not in passed
+        and old.sampled != family.is_sampled(rows)
+    ):
+        raise ValueError(
+            f"A {family.name} model reads these weights otherwise; pass its columns anew"
+        )
+    check_model(model)
+
+
+def suitable_families(old: Description, model: Model) -> list[Family]:
+    """Those that a menu should offer for the rows of a fit, its own among them."""
+    found = []
+    for family in FAMILIES.values():
+        with suppress(ValueError):
+            check_change(old, replace(model, family=family, correlation=None))
+            found += [family] * (family.name == old.family or family.suits(model.rows.y))
+    return found
 
 
 def series_obstacles(model: Model) -> list[str]:

@@ -3,19 +3,45 @@
 import math
 from typing import Any
 
+import pandas as pd
+
 from splinewidgets.engine.bases.tensor import knot_counts_text
 from splinewidgets.engine.regression.core import FitCore
+from splinewidgets.engine.regression.data.description import Description
 from splinewidgets.engine.regression.gaps import describe_gaps
+from splinewidgets.engine.regression.hypotheses.anova import term_edfs
 from splinewidgets.engine.regression.inference.intervals import note
 from splinewidgets.engine.summary import counted, short_number
 
 _OVERDISPERSED = 2.0
 
 
+def family_name(described: Description) -> str:
+    """The family in a word or two, with any quantiles."""
+    if not described.quantiles:
+        return described.family.replace("_", " ")
+    levels = ", ".join(map(centile_name, described.quantiles))
+    return f"{levels} quantile{'s' * (len(described.quantiles) > 1)}"
+
+
+def centile_name(level: float) -> str:
+    """A quantile's level as a percentage."""
+    return f"{100 * level:.6g}%"
+
+
+def anova(fit: FitCore) -> pd.DataFrame:
+    """The table of `Fit.anova`."""
+    edfs, tests = term_edfs(fit), fit.term_tests
+    rows = {name: (edf, tests[name].p_value, tests[name].method) for name, edf in edfs.items()}
+    return pd.DataFrame.from_dict(rows, "index", columns=["edf", "p_value", "method"]).rename_axis(
+        "term"
+    )
+
+
 def model_name(fit: FitCore) -> str:
     """The kind of model in a few words."""
     described = fit.description
-    name = "least squares" if described.is_least_squares else described.family.replace("_", " ")
+    name = "least squares" if described.is_least_squares else family_name(described)
     name = "penalised " * (described.penalty is not None) + name
     if described.fitter:
         name += f" by {described.fitter}"
@@ -71,7 +97,8 @@ def statistics(fit: FitCore) -> dict[str, Any]:
 
 def summary(fit: FitCore) -> dict[str, Any]:
     """Everything that `Fit.summary` lists."""
-    figures = {
+    terms = anova(fit)[["edf", "p_value"]].iterrows()
+    figures = {f"{term}: {name}": row[name] for term, row in terms for name in row.index} | {
         "model": model_name(fit),
         "n_rows": fit.description.n_rows,
         "n_dropped": fit.description.n_dropped,
@@ -80,11 +107,16 @@ def summary(fit: FitCore) -> dict[str, Any]:
         **statistics(fit),
     }
     if fit.estimate.group_sd is not None:
-        figures |= {"group_sd": fit.estimate.group_sd, "within_group_sd": fit.estimate.scale}
+        figures["group_sd"] = fit.estimate.group_sd
+        figures |= {"within_group_sd": fit.estimate.scale} if fit.family.has_scale else {}
     if fit.estimate.slopes is not None:
         figures["slope_sd"], figures["slope_correlation"] = fit.estimate.slopes[1:]
     if fit.estimate.theta is not None:
-        figures["theta"] = fit.estimate.theta
+        figures |= fit.family.parameters
+    if fit.family.has_scale and not fit.family.is_squares:
+        figures["dispersion"] = fit.estimate.scale**2
+    if fit.description.whose:
+        figures["curve"] = fit.description.whose
     if fit.description.event is not None:
         figures["event"] = fit.description.event
     if fit.description.n_events:

@@ -12,13 +12,14 @@ from splinewidgets.engine.arrays import Bools, Floats, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.tensor import TensorBasis
-from splinewidgets.engine.inputs.arguments import read_flag
+from splinewidgets.engine.inputs.arguments import read_flag, real_number
 from splinewidgets.engine.regression import options, reporting
 from splinewidgets.engine.regression.families import Family
+from splinewidgets.engine.regression.hypotheses import hazards
 from splinewidgets.engine.regression.hypotheses.wald import HYPOTHESES, shape_tests
 from splinewidgets.engine.regression.inference import combinations
 from splinewidgets.engine.regression.inference.intervals import answer
-from splinewidgets.engine.regression.inference.predictions import Predictions
+from splinewidgets.engine.regression.inference.readings import Readings
 from splinewidgets.engine.regression.inference.segments import segments
 from splinewidgets.engine.regression.noise.correlation import Correlation
 from splinewidgets.engine.regression.placement import on_axes
@@ -29,7 +30,7 @@ from splinewidgets.engine.summary import Summarised
 _SAME: Any = "same"
 
 
-class Fit(Predictions, Summarised):
+class Fit(Readings, Summarised):
     """A regression spline, made by `fit`. One loaded from a file has no rows.
 
     If its knots were `chosen` from the data, its intervals and tests allow for that.
@@ -99,8 +100,13 @@ class Fit(Predictions, Summarised):
 
     @property
     def family(self) -> Family:
-        """The response's distribution: `.name`, `.link`, `.inverse`, and any `.theta`."""
+        """The response's distribution: `.name`, `.link`, `.inverse` and `.parameters`."""
         return self._core.family
+
+    @property
+    def quantiles(self) -> tuple[float, ...]:
+        """The levels of a fit of quantiles. Coefficients and statistics are the middle one's."""
+        return self._core.description.quantiles
 
     @property
     def response(self) -> str:
@@ -220,7 +226,7 @@ class Fit(Predictions, Summarised):
         return reporting.notes(self._core)
 
     def summary(self) -> pd.Series:
-        """The fit's statistics.
+        """The figures of `anova`, and then the fit's statistics.
 
         Returns
         -------
@@ -228,6 +234,26 @@ class Fit(Predictions, Summarised):
             By name.
         """
         return pd.Series(reporting.summary(self._core), name=self.response, dtype=object)
+
+    def anova(self) -> pd.DataFrame:
+        """Each term's degrees of freedom, and the p-value for leaving it out.
+
+        With `by`, the row of that column tests whether the groups' curves differ at all, and the
+        row "x × by" whether they differ in shape. The tests allow for a search as those of `tests`.
+
+        Returns
+        -------
+        DataFrame
+            A row per term, by its column's name, with the columns edf, p_value and method.
+
+        Examples
+        --------
+        >>> import splinewidgets as sw
+        >>> fit = sw.fit("longitude", "elevation", data=sw.datasets.andes(), n_knots=4)
+        >>> fit.anova().edf.to_dict()
+        {'longitude': 7.0}
+        """
+        return reporting.anova(self._core)
 
     def coefficients(self, level: float = 0.95, *, conditional: bool = False) -> pd.DataFrame:
         """Each coefficient, the covariates' first. Those of splines are always given the knots.
@@ -278,7 +304,8 @@ class Fit(Predictions, Summarised):
         -------
         DataFrame
             With the rows "overall" and "nonlinear", and the columns method, statistic, df and
-            p_value. They are NaN where there is nothing to test.
+            p_value. They are NaN where there is nothing to test. A Cox model also has the row
+            "proportional hazards", where a small p-value says that some effect changes with time.
 
         Examples
         --------
@@ -288,12 +315,19 @@ class Fit(Predictions, Summarised):
         True
         """
         core = self._core
-        tests = (
-            shape_tests(core.term, core.estimate)
-            if read_flag(conditional, "conditional")
-            else core.tests
-        )
-        return pd.DataFrame(list(tests), index=pd.Index(list(HYPOTHESES), name="test"))
+        if (
+            read_flag(conditional, "conditional")
+            and core.model is not None
+            and core.family.is_relative
+        ):
+            tests = (
+                *shape_tests(core.term, core.estimate),
+                core.described(chosen=False).hazards_test,
+            )
+        else:
+            tests = shape_tests(core.term, core.estimate) if conditional else core.tests
+        names = [*HYPOTHESES, hazards.NAME][: len(tests)]
+        return pd.DataFrame(list(tests), index=pd.Index(names, name="test"))
 
     def segments(self, level: float = 0.95, *, conditional: bool = False) -> pd.DataFrame:
         """The curve piece by piece, on the link scale. At degree 1 this is the joinpoint table.
@@ -355,7 +389,23 @@ class Fit(Predictions, Summarised):
     @property
     def smooth(self) -> "Smooth":
         """What `sw.smooth` gives for the same rows and model. Chosen knots' limits rest on it."""
-        return Smooth(self._core.smooth)
+        return Smooth(self._core if self._core.is_smooth else self._core.smooth)
+
+    def at_quantile(self, level: float) -> "Fit":
+        """The same model at one quantile, in a fit of quantiles.
+
+        Parameters
+        ----------
+        level : float
+            One of `quantiles`, or any other if the fit still has its rows.
+
+        Returns
+        -------
+        Fit
+        """
+        if not self.quantiles:
+            raise ValueError("The fit is of the mean; for a quantile, pass quantile= to sw.fit")
+        return type(self)(self._core.at_quantile(real_number(level, "level", above=0, below=1)))
 
     def group(self, level: Any) -> "Fit":
         """One level's curve, in a fit with `by`.

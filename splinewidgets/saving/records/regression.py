@@ -25,12 +25,16 @@ from splinewidgets.saving.records.record import Migration, Record, Stored, renam
 
 def _fit(kind: type[Fit]) -> Record:
     fields = "basis estimate=_core.estimate description=_core.description kept=_core.findings"
-    fields += " densities=_core.densities noise=_core.noise"
-    return Record(kind, fields, lambda **parts: kind(FitCore(**parts)))
+    fields += " densities=_core.densities noise=_core.noise edfs=_core.edfs"
+    fields += " centiles=_core.saved_centiles"
+    return Record(
+        kind, fields, lambda centiles, **parts: kind(FitCore(kept_centiles=centiles, **parts))
+    )
 
 
 def _path(steps: tuple[tuple[Any, ...], ...], kept: Findings, rule: Pruning) -> ReductionPath:
-    return ReductionPath(tuple(Fit(replace(FitCore(*step), kept=kept)) for step in steps), rule)
+    cores = (replace(FitCore(*step[:3]), kept=kept, kept_centiles=step[3]) for step in steps)
+    return ReductionPath(tuple(map(Fit, cores)), rule)
 
 
 def _description_from_1(old: Stored) -> None:
@@ -62,7 +66,7 @@ def _formula_from_2(old: Stored) -> None:
 
 def _fit_from_2(old: Stored) -> None:
     density, curve = old.pop("density"), old["noise"]
-    old["densities"] = {}
+    old.update(densities={}, edfs={}, centiles=())
     if density is not None:  # The rows' shares were not kept.
         old["densities"][old["basis"]["axis"]["name"]] = np.array([*density, 0 * density[0]])
     if old["type"] != "Fit":  # The others are smooths.
@@ -95,7 +99,7 @@ PARTS = {
         Description,
         "response family formula n_rows n_missing n_weightless ranges n_groups n_clusters "
         "has_offset fitter arguments event n_events slopes placement penalty chosen correlation "
-        "sampled lone_levels home",
+        "sampled lone_levels home quantiles",
     ),
     "Formula": Record(Formula, "covariates by splines shape"),
     "SplineTerm": Record(SplineTerm, "margins by shape origin"),
@@ -104,8 +108,10 @@ PARTS = {
     ),
     "VarianceFunction": Record(VarianceFunction, "constant curves of_mean effects"),
     "Correlation": Record(Correlation, "axis share reach"),
-    "Findings": Record(Findings, "smooth tests"),
-    "FitCore": Record(FitCore, "basis estimate description kept densities noise"),
+    "Findings": Record(Findings, "smooth tests terms"),
+    "FitCore": Record(
+        FitCore, "basis estimate description kept densities noise edfs centiles=kept_centiles"
+    ),
     "Test": Record(Test, "method statistic df p_value"),
     "Covariate": Record(Covariate, "axis levels mean"),
     "Arguments": Record(Arguments, "columns arrays"),
@@ -122,7 +128,11 @@ FROM_1: dict[str, Migration] = {
 FROM_2: dict[str, Migration] = {
     "Estimate": lambda old: old.update(correlation=None),
     # Its smooth, if it has one, took the rows to be independent.
-    "Description": lambda old: old.update(correlation=None, sampled=False, lone_levels=(), home=()),
+    "Description": lambda old: old.update(
+        correlation=None, sampled=False, lone_levels=(), home=(), quantiles=()
+    ),
+    "Findings": lambda old: old.update(terms=None),
+    "ReductionPath": lambda old: old.update(steps=tuple((*step, ()) for step in old["steps"])),
     "Formula": _formula_from_2,
     **dict.fromkeys(["Fit", "Smooth", "FitCore"], _fit_from_2),
 }

@@ -62,9 +62,12 @@ def _settings_from_1(settings: Stored) -> None:
 
 def _regression_from_2(values: dict[str, Any]) -> None:
     """Its other terms had no shape. The noise and the band were as they are by default."""
-    values.update(correlation="auto", chosen=True, waiting=[])
+    added: dict[str, Any] = {"correlation": "auto"}
+    if family := values.get("model", {}).pop("family", None):  # It could not be changed then.
+        added |= {"family": family, "quantile": []}
+    values.update(added, chosen=True, waiting=[])
     for _, form in values["pins"]:
-        form.append(["correlation", "auto"])
+        form += map(list, added.items())
     forms = [values, *(dict(form) for _, form in values["pins"])]
     for term in (term for form in forms for term in form.get("smooths", ())):
         term.append(None)

@@ -9,6 +9,7 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.families.base import Locating
 from splinewidgets.engine.regression.families.links import IDENTITY, LOGIT
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scale import Scale
@@ -18,6 +19,7 @@ from splinewidgets.views.regression.models.bins import binned_means, needs_bins
 
 SAMPLE_SIZE = 2000
 _MOST_SEARCHED = 100_000  # Rows that a net's slices choose from.
+_GROSS = 6  # Times the size of most residuals.
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -83,6 +85,11 @@ class Observations:
             return self._extent_of_bins()
         values = self.values[np.isfinite(self.values)]
         whole = np.array([values.min(), values.max()]) if values.size else np.empty(0)
+        if isinstance(self._fit.family, Locating) and values.size:  # Gross errors are not shown.
+            sizes = np.abs(self._rows.y - self._fit._core.linear_predictor(self._rows))
+            near = self.values[sizes <= _GROSS * np.nanquantile(sizes, 0.8)]
+            bulk = np.array([near.min(), near.max()])
+            return bulk if 0 < np.ptp(bulk) < 0.6 * np.ptp(whole) else whole
         if self._fit.family.link is IDENTITY or values.size < 200:
             return whole
         bulk = np.quantile(values, [0.01, 0.99])

@@ -9,6 +9,7 @@ import numpy as np
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.reporting import centile_name
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.geometry import stretches
 from splinewidgets.scenes.palette import Role
@@ -16,6 +17,7 @@ from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import (
     Band,
     Chart,
+    Labels,
     Layer,
     Lines,
     Net,
@@ -56,6 +58,8 @@ _PAD = 0.08
 #: How far the limits may go beyond the data for control points, as a share of the data's range.
 POLYGON_ROOM, _NET_ROOM = 0.6, 0.12
 _FLAT_POINTS = 110
+#: The height of a line of text, as a share of a chart's.
+_LABEL_ROOM = 0.05
 
 
 class FitViews:
@@ -150,7 +154,12 @@ class FitViews:
             up = _heights(height_label(fit, scale), mean, extras, room=1.0)
         if "knots" in show:
             layers["knots"] = every_knot(basis)
-        name = "" if held else "Spline"  # A title names a slice.
+        name = "" if held else _curve_name(fit)  # A title names a slice.
+        if fit._core.has_centiles and "spline" in show:
+            found = [section(Fit(each), {**held, margin: x}) for each in fit._core.centiles]
+            lines = np.where(near, np.sort(found, axis=0), np.nan)
+            mean = lines[len(lines) // 2]
+            layers |= _centile_layers(x, lines, fit.quantiles, up)
         if "band" in show:
             layers["band"] = band
         if "smooth" in show:
@@ -278,9 +287,11 @@ class FitViews:
             residuals = family.residuals(whole, fit._core.linear_predictor(whole))
             residuals = residuals[spread_indices(len(whole), SAMPLE_SIZE)]
         else:
-            scores, weights = family.working(rows, fit._core.linear_predictor(rows))
-            residuals = scores / np.sqrt(weights)
-            name = "Residual" if family.is_squares and rows.weights is None else "Pearson resid."
+            eta, name = fit._core.linear_predictor(rows), "Residual"
+            residuals = family.residuals(rows, eta)
+            if family.link.name != "identity" or (family.is_squares and rows.weights is not None):
+                scores, weights = family.working(rows, eta)
+                residuals, name = scores / np.sqrt(weights), "Pearson resid."
         across = scale_of(fit, margin)
         up = Scale.covering(name, residuals, 0, pad=0.1)
         note = sample_note(len(rows), fit.n_rows)
@@ -385,6 +396,28 @@ def _heights(label: str, core: Floats, extras: list[Floats], room: float) -> Sca
     inner = Scale.covering(label, core, pad=room)
     tamed = [extra.clip(inner.low, inner.high) for extra in extras]
     return Scale.covering(label, core, *tamed, pad=_PAD)
+
+
+def _curve_name(fit: Fit) -> str:
+    middle = fit._core.description.middle
+    return f"{centile_name(middle)} quantile" if fit.quantiles else "Spline"
+
+
+def _centile_layers(
+    x: Floats, lines: Floats, levels: Sequence[float], up: Scale
+) -> dict[str, Layer]:
+    """The curves beside the middle one, each named near its right end where there is room."""
+    others = np.delete(np.arange(len(lines)), len(lines) // 2).tolist()
+    at = int(np.searchsorted(x, x[0] + 0.96 * np.ptp(x)))
+    heights = up.to_shares(lines[:, at])
+    room = np.diff(heights, append=np.inf)
+    named = [place for place in others if room[place] > _LABEL_ROOM and 0 < heights[place] < 0.95]
+    texts = [centile_name(levels[place]) for place in named]
+    spots = np.full(len(named), x[at]), up.from_shares(heights[named] + _LABEL_ROOM / 2)
+    return {
+        "centiles": Lines(x, lines[others], width=1.4),
+        "centile names": Labels(*spots, texts, align="end", role="ink"),
+    }
 
 
 def _sheet_grid(fit: Fit, place: int) -> Floats:

@@ -19,11 +19,21 @@ from splinewidgets.views.regression.density import binned_chances
 from splinewidgets.views.regression.fit import PARTS
 from splinewidgets.views.regression.models import reading
 from splinewidgets.views.regression.models.contrasts import difference_chart, term_charts
+from splinewidgets.views.regression.models.survival import survival_chart
 from splinewidgets.views.regression.models.views import ModelViews
 from splinewidgets.views.regression.reach import scale_of
 from splinewidgets.views.regression.reduction import ErrorCurve
 
-_ON_REQUEST = ("simultaneous", "smooth", "residuals", "derivative", "tests", "difference", "terms")
+_ON_REQUEST = (
+    "simultaneous",
+    "smooth",
+    "residuals",
+    "derivative",
+    "tests",
+    "difference",
+    "terms",
+    "survival",
+)
 _STABILITY_BINS = 80
 
 
@@ -64,6 +74,8 @@ def fit_scenes(
         scenes["residuals"] = views.residuals(fit, margin=first)
     if "derivative" in show:
         scenes["derivative"] = views.derivative(fit, margin=first, at=where)
+    if "survival" in show:
+        scenes["survival"] = survival_chart(fit)
     if "terms" in show:
         scenes |= {f"term {name}": chart for name, chart in term_charts(fit._core, scale).items()}
     return scenes

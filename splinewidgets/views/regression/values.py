@@ -101,4 +101,7 @@ def conditions(fit: Fit, held: Mapping[int, float]) -> str:
         text = each.levels[int(value)] if each.levels else each.axis.format(value)
         texts.append(f"{each.name} = {text}")
     texts += ["offset = 0"] * fit._core.description.has_offset
-    return f"At {', '.join(texts)}" if texts else ""
+    text = ", ".join(
+        filter(None, [fit._core.description.whose, "at " * bool(texts) + ", ".join(texts)])
+    )
+    return text[:1].upper() + text[1:]

@@ -1,8 +1,5 @@
 """Skewed, correlated and weighted data, against R and known truths."""
 
-import shutil
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,23 +13,6 @@ from benchmarks.audit import bands, claims
 from benchmarks.audit.designs import DESIGNS, generator, runs
 from splinewidgets.engine.regression.data.sites import Sites
 from splinewidgets.engine.regression.noise.correlation import Series
-
-
-@pytest.fixture
-def in_r(tmp_path):
-    """Runs R code on a table called d, and gives the numbers that its last line makes."""
-
-    def run(data, *lines):
-        if not shutil.which("Rscript"):
-            pytest.skip("R is not installed")
-        data.to_csv(tmp_path / "d.csv", index=False)
-        *first, last = lines
-        script = ['d <- read.csv("d.csv")', *first, f"cat(format({last}, digits = 12))"]
-        command = ["Rscript", "-e", "; ".join(script)]
-        printed = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
-        return np.array(printed.stdout.split(), dtype=float)
-
-    return run
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)

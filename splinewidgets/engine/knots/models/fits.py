@@ -22,7 +22,9 @@ from splinewidgets.engine.knots.optimize.sites import Plan, bin_starts, spacing_
 from splinewidgets.engine.knots.reduction.reduce import reduce_knots
 from splinewidgets.engine.knots.resampling import independent_units, resampled_rows
 from splinewidgets.engine.regression.inference import curve
+from splinewidgets.engine.regression.reporting import family_name
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.solvers.marginal import linearised
 from splinewidgets.engine.regression.solvers.mixed import less_effects, whitened_effects
 
 _LEAST_REDUCTION_START = 30
@@ -48,7 +50,9 @@ class KnottedFit(Knotted[Fit]):
         is_likelihood = is_likelihood or about.correlation == "ar1"
         self.has_zero = not is_likelihood and about.penalty is None
         self.refit_cost = (
-            len(self._rows) * 4 ** len(self.margins) / (3e4 if self.is_quadratic else 2e3)
+            len(self._rows)
+            * 4 ** len(self.margins)
+            / (3e4 if self.is_quadratic else 2e3 / model._core.require_model().effort)
         )
         #: The fit that a search began from, which sets how loose its refits may be.
         self._origin: KnottedFit | None = None
@@ -103,6 +107,7 @@ class KnottedFit(Knotted[Fit]):
         return super().traits() | {
             "Penalty": text or ("REML" if penalty else "none"),
             "Noise": noise,
+            "Family": family_name(self.model._core.description),
         }
 
     def scores(self) -> dict[str, float]:
@@ -124,7 +129,8 @@ class KnottedFit(Knotted[Fit]):
         if self.model.family.has_scale:
             return 0.0
         x = self._rows.x
-        return float(np.nanmax(curve(self.model._core, x[:: len(x) // 5000 + 1])[1], initial=0.0))
+        errors = curve(self.model._core, x[:: len(x) // 5000 + 1])[1]
+        return float(np.nanmax(errors, initial=0.0)) / self.model.family.unit(self._rows)
 
     def problem(self, plan: Plan) -> Problem:
         rows, margin = self._rows, self.margins[plan.place]
@@ -165,14 +171,14 @@ class KnottedFit(Knotted[Fit]):
         )
         if rows.groups is None or not self.model._core.estimate.group_sd:
             return problem
-        return self._with_effects(problem, plan.place, by_site, covariates)
+        return self._with_effects(problem, plan.place, by_site, covariates, weights)
 
     def _working_values(self) -> tuple[Floats, Floats]:
         """Each row's weight, and its weighted residual, as in a step of Fisher scoring."""
         rows, core = self._rows, self.model._core
-        scores, weights = core.family.working(rows, core.linear_predictor(rows))
-        least = 1e-10 * rows.weights_or_ones
-        return np.maximum(weights, least), less_effects(scores, rows, core.estimate)
+        working = linearised(core.family, rows, core.linear_predictor(rows), core.estimate)
+        least = 1e-10 * np.minimum(rows.weights_or_ones, working.weights.max())
+        return np.maximum(working.weights, least), less_effects(working, rows, core.estimate)
 
     def _other_margins(self, place: int) -> sparse.csr_array:
         core, rows = self.model._core, self._rows
@@ -203,6 +209,7 @@ class KnottedFit(Knotted[Fit]):
         place: int,
         by_site: sparse.csc_array,
         covariates: Floats,
+        weights: Floats,
     ) -> Problem:
         """Let the random effects follow the knots, as a few more covariates.
 
@@ -211,7 +218,7 @@ class KnottedFit(Knotted[Fit]):
         """
         (n, q, p), members = (
             problem.covariates.shape,
-            whitened_effects(self._rows, self.model._core.estimate),
+            whitened_effects(replace(self._rows, weights=weights), self.model._core.estimate),
         )
         site_sums, covariate_sums = by_site @ members, np.asarray(members.T @ covariates)
 

@@ -9,8 +9,10 @@ from splinewidgets.engine.inputs.arguments import read_rng, whole_number
 from splinewidgets.engine.knots.reduction.pruning import Pruning
 from splinewidgets.engine.knots.resampling import independent_units
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.families.base import Counting
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
+from splinewidgets.engine.regression.solvers.marginal import Intercepts
 from splinewidgets.engine.subjects import assign_folds, count_subjects
 
 
@@ -48,7 +50,11 @@ def _within(progress: Progress | None, fold: int, folds: int) -> Progress | None
 
 def _mean_deviance(fit: Fit, rows: Rows) -> float:
     trained = fit._core.require_model().rows
-    loss = fit.family.held_out_loss(rows, trained, fit._core.linear_predictor)
+    family, predict, sd = fit.family, fit._core.linear_predictor, fit._core.estimate.group_sd
+    if sd and isinstance(family, Counting):  # New subjects have effects too.
+        loss = family.loss(rows, Intercepts(family, rows, predict(rows), sd).deviance)
+    else:
+        loss = family.held_out_loss(rows, trained, predict)
     mean = loss / float(rows.weights_or_ones.sum())
     # Exact models must tie, so that the smallest wins. Prediction rounds more than fitting.
     return 0.0 if abs(mean) <= 16 * trained.rounding_rss / trained.weights_or_ones.sum() else mean

@@ -48,7 +48,8 @@ class ReductionPath(Summarised):
     @property
     def _steps(self) -> tuple[tuple[Any, ...], ...]:
         """What a file holds of each fit. It holds their common `_findings` once."""
-        return tuple((fit.basis, fit._core.estimate, fit._core.description) for fit in self.fits)
+        cores = (fit._core for fit in self.fits)
+        return tuple((c.basis, c.estimate, c.description, c.saved_centiles) for c in cores)
 
     @property
     def _findings(self) -> Findings:

@@ -6,6 +6,7 @@ from typing import Literal
 from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.inputs.variables import Arguments
 from splinewidgets.engine.regression.families import FAMILIES
+from splinewidgets.engine.regression.families.base import Counting, Family
 from splinewidgets.engine.regression.terms.formula import Formula
 
 
@@ -44,11 +45,31 @@ class Description:
     lone_levels: tuple[int, ...] = ()
     #: The names of the x that was passed, while another spline is in focus.
     home: tuple[str, ...] = ()
+    #: The rising levels of a fit of quantiles. The estimate is that of the `middle` one.
+    quantiles: tuple[float, ...] = ()
 
     @property
     def covariates(self) -> tuple[Covariate, ...]:
         """The linear covariates, then those of `smooths` and `by`."""
         return self.formula.covariates
+
+    @property
+    def middle(self) -> float:
+        """The level in the middle of the `quantiles`, or the median."""
+        return self.quantiles[len(self.quantiles) // 2] if self.quantiles else 0.5
+
+    @property
+    def distribution(self) -> Family:
+        """The family, before its parameters are estimated."""
+        return FAMILIES[self.family].at_level(self.middle)
+
+    @property
+    def whose(self) -> str:
+        """Whether the curve is a subject's or the subjects' mean, where those differ."""
+        family = FAMILIES[self.family]
+        if self.n_groups and not (self.fitter or family.is_squares):
+            return "for a typical subject"
+        return "the mean over subjects" * bool(self.n_clusters and isinstance(family, Counting))
 
     @property
     def is_adaptive(self) -> bool:

@@ -52,7 +52,10 @@ def new_offset(description: Description, x: Any, offset: Any, n_rows: int) -> Fl
 def new_weights(description: Description, x: Any, weights: Any, n_rows: int) -> Floats:
     """The weights of new rows, for their prediction intervals."""
     if not FAMILIES[description.family].is_squares or description.fitter:
-        raise ValueError("Prediction intervals need a built-in Gaussian model")
+        raise ValueError(
+            "Prediction intervals need a built-in Gaussian model; for other y, fit with "
+            "quantile=[0.025, 0.975]"
+        )
     values = _new_column(description, "weights", x, weights, n_rows, 1.0)
     if np.any(values <= 0):
         raise ValueError("A prediction interval needs weights above 0")

@@ -24,8 +24,9 @@ from splinewidgets.engine.inputs.variables import Arguments, find_variables
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.subjects import renumbered
+from splinewidgets.engine.summary import counted
 
-_NUMERIC_ROLES = ("y", "weights", "sampling_weights", "offset", "event")
+_NUMERIC_ROLES = ("y", "weights", "sampling_weights", "offset", "event", "entry")
 _FIELDS = {"event": "events", "sampling_weights": "sampling"}
 _LABEL_FIELDS = {"groups": "groups", "cluster": "clusters", "strata": "strata"}
 # Below this, squares are lost to underflow.
@@ -45,6 +46,8 @@ class Table:
     arguments: Arguments
     by: str | None
     event: str | None
+    #: The label of each code of the rows' `strata`.
+    strata: tuple[Any, ...]
 
 
 def read_table(
@@ -93,6 +96,12 @@ def read_table(
     coding, matrix = code_covariates(covariates, kept, reference)
     x = margins[0][0][:, None] if len(axes) == 1 else np.array([each for each, _ in margins]).T
     rows = _kept_rows(x, numbers, matrix, kept)
+    if rows.entry is not None and (late := np.count_nonzero(rows.entry >= rows.y)):
+        raise ValueError(
+            f"{shown_column(variables['entry'][0][0])} is not before {shown_column(response)} in "
+            f"{counted(int(late), 'row')}; both must be on one clock, such as age. Leave out rows "
+            "that were never at risk"
+        )
     if (
         is_built_in
         and rows.sampling is None
@@ -105,7 +114,11 @@ def read_table(
     n_missing = len(kept) - np.count_nonzero(complete)
     by = variables["by"][0][0] if "by" in variables else None
     index = y.index.copy(deep=True)
-    return Table(rows, axes, response, coding, index, int(n_missing), arguments, by, event)
+    strata: tuple[Any, ...] = ()
+    for name, series in variables.get("strata", []):
+        codes, labels = read_labels(series, shown_column(name))
+        strata = tuple(labels[code] for code in np.unique(codes[kept]))
+    return Table(rows, axes, response, coding, index, int(n_missing), arguments, by, event, strata)
 
 
 def _read_covariates(

@@ -18,7 +18,8 @@ class Rows(Frozen):
     `covariates` are coded as in `Covariate.encode`. `groups`, `clusters` and `strata` are codes
     from 0. `positions` says where each row stood in the input, or is None if all stand as they did.
     `sampling` is the part of `weights` that undoes unequal chances of being sampled. `along` is
-    what random slopes and correlation follow, while that is not `x`.
+    what random slopes and correlation follow, while that is not `x`. `entry` is when a row began to
+    be at risk, and `spreads` is how far its y lies from its curve, beside the other rows'.
     """
 
     x: Floats
@@ -33,6 +34,8 @@ class Rows(Frozen):
     strata: Ints | None = None
     sampling: Floats | None = None
     along: Floats | None = None
+    entry: Floats | None = None
+    spreads: Floats | None = None
 
     def __post_init__(self) -> None:
         for array in self._arrays().values():
@@ -83,6 +86,15 @@ class Rows(Frozen):
         """A weight for every row."""
         return frozen(np.ones(len(self))) if self.weights is None else self.weights
 
+    @property
+    def spreads_or_one(self) -> Floats | float:
+        return 1.0 if self.spreads is None else self.spreads
+
+    @cached_property
+    def bulk(self) -> float:
+        """The width of most of the `target`, which a few gross errors do not sway."""
+        return float(np.ptp(np.quantile(self.target, [0.1, 0.9])) or np.ptp(self.target) or 1.0)
+
     @cached_property
     def ranges(self) -> tuple[tuple[float, float], ...]:
         """The least and greatest x on each margin."""
@@ -121,7 +133,7 @@ class Rows(Frozen):
     @cached_property
     def risk_sets(self) -> RiskSets:
         assert self.events is not None
-        return RiskSets(self.y, self.events, self.strata, self.weights_or_ones)
+        return RiskSets(self.y, self.events, self.strata, self.weights_or_ones, self.entry)
 
 
 def distinct_values(ordered: Floats) -> Floats:

@@ -15,6 +15,7 @@ _CACHED_ROWS = 8192
 
 class Binomial(Counting):
     name = "binomial"
+    label = "Binomial, for yes or no"
     link = LOGIT
     r_call = RCall("glm", ("family = binomial",), "binomial")
     is_canonical = True
@@ -25,12 +26,18 @@ class Binomial(Counting):
     def allows(self, y: Floats) -> Bools:
         return (y >= 0) & (y <= 1)
 
-    def deviance(self, rows: Rows, eta: Floats) -> float:
+    def suits(self, y: Floats) -> bool:
+        return bool(np.isin(y, (0, 1)).all())
+
+    def losses(self, rows: Rows, eta: Floats) -> Floats:
         # Every part is positive, so a row that is predicted almost surely keeps its digits.
         losses = np.log1p(np.exp(-np.abs(eta))) + ((eta > 0) - rows.y) * eta
+        return 2 * rows.weights_or_ones * losses
+
+    def deviance(self, rows: Rows, eta: Floats) -> float:
         y, weights = _shares(rows)
         entropy = weights @ (xlogy(y, y) + xlogy(1 - y, 1 - y))
-        return 2 * max(float(rows.weights_or_ones @ losses + entropy), 0.0)
+        return max(super().deviance(rows, eta) + 2 * float(entropy), 0.0)
 
     def loglik(self, rows: Rows, deviance: float) -> float:
         y, weights = _shares(rows)

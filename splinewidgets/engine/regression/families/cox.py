@@ -36,8 +36,11 @@ class Cox(Family):
     def allows(self, y: Floats) -> Bools:
         return (y >= 0) & np.isfinite(y)
 
+    def suits(self, y: Floats) -> bool:
+        return False  # It needs the events too.
+
     def deviance(self, rows: Rows, eta: Floats) -> float:
-        sets, hazards = rows.risk_sets, _Hazards(rows, eta)
+        sets, hazards = rows.risk_sets, Hazards(rows, eta)
         gain = rows.weights_or_ones[sets.events] @ (eta[sets.events] - eta.max())
         return 2 * float(sets.weights @ np.log(hazards.totals) - gain)
 
@@ -71,7 +74,7 @@ class Cox(Family):
         return self.working(rows, eta).scores / rows.weights_or_ones
 
     def working(self, rows: Rows, eta: Floats) -> Working:
-        expected = _Hazards(rows, eta).expected(np.ones((len(rows.risk_sets.events), 1)))[:, 0]
+        expected = Hazards(rows, eta).expected(np.ones((len(rows.risk_sets.events), 1)))[:, 0]
         observed = rows.weights_or_ones * rows.risk_sets.happened
         return Working(observed - expected, np.maximum(expected, LEAST_VARIANCE))
 
@@ -79,24 +82,19 @@ class Cox(Family):
         return None
 
     def information(self, design: Matrix, eta: Floats, working: Working) -> Floats:
-        means = _Hazards(design.rows, eta).means(design)
+        means = Hazards(design.rows, eta).means(design)
         return design.gram(working.weights) - (means.T * design.rows.risk_sets.weights) @ means
 
     def curvature_times(self, rows: Rows, eta: Floats, working: Working, change: Floats) -> Floats:
-        hazards = _Hazards(rows, eta)
+        hazards = Hazards(rows, eta)
         means = hazards.sums(change) / hazards.totals
         return working.weights * change - hazards.expected(means[:, None])[:, 0]
 
     def subject_scores(
         self, design: Matrix, eta: Floats, scores: Floats, subjects: Ints
     ) -> sparse.csr_array:
-        rows, sets = design.rows, design.rows.risk_sets
-        hazards = _Hazards(rows, eta)
-        means = hazards.means(design)
-        # A row counts by its distance from the mean of those at risk with it.
-        shifts = hazards.expected(means)
-        tie_means = sets.by_time(means)[sets.times[sets.events]] / sets.sizes[:, None]
-        shifts[sets.events] -= rows.weights_or_ones[sets.events, None] * tie_means
+        rows, hazards = design.rows, Hazards(design.rows, eta)
+        shifts = hazards.shifts(hazards.means(design))
         # The scores may have been divided by a design effect.
         plain = self.working(rows, eta).scores
         share = np.full(len(rows), scores @ plain / (plain @ plain or 1.0))
@@ -105,34 +103,47 @@ class Cox(Family):
         )
 
 
-class _Hazards:
+class Hazards:
     """Each row's weighted risk, and the total risk that each event is compared with."""
 
     def __init__(self, rows: Rows, eta: Floats) -> None:
-        self._sets = rows.risk_sets
+        self._sets, self._weights = rows.risk_sets, rows.weights_or_ones
         self._risks = rows.weights_or_ones * np.exp(eta - eta.max())
-        self._failing = self._risks * rows.risk_sets.happened
         self.totals = np.maximum(self.sums(1.0), _LEAST_TOTAL)
 
     def sums(self, values: Floats | float) -> Floats:
         """For each event, the sum of risk times value among those at risk."""
-        sums = (
-            np.bincount(self._sets.times, each * values) for each in (self._risks, self._failing)
-        )
-        return self._sets.at_risk(*(each[:, None].astype(float) for each in sums))[:, 0]
+
+        def by_time(times: Ints, risks: Floats) -> Floats:
+            return np.bincount(times, risks * values, self._sets.n_times)[:, None].astype(float)
+
+        return self._sets.netted(by_time, self._risks)[:, 0]
 
     def means(self, design: Matrix) -> Floats:
         """For each event, the mean row of the design among those at risk."""
         within_limit(
             len(self._risks) * design.size, MAX_DENSE_CELLS // 5, "values", "use fewer knots"
         )
-        sums = (
-            design.sums_by(self._sets.times, each).toarray()
-            for each in (self._risks, self._failing)
-        )
-        return self._sets.at_risk(*sums) / self.totals[:, None]
+
+        def by_time(times: Ints, risks: Floats) -> Floats:
+            sums = design.sums_by(times, risks).toarray()
+            missing = self._sets.n_times - len(sums)
+            return np.pad(sums, ((0, missing), (0, 0))) if missing else sums
+
+        return self._sets.netted(by_time, self._risks) / self.totals[:, None]
 
     def expected(self, values: Floats) -> Floats:
         """For each row, the events' values summed by the row's chance of being that event."""
         steps = values * (self._sets.weights / self.totals)[:, None]
         return self._risks[:, None] * self._sets.lived_through(steps)
+
+    def shifts(self, means: Floats) -> Floats:
+        """What each row's score gains by counting from the `means` of those at risk with it."""
+        sets, shifts = self._sets, self.expected(means)
+        tie_means = sets.by_time(means)[sets.times[sets.events]] / sets.sizes[:, None]
+        shifts[sets.events] -= self._weights[sets.events, None] * tie_means
+        return shifts
+
+    def score_residuals(self, columns: Floats, means: Floats, factors: Floats) -> Floats:
+        """Each row's share of the scores of some columns, times a factor at each event."""
+        return self.shifts(means * factors) - columns * self.shifts(factors)

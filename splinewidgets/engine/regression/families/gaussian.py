@@ -11,6 +11,7 @@ from splinewidgets.engine.regression.solvers.estimate import gaussian_loglik
 
 class Gaussian(Family):
     name = "gaussian"
+    label = "Normal"
     link = IDENTITY
     r_call = RCall("lm", mgcv="gaussian")
     allowed = "finite numbers"
@@ -18,6 +19,12 @@ class Gaussian(Family):
 
     def allows(self, y: Floats) -> Bools:
         return np.isfinite(y)
+
+    def suits(self, y: Floats) -> bool:
+        return True
+
+    def unit(self, rows: Rows) -> float:
+        return 1.5 * float(np.std(rows.target))
 
     def deviance(self, rows: Rows, eta: Floats) -> float:
         return float(rows.weights_or_ones @ (rows.y - eta) ** 2)

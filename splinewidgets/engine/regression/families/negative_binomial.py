@@ -20,6 +20,9 @@ _LEAST_THETA = 1e-4
 
 class NegativeBinomial(Poisson):
     name = "negative_binomial"
+    label = "Negative binomial"
+    parameter_names = ("theta",)
+    effort = 3
     r_call = RCall("MASS::glm.nb", mgcv="mgcv::nb()")
     is_canonical = False
 
@@ -27,11 +30,11 @@ class NegativeBinomial(Poisson):
     def _theta(self) -> float:
         return self.theta or 1.0
 
-    def deviance(self, rows: Rows, eta: Floats) -> float:
+    def losses(self, rows: Rows, eta: Floats) -> Floats:
         y, mean = rows.y, self.inverse(eta)
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             shrunk = (y + self._theta) * np.log1p((mean - y) / (y + self._theta))
-            return 2 * float(rows.weights_or_ones @ (xlogy(y, y) - y * eta + shrunk))
+            return 2 * rows.weights_or_ones * (xlogy(y, y) - y * eta + shrunk)
 
     def loglik(self, rows: Rows, deviance: float) -> float:
         y, theta = rows.y, self._theta

@@ -5,12 +5,19 @@ from scipy.special import gammaln, xlogy
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.families.base import LEAST_VARIANCE, Counting, RCall, Working
+from splinewidgets.engine.regression.families.base import (
+    LEAST_VARIANCE,
+    Counting,
+    RCall,
+    Working,
+    is_whole,
+)
 from splinewidgets.engine.regression.families.links import LOG
 
 
 class Poisson(Counting):
     name = "poisson"
+    label = "Poisson, for counts"
     link = LOG
     r_call = RCall("glm", ("family = poisson",), "poisson")
     is_canonical = True
@@ -21,13 +28,16 @@ class Poisson(Counting):
     def allows(self, y: Floats) -> Bools:
         return (y >= 0) & (y < 1e18)
 
-    def deviance(self, rows: Rows, eta: Floats) -> float:
+    def suits(self, y: Floats) -> bool:
+        return super().suits(y) and is_whole(y)
+
+    def losses(self, rows: Rows, eta: Floats) -> Floats:
         # In terms of log(mean / y), so that large counts do not cancel.
         y = rows.y
         ratio = eta - np.log(np.where(y > 0, y, 1.0))
         with np.errstate(over="ignore", invalid="ignore"):
             losses = np.where(y > 0, y * (np.expm1(ratio) - ratio), np.exp(eta))
-            return 2 * float(rows.weights_or_ones @ losses)
+            return 2 * rows.weights_or_ones * losses
 
     def start(self, rows: Rows) -> Floats:
         return np.log(rows.y + 0.5)

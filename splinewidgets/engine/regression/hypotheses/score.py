@@ -6,6 +6,7 @@ the order chosen from the data). With subjects the scores' variance is their own
 Am. Stat. 46, 327–333), which holds the size where a Wald test on a sandwich does not.
 """
 
+import math
 from dataclasses import replace
 from functools import cache, partial, reduce
 
@@ -14,13 +15,14 @@ from scipy.special import betaincc, chdtrc
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.regression.hypotheses.wald import HYPOTHESES, Test, polynomials
+from splinewidgets.engine.regression.hypotheses.wald import ALIKE, PARALLEL, Null, Test, polynomials
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.noise.correlation import Series
 from splinewidgets.engine.regression.noise.model import Noise, Whitened
 from splinewidgets.engine.regression.placement import placed_knots
 from splinewidgets.engine.regression.solvers.design import Matrix
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate
+from splinewidgets.engine.regression.solvers.marginal import linearised
 from splinewidgets.engine.regression.terms.spline import Margins, SplineTerm
 from splinewidgets.engine.threads import one_blas_thread
 
@@ -30,10 +32,10 @@ _UNITS_PER_WAVE, _EVENTS_PER_WAVE = 4, 15
 _DRAWS = 20_000
 
 
-def adaptive_tests(model: Model, margins: Margins, noise: Noise | None) -> tuple[Test, ...]:
-    """A test for each of the `HYPOTHESES`, for a smooth's model and margins."""
+def adaptive_test(model: Model, margins: Margins, noise: Noise | None, null: Null) -> Test:
+    """For a smooth's model and margins."""
 
-    def find() -> tuple[Test, ...]:
+    def find() -> Test:
         rows = model.rows
         outlines = tuple(
             BSplineBasis(
@@ -44,7 +46,10 @@ def adaptive_tests(model: Model, margins: Margins, noise: Noise | None) -> tuple
             )
             for margin, (low, high) in zip(margins, rows.ranges, strict=True)
         )
-        most = max(round(_MOST_FUNCTIONS ** (1 / len(outlines))) - 4, 0)
+        size = _MOST_FUNCTIONS
+        if math.isinf(null.shared):  # The null model then spends them all.
+            size = min(size, int(model.family.n_events(rows)) // (2 * _UNITS_PER_WAVE))
+        most = max(round(size ** (1 / len(outlines))) - 4, 0)
         fine = tuple(
             outline.with_knots(placed_knots(x, outline, min(most, max(len(values) - 4, 0)), "rows"))
             for outline, x, values in zip(outlines, rows.ordered, rows.distinct, strict=True)
@@ -55,14 +60,16 @@ def adaptive_tests(model: Model, margins: Margins, noise: Noise | None) -> tuple
         ]
         formula = replace(model.formula, shape=()).with_splines(fine, splines)
         free = replace(model, formula=formula, index=None, correlation=None)
-        return _tests(free, fine, noise or Noise(), "adaptive score")
+        with one_blas_thread():
+            return Test("adaptive score", *_test(free, fine, noise or Noise(), null))
 
-    return model.remembered("score tests", find)
+    return model.remembered(("score test", null), find)
 
 
-def fixed_tests(model: Model, margins: Margins) -> tuple[Test, ...]:
+def fixed_test(model: Model, margins: Margins, null: Null) -> Test:
     """The same for clustered rows and knots that were fixed in advance, on all their functions."""
-    return _tests(replace(model, index=None), margins, None, "score")
+    with one_blas_thread():
+        return Test("score", *_test(replace(model, index=None), margins, None, null))
 
 
 def _coarser(margin: BSplineBasis) -> BSplineBasis:
@@ -74,34 +81,42 @@ def _coarser(margin: BSplineBasis) -> BSplineBasis:
     )
 
 
-def _tests(model: Model, margins: Margins, noise: Noise | None, method: str) -> tuple[Test, ...]:
-    with one_blas_thread():
-        found = (_test(model, margins, noise, degree) for degree in HYPOTHESES.values())
-        return tuple(Test(method, *figures) for figures in found)
-
-
-def _test(model: Model, margins: Margins, noise: Noise | None, degree: int) -> tuple[float, ...]:
-    """The statistic, its degrees of freedom and its p-value; nothing if there is no test."""
-    rows = model.rows
-    if any(polynomials(margin, degree).shape[1] <= degree for margin in margins):
-        return ()
-    simple = tuple(
+def _null_model(model: Model, margins: Margins, null: Null) -> tuple[Model, Margins]:
+    rows, formula = model.rows, model.formula
+    if null == PARALLEL:  # The levels are then a covariate like any other.
+        return replace(model, formula=replace(formula, by=None)), margins
+    if null == ALIKE:
+        others = tuple(each for each in formula.covariates if each.name != formula.by)
+        values = np.delete(rows.covariates, formula.places[str(formula.by)], axis=1)
+        formula = replace(formula, covariates=others, by=None)
+        return replace(model, rows=replace(rows, covariates=values), formula=formula), margins
+    return model, tuple(
         BSplineBasis(
-            degree=degree,
+            degree=null.apart,
             domain=each.bounds if each.periodic else _span(each, ends),
             boundary="periodic" if each.periodic else "free",
             axis=each.axis,
         )
         for each, ends in zip(margins, rows.ranges, strict=True)
     )
+
+
+def _test(model: Model, margins: Margins, noise: Noise | None, null: Null) -> tuple[float, ...]:
+    """The statistic, its degrees of freedom and its p-value; nothing if there is no test."""
+    rows = model.rows
+    if any(polynomials(margin, null.apart > 0).shape[1] <= null.apart for margin in margins):
+        return ()
+    simpler, simple = _null_model(model, margins, null)
+    is_penalised = noise and (model.formula.splines or math.isinf(null.shared))
     try:
-        null = model.estimate(simple, "reml" if model.formula.splines and noise else None)
+        fitted = simpler.estimate(simple, "reml" if is_penalised else None)
     except ConvergenceError:
         return ()
-    if not null.rss:
+    if not fitted.rss:
         return ()
-    near = _whitened(model, margins, simple, null, noise or Noise())
-    waves, n_fitted = _waves(model.formula.spline(margins), near.gram, degree)
+    eta = simpler.formula.linear_predictor(simple, fitted.coef, simpler.rows)
+    near = _whitened(model, margins, eta, fitted, noise or Noise())
+    waves, n_fitted = _waves(model.formula.spline(margins), near.gram, null)
     score, variance, n_units = _score(near, n_fitted)
     room = (n_units or len(rows)) / (_UNITS_PER_WAVE if noise else 1.5)
     if noise and not model.family.has_scale:
@@ -134,11 +149,10 @@ def _span(margin: BSplineBasis, observed: tuple[float, float]) -> tuple[float, f
 
 
 def _whitened(
-    model: Model, margins: Margins, simple: Margins, null: Estimate, noise: Noise
+    model: Model, margins: Margins, eta: Floats, null: Estimate, noise: Noise
 ) -> Whitened:
     rows, family = model.rows, replace(model.family, theta=null.theta)
-    eta = model.formula.linear_predictor(simple, null.coef, rows)
-    plain, design = family.working(rows, eta), model.design(margins)
+    plain, design = linearised(family, rows, eta, null), model.design(margins)
     if rows.subjects is not None:
         return Whitened(design, family, eta, plain, effects=None if rows.groups is None else null)
     variables, series = model.variables(margins), None
@@ -151,7 +165,7 @@ def _whitened(
     )
 
 
-def _waves(term: SplineTerm, gram: Floats, degree: int) -> tuple[list[Floats], int]:
+def _waves(term: SplineTerm, gram: Floats, null: Null) -> tuple[list[Floats], int]:
     """Sets of ever rougher functions that the null model cannot mimic, and that model's rank.
 
     A line comes first, then a parabola, which is the commonest bend, and then cosines.
@@ -166,9 +180,13 @@ def _waves(term: SplineTerm, gram: Floats, degree: int) -> tuple[list[Floats], i
     levels, others = len(term.levels) or 1, len(gram) - term.size
     highest = np.tile(np.ravel(reduce(np.maximum.outer, paces)), levels)
     pace = np.tile(np.ravel(reduce(np.add.outer, [each**2 for each in paces])), levels)
-    pace = np.append(np.zeros(others), np.where(highest <= degree, 0, pace))
+    allowed = np.repeat([null.shared, *[null.apart] * (levels - 1)], len(highest) // levels)
+    pace = np.append(np.zeros(others), np.where(highest <= allowed, 0, pace + 1))
     order = np.argsort(pace, kind="stable")
-    splines = np.pad(term.product(sides), ((0, others), (0, 0)))
+    # The first functions are shared by all levels, and the rest are the other levels' own.
+    splines, own = term.product(sides), len(highest) // levels
+    splines[:, :own] = np.tile(splines[:own, :own], (levels, 1))
+    splines = np.pad(splines, ((0, others), (0, 0)))
     candidates = np.hstack([np.eye(len(gram))[:, term.size :], splines])[:, order]
     sizes = np.abs(candidates).T @ np.sqrt(np.abs(gram.diagonal()))
     candidates /= np.where(sizes > 0, sizes, 1.0)

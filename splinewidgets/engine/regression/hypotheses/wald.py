@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import null_space
@@ -12,13 +13,22 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate
 from splinewidgets.engine.regression.terms.spline import SplineTerm
 
-#: Each test's name, and the degree of the polynomials that its null hypothesis allows.
-HYPOTHESES = {"overall": 0, "nonlinear": 1}
+
+class Null(NamedTuple):
+    """A hypothesis: the degree of the curve that all levels share, and of their differences."""
+
+    shared: float
+    apart: int
+
+
+FLAT, STRAIGHT, ALIKE, PARALLEL = Null(0, 0), Null(1, 1), Null(math.inf, -1), Null(math.inf, 0)
+#: Those of `Fit.tests`, by name.
+HYPOTHESES = {"overall": FLAT, "nonlinear": STRAIGHT}
 
 
 @dataclass(frozen=True)
 class Test:
-    """A test of one of the `HYPOTHESES`. Its figures are NaN where there is nothing to test."""
+    """Its figures are NaN where there is nothing to test."""
 
     method: str
     statistic: float = math.nan
@@ -48,25 +58,33 @@ def polynomials(margin: BSplineBasis, degree: int) -> Floats:
     return np.vander(shares, 1 + (degree and margin.degree and not margin.periodic))
 
 
+def wald_test(values: Floats, spread: Floats, loose: Floats, df_resid: float) -> Test:
+    """That some values are all 0: by F where the variance is estimated, and by χ² otherwise."""
+    method, is_known = "F" if math.isfinite(df_resid) else "Wald", np.isfinite(spread).all()
+    statistic, df = wald(values, spread, loose) if is_known and spread.any() else (0.0, 0)
+    if not df:
+        return Test(method)
+    if method == "F":
+        return Test(method, statistic / df, df, float(fdtrc(df, df_resid, statistic / df)))
+    return Test(method, statistic, df, float(chdtrc(df, statistic)))
+
+
+def spline_test(term: SplineTerm, place: slice, estimate: Estimate, null: Null) -> Test:
+    """For the term whose coefficients have this place."""
+    sides = [polynomials(margin, max(null.apart, 0)) for margin in term.margins]
+    allowed = term.product(sides)[:, : None if null.apart >= 0 else 0]
+    if math.isinf(null.shared):
+        shared = np.tile(np.eye(term.n_functions // len(term.levels)), (len(term.levels), 1))
+        allowed = np.hstack([shared, allowed])
+    is_nested = null != STRAIGHT or all(each.shape[1] == 2 for each in sides)
+    contrasts = null_space(allowed.T).T * is_nested
+    parts = estimate.coef, estimate.covariance_root, estimate.null_space
+    values, spread, loose = (contrasts @ term.on_functions(each[place]) for each in parts)
+    return wald_test(values, spread, loose, estimate.df)
+
+
 def shape_tests(term: SplineTerm, estimate: Estimate) -> tuple[Test, ...]:
-    """F tests where the variance is estimated, and χ² tests otherwise."""
-    method, size = "F" if math.isfinite(estimate.df) else "Wald", term.size
-    tests = []
-    for degree in HYPOTHESES.values():
-        allowed = [polynomials(margin, degree) for margin in term.margins]
-        contrasts = null_space(term.product(allowed).T).T
-        spread = contrasts @ estimate.covariance_root[:size]
-        is_nested = not degree or all(each.shape[1] == 2 for each in allowed)
-        if not (is_nested and spread.any() and np.isfinite(spread).all()):
-            tests.append(Test(method))
-            continue
-        loose = contrasts @ estimate.null_space[:size]
-        statistic, df = wald(contrasts @ estimate.coef[:size], spread, loose)
-        if not df:
-            tests.append(Test(method))
-        elif method == "F":
-            p_value = float(fdtrc(df, estimate.df, statistic / df))
-            tests.append(Test(method, statistic / df, df, p_value))
-        else:
-            tests.append(Test(method, statistic, df, float(chdtrc(df, statistic))))
-    return tuple(tests)
+    """A test of each of the `HYPOTHESES`, for the term in focus."""
+    return tuple(
+        spline_test(term, slice(term.size), estimate, null) for null in HYPOTHESES.values()
+    )

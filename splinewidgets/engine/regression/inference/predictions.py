@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from splinewidgets.engine.regression.inference.intervals import answer, critical
 from splinewidgets.engine.regression.noise.model import Noise
 from splinewidgets.engine.regression.solvers.mixed import effect_loadings
 
-_LIMITS = ["estimate", "lower", "upper"]
+LIMITS = ["estimate", "lower", "upper"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +40,7 @@ class Predictions:
         scale: str = "response",
         extrapolate: str = "raise",
     ) -> Any:
-        """The mean at x. With random effects it is the mean over groups.
+        """The mean at x, or the quantile. With random effects it is that of a typical group.
 
         Parameters
         ----------
@@ -56,10 +56,15 @@ class Predictions:
 
         Returns
         -------
-        ndarray or float
-            NaN where the data decide nothing.
+        ndarray, float or DataFrame
+            NaN where the data decide nothing. Several quantiles give a column each, in which the
+            values at each x are sorted, so that the curves never cross.
         """
         core = self._core
+        if core.has_centiles:
+            options: dict[str, Any] = {"offset": offset, "extrapolate": extrapolate}
+            found = [np.ravel(each.predict(x, covariates, **options)) for each in self._centiles]
+            return labelled(pd.DataFrame(np.sort(found, axis=0).T, columns=self._levels), x)
         points, values, shape = combinations.read_new_rows(core, x, covariates)
         eta = combinations.at_points(core, points, values, extrapolate).values(core.estimate)
         eta += new_offset(core.description, x, offset, len(eta))
@@ -91,7 +96,7 @@ class Predictions:
         else:
             points, values, shape = combinations.read_new_rows(core, x, covariates)
             ask = partial(combinations.at_points, x=points, values=values)
-        table = _answer(core, ask, extrapolate, 0.95, conditional=conditional)
+        table = answered(core, ask, extrapolate, 0.95, conditional=conditional)
         return table["standard_error"].to_numpy().reshape(shape)[()]
 
     def interval(
@@ -134,7 +139,7 @@ class Predictions:
         Returns
         -------
         DataFrame
-            With the columns estimate, lower and upper.
+            With the columns estimate, lower and upper; for several quantiles, under each level.
 
         Examples
         --------
@@ -146,6 +151,19 @@ class Predictions:
         """
         core = self._core
         is_slope = any(derivative_orders(derivative, len(core.basis.margins)))
+        if core.has_centiles:
+            options: dict[str, Any] = {"level": level, "kind": kind, "derivative": derivative}
+            options |= {"simultaneous": simultaneous, "conditional": conditional, "offset": offset}
+            tables = [
+                each.interval(x, covariates, extrapolate=extrapolate, **options)
+                for each in self._centiles
+            ]
+            table = pd.concat(tables, axis=1, keys=self._levels)
+            if (
+                not is_slope
+            ):  # Sorted limits hold as well (Chernozhukov et al. 2009, Biometrika 96).
+                table[:] = np.hstack(list(np.sort(tables, axis=0)))
+            return table
         is_new_row = one_of(kind, "kind", ("confidence", "prediction")) == "prediction"
         if is_new_row and (is_slope or simultaneous):
             raise ValueError("A prediction interval has no derivative and no simultaneous form")
@@ -153,20 +171,20 @@ class Predictions:
             covariates = "typical" if core.formula.covariates else None
         points, values, _ = combinations.read_new_rows(core, x, covariates)
         ask = partial(combinations.at_points, x=points, values=values, derivative=derivative)
-        table = _answer(
+        table = answered(
             core, ask, extrapolate, level, conditional=conditional, simultaneous=simultaneous
         )
         if not is_slope:
             shift = new_offset(core.description, x, offset, len(points))
-            table[_LIMITS] = table[_LIMITS].to_numpy() + shift[:, None]
+            table[LIMITS] = table[LIMITS].to_numpy() + shift[:, None]
         if is_new_row:
             support = core if conditional else core.support
             weights = new_weights(core.description, x, weights, len(points))
-            table[_LIMITS[1:]] = _for_new_rows(support, table, points, values, weights, level)
-        table = table[_LIMITS].copy()
+            table[LIMITS[1:]] = _for_new_rows(support, table, points, values, weights, level)
+        table = table[LIMITS].copy()
         if not is_slope:
             table[:] = self._on_scale(table.to_numpy(), scale)
-        return _labelled(table, x)
+        return labelled(table, x)
 
     def difference(
         self,
@@ -193,7 +211,7 @@ class Predictions:
             With the columns estimate, standard_error, lower, upper and p_value.
         """
         ask = partial(combinations.differences, start=start, end=end)
-        return _answer(
+        return answered(
             self._core, ask, extrapolate, level, conditional=conditional, simultaneous=simultaneous
         )
 
@@ -235,7 +253,7 @@ class Predictions:
         options: dict[str, Any] = {"simultaneous": simultaneous, "conditional": conditional}
         table = self.difference(reference, x, level=level, extrapolate=extrapolate, **options)
         with np.errstate(over="ignore"):
-            return _labelled(table[_LIMITS].apply(np.exp), x)
+            return labelled(table[LIMITS].apply(np.exp), x)
 
     def group_difference(
         self,
@@ -275,10 +293,18 @@ class Predictions:
             first, second = (combinations.of_level(fit, points, at, extrapolate) for at in places)
             return first - second
 
-        table = _answer(
+        table = answered(
             self._core, ask, extrapolate, level, conditional=conditional, simultaneous=simultaneous
         )
-        return _labelled(table, x)
+        return labelled(table, x)
+
+    @property
+    def _centiles(self) -> list[Self]:
+        return list(map(type(self), self._core.centiles))
+
+    @property
+    def _levels(self) -> pd.Index:
+        return pd.Index(self._core.description.quantiles, name="quantile")
 
     def _place_of(self, group: Any) -> int:
         levels = self._core.formula.levels
@@ -291,11 +317,11 @@ class Predictions:
         return eta if is_link else self._core.family.inverse(eta)
 
 
-def _labelled(table: pd.DataFrame, x: Any) -> pd.DataFrame:
+def labelled(table: pd.DataFrame, x: Any) -> pd.DataFrame:
     return table.set_axis(x.index) if isinstance(x, pd.DataFrame | pd.Series) else table
 
 
-def _answer(
+def answered(
     core: FitCore, ask: Callable[..., Combinations], extrapolate: str, level: float, **options: Any
 ) -> pd.DataFrame:
     """Beyond the data, limits round a constant must also hold the trend that it cuts off."""

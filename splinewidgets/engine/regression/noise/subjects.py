@@ -13,6 +13,7 @@ from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.noise.model import Whitened
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import Estimate
+from splinewidgets.engine.regression.solvers.marginal import linearised
 from splinewidgets.engine.regression.solvers.mixed import less_effects
 from splinewidgets.engine.subjects import count_subjects
 
@@ -32,7 +33,7 @@ def with_robust_covariance(
     penalty's allowance for bias stays.
     """
     rows, eta = design.rows, design.linear_predictor(estimate.coef)
-    by_row = replace(family, theta=estimate.theta).working(rows, eta).scores
+    by_row = linearised(replace(family, theta=estimate.theta), rows, eta, estimate)
     scores = family.subject_scores(design, eta, less_effects(by_row, rows, estimate), clusters)
     count, n_rows = scores.shape[0], len(rows)
     df_resid = n_rows - estimate.model_df

@@ -89,10 +89,12 @@ def fit_variance(
     numbers: Sequence[tuple[Axis, Floats]],
     eta: Floats,
     categories: Variables,
+    is_robust: bool = False,
 ) -> VarianceFunction:
     """From squared residuals, each worth `weights` of an independent one.
 
-    `numbers` are the splines' variables, and `categories` the coded categorical ones.
+    `numbers` are the splines' variables, and `categories` the coded categorical ones. If it
+    `is_robust`, it is the first regression alone, which gives the usual square and not the mean.
     """
     walks = [_walk(axis, values) for axis, values in (*numbers, (Axis("mean"), eta))]
     blocks = [columns for _, _, columns in walks]
@@ -103,9 +105,28 @@ def fit_variance(
     coordinates = Coordinates(identity, int(edges[-1]), identity[:, :0], penalty)
     logs = np.log(squares / np.median(squares) + _LEAST_RATIO)
     quadratic = Quadratic.of_rows(columns, logs, weights / (np.pi**2 / 2))
-    pilot = np.exp(
-        columns @ coordinates.minimum(quadratic, _multipliers(coordinates, quadratic)).place
+    place = coordinates.minimum(quadratic, _multipliers(coordinates, quadratic)).place
+    mean = float(np.median(squares))
+    if not is_robust:
+        place, mean = _mean_squares(squares, weights, np.exp(columns @ place), columns, coordinates)
+    *parts, constant = np.split(place / 2, edges)
+    *curves, of_mean = (
+        None if basis is None else Spline(basis, summing @ part)
+        for (basis, summing, _), part in zip(walks, parts, strict=False)
     )
+    levels = dict(zip(categories, parts[len(walks) :], strict=True))
+    return VarianceFunction(
+        float(constant[0] + np.log(mean) / 2 + sum(each[0] for each in levels.values())),
+        tuple(curve for curve in curves if curve is not None),
+        of_mean,
+        {name: each[1:] - each[0] for name, each in levels.items()},
+    )
+
+
+def _mean_squares(
+    squares: Floats, weights: Floats, pilot: Floats, columns: Floats, coordinates: Coordinates
+) -> tuple[Floats, float]:
+    """The gamma regression's coefficients, and the mean square that they are relative to."""
     cut = pilot * winsorised(np.sqrt(squares / pilot)) ** 2
     mean = float(np.average(cut, weights=weights))
     ratios, shapes = np.maximum(cut / mean, _LEAST_RATIO), weights / tails_of(squares / pilot)
@@ -118,19 +139,8 @@ def fit_variance(
             shapes * (ratios * np.exp(-logs) + 1) / 2,
         ),
     )
-    best = irls(likelihood, coordinates, identity[0] * 0, np.zeros(len(eta)), _TOLERANCE)[0]
-    *parts, constant = np.split(best.place / 2, edges)
-    *curves, of_mean = (
-        None if basis is None else Spline(basis, summing @ part)
-        for (basis, summing, _), part in zip(walks, parts, strict=False)
-    )
-    levels = dict(zip(categories, parts[len(walks) :], strict=True))
-    return VarianceFunction(
-        float(constant[0] + np.log(mean) / 2 + sum(each[0] for each in levels.values())),
-        tuple(curve for curve in curves if curve is not None),
-        of_mean,
-        {name: each[1:] - each[0] for name, each in levels.items()},
-    )
+    start = np.zeros(coordinates.size), np.zeros(len(squares))
+    return irls(likelihood, coordinates, *start, _TOLERANCE)[0].place, mean
 
 
 def _walk(axis: Axis, values: Floats) -> tuple[BSplineBasis | None, Floats, Floats]:

@@ -17,6 +17,7 @@ from splinewidgets.engine.penalised.sandwich import design_effect
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.data.sites import Sites
 from splinewidgets.engine.regression.families import Family
+from splinewidgets.engine.regression.families.base import Locating
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.noise.correlation import Series
 from splinewidgets.engine.regression.noise.model import Noise, Whitened
@@ -33,11 +34,12 @@ from splinewidgets.engine.regression.smoothing.matrix import SiteMatrix
 from splinewidgets.engine.regression.smoothing.serial import STRETCHES, Search
 from splinewidgets.engine.regression.smoothing.tuning import Priors, Tuned
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate
+from splinewidgets.engine.regression.solvers.marginal import linearised
 from splinewidgets.engine.regression.terms.base import Variables
 from splinewidgets.engine.regression.terms.formula import Formula, slices
 from splinewidgets.engine.subjects import count_subjects, some_rows
 
-# On a link scale: the longest step, and the most variance that a prior may have.
+# In the family's `unit`: the longest step, and the most variance that a prior may have.
 _LONGEST_STEP, _WIDEST_LINK = 3.0, 9.0
 # With squared residuals below this share of y's variance, there is no noise left to describe.
 _NOISELESS = 1e-8
@@ -45,6 +47,8 @@ _NOISELESS = 1e-8
 _MOST_ROWS = 10_000
 # Subjects' scores are few, and must not make the noise seem far less than the rows show.
 _LEAST_DESIGN_EFFECT = 0.05
+# No row's spread is taken to be less than this share of the usual one.
+_LEAST_SPREAD = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +117,7 @@ class Round:
     @cached_property
     def near(self) -> Whitened:
         rows, eta = self.matrix.rows, self.eta if self.start is None else self.start
-        plain = self.family.working(rows, eta)
+        plain = linearised(self.family, rows, eta, self.effects)
         variances = self.noise.variances(rows, self.problem.variables, eta, plain.weights)
         padding = self.noise.padding(self.problem.variables, eta, variances)
         variances = variances * self.design_effect
@@ -184,7 +188,7 @@ class Round:
         values = (self.eta + self.residuals - (0.0 if rows.offset is None else rows.offset))[sample]
         spread = float(np.cov(values, aweights=self.near.plain.weights[sample], ddof=0))
         if not self.family.has_scale:  # Near separation it would grow without end.
-            spread = min(spread, _WIDEST_LINK)
+            spread = min(spread, _WIDEST_LINK * self.family.unit(rows) ** 2)
         return spread + rows.rounding_rss / len(rows) + 1e-100
 
     def tuned(self, adapts: bool = True) -> Tuned:
@@ -216,7 +220,8 @@ class Round:
             gradient = self.matrix.correlate(self.near.solve(np.asarray(self.outlying)))
             step += tuned.root @ (gradient @ tuned.root)
         if not self.family.is_squares and self.start is None:
-            step /= max(np.abs(self.matrix.times(step)).max() / _LONGEST_STEP, 1)
+            longest = _LONGEST_STEP * self.family.unit(self.matrix.rows)
+            step /= max(np.abs(self.matrix.times(step)).max() / longest, 1)
         matrix = self.matrix.with_components(tuned.components)
         moved = replace(self, matrix=matrix, coef=self.coef + step, start=None)
         left = np.ones(len(moved.eta))
@@ -226,9 +231,8 @@ class Round:
             left[sample] -= near.weights[sample] * self.design_effect * spreads
             if near.loadings is not None:
                 left *= 1 - near.loadings.power(2).sum(axis=1) / near.weights
-        return replace(
-            moved, family=self.family.tuned(matrix.rows, moved.eta), left=left.clip(0.05)
-        )
+        family = self.family if self.effects else self.family.tuned(matrix.rows, moved.eta)
+        return replace(moved, family=family, left=left.clip(0.05))
 
     def with_noise(self, tuned: Tuned, is_first: bool) -> "Round":
         """With the noise that this fit leaves. The first is too stiff to show its correlation."""
@@ -236,8 +240,10 @@ class Round:
         if self.problem.can_be_noisier:
             found = replace(found, noise=self._variance())
         if rows.groups is not None:
-            weighted = replace(rows, weights=found.near.weights)
-            found = replace(found, effects=random_effects(self.problem.model, weighted, self.eta))
+            weighted = replace(rows, weights=found.near.weights) if self.family.is_squares else rows
+            effects = random_effects(self.problem.model, weighted, self.eta)
+            family = replace(self.family, theta=effects.theta) if effects else self.family
+            found = replace(found, effects=effects, family=family)
         if self.series is not None and not is_first:
             series, log_odds = Search(tuned, found.near, found.left_by(tuned)).best(
                 [self.series.sites]
@@ -256,7 +262,29 @@ class Round:
         """The Winsorised residuals of a fit on the same components."""
         return self.residuals - self.outlying + self.matrix.times(self.coef - tuned.coef)
 
-    def _variance(self) -> Noise:
+    def located(self, model: Model) -> "Round":
+        """From least squares to the first round of a `Locating` family, with each row's spread."""
+        family, rows = model.family, model.rows
+        assert isinstance(family, Locating)
+        variance = self._variance(is_robust=True).variance
+        assert variance is not None
+        spreads = np.sqrt(variance(self.problem.variables, self.eta))
+        spreads = np.maximum(spreads / np.median(spreads), _LEAST_SPREAD)
+        rows = replace(rows, spreads=spreads)
+        start = family.about(rows, self.eta)
+        problem = replace(self.problem, model=model, can_be_noisier=False)
+        matrix, family = replace(self.matrix, rows=rows), family.tuned(rows, start)
+        return Round(
+            problem,
+            matrix,
+            self.coef,
+            family,
+            Noise(),
+            design_effect=max(self.design_effect, 1.0),
+            start=start,
+        )
+
+    def _variance(self, is_robust: bool = False) -> Noise:
         rows, sample, near = self.matrix.rows, self.problem.sample, self.near
         standard = (self.own / self.units)[sample]
         left = np.broadcast_to(self.left, len(rows))[sample]
@@ -276,7 +304,7 @@ class Round:
         numbers = [(axis, variables[axis.name][:, 0]) for axis in axes]
         named = self.problem.model.formula.named
         categories = {name: variables[name] for name, each in named.items() if each.levels}
-        return Noise(fit_variance(squares, left, numbers, self.eta[sample], categories))
+        return Noise(fit_variance(squares, left, numbers, self.eta[sample], categories, is_robust))
 
 
 def random_effects(model: Model, rows: Rows, eta: Floats) -> Estimate | None:

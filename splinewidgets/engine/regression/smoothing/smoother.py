@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -13,6 +13,8 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.tensor import spans_constants
 from splinewidgets.engine.penalised.sandwich import design_effect
+from splinewidgets.engine.regression.families import FAMILIES
+from splinewidgets.engine.regression.families.base import Counting, Locating
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.noise.correlation import Correlation
 from splinewidgets.engine.regression.noise.model import Noise, skews_of
@@ -49,6 +51,8 @@ class Smoothing:
     noise: Noise
     #: By each curve's variable: places along it, the expected knots at each, and its share of rows.
     densities: Mapping[str, Floats]
+    #: By each spline's label, what it spends beside its constants.
+    edfs: Mapping[str, float]
 
 
 def smoothing(model: Model, margins: Margins, is_fixed: bool = False) -> Smoothing:
@@ -56,8 +60,7 @@ def smoothing(model: Model, margins: Margins, is_fixed: bool = False) -> Smoothi
     with one_blas_thread(True):
         if model.fitter is not None:
             return _by_fitter(first_round(model, margins, is_fixed), model)
-        first = first_round(model.on_rows(model.family.softened(model.rows)), margins, is_fixed)
-        now, tuned = settled(first)
+        now, tuned = settled(_first(model, margins, is_fixed))
         fit, rows = tuned.refitted(now.near.quadratic(now.coef, now.residuals)), model.rows
         meat, df = None, math.inf
         if rows.subjects is not None:
@@ -73,7 +76,7 @@ def smoothing(model: Model, margins: Margins, is_fixed: bool = False) -> Smoothi
                 (len(rows) - posterior.edf) * 2 / (now.tails if model.family.has_scale else 2), 1.0
             )
         last = replace(now.moved(tuned), coef=posterior.coef)
-        if not (model.family.has_scale or model.family.is_relative):
+        if isinstance(model.family, Counting):
             some = spread_rows(len(rows), _MOST_BOUNDING_ROWS)
             loadings, stride = now.matrix.at_rows(some) @ posterior.root, len(rows) / len(some)
             shrinking = within_likelihood(
@@ -81,6 +84,22 @@ def smoothing(model: Model, margins: Margins, is_fixed: bool = False) -> Smoothi
             )
             posterior = posterior._replace(root=posterior.root @ shrinking)
         return _finished(model, last, tuned, posterior, df, _noise(now, last, tuned))
+
+
+def _first(model: Model, margins: Margins, is_fixed: bool) -> Round:
+    """Losses that stop growing as squares do take short steps, so they start from least squares."""
+    if not isinstance(model.family, Locating):
+        return first_round(model.on_rows(model.family.softened(model.rows)), margins, is_fixed)
+    # Their weights count rows, and say nothing of a row's spread.
+    plain = model.on_rows(replace(model.rows, weights=model.rows.sampling))
+    outlines = is_fixed and margins, model.formula.outlines(margins)
+    key = "least squares", model.rows, outlines, model.correlation
+    if key not in model.shared:
+        now, tuned = settled(
+            first_round(replace(plain, family=FAMILIES["gaussian"]), margins, is_fixed)
+        )
+        model.shared[key] = now.moved(tuned)
+    return model.shared[key].located(model)
 
 
 def _with_robust_covariates(now: Round, posterior: Posterior) -> Posterior:
@@ -125,7 +144,7 @@ def _noise(now: Round, last: Round, tuned: Tuned) -> Noise:
             tuned.root.T @ now.family.information(now.matrix, now.eta, now.near.plain) @ tuned.root
         )
         effect = design_effect(believed * tuned.fit.scale / variance, tuned.fit.minimum.shrinkage)
-    return replace(noise, design_effect=effect)
+    return replace(noise, design_effect=effect * last.family.optimism(rows, last.eta))
 
 
 def _by_fitter(first: Round, model: Model) -> Smoothing:
@@ -172,13 +191,24 @@ def _finished(
         and model.fitter is None
         and (effects := random_effects(model, rows, eta))
     ):
-        names = "scale", "deviance", "loglik", "group_sd", "slopes", "n_variances"
+        names = (
+            "scale",
+            "deviance",
+            "loglik",
+            "group_sd",
+            "slopes",
+            "n_variances",
+            "theta",
+            "dispersion",
+        )
         figures |= {name: getattr(effects, name) for name in names}
     root = estimate.covariance_root * (figures["scale"] > 0 or figures["scale"])
     # A root that is called robust is not said to be too narrow under overdispersion.
     robust = None if figures["scale"] > 0 and figures.get("dispersion") is None else root
     figures |= {"root": root / (figures["scale"] or 1.0), "robust_root": robust, "df": df}
-    return Smoothing(model, margins, replace(estimate, **figures), noise, _densities(tuned))
+    return Smoothing(
+        model, margins, replace(estimate, **figures), noise, _densities(tuned), _edfs(tuned)
+    )
 
 
 def _assembly(
@@ -224,3 +254,11 @@ def _densities(tuned: Tuned) -> dict[str, Floats]:
             rows = np.bincount(nearest, block.sites.counts, len(places)) / len(block.sites.codes)
             found[block.term.names[0]] = np.array([places, sums / len(block.components), rows])
     return found
+
+
+def _edfs(tuned: Tuned) -> dict[str, float]:
+    matrix, found = tuned.priors.matrix, defaultdict[str, float](float)
+    for each, (block, _), bent in zip(matrix.components, matrix.located(), tuned.edfs, strict=True):
+        free = each.free.shape[1] - spans_constants(each.margins)
+        found[block.term.label] += float(bent.sum()) + each.n_featured + free
+    return dict(found)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -44,7 +45,7 @@ class Estimate(Frozen):
     #: Pearson's statistic per degree of freedom, for counts and shares.
     dispersion: float | None = None
     #: The family's own parameter.
-    theta: float | None = None
+    theta: Any = None
     #: Of random slopes: the x at which `group_sd` holds, their SD, and their correlation there.
     slopes: tuple[float, float, float] | None = None
     #: Of generalised least squares: the correlation's share and reach.

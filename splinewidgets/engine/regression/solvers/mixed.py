@@ -5,7 +5,7 @@ The likelihood is maximised; under a penalty it is the restricted one, as for th
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +19,7 @@ from splinewidgets.engine.penalised import reml
 from splinewidgets.engine.penalised.coordinates import Coordinates
 from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.families.base import Working
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import (
     ConvergenceError,
@@ -220,12 +221,12 @@ def whitened_effects(rows: Rows, estimate: Estimate) -> sparse.csr_array:
     return banded_rows(values, columns, len(inner) * count)
 
 
-def less_effects(scores: Floats, rows: Rows, estimate: Estimate) -> Floats:
-    """Weighted residuals less their group's best linear unbiased effects, if there are any."""
+def less_effects(working: Working, rows: Rows, estimate: Estimate) -> Floats:
+    """The `linearised` scores less their group's best linear unbiased effects, if there are any."""
     if rows.groups is None:
-        return scores
-    effects = whitened_effects(rows, estimate)
-    return scores - effects @ (effects.T @ (scores / rows.weights_or_ones))
+        return working.scores
+    effects = whitened_effects(replace(rows, weights=working.weights), estimate)
+    return working.scores - effects @ (effects.T @ (working.scores / working.weights))
 
 
 def _columns(rows: Rows, origin: float | None) -> Floats:

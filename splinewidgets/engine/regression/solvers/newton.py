@@ -14,11 +14,15 @@ from splinewidgets.engine.penalised.irls import MOST_STEPS, Likelihood, NoMaximu
 from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import Family
+from splinewidgets.engine.regression.families.base import Counting, Locating
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate
+from splinewidgets.engine.regression.solvers.marginal import Intercepts
 
 # The drift of the curvature matters in proportion to 1 / rows.
 _MOST_ROWS_WITH_DRIFT = 10_000
+# Quadrature leaves about so much error in a step.
+_MARGINAL_STEP = 1e-4
 
 
 def working_quadratic(design: Design, family: Family, eta: Floats) -> Quadratic:
@@ -43,8 +47,10 @@ def maximise_likelihood(
 
     `start` is a linear predictor that is known to be near.
     """
-    rows, likelihood = design.rows, _Rows(design, family)
+    rows = design.rows
     start = family.start(rows) if start is None else start
+    family = family.tuned(rows, start) if isinstance(family, Locating) else family
+    likelihood = _Rows(design, family)
     whole = working_quadratic(design, family, start)
     # In a partial likelihood, a column that is constant cancels to rounding on the diagonal.
     plain = design.gram(family.working(rows, start).weights) if family.is_relative else whole.gram
@@ -57,6 +63,11 @@ def maximise_likelihood(
         place = coordinates.minimum(quadratic, multipliers).place
         eta = design.linear_predictor(directions @ place)
         best, multipliers, eta = irls(likelihood, coordinates, place, eta)
+        if rows.groups is not None and isinstance(likelihood.family, Counting):
+            likelihood = _Groups(
+                design, likelihood.family, Intercepts(likelihood.family, rows, eta)
+            )
+            best, multipliers, eta = irls(likelihood, coordinates, best.place, eta, _MARGINAL_STEP)
     except np.linalg.LinAlgError:
         weakest = np.linalg.eigh(quadratic.gram)[1][:, 0]
         raise _separation(design, family, directions @ weakest) from None
@@ -67,13 +78,21 @@ def maximise_likelihood(
             f"The {family.name} fit did not converge in {MOST_STEPS} steps; use fewer knots, "
             "and check that any offset is on the link scale, such as the log of the exposure"
         ) from None
+    family, smoothness = likelihood.family, coordinates.smoothness(best, multipliers)
+    coef, unknown = coordinates.coef(best), math.nan
     estimate = Estimate(
-        coordinates.coef(best),
+        coef,
         coordinates.null_space,
+        1.0,
+        unknown,
+        unknown,
+        unknown,
         root=directions @ best.root,
-        **statistics(likelihood.family, rows, eta, best.edf),
-        **coordinates.smoothness(best, multipliers),
+        **smoothness,
     )
+    if (estimate := family.finished(design, estimate)).coef is not coef:
+        eta = design.linear_predictor(estimate.coef)
+    estimate = replace(estimate, **likelihood.statistics(eta, best.edf))
     return relative(design, estimate) if family.is_relative else estimate
 
 
@@ -87,6 +106,7 @@ class _Rows(Likelihood):
     def __post_init__(self) -> None:
         self.is_canonical = self.family.is_canonical
         self.unit = float(self.design.rows.weights_or_ones.mean())
+        self.span = self.family.unit(self.design.rows)
 
     def times(self, coef: Floats) -> Floats:
         return self.design.times(coef)
@@ -113,11 +133,37 @@ class _Rows(Likelihood):
         n_rows = len(eta) if self.family.has_scale else None
         return reml.multipliers(coordinates, quadratic, n_rows, drift)
 
+    def statistics(self, eta: Floats, edf: float) -> dict[str, Any]:
+        return statistics(self.family, self.design.rows, eta, edf)
+
+
+@dataclass(eq=False)
+class _Groups(_Rows):
+    """With the groups' intercepts integrated out. Their SD follows from step to step."""
+
+    intercepts: Intercepts
+
+    def deviance(self, eta: Floats) -> float:
+        return self.intercepts.at(eta).deviance
+
+    def expansion(self, eta: Floats) -> Quadratic:
+        now = self.intercepts = self.intercepts.at(eta).tuned()
+        self.family, score = now.family, self.design.correlate(now.working.scores)
+        return Quadratic(np.zeros(len(score)), 0.0, score, now.information(self.design))
+
+    def multipliers(
+        self, coordinates: Coordinates, quadratic: Quadratic, eta: Floats, last: Minimum | None
+    ) -> tuple[float, ...]:
+        return reml.multipliers(coordinates, quadratic)
+
+    def statistics(self, eta: Floats, edf: float) -> dict[str, Any]:
+        return super().statistics(eta, edf) | self.intercepts.at(eta).figures
+
 
 def _drift(design: Design, family: Family, eta: Floats, root: Floats) -> Floats:
     """The slope of the curvature's log-determinant, which makes Laplace's approximation exact."""
     rows, nudge = design.rows, 1e-4
-    if len(rows) > _MOST_ROWS_WITH_DRIFT:
+    if len(rows) > _MOST_ROWS_WITH_DRIFT or isinstance(family, Locating):
         return np.zeros(design.size)
     above, below = (family.working(rows, eta + each).weights for each in (nudge, -nudge))
     leverages = np.sum(design.times(root) ** 2, axis=1)
@@ -149,14 +195,14 @@ def _separation(design: Design, family: Family, step: Floats) -> ConvergenceErro
 
 def statistics(family: Family, rows: Rows, eta: Floats, edf: float) -> dict[str, Any]:
     """The figures of an `Estimate` that follow from the rows' linear predictor."""
-    deviance, df_resid = family.deviance(rows, eta), len(rows) - edf
+    (loss, loglik), df_resid = family.figures(rows, eta), len(rows) - edf
     dispersion = family.dispersion(rows, eta, df_resid)
     figures = {
         "scale": 1.0,
         "rss": float(rows.weights_or_ones @ family.residuals(rows, eta) ** 2),
-        "deviance": family.loss(rows, deviance),
-        "loglik": family.loglik(rows, deviance),
-        "n_variances": int(family.theta is not None) + family.has_scale,
+        "deviance": loss,
+        "loglik": loglik,
+        "n_variances": len(family.parameter_names) + family.has_scale,
         "theta": family.theta,
     }
     if not family.has_scale:

@@ -96,6 +96,17 @@ class Formula:
         terms = [self.spline(margins), *self.others]
         return dict(zip(terms, slices([term.size for term in terms]), strict=True))
 
+    def outlines(self, margins: Margins) -> frozenset[Any]:
+        """What the splines' smooth depends on. Natural ends are knots like any other."""
+        return frozenset(
+            (
+                term.names,
+                term.shape,
+                *((m.boundary, m.boundary == "natural" or m.bounds) for m in term.margins),
+            )
+            for term in (self.spline(margins), *self.splines)
+        )
+
     def with_splines(self, focus: Margins, splines: Sequence[SplineTerm]) -> "Formula":
         """With these other splines. The first term that can hold the constant does."""
         is_held, placed = spans_constants(focus), []

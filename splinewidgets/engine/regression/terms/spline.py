@@ -46,6 +46,10 @@ class SplineTerm(Term):
         return tuple(margin.axis.name for margin in self.margins)
 
     @property
+    def label(self) -> str:
+        return " × ".join(self.names)
+
+    @property
     def levels(self) -> tuple[Any, ...]:
         """Those of `by`, the reference first."""
         return (self.by.levels or ()) if self.by else ()
@@ -75,7 +79,7 @@ class SplineTerm(Term):
 
     @property
     def labels(self) -> list[str]:
-        return self.labelled(" × ".join(self.names))
+        return self.labelled(self.label)
 
     def labelled(self, stem: str) -> list[str]:
         """`labels`, with this word for the spline."""

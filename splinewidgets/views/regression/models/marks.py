@@ -22,7 +22,7 @@ def level_text(formula: Formula, place: int) -> str:
 def tests_text(fit: Fit) -> str:
     """The p-values of `Fit.tests`, as journals print them, and which test gave them."""
     names = "overall", "non-linear"
-    pairs = zip(names, tests := fit._core.tests, strict=True)
+    pairs = zip(names, tests := fit._core.tests, strict=False)
     text = ", ".join(
         f"P {name} {_p_text(t.p_value)}" for name, t in pairs if not np.isnan(t.p_value)
     )

@@ -27,7 +27,7 @@ from splinewidgets.views.regression.reach import every_knot, scale_of
 from splinewidgets.views.regression.values import has_heights, section
 
 #: The layers that each group has to itself, in its own colour.
-_OF_A_GROUP = ("band", "smooth", "polygon", "spline", "derivative")
+_OF_A_GROUP = ("band", "smooth", "polygon", "spline", "derivative", "centiles")
 
 
 class ModelViews(FitViews):
@@ -182,6 +182,8 @@ def _overlaid(fit: Fit, charts: list[Chart], is_named: bool = True) -> Chart:
                 label = level_text(formula, place) * (is_named and name == "spline")
                 if not (isinstance(layer, Band) and len(charts) > len(SERIES)):
                     layers[f"{name} {place}"] = _in_colour(layer, name, place, label)
+            elif name == "centile names":  # The groups' own would lie on each other.
+                continue
             elif name.startswith(("pinned", "leaving", "gaps", "binding")):
                 layers[f"{name} of {place}"] = layer
             else:

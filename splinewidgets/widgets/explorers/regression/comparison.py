@@ -20,6 +20,7 @@ def judged(
     """The table's `rows` with each model's charged AIC, and a row for the smooth if it is listed.
 
     The smooth has no count of knots, and so none of the figures that compare models of one size.
+    A pin of another family has none that could be compared with those on screen.
     """
     greedy = [each.model.basis for each in listed if each.name == GREEDY]
     return {
@@ -28,13 +29,28 @@ def judged(
             "edf": round(fit.edf, 1),
             CHARGED: charged_aic(fit, _price(fit, greedy) * (name in rows), listed[0].model),
         }
+        if is_comparable(fit, listed[0].model)
+        else {
+            label: cell for label, cell in rows[name].items() if label not in knotted(fit).scores()
+        }
+        | {"edf": round(fit.edf, 1)}
         for name, fit, _ in listed
     }
 
 
+def is_comparable(one: Fit, other: Fit) -> bool:
+    """Whether two fits' figures measure the same thing."""
+    first, second = (each._core.description for each in (one, other))
+    return (first.family, first.middle) == (second.family, second.middle)
+
+
 def verdict(rows: Mapping[str, Mapping[str, Any]]) -> str | None:
     """The first model with the least charged AIC, if there is a likelihood to go by."""
-    scores = {name: row[CHARGED] for name, row in rows.items() if not math.isnan(row[CHARGED])}
+    scores = {
+        name: row[CHARGED]
+        for name, row in rows.items()
+        if not math.isnan(row.get(CHARGED, math.nan))
+    }
     return min(scores, key=lambda name: round(scores[name], 3), default=None)
 
 

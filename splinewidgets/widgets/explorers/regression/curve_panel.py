@@ -12,6 +12,7 @@ from splinewidgets.views.regression.bands import with_implied_band
 from splinewidgets.views.regression.density import binned_chances
 from splinewidgets.views.regression.models.contrasts import difference_chart
 from splinewidgets.views.regression.models.reading import holding, scales
+from splinewidgets.views.regression.models.survival import survival_chart
 from splinewidgets.views.regression.models.views import ModelViews
 from splinewidgets.views.regression.reach import all_knots, scale_of
 from splinewidgets.widgets.controls import (
@@ -46,6 +47,7 @@ _LAYER_HINTS = {
     "residuals": "A chart of what the fit leaves over",
     "tests": "The p-values for any effect of x, and for one that is not a straight line",
     "difference": "A chart of one group against another",
+    "survival": "A chart of the chance of no event over time, at a few values of x",
     "derivative": "A chart of the curve's slope",
 }
 
@@ -54,11 +56,8 @@ class CurvePanel:
     """A curve over its knot slider, with residuals and a derivative below on request."""
 
     def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
-        self._views, self._axis, self._held = (
-            ModelViews(fit, still=True),
-            fit.margins[0].axis,
-            parameters.held,
-        )
+        self._views, self._held = ModelViews(fit, still=True), parameters.held
+        self._viewed = fit.margins[0].axis, fit.family.name
         # A pin may have been made while another term was tuned.
         self._turned = lru_cache(maxsize=8)(Fit.term)
         names = [margin.axis.name for margin in fit.margins]
@@ -84,11 +83,10 @@ class CurvePanel:
         self.toggles = Toggles("Show", layers(fit), parameters.show, hints=_LAYER_HINTS)
         bind(self.toggles, "show")
         self.tools: list[Widget] = []
-        self.looks: list[Widget] = [self.toggles]
-        if fit.family.link.name != "identity":
-            hint = "Draw in the response's own units, on the scale of the link, or as a ratio"
-            self.looks.append(scale := Choice("Scale", scales(fit), parameters.scale, hint=hint))
-            bind(scale, "scale")
+        hint = "Draw in the response's own units, on the scale of the link, or as a ratio"
+        self.scale = Choice("Scale", scales(fit), parameters.scale, hint=hint)
+        bind(self.scale, "scale")
+        self.looks: list[Widget] = [self.toggles, self.scale]
         self.reading = ReadingControls(fit, bind)
         self.looks += self.reading.all
         self._extras: dict[str, ChartPlot] = {}
@@ -103,8 +101,10 @@ class CurvePanel:
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
     ) -> None:
         fit = holding(outcome.fit, parameters.held)
-        if fit.margins[0].axis != self._axis:
-            self._views, self._axis = ModelViews(fit, still=True), fit.margins[0].axis
+        if (viewed := (fit.margins[0].axis, fit.family.name)) != self._viewed:
+            self._views, self._viewed = ModelViews(fit, still=True), viewed
+        self.scale.options, self.scale.value = scales(fit), parameters.scale
+        set_visible(self.scale, fit.family.link.name != "identity")
         # The data move with the covariates, so they cannot wait for the end of that drag.
         is_light, self._held = dragging and parameters.held == self._held, parameters.held
         chart = self._views.curve(
@@ -158,6 +158,8 @@ class CurvePanel:
                 "simultaneous" in parameters.show,
                 still=True,
             )
+        if "survival" in parameters.show:
+            charts["survival"] = survival_chart(holding(fit, parameters.held))
         if "residuals" in parameters.show:
             charts["residuals"] = self._views.residuals(fit, margin=margin)
         if "derivative" in parameters.show:
@@ -167,7 +169,7 @@ class CurvePanel:
     def _show_extras(self, charts: dict[str, Chart], dragging: bool) -> None:
         for name, chart in charts.items():
             if name not in self._extras:  # Few ask for them, and a plot is slow to start.
-                height = _DIFFERENCE_HEIGHT if name == "difference" else _EXTRA_HEIGHT
+                height = _DIFFERENCE_HEIGHT if name in ("difference", "survival") else _EXTRA_HEIGHT
                 self._extras[name] = ChartPlot(chart, height=height)
                 self._below.children = list(self._extras.values())
             self._extras[name].show(chart, hold=dragging)

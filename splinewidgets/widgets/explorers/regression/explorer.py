@@ -18,7 +18,12 @@ from splinewidgets.views.regression.models.reading import holding
 from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.regression import opening
-from splinewidgets.widgets.explorers.regression.comparison import SMOOTH, judged, verdict
+from splinewidgets.widgets.explorers.regression.comparison import (
+    SMOOTH,
+    is_comparable,
+    judged,
+    verdict,
+)
 from splinewidgets.widgets.explorers.regression.curve_panel import CurvePanel
 from splinewidgets.widgets.explorers.regression.edits import (
     by_hand,
@@ -28,6 +33,7 @@ from splinewidgets.widgets.explorers.regression.edits import (
 )
 from splinewidgets.widgets.explorers.regression.models.controls import FormControls
 from splinewidgets.widgets.explorers.regression.models.ends import with_outer_knots
+from splinewidgets.widgets.explorers.regression.models.families import FamilyControls
 from splinewidgets.widgets.explorers.regression.models.term_plots import TermPlots
 from splinewidgets.widgets.explorers.regression.models.terms import Terms, turned_to, with_smooths
 from splinewidgets.widgets.explorers.regression.net_panel import NetPanel
@@ -43,6 +49,7 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     Layout,
     Parameters,
     including,
+    on_its_scale,
     refitted,
 )
 from splinewidgets.widgets.explorers.regression.path_panel import PathPanel
@@ -52,6 +59,8 @@ from splinewidgets.widgets.explorers.regression.scripts.r_model import r_script
 from splinewidgets.widgets.explorers.search.explorer import Form, KnotSearchExplorer
 from splinewidgets.widgets.explorers.search.pins import Pinned, forms
 from splinewidgets.widgets.notebook.names import Script
+
+_USUAL = ("correlation", "auto"), ("family", "gaussian")
 
 
 class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
@@ -65,7 +74,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     ----------
     x, y
         As in `fit`, with any of its options. Or a fit, a smooth or a reduction path alone.
-    degree, knots, penalty, shape, smooths, correlation
+    degree, knots, penalty, shape, smooths, correlation, family, quantile
         Of the model on screen, as in `fit`.
     chosen : bool
         False says that the knots were fixed in advance, and gives the textbook band and tests.
@@ -89,7 +98,8 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         The statistic on the error curve.
     show : list of str
         Any of "data", "polygon", "smooth", "residuals", "derivative" and "tests"; "band" and
-        "simultaneous" for a curve, "difference" with `by`, and "spline" for a net.
+        "simultaneous" for a curve, "difference" with `by`, "survival" for a Cox model, and
+        "spline" for a net.
     scale : {"response", "link", "ratio"}
     versus, held, contrast
         A ratio's reference, the covariates' values and the two groups, as in `views.scenes`.
@@ -208,9 +218,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _needed(self, changed: set[str]) -> Collection[str]:
         now = self._lasting()
-        needed = [
-            n for n in super()._needed(changed) if (n, now.correlation) != ("correlation", "auto")
-        ]
+        needed = [n for n in super()._needed(changed) if (n, getattr(now, n, None)) not in _USUAL]
         path = ["start"] * (now.start != now.knots) + ["rule"] * (now.rule != "smooth")
         model = [*needed, *path, *self._defining * ("term" in changed)] if needed else []
         # The scale and the layers that an explorer opens with follow from these.
@@ -235,13 +243,20 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         model, path = self.model_panel, self.path_panel
         main, sides = model.build(path.build())
         self.form_controls = FormControls(self.result, self._bind, self._revise)
+        self.family_controls = family = FamilyControls(self.result, self._edit, self._revise)
         self.term_plots = TermPlots(
             self.result, lambda name: self._edit(lambda old: self._revise(old, term=name))
         )
         return Frame(
             tools=[search_bar, *model.tools],
             menus={
-                "Model": [*model.orders, *self.form_controls.all, penalty.kind, *penalty.sliders],
+                "Model": [
+                    *model.orders,
+                    *family.all,
+                    *self.form_controls.all,
+                    penalty.kind,
+                    *penalty.sliders,
+                ],
                 "Search": [
                     *model.starts,
                     path.placement,
@@ -282,8 +297,12 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         self._edit(change, final=final)
 
     def _render(self, dragging: bool) -> None:
-        for side in (self.model_panel, self.path_panel):
-            side.show(self.parameters, self.outcome, self.pinned, dragging)
+        fit, is_plain = self.result, self.parameters.scale == "response"
+        drawn = [pin for pin in self.pinned if is_plain or pin.model.family.link is fit.family.link]
+        self.model_panel.show(self.parameters, self.outcome, drawn, dragging)
+        alike = [pin for pin in self.pinned if is_comparable(pin.model, fit)]
+        self.path_panel.show(self.parameters, self.outcome, alike, dragging)
+        self.family_controls.show(self.parameters)
         self.penalty_controls.show(self.parameters, self.result)
         self.form_controls.show(self.parameters, self.result)
         self.term_plots.show(
@@ -341,7 +360,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         used = by_hand(super()._using(parameters, form), pinned["knots"], keep)
         for place, ends in enumerate(used.domain):
             used = with_outer_knots(used, place, ends) if ends else used
-        return used
+        return on_its_scale(used)
 
     def _greedy(self, progress: Progress) -> Knots | None:
         return greedy_knots(

@@ -135,7 +135,6 @@ def described(fit: Fit) -> dict[str, str]:
     return {
         "x": ", ".join(sorted(tuned + smooths) if smooths else (m.axis.name for m in fit.margins)),
         **({} if smooths else {"rows": ", ".join(ranges)}),
-        "family": about.family,
         "boundary": ", ".join(boundaries),
         "domain": ", ".join(domains),
         "covariates": ", ".join(sorted([*tuned, *(each.name for each in about.covariates)]))

@@ -12,7 +12,7 @@ from splinewidgets.engine.inputs.points import lists_per_margin, margin_index, p
 from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots, as_knots
 from splinewidgets.engine.knots.reduction.pruning import protected_knots, read_pruning
-from splinewidgets.engine.regression.options import read_correlation, read_penalty
+from splinewidgets.engine.regression.options import read_correlation, read_family, read_penalty
 from splinewidgets.engine.regression.placement import PLACEMENTS
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.terms.shapes import read_shapes
@@ -24,6 +24,7 @@ from splinewidgets.widgets.explorers.regression.models import ends, terms
 from splinewidgets.widgets.explorers.regression.parameters import (
     Layout,
     Parameters,
+    on_its_scale,
     path_start,
     refitted,
 )
@@ -134,6 +135,23 @@ def _keep(edit: Edit) -> Parameters:
     return edits.protecting(edit.old, edit.knots, protected_knots(margins, edit.value))
 
 
+def _family(edit: Edit) -> Parameters:
+    """Reads `family` and `quantile` together. Either alone overrules what the other was."""
+    old, changes = edit.held, edit.changes
+    is_quantile = changes.get("quantile") is not None
+    kept = "gaussian" if is_quantile or old.family == "quantile" else old.family
+    name = changes.get("family", kept)
+    family, levels = read_family(
+        name,
+        changes.get("quantile", old.quantile or None)
+        if name == "quantile"
+        else changes.get("quantile"),
+    )
+    if family != old.family and isinstance(old.penalty, tuple) and "penalty" not in changes:
+        old = replace(old, penalty="reml")  # A multiplier is in the units of one family's deviance.
+    return on_its_scale(replace(old, family=family, quantile=levels))
+
+
 def _at(edit: Edit) -> tuple[float, ...]:
     given = edit.by_margin("at").items()
     new = {at: edit.fit.margins[at].axis.to_numbers([each], "at").item() for at, each in given}
@@ -143,7 +161,7 @@ def _at(edit: Edit) -> tuple[float, ...]:
 def _versus(edit: Edit) -> Parameters | None:
     if edit.value is None:
         return None
-    scale = reading.read_scale(edit.fit, edit.changes.get("scale", "ratio"))
+    scale = edit.changes.get("scale", "ratio")  # It is checked against the model that results.
     return replace(edit.old, scale=scale, versus=reading.read_versus(edit.fit, edit.value))
 
 
@@ -179,6 +197,10 @@ OPTIONS = {
         lambda p, _: per_margin_option(p.shape) if p.shape else None,
     ),
     "correlation": Option("model", lambda e: read_correlation(e.value)),
+    "family": Option("model", _family),
+    "quantile": Option(
+        "model", _family, lambda p, _: per_margin_option(p.quantile) if p.quantile else None
+    ),
     "term": Option("model", lambda e: e.old),  # The explorer has turned to it already.
     "smooths": Option(
         "model", lambda e: terms.with_smooths(e.old, e.fit, e.value), terms.as_smooths

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any, NamedTuple, Self
 
@@ -14,6 +14,7 @@ from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.knots.reduction.path import CHOICES
 from splinewidgets.engine.knots.reduction.pruning import CRITERIA
+from splinewidgets.engine.regression.families import FAMILIES
 from splinewidgets.engine.regression.model import Smoothness
 from splinewidgets.engine.regression.placement import PLACEMENTS
 from splinewidgets.engine.regression.result import Fit
@@ -59,6 +60,8 @@ class Parameters:
     domain: tuple[Domain, ...]
     shape: tuple[str | None, ...]
     correlation: str | None
+    family: str
+    quantile: tuple[float, ...]
     #: In an additive model, the name of the smooth that all else here is about, and the others.
     term: str | None
     smooths: tuple[Term, ...]
@@ -90,7 +93,7 @@ class Parameters:
     #: By name, what the terms that are not being tuned had to themselves when they last were.
     waiting: tuple[tuple[str, tuple[Any, ...]], ...] = ()
     pins: Pins = ()
-    #: Whether the penalty or an outer knot is in mid-drag. The path, of many fits, then waits.
+    #: Whether the penalty, a quantile or an outer knot is in mid-drag. The path then waits.
     sliding: bool = False
 
 
@@ -104,6 +107,8 @@ class Layout(NamedTuple):
     domain: tuple[Domain, ...]
     shape: tuple[str | None, ...]
     correlation: str | None
+    family: str
+    quantile: tuple[float, ...]
     term: str | None
     smooths: tuple[Term, ...]
 
@@ -121,6 +126,8 @@ class Layout(NamedTuple):
             ),
             fit.shape,
             about.correlation,
+            about.family,
+            about.quantiles,
             margins[0].axis.name if about.formula.smooths else None,
             tuple(each for term in about.formula.splines for each in as_terms(term)),
         )
@@ -159,7 +166,10 @@ def layers(fit: Fit) -> dict[str, str]:
     if len(fit.margins) > 1:
         return _NET_LAYERS | EXTRAS
     has_levels = fit.by or any(term.by for term in fit._core.formula.splines)
-    return _CURVE_LAYERS | EXTRAS | ({"difference": "Difference"} if has_levels else {})
+    special = {"difference": has_levels, "survival": fit.family.is_relative}
+    return (
+        _CURVE_LAYERS | EXTRAS | {name: name.capitalize() for name, has in special.items() if has}
+    )
 
 
 def check(parameters: Parameters, fit: Fit) -> None:
@@ -198,7 +208,7 @@ def check(parameters: Parameters, fit: Fit) -> None:
 
 
 def refitted(fit: Fit, layout: Layout) -> Fit:
-    """The same model with another layout. Its terms, shape and noise must be those of `fit`."""
+    """With another layout. Its terms, shape, family and noise must be those of `fit`."""
     if layout == Layout.of(fit):
         return fit
     margins = []
@@ -211,6 +221,12 @@ def refitted(fit: Fit, layout: Layout) -> Fit:
             else BSplineBasis(knots, degree=degree, domain=bounds, boundary=ends, axis=old.axis)
         )
     return fit.refit(join_margins(margins), penalty=layout.penalty)
+
+
+def on_its_scale(parameters: Parameters) -> Parameters:
+    """After a change of family, the picture is of y itself if there is no link to draw it on."""
+    has_link = FAMILIES[parameters.family].link.name != "identity"
+    return parameters if has_link else replace(parameters, scale="response", versus=None)
 
 
 def path_start(parameters: Parameters) -> Knots:

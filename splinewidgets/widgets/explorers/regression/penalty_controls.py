@@ -45,9 +45,11 @@ class PenaltyControls:
             slider.on_edit(partial(self._slide, place))
 
     def show(self, parameters: Parameters, fit: Fit) -> None:
-        if fit.margins[0].axis != self._fit.margins[0].axis:  # Another term is being tuned.
+        before, now = ((each.margins[0].axis, each.family.name) for each in (self._fit, fit))
+        if now != before:  # Another term is being tuned, or the deviance has other units.
             self._ranges = [(top - _DECADES, top) for top in _stiffest(fit)]
-            self.sliders[0].bounds = self._ranges[0]
+            for slider, bounds in zip(self.sliders, self._ranges, strict=True):
+                slider.bounds = bounds
         self._fit, penalty = fit, parameters.penalty
         self.kind.value = "hand" if isinstance(penalty, tuple) else penalty or "none"
         parts = zip(self.sliders, self._ranges, self._multipliers, strict=False)

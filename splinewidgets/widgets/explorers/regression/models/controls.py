@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from splinewidgets.engine.inputs.covariates import Covariate
+from splinewidgets.engine.regression.families.base import Locating
 from splinewidgets.engine.regression.options import series_obstacles
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.models.marks import level_text
-from splinewidgets.views.regression.models.reading import adjustable, read_versus, scales
+from splinewidgets.views.regression.models.reading import adjustable, read_versus
 from splinewidgets.widgets.controls import Choice, Toggles, ValueSlider
 from splinewidgets.widgets.controls.control import Control
 from splinewidgets.widgets.explorers.core.frame import set_visible
@@ -72,6 +73,8 @@ class FormControls:
             words = set(" ".join(filter(None, parameters.shape)).split())
             choice.value = next((each for each in _SHAPES if set(each.split()) == words), "")
         if self.noise:
+            can_insist = not isinstance(fit.family, Locating)
+            self.noise.options = {k: v for k, v in _NOISES.items() if can_insist or k != "ar1"}
             self.noise.value = parameters.correlation or ""
         self._fixed.value = () if parameters.chosen else ("fixed",)
         for choice in self._term:
@@ -94,7 +97,7 @@ class ReadingControls:
         formula, margin = fit._core.formula, fit.margins[0]
         observed = fit.ranges[0]
         self.versus: ValueSlider | None = None
-        if "ratio" in scales(fit):
+        if len(fit.margins) == 1:  # Another family may bring ratios.
             hint = "Where the ratio is 1. You can also drag the dashed line"
             self.versus = ValueSlider("Reference", observed[0], observed, margin.axis, hint=hint)
             bind(self.versus, lambda old, number: replace(old, versus=number))

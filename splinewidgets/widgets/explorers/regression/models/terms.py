@@ -1,6 +1,7 @@
 """An additive model in the explorer: one term is tuned, and the others wait as they were left."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -9,6 +10,7 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.regression.options import SMOOTH_OPTIONS, read_smooths, smooth_term
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
 from splinewidgets.views.regression.models.reading import adjustable
 from splinewidgets.widgets.explorers.regression.edits import by_hand
 from splinewidgets.widgets.explorers.regression.parameters import (
@@ -33,7 +35,11 @@ class Terms:
     def base(self, parameters: Parameters) -> Fit:
         """A fit with these parameters' term in focus, and all that they say but for its basis."""
         return self._base(
-            parameters.term, parameters.smooths, parameters.shape, parameters.correlation
+            parameters.term,
+            parameters.smooths,
+            parameters.shape,
+            parameters.correlation,
+            (parameters.family, parameters.quantile),
         )
 
     def _find(
@@ -42,6 +48,7 @@ class Terms:
         smooths: tuple[Term, ...],
         shape: tuple[Any, ...],
         correlation: str | None,
+        family: tuple[str, tuple[float, ...]],
     ) -> Fit:
         core, given = self._turned(name)._core, {each[0]: each[1:] for each in smooths}
         if list(given) != (names := [basis.axis.name for basis in core.formula.smooths]):
@@ -56,8 +63,16 @@ class Terms:
             shapes = tuple(each[-1] for each in own)
             splines.append(replace(term, margins=margins, shape=shapes if any(shapes) else ()))
         formula = replace(core.formula, shape=shape).with_splines(core.basis.margins, splines)
-        changed = core.with_formula(formula).with_correlation(correlation)
-        return Fit(core if changed is core else changed.refit(core.basis))
+        changed = core.with_formula(formula).with_correlation(
+            None if family[0] != core.description.family else correlation
+        )
+        changed = changed.with_family(*family).with_correlation(correlation)
+        if changed is core:
+            return Fit(core)
+        with suppress(ConvergenceError):
+            return Fit(changed.refit(core.basis))
+        # The first knots may be too many for this family, and are only a start.
+        return Fit(changed.described(penalty="reml").refit(core.basis))
 
 
 def turned_to(parameters: Parameters, shown: Fit, name: Any) -> Parameters:

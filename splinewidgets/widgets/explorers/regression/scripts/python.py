@@ -38,7 +38,9 @@ def _model_options(fit: Fit) -> dict[str, str]:
     if levels := {each.name: each.levels[0] for each in described.covariates if each.levels}:
         pairs = (f"{name!r}: {_literal(level)}" for name, level in levels.items())
         options["reference"] = f"{{{', '.join(pairs)}}}"
-    if described.family != "gaussian":
+    if shares := described.quantiles:
+        options["quantile"] = repr(list(shares) if len(shares) > 1 else shares[0])
+    elif described.family != "gaussian":
         options["family"] = repr(described.family)
     if smooths := described.formula.splines:
         names = described.arguments.columns["smooths"]

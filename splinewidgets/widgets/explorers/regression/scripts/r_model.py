@@ -1,4 +1,4 @@
-"""R code that fits the same model: by lm or glm, or with survival, MASS, nlme, lme4 or mgcv."""
+"""R code that fits the same model: by lm or glm, or with a package such as survival or mgcv."""
 
 import math
 
@@ -9,6 +9,7 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import spans_constants
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.solvers.marginal import N_NODES
 from splinewidgets.widgets.explorers.core.source import spread
 from splinewidgets.widgets.explorers.regression.scripts.r_columns import r_table
 from splinewidgets.widgets.explorers.regression.scripts.r_term import (
@@ -32,7 +33,7 @@ def r_script(fit: Fit, sources: Sources | None = None) -> str:
     given = {role: symbol(str(name)) for role, name in about.arguments.columns.items()}
     given |= {role: role for role in about.arguments.arrays}
     in_mgcv = about.penalty is not None and _suits_mgcv(core)
-    function, options = in_r.function, list(in_r.options)
+    function, options = in_r.function, [o.format(**core.family.parameters) for o in in_r.options]
     response = symbol(about.response)
     outcome = given.get("event", response)
     if about.event is not None:
@@ -44,12 +45,14 @@ def r_script(fit: Fit, sources: Sources | None = None) -> str:
         term for each in about.covariates if each.name not in curved for term in linear_terms(each)
     ]
     terms += [f"{role}({given[role]})" for role in ("offset", "strata") if role in given]
+    if about.quantiles:
+        options.append(f"tau = c({', '.join(map(repr, about.quantiles))})")
     if in_mgcv:
         function, options = "mgcv::gam", _mgcv_options(core)
     if "groups" in given:
         slope = f" + {numbers(core.basis.margins[0].axis)}" * about.slopes
         terms.append(f"(1{slope} | {given['groups']})")
-        options += ["REML = FALSE"] * (function == "lm")
+        options += ["REML = FALSE" if function == "lm" else f"nAGQ = {N_NODES}"]
         function = "lme4::glmer.nb" if "MASS" in function else f"lme4::{function}er"
     lines, table = r_table(core, sources or Sources(lambda role: None, {}))
     options.append(f"data = {table}")
@@ -58,7 +61,10 @@ def r_script(fit: Fit, sources: Sources | None = None) -> str:
         parts = [given.pop(role) for role in ("weights", "sampling_weights") if role in given]
         given["weights"] = " * ".join([*parts[:-1], f"{parts[-1]} / mean({parts[-1]})"])
     if core.family.outcome == "event":
-        response, roles = f"Surv({response}, {outcome})", ["weights", "cluster"]
+        response, roles = (
+            f"Surv({given['entry'] + ', ' if 'entry' in given else ''}{response}, {outcome})",
+            ["weights", "cluster"],
+        )
     if _suits_gls(core):
         function, roles = "nlme::gls", []
         options += _gls_options(core, given.get("weights"))
@@ -73,6 +79,8 @@ def r_script(fit: Fit, sources: Sources | None = None) -> str:
     if (
         not lacking
         and not in_mgcv
+        and in_r.has_loglik
+        and not (core.has_centiles or (about.n_groups and not core.family.is_squares))
         and math.isfinite(fit.loglik)
         and not (about.sampled or core.estimate.correlation)
     ):
