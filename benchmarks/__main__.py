@@ -16,6 +16,7 @@ SUITES = (
     "regression",
     "likelihoods",
     "survival",
+    "outcomes",
     "functional",
     "curves",
     "calibration",

@@ -31,6 +31,9 @@ EXPLORERS = {
     "surface": 'sw.explore(["longitude", "latitude"], "elevation", data=hawaii)',
     "ratio": """sw.explore("dose", "years", data=people, family="cox", event="died",
         covariates=["age", "sex"], boundary="natural", placement="harrell", versus=15)""",
+    "centiles": """sw.explore("age", "BMI", quantile=[0.03, 0.25, 0.5, 0.75, 0.97], data=dict(
+        age=(age := (rng := np.random.default_rng(0)).uniform(2, 18, 3000)),
+        BMI=12 + (4.5 - 0.45 * age + 0.04 * age**2) * rng.lognormal(0, 0.25 + age / 150)))""",
     "curves": "sw.explore(spectra)",
     "fpca": 'sw.explore(sw.fpca(spectra), colour_by="fat")',
     "calibration": 'sw.explore(sw.regress(spectra, "fat"))',

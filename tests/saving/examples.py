@@ -65,6 +65,8 @@ def examples():
         "smooth": sw.smooth("u", "y", data=data),
         "chosen_fit": sw.fit("u", "count", data=data, family="negative_binomial", chosen=True),
         "penalised_fit": sw.fit("u", "y", data=data, n_knots=5, penalty="reml", **grouped),
+        "centiles": sw.fit("u", "y", data=data, n_knots=2, quantile=[0.25, 0.5, 0.75]),
+        "tweedie_fit": sw.fit("u", "count", data=data, family="tweedie"),
         "reduction": sw.reduce_knots(plain, keep=plain.knots[:1], criterion="rss"),
         "knot_path": sw.select_knots(curves, max_knots=4),
         "projection": sw.project(curves, splinet),

@@ -58,8 +58,6 @@ _PAD = 0.08
 #: How far the limits may go beyond the data for control points, as a share of the data's range.
 POLYGON_ROOM, _NET_ROOM = 0.6, 0.12
 _FLAT_POINTS = 110
-#: The height of a line of text, as a share of a chart's.
-_LABEL_ROOM = 0.05
 
 
 class FitViews:
@@ -406,17 +404,17 @@ def _curve_name(fit: Fit) -> str:
 def _centile_layers(
     x: Floats, lines: Floats, levels: Sequence[float], up: Scale
 ) -> dict[str, Layer]:
-    """The curves beside the middle one, each named near its right end where there is room."""
+    """The curves beside the middle one, each with its name on it."""
     others = np.delete(np.arange(len(lines)), len(lines) // 2).tolist()
-    at = int(np.searchsorted(x, x[0] + 0.96 * np.ptp(x)))
-    heights = up.to_shares(lines[:, at])
-    room = np.diff(heights, append=np.inf)
-    named = [place for place in others if room[place] > _LABEL_ROOM and 0 < heights[place] < 0.95]
-    texts = [centile_name(levels[place]) for place in named]
-    spots = np.full(len(named), x[at]), up.from_shares(heights[named] + _LABEL_ROOM / 2)
+    spots = []
+    for place in others:  # Neighbours take turns further left, so that their names do not meet.
+        at = int(np.searchsorted(x, x[0] + (0.96 - 0.06 * (place % 3)) * np.ptp(x)))
+        if 0 < up.to_shares(lines[place, at]) < 1:
+            spots.append((x[at], lines[place, at], centile_name(levels[place])))
+    across, heights, texts = zip(*spots, strict=True) if spots else ((), (), ())
     return {
         "centiles": Lines(x, lines[others], width=1.4),
-        "centile names": Labels(*spots, texts, align="end", role="ink"),
+        "centile names": Labels(across, heights, texts, role="ink"),
     }
 
 

@@ -205,8 +205,8 @@ def test_overdispersion_is_noted(datasets):
     [
         ({"family": "poisson"}, "needs counts"),
         ({"family": "binomial"}, "0 or 1"),
-        ({"family": "gamma"}, "one of"),
-        ({"y": "count", "family": "poisson", "groups": "id"}, "cluster="),
+        ({"family": "weibull"}, "one of"),
+        ({"family": "student_t", "groups": "id"}, "cluster="),
         ({"groups": "u"}, "more than one row"),
         ({"groups": "id", "cluster": "trials"}, "within one cluster"),
         ({"covariates": ["y"]}, "is the response"),

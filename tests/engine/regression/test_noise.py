@@ -91,9 +91,8 @@ def test_weights_that_are_not_whole_give_a_cox_model_robust_errors(in_r):
         "c(coef(m)[1], sqrt(vcov(m)[1, 1]))",
     )
     assert_allclose(fit.coefficients().loc["z", ["estimate", "standard_error"]], peer, rtol=1e-5)
-    assert (
-        min(fit.tests().p_value.min(), sw.smooth("x", "t", **options).tests().p_value.min()) > 0.05
-    )
+    for model in fit, sw.smooth("x", "t", **options):
+        assert model.tests().p_value[["overall", "nonlinear"]].min() > 0.05
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def test_the_reference_drags(explore):
 
 def test_covariates_and_groups_are_chosen_on_screen(explore):
     explorer = explore(n_knots=1, by="sex", covariates=["age"])
-    age, first, _ = explorer.model_panel.reading.all
+    *_, age, first, _ = explorer.model_panel.reading.all
     edit(explorer, age, 70)
     edit(explorer, first, 0)
     found = explorer.model_panel.scenes()

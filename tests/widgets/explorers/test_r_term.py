@@ -102,6 +102,8 @@ PENALISED = {
     "clusters": ("x", "tilted", {"cluster": "subject"}),
     "poisson": ("x", "count", {"family": "poisson", "penalty": 5.0}),
 }
+DATA["amount"] = np.exp(DATA.y / 3)
+DATA["early"] = DATA.amount * DATA.u * 0.9
 DATA["wave"] = DATA.y + np.sin(DATA.x)
 DATA["tilted"] = DATA.y + (DATA.x - 5) * np.sin(DATA.subject) / 2
 
@@ -178,6 +180,24 @@ def test_lme4_gives_the_same_random_effects(tmp_path):
     ]
     found = fitted_in_r(fits, tmp_path, asked="logLik(fit)")
     assert_allclose(np.ravel(found), [fit.loglik for fit in fits], atol=1e-4)
+
+
+@needs_r
+def test_r_gives_the_same_fits_of_other_outcomes(tmp_path):
+    models = {
+        "gamma": ("x", "amount", {"family": "gamma"}),
+        "tweedie": ("x", "spread", {"family": "tweedie"}),
+        "t": ("x", "y", {"family": "student_t", "covariates": ["u"]}),
+        "quantile": ("x", "y", {"quantile": 0.81}),
+        "intercepts": ("x", "count", {"family": "poisson", "groups": "subject"}),
+        "entry": ("x", "amount", COX | {"entry": "early"}),
+    }
+    fits = fits_of(models, n_knots=2)
+    asked = "if (isS4(fit)) predict(fit, re.form = NA) else predict(fit)"
+    for name, fit, found in zip(
+        models, fits, fitted_in_r(fits, tmp_path, asked=asked), strict=True
+    ):
+        assert_allclose(found, fit.predict(DATA, scale="link"), atol=2e-3, err_msg=name)
 
 
 def test_a_hazard_model_reads_as_a_paper_would_write_it():

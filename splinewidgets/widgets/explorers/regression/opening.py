@@ -90,7 +90,7 @@ def _first_parameters(fit: Fit, pruning: Pruning, options: Mapping[str, Any]) ->
     scale = read_scale(fit, options.get("scale", "ratio" if has_reference else None))
     hides_surface = len(degree) > 1 and fit.n_rows > _MOST_DOTS
     shown = set(usual_parts(fit, scale)) - ({"data"} if hides_surface else set())
-    if scale != "ratio" and fit.by is None:
+    if scale != "ratio" and fit.by is None and len(fit.quantiles) < 2:
         shown.add("polygon")  # A figure leaves it out, but here it shows what the knots do.
     parameters = Parameters(
         **layout._asdict(),

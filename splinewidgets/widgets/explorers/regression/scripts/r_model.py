@@ -69,6 +69,10 @@ def r_script(fit: Fit, sources: Sources | None = None) -> str:
         function, roles = "nlme::gls", []
         options += _gls_options(core, given.get("weights"))
     options += [f"{role} = {given[role]}" for role in roles if role in given]
+    if function == "gam":  # It rereads a formula to 15 digits, and warns of rows beyond the ends.
+        ends = f"Boundary.knots = {vector(core.basis.margins[0].axis, about.ranges[0])}"
+        whole = f"Boundary.knots = range({numbers(core.basis.margins[0].axis)})"
+        terms = [term.replace(ends, whole) for term in terms]
     formula = f"{response} ~ {' + '.join(terms)}"
     if len(formula) > 72 or "\n" in formula:
         formula = f"{response} ~\n  " + " +\n".join(terms).replace("\n", "\n  ")
