@@ -18,7 +18,7 @@ from tests.test_docs import examples
 
 DOCS = Path("docs")
 WINDOW = {"width": 1000, "height": 560}
-SETUP = """import splinewidgets as sw
+SETUP = """import numpy as np, splinewidgets as sw
 andes, hawaii = sw.datasets.andes(), sw.datasets.hawaii()
 people = sw.simulate.dose_cohort().data
 spectra = sw.Curves.from_wide(sw.datasets.tecator(), id="sample", t_name="nm", name="absorbance")
