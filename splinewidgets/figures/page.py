@@ -61,20 +61,27 @@ def draw(scenes: Scene | Mapping[str, Scene], size: tuple[float, float] | None =
 
     Consecutive charts with the same x scale are stacked. `size` is in inches.
     """
-    stacks = _stacks(scenes if isinstance(scenes, Mapping) else {"scene": scenes})
-    if not stacks:
+    named = scenes if isinstance(scenes, Mapping) else {"scene": scenes}
+    if not named:
         raise ValueError("There are no scenes to draw.")
-    columns = 2 if len(stacks) == 4 else min(len(stacks), 3)
+    minor = {name: each for name, each in named.items() if isinstance(each, Chart) and each.minor}
+    stacks = _stacks({name: each for name, each in named.items() if name not in minor})
+    columns = 2 if len(stacks) == 4 else max(min(len(stacks), 3), 1)
     rows = [stacks[start : start + columns] for start in range(0, len(stacks), columns)]
+    rows += [[[each] for each in minor.items()]] * bool(minor)
     heights = [max(sum(_height(scene) for _, scene in stack) for stack in row) for row in rows]
-    width, height = size or (_FIGURE_WIDTHS[columns], _PANEL_HEIGHT * sum(heights) + 0.4)
+    width = _FIGURE_WIDTHS[max(columns, 2) if minor else columns]
+    width, height = size or (width, _PANEL_HEIGHT * sum(heights) + 0.4)
     figure = _Figure(
         figsize=(width, height), layout=ConstrainedLayoutEngine(wspace=0.05), facecolor="white"
     )
-    grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
-    for index, stack in enumerate(stacks):
-        row_height = height * heights[index // columns] / sum(heights)
-        _draw_stack(figure, grid[index], stack, width / columns, row_height)
+    across = math.lcm(columns, len(minor) or 1)
+    grid = figure.add_gridspec(len(rows), across, height_ratios=heights)
+    for down, row in enumerate(rows):
+        count = len(minor) if minor and row is rows[-1] else columns
+        for place, stack in enumerate(row):
+            cell = grid[down, place * across // count : (place + 1) * across // count]
+            _draw_stack(figure, cell, stack, width / count, height * heights[down] / sum(heights))
     return figure
 
 
@@ -120,6 +127,7 @@ def _draw_stack(
     shares = [_height(scene) for _, scene in stack]
     # A lone panel stays in the outer grid, where it lines up with its neighbours.
     grid = cell.subgridspec(len(stack), 1, height_ratios=shares) if len(stack) > 1 else [cell]
+    above = None
     for index, (name, scene) in enumerate(stack):
         if isinstance(scene, Surface):
             axes = figure.add_subplot(
@@ -127,7 +135,7 @@ def _draw_stack(
             )
             draw_surface(axes, scene, width)
             continue
-        axes = figure.add_subplot(grid[index], label=name)
+        axes = above = figure.add_subplot(grid[index], label=name, sharex=above)
         draw_chart(axes, scene, width - 0.6, height * shares[index] / sum(shares) - 0.4)
         if index < len(stack) - 1:
             axes.set_xlabel("")

@@ -78,6 +78,11 @@ def height_colours(shares: Floats) -> NDArray[np.uint8]:
     return _HEIGHT_TABLE[(np.nan_to_num(shares).clip(0, 1) * 255).astype(int)]
 
 
+def height_tints(shares: Floats) -> Floats:
+    """Values for `tints` that run from blue at the low end of a scale to orange at the high."""
+    return 0.62 * (1 - 2 * shares).clip(-1, 1)
+
+
 def tints(values: Floats, role: Role) -> NDArray[np.uint8]:
     """RGBA for values in [-1, 1]: the role's colour, orange if negative, clear at zero."""
     values = np.nan_to_num(values).clip(-1, 1)

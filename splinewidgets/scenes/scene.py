@@ -291,6 +291,10 @@ class Chart:
         Keep the plot area square.
     height : float, default 1
         In a static figure, its share of a full panel's height.
+    minor : bool, default False
+        In a static figure, put it with its like in a row under the others.
+    colours : Scale, optional
+        The heights that its tints stand for, which a static figure shows as a colour bar.
 
     Examples
     --------
@@ -305,6 +309,8 @@ class Chart:
     grid: bool = True
     square: bool = False
     height: float = 1.0
+    minor: bool = False
+    colours: Scale | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ def as_coordinates(X: Any, axes: Sequence[Axis] = ()) -> tuple[Any, list[Axis]]:
     New rows are put on the `axes` of the fitted ones.
     """
     if (frame := _cells(X, "X")) is None:
-        if not any(axis.kind != "number" for axis in axes) or np.ndim(X) != 2:
+        if not any(axis.is_time for axis in axes) or np.ndim(X) != 2:
             return as_numbers(X, "X"), []
         frame = pd.DataFrame(X)
     numbers, found = np.empty(frame.shape), []

@@ -1,5 +1,6 @@
 """The one list of the kinds of value that can be drawn and explored."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -77,6 +78,19 @@ def kind_of(value: object) -> Kind | None:
     return next((k for k in KINDS if isinstance(value, k.type) and k.only_if(value)), None)
 
 
+def _check_options(value: object, kind: Kind, options: Mapping[str, Any]) -> None:
+    """A function that takes further options hands them to that of fits."""
+    listed = list(inspect.signature(kind.pictures).parameters.values())[1:]
+    if listed and listed[-1].kind is listed[-1].VAR_KEYWORD:
+        listed[-1:] = list(inspect.signature(fit_scenes).parameters.values())[1:]
+    names = list(dict.fromkeys(each.name for each in listed))
+    if unknown := [name for name in options if name not in names]:
+        raise TypeError(
+            f"A picture of a {type(value).__name__} has no option {unknown[0]!r}; "
+            f"it has {', '.join(names) or 'none'}"
+        )
+
+
 def scenes(value: object, **options: Any) -> dict[str, Scene]:
     """The pictures of a value by name, for `sw.plot`, a `ChartPlot` or a `SurfacePlot`.
 
@@ -91,11 +105,13 @@ def scenes(value: object, **options: Any) -> dict[str, Scene]:
 
         - show: any of "data", "band", "spline", "polygon", "knots", "slice", "smooth", "tests",
           "residuals", "derivative", "difference" (between groups), "terms" (the `smooths`),
+          "influence" (the rows that move a curve most), "checks" (of the residuals),
           "survival" (a Cox model's curves) and "simultaneous" (a band for the whole curve at once).
         - scale: "response", "link" or "ratio", which is the default for a Cox model.
         - versus: the x at which a ratio is 1. By default the median.
         - held: values for covariates, as ``{"age": 60}``. By default the typical ones.
         - contrast: the two groups of the difference.
+        - view: "space", or "flat" for a surface from above, which is the default for scattered x.
         - margins, at: for a net, those that are drawn, and where the others are held.
 
     Returns
@@ -108,6 +124,7 @@ def scenes(value: object, **options: Any) -> dict[str, Scene]:
     ['spline']
     """
     if kind := kind_of(value):
+        _check_options(value, kind, options)
         return dict(kind.pictures(value, **options))
     named: dict[str, Any] = dict(value) if isinstance(value, Mapping) else {"scene": value}
     if not all(isinstance(scene, Scene) for scene in named.values()):

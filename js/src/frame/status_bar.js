@@ -33,7 +33,7 @@ function render({ model, el, signal }) {
     ".",
   );
   mount(el, "sw-status", facts, busy, task, messages, offline);
-  const keepInSight = sticky(messages, signal);
+  const keepInSight = sticky(messages, facts, signal);
 
   follow(model, () => {
     const labels = model.get("facts").map(([label]) => label);
@@ -70,16 +70,17 @@ function render({ model, el, signal }) {
  * Keep an element at the foot of what can be seen of its explorer. CSS's own sticky position would
  * hold it to the cell's output, which does not scroll.
  * @param {HTMLElement} element
+ * @param {HTMLElement} above What comes along, so as not to be hidden by it.
  * @param {AbortSignal} signal
  * @returns {() => void} To be called when its content changes.
  */
-function sticky(element, signal) {
+function sticky(element, above, signal) {
   const threshold = Array.from({ length: 101 }, (_, n) => n / 100);
   const observer = new IntersectionObserver(
     (entries) => {
       const { boundingClientRect: all, intersectionRect: seen } = entries[entries.length - 1];
       const rise = seen.height > 3 * element.offsetHeight ? seen.bottom - all.bottom : 0;
-      element.style.translate = `0 ${Math.round(rise)}px`;
+      element.style.translate = above.style.translate = `0 ${Math.round(rise)}px`;
     },
     { threshold },
   );
@@ -88,6 +89,7 @@ function sticky(element, signal) {
   let explorer;
   const update = () => {
     observer.disconnect();
+    above.style.translate = "";
     if (explorer && element.childElementCount) observer.observe(explorer);
   };
   whenInside(/** @type {HTMLElement} */ (element.parentElement), ".sw-explorer", (found) => {

@@ -2,6 +2,7 @@
 
 import { easel, paintings } from "./parts/easel.js";
 import { header } from "./parts/header.js";
+import { Lasso } from "./parts/lasso.js";
 import { track } from "./parts/pointer.js";
 import { handleCursor, placeIn, readout } from "./parts/reading.js";
 import { Zooming } from "./parts/zooming.js";
@@ -17,9 +18,10 @@ import { initialize } from "../shared/internals.js";
  * @param {HTMLElement} over
  * @param {Edits} edits
  * @param {Zooming} zooming
+ * @param {Lasso} lasso
  * @returns {() => void} Tells Python the size of the plot area.
  */
-function pointer(model, over, edits, zooming) {
+function pointer(model, over, edits, zooming, lasso) {
   /**
    * @param {string} event
    * @param {{clientX: number, clientY: number}} at
@@ -34,20 +36,26 @@ function pointer(model, over, edits, zooming) {
   /** @param {{clientX: number, clientY: number}} at */
   const handleAt = (at) => (wants("drag") ? handleCursor(paintings(model), placeIn(over, at)) : "");
   let handle = "";
-  const showCursor = () => (over.style.cursor = handle || model.get("cursor"));
+  const showCursor = () =>
+    (over.style.cursor =
+      handle || model.get("cursor") || (model.get("named").length ? "pointer" : ""));
   model.on("change:cursor", showCursor);
+  model.on("change:named", showCursor);
 
   over.addEventListener("pointerdown", (press) => {
     if (press.button !== 0) return;
+    if (lasso.isOn) return lasso.begin(press);
+    // A press that closes a menu is meant for nothing under it.
+    const isAside = "swClosedMenu" in press;
     if (press.pointerType === "touch" && wants("hover")) report("hover", press);
     const grips = Boolean(handleAt(press));
     if (!grips && zooming.isOn) zooming.begin(press);
     track(press, over, (phase, event) => {
-      if (phase === "click" ? wants("click") : grips) report(phase, event);
+      if (phase === "click" ? wants("click") && !isAside : grips) report(phase, event);
     });
   });
   const keepFromScrolling = (/** @type {TouchEvent} */ event) => {
-    if (handleAt(event.changedTouches[0])) event.preventDefault();
+    if (lasso.isOn || handleAt(event.changedTouches[0])) event.preventDefault();
   };
   over.addEventListener("touchstart", keepFromScrolling, { passive: false });
   over.addEventListener("pointermove", (event) => {
@@ -69,14 +77,17 @@ function render({ model, el, signal }) {
   );
   const edits = new Edits(model, over);
   const zooming = new Zooming(model, over, edits);
+  const lasso = new Lasso(model, over, edits);
   const values = readout(over, () => ({
     paintings: paintings(model),
     scales: model.get("scales"),
+    named: model.get("named"),
   }));
-  const top = header(model, ...zooming.buttons);
+  model.on("change:named", () => values.dispatchEvent(new Event("change")));
+  const top = header(model, lasso.button, ...zooming.buttons);
   mount(el, "sw-companion", top, stage, over, zooming.axis, holder, values);
   const repaint = easel(model, holder);
-  const reportSize = pointer(model, over, edits, zooming);
+  const reportSize = pointer(model, over, edits, zooming, lasso);
   const insets = model.get("insets");
 
   const fit = () => {

@@ -1,7 +1,7 @@
 /**
- * @typedef {object} AxisState Dates and durations are counted in days.
+ * @typedef {object} AxisState Dates and durations are counted in days; a log scale is in logs.
  * @property {string} name
- * @property {"number" | "datetime" | "timedelta"} kind
+ * @property {"number" | "log" | "datetime" | "timedelta"} kind
  * @property {string | null} timezone
  * @property {number} low
  * @property {number} high
@@ -9,6 +9,16 @@
 
 const SECOND = 1 / 86_400;
 const TIME_STEPS = [1, 3600 * SECOND, 600 * SECOND, 60 * SECOND, 10 * SECOND, SECOND];
+
+/**
+ * The nearest round number to a positive one, within a share of it.
+ * @param {number} value
+ * @param {number} share
+ */
+function roundBy(value, share) {
+  const step = 10 ** Math.floor(Math.log10(value * Math.min(share, 0.5)));
+  return Number((Math.round(value / step) * step).toPrecision(12));
+}
 
 /** Positions, round values and texts along one coordinate. */
 export class Axis {
@@ -34,6 +44,7 @@ export class Axis {
   /** The largest round step that cuts the axis in at least so many parts. @param {number} parts */
   step(parts) {
     const most = Math.abs(this.span) / parts;
+    if (this.kind === "log") return most;
     const unit = this.kind === "number" ? 1 : most < 1 ? SECOND : 1;
     const decimal = unit * 10 ** Math.floor(Math.log10(most / unit));
     return unit === 1 ? decimal : (TIME_STEPS.find((step) => step <= most) ?? decimal);
@@ -44,6 +55,7 @@ export class Axis {
    * @param {number} step
    */
   round(value, step) {
+    if (this.kind === "log") return Math.log(roundBy(Math.exp(value), step));
     const offset = this.#offset(value);
     const rounded = Math.round((value + offset) / step) * step - offset;
     return this.kind === "number" ? Number(rounded.toPrecision(15)) : rounded;
@@ -54,6 +66,7 @@ export class Axis {
    */
   format(value) {
     if (this.kind === "number") return String(this.round(value, this.step(20_000)));
+    if (this.kind === "log") return String(roundBy(Math.exp(value), this.step(20_000)));
     const days = Math.abs(value);
     const [date, time] = new Date(
       Math.round((this.kind === "datetime" ? value + this.#offset(value) : days) / SECOND / 1e-3),

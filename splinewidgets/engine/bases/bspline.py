@@ -138,7 +138,7 @@ class BSplineBasis(Basis):
         Parameters
         ----------
         numbers : array_like
-            The interior knots. Times are in days.
+            The interior knots. Times are in days, and those of a log scale are logarithms.
 
         Returns
         -------

@@ -158,13 +158,16 @@ def knot_counts_text(margins: Sequence[BSplineBasis]) -> str:
 
 
 def on_axis(margin: BSplineBasis, axis: Axis) -> BSplineBasis:
-    """The same functions on an axis of another name or time zone."""
+    """With the same knots on an axis of another name, time zone or scale."""
     if axis == margin.axis:
         return margin
+    knots, domain = margin.knots, margin.domain
+    if axis.kind == "log":
+        knots, domain = axis.to_numbers(knots, "knots"), tuple(axis.to_numbers(domain, "domain"))
     return BSplineBasis(
-        margin.knots,
+        knots,
         degree=margin.degree,
-        domain=margin.domain,
+        domain=domain,
         boundary=margin.boundary,
         axis=axis,
     )

@@ -1,4 +1,7 @@
-"""Coordinates that may be numbers, dates or durations. The engine counts times in days."""
+"""Coordinates that may be numbers, dates or durations. The engine counts times in days.
+
+On a "log" axis the user's values are numbers, and the engine's are their logarithms.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -12,9 +15,9 @@ from splinewidgets.engine.inputs.numbers import extremes, read_numbers
 from splinewidgets.engine.inputs.tables import as_array, as_series, is_column
 from splinewidgets.engine.inputs.times import UNKNOWN_ZONE, as_times, zone_name
 
-Kind = Literal["number", "datetime", "timedelta"]
+Kind = Literal["number", "log", "datetime", "timedelta"]
 
-_NOUNS = {"number": "numbers", "datetime": "dates", "timedelta": "durations"}
+_NOUNS = {"number": "numbers", "log": "numbers", "datetime": "dates", "timedelta": "durations"}
 # float64 days since 1970 hold microseconds exactly; short durations hold nanoseconds.
 _MICROSECONDS_PER_DAY = 86_400e6
 _NANOSECONDS_PER_DAY = 86_400e9
@@ -31,10 +34,20 @@ class Axis:
     kind: Kind = "number"
     timezone: str | None = None
 
+    @property
+    def is_time(self) -> bool:
+        return self.kind in ("datetime", "timedelta")
+
     def to_numbers(self, values: Any, what: str | None = None) -> Floats:
         """Users' values as numbers on this axis. Dates without a zone take the axis's."""
         what = what or self.name
         numbers, found = read_coordinate(values, what, self.timezone)
+        if (self.kind, found.kind) == ("log", "number"):
+            if np.any(numbers <= 0):
+                raise ValueError(
+                    f"{what} holds {np.nanmin(numbers):g}, but on a log scale it must be above 0"
+                )
+            return np.log(_significant(numbers))
         if found.kind != self.kind and not np.isnan(numbers).all():
             raise TypeError(
                 f"{what} holds {_NOUNS[found.kind]}, but the axis {shown(self.name)} "
@@ -50,7 +63,10 @@ class Axis:
     def to_user(self, numbers: Any) -> Any:
         """Numbers in the user's units: an array, or a pandas index of dates or durations."""
         numbers = np.asarray(numbers, dtype=float)
-        if self.kind == "number":
+        if not self.is_time:
+            numbers = (
+                _significant(np.exp(numbers.clip(-700, 700))) if self.kind == "log" else numbers
+            )
             return numbers[()] if numbers.ndim == 0 else numbers
         days = np.atleast_1d(numbers)
         times: pd.DatetimeIndex | pd.TimedeltaIndex
@@ -73,13 +89,15 @@ class Axis:
         """The nearest numbers that the user's units can express, so they round-trip exactly."""
         if self.kind == "number":
             return np.array(numbers, dtype=float)
+        if self.kind == "log":
+            return np.asarray(np.log(self.to_user(numbers)))
         return _days(self.to_user(np.ravel(numbers))).reshape(np.shape(numbers))
 
     def format(self, number: float) -> str:
         """One value as short text."""
-        if self.kind == "number":
-            return f"{number:.6g}" if abs(number) < 1e4 else f"{number:.12g}"
         value = self.to_user(number)
+        if not self.is_time:
+            return f"{value:.6g}" if abs(value) < 1e4 else f"{value:.12g}"
         if self.kind == "timedelta":
             return str(value).removesuffix(" 00:00:00")
         return str(value)[:19].removesuffix(":00").removesuffix(" 00:00")
@@ -103,6 +121,9 @@ class Axis:
         """The nearest multiple of a round step, which is no longer than `most`."""
         if self.kind == "number":
             return round(float(number), -int(np.floor(np.log10(most * 0.999))))
+        if self.kind == "log":
+            value = float(self.to_user(number))
+            return float(self.to_numbers(Axis().rounded(value, value * min(most, 0.5))))
         # Local days do not start at whole numbers.
         steps = (1.0, 1 / 24, 1 / 1440, 1 / 86_400)[bool(self.timezone) :]
         step = next((step for step in steps if step <= most), 0)
@@ -113,7 +134,7 @@ class Axis:
 
         A step at degree 0 goes up to the next day, which leaves each sample on its side.
         """
-        if self.kind == "number" or not len(knots):
+        if not self.is_time or not len(knots):
             return knots
         seen, times = (self.to_user(each) for each in (samples[:: len(samples) // 50 + 1], knots))
         if self.timezone:
@@ -134,15 +155,25 @@ class Axis:
 
     def literal(self, number: float) -> str:
         """Python source for one value, exactly. Times need pandas imported as `pd`."""
-        if self.kind == "number":
-            return repr(float(number))
         value = self.to_user(number)
+        if not self.is_time:
+            return repr(float(value))
         if self.kind == "timedelta":
             return f"pd.Timedelta({str(value)!r})"
         zone = f", tz={self.timezone!r}" if self.timezone else ""
         if zone and value.utcoffset().seconds % 60:  # pandas reads no such offset from text.
             value = value.tz_localize(None)
         return f"pd.Timestamp({str(value).removesuffix(' 00:00:00')!r}{zone})"
+
+
+def _significant(values: Floats) -> Floats:
+    """Positive values to 12 digits, which survive a logarithm and its inverse."""
+    powers = 11 - np.floor(np.log10(values))
+    factors = 10.0 ** np.minimum(np.abs(powers), 300)
+    with np.errstate(over="ignore"):
+        return np.where(
+            powers > 0, np.round(values * factors) / factors, np.round(values / factors) * factors
+        )
 
 
 def read_coordinate(values: Any, name: str, timezone: str | None = None) -> tuple[Floats, Axis]:

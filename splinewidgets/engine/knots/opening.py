@@ -205,7 +205,7 @@ def _stand_in(
         "has_offset": False,
         "slopes": False,
     }
-    plain |= {"correlation": None, "sampled": False, "home": (), "quantiles": ()}
+    plain |= {"correlation": None, "sampled": False, "home": (), "quantiles": (), "left_out": ()}
     about = core.described(
         family="gaussian", formula=formula, n_rows=len(rows), fitter=None, penalty=None, **plain
     )
@@ -267,7 +267,7 @@ def _with_more(margin: BSplineBasis, x: Floats, count: int) -> BSplineBasis:
 
 def _tidied(margin: BSplineBasis, x: Floats, knots: Floats) -> BSplineBasis:
     """The margin on round numbers or whole days near these knots, for people to read and copy."""
-    if margin.axis.kind == "number":
+    if not margin.axis.is_time:
         knots = _rounded(knots, x, margin)
     return margin.with_knots(margin.axis.on_whole_days(knots, x, margin.degree))
 
@@ -281,7 +281,7 @@ def _rounded(knots: Floats, values: Floats, margin: BSplineBasis) -> Floats:
         leeway = np.minimum(knots - values[after - 1], values[after] - knots) / 2
     return np.array(
         [
-            round(knot, -math.floor(math.log10(2 * room))) if room > 0 else knot
+            margin.axis.rounded(knot, 2 * room) if room > 0 else knot
             for knot, room in zip(knots.tolist(), leeway.tolist(), strict=True)
         ]
     )

@@ -29,6 +29,7 @@ from splinewidgets.engine.regression.noise.correlation import Correlation
 from splinewidgets.engine.regression.noise.model import Noise
 from splinewidgets.engine.regression.options import check_change, check_model
 from splinewidgets.engine.regression.placement import placed_knots
+from splinewidgets.engine.regression.selection import leaving_out, rescaled
 from splinewidgets.engine.regression.smoothing.smoother import Smoothing, smoothing
 from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.engine.regression.solvers.gaussian import Compressed
@@ -313,7 +314,7 @@ class FitCore(Frozen):
             return tuple(each[at] for at in order) if each and isinstance(each, tuple) else each
 
         about = replace(
-            about, formula=model.formula, ranges=model.rows.ranges, home=() if home else own
+            about, formula=model.formula, ranges=model.all_rows.ranges, home=() if home else own
         )
         return replace(
             self,
@@ -418,9 +419,48 @@ class FitCore(Frozen):
         check_change(self.description, model)
         return replace(self, description=about, model=model, kept_centiles=())
 
+    def leaving_out(self, positions: tuple[int, ...]) -> "FitCore":
+        """With these for the option `left_out`; `refit` then finds the estimate."""
+        if positions == self.description.left_out:
+            return self
+        model, about = leaving_out(self.require_model(), self.description, positions)
+        return replace(self, description=about, model=model)
+
+    @property
+    def x_scale(self) -> tuple[str, ...]:
+        """The option of that name, for the x that was passed."""
+        axes = [self.formula.named[name].axis for name in self.description.home] or self.spline.axes
+        return tuple("log" if axis.kind == "log" else "linear" for axis in axes)
+
+    def on_scale(self, scales: tuple[str, ...]) -> "FitCore":
+        """With these for the option `x_scale`; `refit` then finds the estimate."""
+        if scales == self.x_scale:
+            return self
+        if self.description.home:
+            raise ValueError(f"x_scale is that of {self.along.name}, so tune that term first")
+        model, about, margins = self.require_model(), self.description, []
+        rows, axes = rescaled(model.all_rows, self.spline.axes, scales)
+        for old, axis, *ranges in zip(
+            self.basis.margins, axes, about.ranges, rows.ranges, strict=True
+        ):
+            if old.periodic and axis != old.axis:
+                raise ValueError('Periodic ends cannot be combined with x_scale="log"')
+            ends = ranges[1] if old.bounds == ranges[0] else axis.to_numbers(old.domain, "domain")
+            knots = axis.to_numbers(old.knots, "knots")
+            margins.append(
+                BSplineBasis(
+                    knots, degree=old.degree, domain=ends, boundary=old.boundary, axis=axis
+                )
+            )
+        model, about = leaving_out(replace(model, rows=rows, everyone=None), about, about.left_out)
+        about = replace(about, ranges=rows.ranges)
+        return replace(self, basis=join_margins(margins), description=about, model=model)
+
     def on_rows(self, rows: Rows) -> "FitCore":
         """The same model on a resample from `rows.take`."""
-        about = self.described(n_rows=len(rows), n_missing=0, n_weightless=0, ranges=rows.ranges)
+        about = self.described(
+            n_rows=len(rows), n_missing=0, n_weightless=0, ranges=rows.ranges, left_out=()
+        )
         return replace(about, model=self.require_model().on_rows(rows)).refit(self.basis)
 
     # Statistics

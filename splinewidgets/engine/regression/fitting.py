@@ -11,7 +11,7 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.inputs.arguments import one_of, read_flag
 from splinewidgets.engine.inputs.points import per_margin
-from splinewidgets.engine.regression import options
+from splinewidgets.engine.regression import options, selection
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.data.description import Description
 from splinewidgets.engine.regression.data.reading import Table, read_table
@@ -24,7 +24,6 @@ from splinewidgets.engine.regression.solvers.plugin import Fitter
 from splinewidgets.engine.regression.terms.formula import Formula
 from splinewidgets.engine.regression.terms.shapes import read_shapes
 from splinewidgets.engine.regression.terms.spline import Margins
-from splinewidgets.engine.subjects import count_subjects
 
 _SET_BY_SMOOTH = ("basis", "n_knots", "knots", "placement", "degree", "penalty", "chosen")
 
@@ -40,10 +39,12 @@ def fit(
     degree: int | Sequence[int] = 3,
     domain: Any = None,
     boundary: str | Sequence[str] = "free",
+    x_scale: str | Sequence[str] = "linear",
     penalty: Any = None,
     shape: Any = None,
     chosen: bool = False,
     data: Any = None,
+    left_out: Any = None,
     covariates: Any = None,
     reference: Mapping[str, Any] | None = None,
     by: Any = None,
@@ -87,6 +88,8 @@ def fit(
         The two ends. By default the range of x.
     boundary : {"free", "natural", "zero", "periodic"}
         Natural ends go on straight, and rows may lie beyond them. Periodic ones need `domain`.
+    x_scale : {"linear", "log"}
+        With "log" the spline is in log x, and so are its slopes. Knots and tables keep x's units.
     penalty : "reml", float or list of float, optional
         Adds this multiple of ∫ f″² to the deviance; "reml" chooses it from the data. A list has a
         number for each margin, and then for each of `smooths`.
@@ -97,6 +100,8 @@ def fit(
         for that. Searches and explorers set it themselves.
     data : table, optional
         A pandas or polars table, or a dict of columns.
+    left_out : list of int, optional
+        Positions of rows to leave out, from 0. They still count for the domain and for `n_knots`.
     covariates : array_like or list of str, optional
         Numeric or categorical columns that enter linearly.
     reference : dict, optional
@@ -162,6 +167,7 @@ def fit(
     variables |= {"by": by, "smooths": list(curves) or None, "sampling_weights": sampling_weights}
     options.check_outcome(distribution, variables)
     table = read_table(variables, data, distribution, reference or {}, fitter is None)
+    table = _on_scale(table, x_scale, basis)
     given = {"n_knots": n_knots, "knots": knots, "degree": degree, "domain": domain}
     given |= {"boundary": boundary}
     if basis is None:
@@ -191,6 +197,8 @@ def fit(
         quantiles=quantiles,
     )
     model = replace(model, family=description.distribution)
+    if positions := selection.read_left_out(left_out, model):
+        model, description = selection.leaving_out(model, description, positions)
     estimate = model.estimate(basis.margins, description.penalty)
     result = Fit(FitCore(basis, estimate, description, model))
     if estimate.null_space.size:
@@ -244,10 +252,21 @@ def _check_no_rivals(basis: BSplineBasis | TensorBasis, given: Mapping[str, Any]
         raise ValueError(f"The basis already sets {rivals[0]}; give one or the other")
 
 
+def _on_scale(table: Table, x_scale: Any, basis: Any) -> Table:
+    """A basis that came from a fit on a log scale brings that scale with it."""
+    scales = list(selection.read_x_scale(x_scale, len(table.axes)))
+    for place, margin in enumerate(getattr(basis, "margins", ())[: len(scales)]):
+        scales[place] = "log" if margin.axis.kind == "log" else scales[place]
+    rows, axes = selection.rescaled(table.rows, table.axes, scales)
+    return replace(table, rows=rows, axes=axes)
+
+
 def _inside(table: Table, margins: Margins) -> Table:
     """The table with its rows within the domain, wrapped where that is periodic."""
     rows = table.rows
     for margin, ends in zip(margins, rows.ranges, strict=True):
+        if margin.periodic and margin.axis.kind == "log":
+            raise ValueError('Periodic ends cannot be combined with x_scale="log"')
         margin.check_inside(np.array(ends), "widen it, or leave such rows out")
     if not any(margin.periodic for margin in margins):
         return table
@@ -271,30 +290,15 @@ def _describe(table: Table, model: Model) -> Description:
         response=table.response,
         family=model.family.name,
         formula=model.formula,
-        n_rows=len(rows),
         n_missing=table.n_missing,
         n_weightless=len(table.index) - len(rows) - table.n_missing,
         ranges=rows.ranges,
-        n_groups=count_subjects(rows.groups),
-        n_clusters=count_subjects(rows.clusters)
-        if "cluster" in (*passed.columns, *passed.arrays)
-        else 0,
         has_offset=rows.offset is not None,
         fitter=None if fitter is None else getattr(fitter, "__name__", type(fitter).__name__),
         arguments=passed,
         event=table.event,
-        n_events=0 if rows.events is None else int(rows.events.sum()),
         slopes=model.slopes,
         correlation=model.correlation,
         sampled=rows.sampling is not None,
-        lone_levels=_lone_levels(model),
+        **selection.counts(model, "cluster" in (*passed.columns, *passed.arrays)),
     )
-
-
-def _lone_levels(model: Model) -> tuple[int, ...]:
-    rows, formula = model.rows, model.formula
-    if formula.by is None or rows.clusters is None:
-        return ()
-    levels = formula.named[formula.by].decode(rows.covariates[:, formula.places[formula.by]])
-    pairs = np.unique(levels * len(rows) + rows.clusters)
-    return tuple(np.flatnonzero(np.bincount(pairs // len(rows)) < 2).tolist())

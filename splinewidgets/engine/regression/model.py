@@ -75,6 +75,8 @@ class Model:
     shared: dict[Hashable, Any] = field(default_factory=dict)
     #: The label of each code of the rows' `strata`.
     strata: tuple[Any, ...] = ()
+    #: If some rows are left out, those and the `rows` together.
+    everyone: Rows | None = None
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def remembered(self, key: Hashable, find: Callable[[], _Found]) -> _Found:
@@ -85,7 +87,12 @@ class Model:
 
     def on_rows(self, rows: Rows) -> "Model":
         """The same model on a resample, or on reweighted rows."""
-        return replace(self, rows=rows, index=None, shared={})
+        return replace(self, rows=rows, index=None, shared={}, everyone=None)
+
+    @property
+    def all_rows(self) -> Rows:
+        """With those that are left out."""
+        return self.rows if self.everyone is None else self.everyone
 
     def with_family(self, family: Family) -> "Model":
         """The same rows under another family, or at another quantile."""
@@ -103,12 +110,17 @@ class Model:
 
     def looking_at(self, margins: Margins, name: str) -> tuple["Model", Margins]:
         """The same model with the spline in this variable in focus, and that spline's margins."""
-        rows, variables = self.rows, self.variables(margins)
-        formula, wanted = self.formula.looking_at(margins, name, rows.x.mean(axis=0).tolist())
-        x = np.hstack([margin.wrap(variables[margin.axis.name]) for margin in wanted])
-        values = np.hstack([variables[each.name] for each in formula.covariates])
-        rows = replace(rows, x=x, covariates=values, along=rows.times).in_order()
-        return replace(self, rows=rows, formula=formula), wanted
+        means = self.all_rows.x.mean(axis=0).tolist()
+        formula, wanted = self.formula.looking_at(margins, name, means)
+
+        def turned(rows: Rows) -> Rows:
+            variables = self.formula.variables(rows.covariates, margins, rows.x)
+            x = np.hstack([margin.wrap(variables[margin.axis.name]) for margin in wanted])
+            values = np.hstack([variables[each.name] for each in formula.covariates])
+            return replace(rows, x=x, covariates=values, along=rows.times).in_order()
+
+        everyone = None if self.everyone is None else turned(self.everyone)
+        return replace(self, rows=turned(self.rows), formula=formula, everyone=everyone), wanted
 
     def design(self, margins: Margins) -> Design:
         """The rows on a basis. Nothing is computed until it is asked for."""

@@ -166,8 +166,13 @@ class Fit(Readings, Summarised):
 
     @property
     def n_dropped(self) -> int:
-        """The number of rows left out for a missing value or a weight of 0."""
+        """The number of rows left out: by choice, for a missing value or for a weight of 0."""
         return self._core.description.n_dropped
+
+    @property
+    def left_out(self) -> tuple[int, ...]:
+        """The positions in the table of the rows that were left out by choice."""
+        return self._core.description.left_out
 
     @property
     def rank(self) -> int:
@@ -455,7 +460,7 @@ class Fit(Readings, Summarised):
         -------
         Fit
         """
-        core, ranges = self._core, self._core.require_model().rows.ranges
+        core, ranges = self._core, self._core.require_model().all_rows.ranges
         basis = on_axes(self.basis if basis is None else basis, self.spline.axes)
         for margin, (low, high) in zip(basis.margins, ranges, strict=True):
             goes_on = margin.endless and not margin.periodic

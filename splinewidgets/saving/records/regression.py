@@ -99,7 +99,7 @@ PARTS = {
         Description,
         "response family formula n_rows n_missing n_weightless ranges n_groups n_clusters "
         "has_offset fitter arguments event n_events slopes placement penalty chosen correlation "
-        "sampled lone_levels home quantiles",
+        "sampled lone_levels home quantiles left_out",
     ),
     "Formula": Record(Formula, "covariates by splines shape"),
     "SplineTerm": Record(SplineTerm, "margins by shape origin"),
@@ -129,7 +129,7 @@ FROM_2: dict[str, Migration] = {
     "Estimate": lambda old: old.update(correlation=None),
     # Its smooth, if it has one, took the rows to be independent.
     "Description": lambda old: old.update(
-        correlation=None, sampled=False, lone_levels=(), home=(), quantiles=()
+        correlation=None, sampled=False, lone_levels=(), home=(), quantiles=(), left_out=()
     ),
     "Findings": lambda old: old.update(terms=None),
     "ReductionPath": lambda old: old.update(steps=tuple((*step, ()) for step in old["steps"])),

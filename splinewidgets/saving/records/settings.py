@@ -62,7 +62,8 @@ def _settings_from_1(settings: Stored) -> None:
 
 def _regression_from_2(values: dict[str, Any]) -> None:
     """Its other terms had no shape. The noise and the band were as they are by default."""
-    added: dict[str, Any] = {"correlation": "auto"}
+    added: dict[str, Any] = {"correlation": "auto", "left_out": []}
+    added["x_scale"] = ["linear"] * len(values["degree"])
     if family := values.get("model", {}).pop("family", None):  # It could not be changed then.
         added |= {"family": family, "quantile": []}
     values.update(added, chosen=True, waiting=[])

@@ -183,7 +183,7 @@ def _support_chart(splinet: Splinet) -> Chart:
     across = Scale.categories("", ["B-splines", *METHOD_NAMES.values()])
     return Chart(
         across,
-        Scale("Length" if splinet.axis.kind == "number" else "Days", 0, top),
+        Scale("Days" if splinet.axis.is_time else "Length", 0, top),
         layers,
         title="Total support",
         grid=False,

@@ -82,6 +82,5 @@ def leaving(x: Floats, y: Floats, band: Band, up: Scale) -> Lines:
     )
     heights = up.to_shares(y)
     outside = (heights < low - _UNSEEN) | (heights > high + _UNSEEN)
-    return Lines(
-        x, np.where(outside, y, np.nan), role="warning", width=2.5, label="Leaves the band"
-    )
+    label = "Leaves the band" * bool(np.any(outside[1:] & outside[:-1]))
+    return Lines(x, np.where(outside, y, np.nan), role="warning", width=2.5, label=label)

@@ -1,9 +1,12 @@
 """Heights over a plane as tints and labelled contours."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from contourpy import contour_generator
 
-from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.arrays import Bools, Floats
+from splinewidgets.scenes.palette import height_tints
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Heatmap, Labels, Layer, Lines
 from splinewidgets.scenes.ticks import ticks
@@ -11,6 +14,7 @@ from splinewidgets.scenes.ticks import ticks
 _LEVELS = 12
 #: The least distance between labels, and from one to an edge, as shares of the chart's sides.
 _LABEL_ROOM, _EDGE_ROOM = 0.09, 0.05
+_HALF_LETTER, _HALF_LINE = 0.008, 0.024
 
 
 def contour_layers(across: Scale, up: Scale, z: Floats, heights: Scale) -> dict[str, Layer]:
@@ -26,7 +30,8 @@ def contour_layers(across: Scale, up: Scale, z: Floats, heights: Scale) -> dict[
             if (spot := _roomiest(line, spots)) is not None:
                 spots, texts = np.vstack([spots, spot]), [*texts, text]
     x, y = np.vstack(lines).T
-    tint = 0.62 * (1 - 2 * heights.to_shares(z.T)).clip(-1, 1)
+    y = np.where(under_labels(x, y, spots, texts), np.nan, y)
+    tint = height_tints(heights.to_shares(z.T))
     sides = (across.low, across.high), (up.low, up.high)
     holes = Heatmap(0.3 * np.isnan(tint), *sides, role="muted", label="No data")
     return {
@@ -37,6 +42,13 @@ def contour_layers(across: Scale, up: Scale, z: Floats, heights: Scale) -> dict[
         ),
         "levels": Labels(across.from_shares(spots[:, 0]), up.from_shares(spots[:, 1]), texts),
     }
+
+
+def under_labels(x: Floats, y: Floats, spots: Floats, texts: Sequence[str]) -> Bools:
+    """Which vertices lie where a text does, all as shares of the chart's sides."""
+    widths = _HALF_LETTER * (np.array(list(map(len, texts))) + 1)
+    across, up = np.abs(x[..., None] - spots[:, 0]), np.abs(y[..., None] - spots[:, 1])
+    return np.any((across < widths) & (up < _HALF_LINE), axis=-1)
 
 
 def _roomiest(line: Floats, taken: Floats) -> Floats | None:

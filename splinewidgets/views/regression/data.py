@@ -68,7 +68,24 @@ class Observations:
     @cached_property
     def values(self) -> Floats:
         """A value per row."""
-        fit, rows = self._fit, self._rows
+        return self.heights(self._rows)
+
+    @property
+    def are_rows(self) -> bool:
+        """Whether each row is drawn by itself, along one x."""
+        return len(self._fit.margins) == 1 and not self._is_binned
+
+    @cached_property
+    def left_out(self) -> Rows:
+        """The rows that the fit leaves out by choice."""
+        rows = self._fit._core.require_model().all_rows
+        return rows.at(np.flatnonzero(np.isin(rows.places, self._fit.left_out)))
+
+    def heights(self, rows: Rows) -> Floats:
+        """Where any rows of the table are drawn."""
+        fit = self._fit
+        if not len(rows):
+            return rows.y
         if not (self._is_working or self._is_adjusted):
             return rows.y
         curve = fit._core.drawn_at(rows)
@@ -83,7 +100,8 @@ class Observations:
         """The range to show. A long tail of counts or working residuals would flatten the curve."""
         if self._is_binned and len(self._fit.margins) == 1:
             return self._extent_of_bins()
-        values = self.values[np.isfinite(self.values)]
+        values = np.append(self.values, self.heights(self.left_out))
+        values = values[np.isfinite(values)]
         whole = np.array([values.min(), values.max()]) if values.size else np.empty(0)
         if isinstance(self._fit.family, Locating) and values.size:  # Gross errors are not shown.
             sizes = np.abs(self._rows.y - self._fit._core.linear_predictor(self._rows))

@@ -31,7 +31,7 @@ from splinewidgets.scenes.scene import (
 from splinewidgets.views.bases.control import polygon_vertices, sheet_grid
 from splinewidgets.views.cloud import cloud
 from splinewidgets.views.regression.bands import Estimates, Smooths, band_label, estimates, leaving
-from splinewidgets.views.regression.contours import contour_layers
+from splinewidgets.views.regression.contours import contour_layers, under_labels
 from splinewidgets.views.regression.data import (
     SAMPLE_SIZE,
     Observations,
@@ -271,7 +271,8 @@ class FitViews:
                 draggable=True,
             )
         title = ". ".join(filter(None, [f"Contours of {up.label}", conditions(fit, held)]))
-        return Chart(across, back, layers, title=title, grid=False)
+        key = colours if "spline" in show else None
+        return Chart(across, back, layers, title=title, grid=False, colours=key, height=1.35)
 
     def residuals(self, fit: Fit, *, margin: int = 0) -> Chart:
         """Residuals along a margin, of a labelled sample if the rows are many.
@@ -312,7 +313,9 @@ class FitViews:
         label = "Slope" if order == 1 else f"Derivative {order}"
         link = fit.family.link.name
         label += "" if link == "identity" else f" of {link}"
-        label += "" if basis.axis.kind == "number" else " per day"
+        label += {"number": "", "log": f" in log {basis.axis.name}"}.get(
+            basis.axis.kind, " per day"
+        )
         layers: dict[str, Layer] = {
             "zero": Rules([0], horizontal=True, dash="solid"),
             "band": Band(support.x, support.low, support.high),
@@ -354,8 +357,13 @@ class FitViews:
         for number, (name, fit, role) in enumerate(pinned):
             at: dict[int, Floats | float] = {**held, margin: grid_of(fit, margin)}
             y = on_scale(fit, scale, section(fit, at))
-            y = np.where(self._is_near(at), y, np.nan)
-            layers[f"pinned {number}"] = Lines(at[margin], y, role=role, dash="dashed", label=name)
+            x, (own, shown) = (
+                np.asarray(at[margin]),
+                (f.margins[margin].axis for f in (fit, self._first)),
+            )
+            x = x if own.kind == shown.kind else shown.to_numbers(own.to_user(x))
+            y = np.where(self._is_near({**held, margin: x}), y, np.nan)
+            layers[f"pinned {number}"] = Lines(x, y, role=role, dash="dashed", label=name)
         return layers
 
     def _surface_scales(
@@ -412,8 +420,10 @@ def _centile_layers(
         if 0 < up.to_shares(lines[place, at]) < 1:
             spots.append((x[at], lines[place, at], centile_name(levels[place])))
     across, heights, texts = zip(*spots, strict=True) if spots else ((), (), ())
+    shares = np.column_stack([(np.array(across) - x[0]) / np.ptp(x), up.to_shares(heights)])
+    is_hidden = under_labels((x - x[0]) / np.ptp(x), up.to_shares(lines), shares, texts)
     return {
-        "centiles": Lines(x, lines[others], width=1.4),
+        "centiles": Lines(x, np.where(is_hidden, np.nan, lines)[others], width=1.4),
         "centile names": Labels(across, heights, texts, role="ink"),
     }
 

@@ -1,5 +1,6 @@
 """The pictures of fits, paths and knot stability that `sw.plot` draws, with their options."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,10 +16,12 @@ from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Bars, Chart, Layer, Rules, Scene
 from splinewidgets.views.bases.lines import domain_scale
 from splinewidgets.views.regression.bands import with_implied_band
+from splinewidgets.views.regression.checks import check_charts
 from splinewidgets.views.regression.density import binned_chances
 from splinewidgets.views.regression.fit import PARTS
 from splinewidgets.views.regression.models import reading
 from splinewidgets.views.regression.models.contrasts import difference_chart, term_charts
+from splinewidgets.views.regression.models.marks import where_rows_lie
 from splinewidgets.views.regression.models.survival import survival_chart
 from splinewidgets.views.regression.models.views import ModelViews
 from splinewidgets.views.regression.reach import scale_of
@@ -33,6 +36,8 @@ _ON_REQUEST = (
     "difference",
     "terms",
     "survival",
+    "influence",
+    "checks",
 )
 _STABILITY_BINS = 80
 
@@ -47,10 +52,15 @@ def fit_scenes(
     versus: Any = None,
     held: Mapping[str, Any] | None = None,
     contrast: Sequence[Any] | None = None,
+    view: str | None = None,
 ) -> dict[str, Scene]:
     """The curve, or a surface over two `margins` with its slice. `views.scenes` has the options."""
     scale = reading.read_scale(fit, "ratio" if scale is None and versus is not None else scale)
+    view = usual_view(fit) if view is None else one_of(view, "view", ("space", "flat"))
     listed = usual_parts(fit, scale) if show is None else _listed(show)
+    # From above, the knots' lines would cross the contours' labels.
+    if show is None and view == "flat" and len(fit.margins) > 1:
+        listed = [part for part in listed if part != "knots"]
     show = with_implied_band([one_of(part, "show", PARTS + _ON_REQUEST) for part in listed])
     reference = reading.read_versus(fit, versus) if scale == "ratio" else None
     fit, pair = (
@@ -62,12 +72,15 @@ def fit_scenes(
     scenes: dict[str, Scene] = {}
     if len(places) == 2:
         both = first, places[1]
-        scenes["surface"] = views.surface(fit, margins=both, at=where, show=show, scale=scale)
+        draw = views.from_above if view == "flat" else views.surface
+        scenes["surface"] = draw(fit, margins=both, at=where, show=show, scale=scale)
     if len(places) == 1 or "slice" in show:
         name = "fit" if len(fit.margins) == 1 else "slice"
         scenes[name] = views.curve(
             fit, show=show, scale=scale, margin=first, at=where, versus=reference
         )
+        if {"terms", "data"} <= set(show) and scale != "ratio":
+            scenes[name] = _with_rug(scenes[name], fit, first)
     if "difference" in show:
         scenes["difference"] = difference_chart(fit._core, pair, scale, "simultaneous" in show)
     if "residuals" in show:
@@ -77,17 +90,36 @@ def fit_scenes(
     if "survival" in show:
         scenes["survival"] = survival_chart(fit)
     if "terms" in show:
-        scenes |= {f"term {name}": chart for name, chart in term_charts(fit._core, scale).items()}
+        charts = term_charts(fit._core, scale, with_rows="data" in show)
+        scenes |= {f"term {name}": chart for name, chart in charts.items()}
+    if "checks" in show:
+        scenes |= check_charts(fit, first)
     return scenes
 
 
+def _with_rug(chart: Any, fit: Fit, margin: int) -> Scene:
+    """Like the other terms' charts."""
+    if (rows := fit._core.rows) is None:
+        return chart
+    rug = where_rows_lie(rows.x[:, margin], rows.distinct[margin], chart.y)
+    return replace(chart, layers={"data rug": replace(rug, label=""), **chart.layers})
+
+
 def usual_parts(fit: Fit, scale: str) -> list[str]:
-    """What a figure shows unasked. It is for a paper, so only a shape brings the polygon."""
+    """What a figure shows unasked. It is for a paper, so it has no control polygon."""
     formula, is_curve = fit._core.formula, len(fit.margins) == 1
     is_grouped = is_curve and formula.by is not None
-    parts = [part for part in PARTS if part != "polygon" or (formula.shape and is_curve)]
+    parts = [part for part in PARTS if part != "polygon"]
     extras = {"tests": scale == "ratio", "difference": is_grouped, "terms": formula.smooths}
     return parts + [part for part, applies in extras.items() if applies]
+
+
+def usual_view(fit: Fit) -> str:
+    """Scattered points leave a ragged edge, which reads better from above."""
+    rows = fit._core.rows
+    if rows is None or len(fit.margins) < 2:
+        return "space"
+    return "space" if math.prod(map(len, rows.distinct)) <= 2 * len(rows) else "flat"
 
 
 def smooth_scenes(
@@ -96,7 +128,7 @@ def smooth_scenes(
     """As `fit_scenes`, without the fine basis. "density" adds where a curve's knots belong."""
     usual = usual_parts(smooth, reading.read_scale(smooth, options.get("scale")))
     usual = [part for part in usual if part != "knots"]
-    parts = [*usual, "density"] if show is None else _listed(show)
+    parts = usual if show is None else _listed(show)
     scenes = fit_scenes(smooth, show=[part for part in parts if part != "density"], **options)
     if "density" in parts and smooth._core.density is not None:
         edges = np.linspace(*smooth.margins[0].bounds, 81)
@@ -156,7 +188,10 @@ def _places(fit: Fit, margins: Sequence[int | str] | None) -> list[int]:
 def _held(fit: Fit, at: Mapping[int | str, Any] | None) -> list[float]:
     if not isinstance(at, Mapping | None):
         raise TypeError("at takes a dict from margin to value, such as {1: 0.5}")
-    numbers = [float(np.mean(margin.bounds)) for margin in fit.margins]
+    numbers = [
+        each.axis.rounded(float(np.mean(each.bounds)), float(np.ptp(each.bounds)) / 20)
+        for each in fit.margins
+    ]
     for name, value in (at or {}).items():
         place = margin_index(name, fit.spline.axes)
         margin = fit.margins[place]

@@ -11,6 +11,9 @@ from splinewidgets.engine.regression.inference import Combinations, band_multipl
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED, Estimate
 
+# More covariates than this would fill a title.
+_MOST_NAMED = 3
+
 
 def held_margins(fit: Fit, free: Sequence[int], at: Sequence[float] | None) -> dict[int, float]:
     """The margins that are not `free`, each at its place in `at`, or else midway."""
@@ -89,17 +92,21 @@ def conditions(fit: Fit, held: Mapping[int, float]) -> str:
     texts = [f"{axes[place].name} = {axes[place].format(at)}" for place, at in held.items()]
     chosen = dict(fit._core.formula.held)
     spans = {basis.axis.name: float(np.ptp(basis.bounds)) for basis in fit.smooths}
-    for each in fit._core.description.covariates:
+    covariates = fit._core.description.covariates
+    unnamed = [each for each in covariates if each.name not in chosen] * (
+        len(covariates) > _MOST_NAMED
+    )
+    for each in (each for each in covariates if each not in unnamed):
         value = chosen.get(each.name, each.mean)
         if each.name not in chosen:
-            is_number = each.axis.kind == "number"
             value = (
                 float(f"{value:.4g}")
-                if is_number
+                if each.axis.kind == "number"
                 else each.axis.rounded(value, spans.get(each.name, 0) / 500)
             )
         text = each.levels[int(value)] if each.levels else each.axis.format(value)
         texts.append(f"{each.name} = {text}")
+    texts += [f"typical values of {'the other ' * bool(chosen)}covariates"] * bool(unnamed)
     texts += ["offset = 0"] * fit._core.description.has_offset
     text = ", ".join(
         filter(None, [fit._core.description.whose, "at " * bool(texts) + ", ".join(texts)])

@@ -20,7 +20,12 @@ from splinewidgets.widgets.zoom import WHOLE, Zoomable
 
 MAX_THUMBS = 2_000
 # Dates stay text, which the axis reads only in the unambiguous ISO form.
-_READERS: dict[str, Any] = {"number": float, "datetime": str, "timedelta": pd.Timedelta}
+_READERS: dict[str, Any] = {
+    "number": float,
+    "log": float,
+    "datetime": str,
+    "timedelta": pd.Timedelta,
+}
 
 
 def check_thumbs(count: int) -> None:

@@ -25,9 +25,11 @@ class Slide(NamedTuple):
 
 
 def without_rows(slide: Slide) -> Slide:
-    """The slide with no layer "data" and no chart of residuals, which give the rows back too."""
+    """The slide with no layer whose name begins with "data", and no chart of residuals."""
     scenes = {
-        name: replace(scene, layers={n: each for n, each in scene.layers.items() if n != "data"})
+        name: replace(
+            scene, layers={n: each for n, each in scene.layers.items() if n.split()[0] != "data"}
+        )
         for name, scene in slide.scenes.items()
         if "residuals" not in scene.layers
     }

@@ -1,6 +1,6 @@
 """A live flat plot: bqplot's axes and texts, with a canvas for the shapes, which a drag moves."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,17 +8,19 @@ import bqplot
 import numpy as np
 import traitlets
 
+from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Chart, Labels
 from splinewidgets.widgets.frontend import bundle
 from splinewidgets.widgets.layout import INSETS
 from splinewidgets.widgets.part import assign
 from splinewidgets.widgets.plots.paintings import Painting, painting, scale_states
-from splinewidgets.widgets.plots.picking import Pick, is_draggable, pick
+from splinewidgets.widgets.plots.picking import Pick, enclosed, is_draggable, pick
 from splinewidgets.widgets.plots.plot import Companion, Phase, Plot, Pointer, header_state, held
 from splinewidgets.widgets.plots.texts import graduate, has_long_names, label_state
 from splinewidgets.widgets.zoom import WHOLE, Zoomable
 
+_ON_A_POINT = 7.0  # Pixels.
 _LABEL_STYLE = {
     "preserve_domain": {"x": True, "y": True},
     "apply_clip": False,
@@ -30,6 +32,9 @@ _LABEL_STYLE = {
 class _ChartCompanion(Companion):
     _esm = bundle("plots/chart.js")
     cursor = traitlets.Unicode().tag(sync=True)
+    # The labels and texts that name the point under the pointer, and whether there is a lasso.
+    named: Any = traitlets.List().tag(sync=True)
+    lasso = traitlets.Bool(False).tag(sync=True)
     insets = traitlets.Dict(default_value=INSETS).tag(sync=True)
     # Whether the chart is "square", "labelled", "pickable", "staggered" and "zoomable".
     manner = traitlets.Dict().tag(sync=True)
@@ -90,6 +95,7 @@ class ChartPlot(Plot, Zoomable):
         self._marks: dict[str, bqplot.Label] = {}
         self._slots: dict[str, str] = {}
         self._grip: Pick | None = None
+        self._lassos: list[Callable[[Callable[[Floats, Floats], Bools]], object]] = []
         super().__init__(_ChartCompanion(), self._figure, height)
         if chart is not None:
             self.show(chart)
@@ -109,6 +115,60 @@ class ChartPlot(Plot, Zoomable):
         chart = held(chart, self.scene, "y") if hold else chart
         self._draw(chart)
         self.scene = chart
+
+    def on_lasso(self, listener: Callable[[Callable[[Floats, Floats], Bools]], object]) -> None:
+        """Give the chart a lasso, and call a function after each loop that is drawn with it.
+
+        Parameters
+        ----------
+        listener : callable
+            Called with a function of arrays x and y, which tells which points the loop encloses.
+        """
+        self._lassos.append(listener)
+        self.can_lasso = True
+
+    @property
+    def can_lasso(self) -> bool:
+        """Whether the lasso's button is shown. It can be set."""
+        return bool(self._companion.lasso)
+
+    @can_lasso.setter
+    def can_lasso(self, is_shown: bool) -> None:
+        self._companion.lasso = is_shown
+
+    def under(self, pointer: Pointer, x: Floats, y: Floats) -> Ints:
+        """Which of some points the pointer is on.
+
+        Parameters
+        ----------
+        pointer : Pointer
+            As given to a listener.
+        x, y : ndarray
+            In the scene's numbers.
+
+        Returns
+        -------
+        ndarray
+            The places of the nearest within a few pixels, of which several may coincide.
+        """
+        assert self._drawn is not None
+        sides = zip(
+            (self._drawn.x, self._drawn.y), (x, y), (pointer.x, pointer.y), self._size, strict=True
+        )
+        squares = sum(
+            ((s.to_shares(each) - s.to_shares(at)) * size) ** 2 for s, each, at, size in sides
+        )
+        return np.flatnonzero(squares <= np.nanmin(squares, initial=_ON_A_POINT**2))
+
+    def name_point(self, facts: Mapping[str, str]) -> None:
+        """Read out a point under the pointer, in place of the curves.
+
+        Parameters
+        ----------
+        facts : dict of str to str
+            Labels and their texts. An empty one ends it.
+        """
+        self._companion.named = list(map(list, facts.items()))
 
     def _across(self) -> Scale | None:
         return self.scene.x if self.scene else None
@@ -182,6 +242,10 @@ class ChartPlot(Plot, Zoomable):
         event, at = message["event"], (message["x"], message["y"])
         if event == "resize":
             self._show_ticks(chart)
+        elif event == "lasso":
+            corners = np.array(message["corners"], dtype=float)
+            for listener in self._lassos:
+                listener(lambda x, y: enclosed(corners, chart.x.to_shares(x), chart.y.to_shares(y)))
         elif event in ("start", "move", "end"):
             self._drag(chart, event, at)
         else:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.scenes.geometry import Stroked, aligned, outlines
 from splinewidgets.scenes.scene import Chart, Layer, Lines, Points, Rules
 
@@ -52,6 +52,19 @@ def pick(chart: Chart, at: tuple[float, float], size: tuple[float, float]) -> Pi
             rank = (not is_draggable(layer), isinstance(layer, Stroked), distances[best])
             found.append((rank, Pick(name, int(best[0]), float(dx[best]), float(dy[best]))))
     return min(found)[1] if found else None
+
+
+def enclosed(corners: Floats, x: Floats, y: Floats) -> Bools:
+    """Which points lie within a loop, by the even–odd rule."""
+    (left, low), (right, high) = corners.min(axis=0), corners.max(axis=0)
+    near = np.flatnonzero((left <= x) & (x <= right) & (low <= y) & (y <= high))
+    inside, across, up = np.zeros(len(x), dtype=bool), x[near], y[near]
+    for (x0, y0), (x1, y1) in zip(corners, np.roll(corners, 1, axis=0), strict=True):
+        if y0 != y1:
+            inside[near] ^= ((y0 > up) != (y1 > up)) & (
+                across < x0 + (up - y0) * (x1 - x0) / (y1 - y0)
+            )
+    return inside
 
 
 def _nearest_on_segments(x: Floats, y: Floats) -> tuple[Floats, Floats]:

@@ -18,7 +18,9 @@ export function dropDown(menu, opener, signal) {
     const leave = (/** @type {Event} */ event) => {
       // The notebook takes the focus for a moment when a label is pressed.
       const isAround = type === "focusin" && /** @type {Node} */ (event.target).contains(menu);
-      if (isOpen() && !isAround && !event.composedPath().includes(menu)) show(false);
+      if (!isOpen() || isAround || event.composedPath().includes(menu)) return;
+      show(false);
+      Object.assign(event, { swClosedMenu: true });
     };
     addEventListener(type, leave, { capture: true, signal });
   }

@@ -15,6 +15,7 @@ const SECTIONS = {
     ["Drag across a chart", "Zoom to that stretch; or Ctrl+wheel"],
     ["Drag the x axis", "Pan; or Shift+drag"],
   ],
+  rows: [["Click a point", "Leave its row out, or put it back; the lasso takes several"]],
   surface: [["Drag a surface", "Orbit; Ctrl+wheel zooms, a double click goes back"]],
   all: [
     ["Ctrl+Z  Ctrl+Shift+Z", "Undo, redo"],

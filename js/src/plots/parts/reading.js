@@ -39,25 +39,29 @@ export function handleCursor(paintings, place) {
 }
 
 /**
- * A line at the pointer, and a box that gives x and each curve and band there.
+ * A line at the pointer, and a box that gives x and each curve and band there; or else the facts
+ * of a `named` point. A "change" event on the result reads them again.
  * @param {HTMLElement} area
- * @param {() => {paintings: Painting[], scales: Record<"x" | "y", Scale> | null}} current
+ * @param {() => {paintings: Painting[], scales: Record<"x" | "y", Scale> | null, named?: string[][]}} current
  * @returns {HTMLElement} To be laid over the plot area.
  */
 export function readout(area, current) {
   const box = make("dl", { role: "tooltip" });
   const line = make("div", {}, box);
   const element = make("div", { className: "sw-plot-readout", hidden: true }, line);
-  const hide = () => (element.hidden = true);
+  /** @type {PointerEvent | undefined} */
+  let last;
+  const hide = () => ([last, element.hidden] = [undefined, true]);
   /** @param {PointerEvent} event */
   const show = (event) => {
-    const [{ paintings, scales }, place] = [current(), placeIn(area, event)];
+    const [{ paintings, scales, named = [] }, place] = [current(), placeIn(area, event)];
     if (!scales || event.buttons || place.x < 0 || place.x > 1) return hide();
     const { share, text } = position(scales.x, place);
     const rows = paintings.flatMap((painting) => reading(painting, share, scales.y)).reverse();
-    element.hidden = !rows.length;
+    const curves = [[scales.x.name || "x", text], ...rows.slice(0, MOST_ROWS)];
+    [last, element.hidden] = [event, !(rows.length || named.length)];
     box.replaceChildren(
-      ...[[scales.x.name || "x", text], ...rows.slice(0, MOST_ROWS)].flatMap(([name, value]) => [
+      ...(named.length ? named : curves).flatMap(([name, value]) => [
         make("dt", {}, name),
         make("dd", {}, value),
       ]),
@@ -69,6 +73,7 @@ export function readout(area, current) {
     box.style.left = `${Math.max(Math.min(left, place.width + 14 - across - box.offsetWidth), -60 - across)}px`;
     box.classList.toggle("sw-low", place.y > 0.5);
   };
+  element.addEventListener("change", () => last && show(last));
   area.addEventListener("pointermove", show);
   area.addEventListener("pointerup", (event) => event.pointerType === "touch" && show(event));
   area.addEventListener("pointerleave", (event) => event.pointerType === "touch" || hide());

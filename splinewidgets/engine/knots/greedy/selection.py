@@ -111,7 +111,7 @@ def _hold_out(curves: Curves, validation: Any, by_points: bool, groups: Ints, se
 def _read_spacing(axis: Axis, spacing: Any) -> float:
     if spacing is None:
         return 0.0
-    lengths = Axis(axis.name, "number" if axis.kind == "number" else "timedelta")
+    lengths = Axis(axis.name, "timedelta" if axis.is_time else "number")
     length = lengths.to_numbers(spacing, "min_spacing")
     if length.ndim or not length >= 0:
         raise ValueError("min_spacing must be one length, zero or more")

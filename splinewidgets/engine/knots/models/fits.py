@@ -107,6 +107,8 @@ class KnottedFit(Knotted[Fit]):
         return super().traits() | {
             "Penalty": text or ("REML" if penalty else "none"),
             "Noise": noise,
+            "Scale of x": " × ".join(self.model._core.x_scale),
+            "Left out": f"{len(self.model.left_out):,}",
             "Family": family_name(self.model._core.description),
         }
 

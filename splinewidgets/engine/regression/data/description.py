@@ -47,6 +47,8 @@ class Description:
     home: tuple[str, ...] = ()
     #: The rising levels of a fit of quantiles. The estimate is that of the `middle` one.
     quantiles: tuple[float, ...] = ()
+    #: The positions in the user's table of rows that were left out by choice.
+    left_out: tuple[int, ...] = ()
 
     @property
     def covariates(self) -> tuple[Covariate, ...]:
@@ -78,7 +80,7 @@ class Description:
 
     @property
     def n_dropped(self) -> int:
-        return self.n_missing + self.n_weightless
+        return self.n_missing + self.n_weightless + len(self.left_out)
 
     @property
     def terms(self) -> list[str]:

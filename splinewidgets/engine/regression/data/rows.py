@@ -36,6 +36,8 @@ class Rows(Frozen):
     along: Floats | None = None
     entry: Floats | None = None
     spreads: Floats | None = None
+    #: On a log scale, x as it was given.
+    plain_x: Floats | None = None
 
     def __post_init__(self) -> None:
         for array in self._arrays().values():
@@ -50,7 +52,7 @@ class Rows(Frozen):
 
     def take(self, indices: Ints) -> "Rows":
         """The rows at `indices`, which may repeat. A curve's come back sorted."""
-        return self._reordered(np.asarray(indices)).in_order()
+        return self.at(np.asarray(indices)).in_order()
 
     def joined(self, other: "Rows") -> "Rows":
         """These rows and then the others, in no order and with clashing codes of subjects."""
@@ -63,13 +65,19 @@ class Rows(Frozen):
         x = self.x[:, 0]
         if self.x.shape[1] > 1 or np.all(x[1:] >= x[:-1]):
             return self
-        return self._reordered(np.argsort(x))
+        return self.at(np.argsort(x))
 
-    def _reordered(self, indices: Ints) -> "Rows":
+    def at(self, indices: Ints) -> "Rows":
+        """The rows at `indices`, in that order."""
         arrays = {name: array.take(indices, axis=0) for name, array in self._arrays().items()}
         for name in {"groups", "clusters"} & arrays.keys():
             arrays[name] = renumbered(arrays[name])
         return replace(self, **{"positions": indices.copy(), **arrays})
+
+    @property
+    def places(self) -> Ints:
+        """Where each row stood in the input."""
+        return np.arange(len(self)) if self.positions is None else self.positions
 
     @property
     def subjects(self) -> Ints | None:
@@ -85,6 +93,15 @@ class Rows(Frozen):
     def weights_or_ones(self) -> Floats:
         """A weight for every row."""
         return frozen(np.ones(len(self))) if self.weights is None else self.weights
+
+    @property
+    def sampling_or_one(self) -> Floats | float:
+        return 1.0 if self.sampling is None else self.sampling
+
+    @property
+    def own_weights(self) -> Floats:
+        """The part of the weights that is not for sampling: trials, exposures or precisions."""
+        return self.weights_or_ones / self.sampling_or_one
 
     @property
     def spreads_or_one(self) -> Floats | float:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
+from scipy.special import ndtr
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.engine.regression.data.rows import Rows
@@ -163,6 +164,15 @@ class Family(ABC):
         mean, slope = self.inverse(eta), self.link.slope(eta)
         gains = rows.weights_or_ones * slope / self.variance(mean)
         return Working(gains * (rows.y - mean), gains * slope)
+
+    def tail_areas(self, rows: Rows, eta: Floats, scales: Floats) -> tuple[Floats, Floats]:
+        """Each row's chance of a y below its own, and of one no greater. By default, a normal's.
+
+        `scales` multiply the variances, in a family that `has_scale`.
+        """
+        scores, weights = self.working(rows, eta)
+        below = ndtr(scores / np.sqrt(weights * scales * rows.sampling_or_one))
+        return below, below
 
     def working_residuals(self, rows: Rows, eta: Floats) -> Floats:
         """The residuals on the link scale."""

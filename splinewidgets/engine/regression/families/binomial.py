@@ -1,7 +1,7 @@
 """Yes or no, or the share of successes in a known number of trials."""
 
 import numpy as np
-from scipy.special import gammaln, logit, xlogy
+from scipy.special import betainc, expit, gammaln, logit, xlogy
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.regression.data.rows import Rows
@@ -62,6 +62,13 @@ class Binomial(Counting):
 
     def residuals(self, rows: Rows, eta: Floats) -> Floats:
         return self.working(rows, eta).scores / rows.weights_or_ones
+
+    def tail_areas(self, rows: Rows, eta: Floats, scales: Floats) -> tuple[Floats, Floats]:
+        # Weights that come with nothing but yes or no count rows, and not trials.
+        trials = np.round(rows.own_weights) if len(_shares(rows)[0]) else 1.0
+        hits = np.round(rows.y * trials)
+        below, at_most = (betainc(trials - k, k + 1, expit(-eta)) for k in (hits - 1, hits))
+        return np.where(hits > 0, below, 0.0), np.where(hits < trials, at_most, 1.0)
 
     def start(self, rows: Rows) -> Floats:
         return logit((rows.weights_or_ones * rows.y + 0.5) / (rows.weights_or_ones + 1))

@@ -78,6 +78,11 @@ class Cox(Family):
         observed = rows.weights_or_ones * rows.risk_sets.happened
         return Working(observed - expected, np.maximum(expected, LEAST_VARIANCE))
 
+    def tail_areas(self, rows: Rows, eta: Floats, scales: Floats) -> tuple[Floats, Floats]:
+        """By Cox and Snell's residuals. A censored row's event lies at some later time."""
+        below = -np.expm1(-self.working(rows, eta).weights / rows.weights_or_ones)
+        return below, np.where(rows.risk_sets.happened > 0, below, 1.0)
+
     def dispersion(self, rows: Rows, eta: Floats, df_resid: float) -> None:
         return None
 

@@ -1,7 +1,7 @@
 """Positive measurements whose SD is in proportion to their mean, such as costs."""
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammainc, gammaln
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.regression.data.rows import Rows
@@ -40,3 +40,8 @@ class Gamma(Family):
         # The variance, mean², would overflow long before this ratio does.
         weights = rows.weights_or_ones
         return Working(weights * np.expm1(np.log(rows.y) - eta), weights)
+
+    def tail_areas(self, rows: Rows, eta: Floats, scales: Floats) -> tuple[Floats, Floats]:
+        shapes = rows.own_weights / scales
+        below = gammainc(shapes, shapes * rows.y / self.inverse(eta))
+        return below, below

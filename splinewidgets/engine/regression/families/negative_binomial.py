@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import digamma, gammaln, xlogy
+from scipy.special import betainc, digamma, gammaln, xlogy
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.regression.data.rows import Rows
@@ -47,6 +47,9 @@ class NegativeBinomial(Poisson):
 
     def variance(self, mean: Floats) -> Floats:
         return mean * (1 + mean / self._theta)
+
+    def _at_most(self, counts: Floats, mean: Floats) -> Floats:
+        return np.asarray(betainc(self._theta, counts + 1, self._theta / (self._theta + mean)))
 
     def tuned(self, rows: Rows, eta: Floats) -> Self:
         y, weights, mean = rows.y, rows.weights_or_ones, self.inverse(eta)

@@ -1,7 +1,7 @@
 """Counts whose variance is their mean."""
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+from scipy.special import gammaincc, gammaln, xlogy
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.regression.data.rows import Rows
@@ -47,6 +47,15 @@ class Poisson(Counting):
         mean = np.maximum(self.inverse(eta), LEAST_VARIANCE)
         weights = rows.weights_or_ones * (mean / self.variance(mean))
         return Working(weights * (rows.y - mean), weights * mean)
+
+    def tail_areas(self, rows: Rows, eta: Floats, scales: Floats) -> tuple[Floats, Floats]:
+        # A weight is an exposure if y is a rate, and else counts rows.
+        exposures = 1.0 if is_whole(rows.y) else rows.own_weights
+        counts, mean = np.round(rows.y * exposures), self.inverse(eta) * exposures
+        return np.where(counts > 0, self._at_most(counts - 1, mean), 0), self._at_most(counts, mean)
+
+    def _at_most(self, counts: Floats, mean: Floats) -> Floats:
+        return gammaincc(counts + 1, mean)
 
     def n_events(self, rows: Rows) -> float:
         return int(np.count_nonzero(rows.y))

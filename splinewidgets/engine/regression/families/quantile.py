@@ -77,6 +77,11 @@ class Quantile(Locating):
         below = expit(-self.standardised(rows, eta) / self.theta[1])
         return Working(gains * (self.level - below), gains * self.theta[2] / rows.spreads_or_one)
 
+    def tail_areas(self, rows: Rows, eta: Floats, scales: Floats) -> tuple[Floats, Floats]:
+        """All that the model says of y is how often it lies below the curve."""
+        is_above = rows.y > eta
+        return np.where(is_above, self.level, 0.0), np.where(is_above, 1.0, self.level)
+
     def information(self, design: Matrix, eta: Floats, working: Working) -> Floats:
         return design.gram(working.weights * self._nearness(design.rows, eta))
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
-from scipy.special import betaln
+from scipy.special import betaln, stdtr
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.regression.data.rows import Rows
@@ -44,6 +44,10 @@ class StudentT(Locating):
         standard, sds = self.standardised(rows, eta) / scale, scale * rows.spreads_or_one
         gains = rows.weights_or_ones * (df + 1) / sds
         return Working(gains * standard / (df + standard**2), gains / (df + 3) / sds)
+
+    def tail_areas(self, rows: Rows, eta: Floats, scales: Floats) -> tuple[Floats, Floats]:
+        below = stdtr(self.theta[0], self.standardised(rows, eta) / self.theta[1])
+        return below, below
 
     def tuned(self, rows: Rows, eta: Floats) -> Self:
         least, total = self.least_spread(rows), rows.weights_or_ones.sum()

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 from scipy.interpolate import CubicSpline
-from scipy.special import gammaln, logsumexp
+from scipy.special import gammainc, gammaln, logsumexp, softmax
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.regression.data.rows import Rows
@@ -73,6 +73,17 @@ class Tweedie(Family):
         mean = self.inverse(np.maximum(eta, eta.max() - _LOG_RANGE))
         gains = rows.weights_or_ones * mean ** (1 - self.power)
         return Working(gains * (rows.y - mean), gains * mean)
+
+    def tail_areas(self, rows: Rows, eta: Floats, scales: Floats) -> tuple[Floats, Floats]:
+        p, mean, scales = self.power, self.inverse(eta), scales / rows.own_weights
+        rates = (mean ** (2 - p) / (scales * (2 - p)))[:, None]
+        stride = np.floor(np.sqrt(rates) / 2) + 1
+        counts = np.maximum(np.round(rates) - _TERMS * stride, 0) + stride * np.arange(2 * _TERMS)
+        chances = softmax(counts * np.log(rates) - gammaln(counts + 1), axis=1)
+        sizes = (rows.y / (scales * (p - 1) * mean ** (p - 1)))[:, None]
+        parts = np.where(counts > 0, gammainc(counts * (2 - p) / (p - 1), sizes), 1.0)
+        below = np.vecdot(chances, parts)
+        return below * (rows.y > 0), below
 
     def tuned(self, rows: Rows, eta: Floats) -> Self:
         # φ is sought as a squared coefficient of variation, which has no units and ignores p.

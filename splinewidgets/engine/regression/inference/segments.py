@@ -134,7 +134,9 @@ def _equation(margin: BSplineBasis, start: float, powers: Floats) -> str:
     if np.isnan(powers).any():
         return "not determined"
     axis, x = margin.axis, margin.axis.name
-    if axis.kind != "number":
+    if axis.kind == "log":
+        x = f"log({x} / {axis.format(start)})"
+    elif axis.is_time:
         x = f"(days since {axis.format(start)})"
     elif start:
         x = f"({x} {'−' if start > 0 else '+'} {axis.format(abs(start))})"

@@ -34,7 +34,9 @@ class Correlation:
     reach: float
 
     def __str__(self) -> str:
-        reach = short_number(float(f"{self.reach:.2g}")) + " days" * (self.axis.kind != "number")
+        reach = short_number(float(f"{self.reach:.2g}")) + " days" * self.axis.is_time
+        if self.axis.kind == "log":
+            reach = f"a factor of {math.exp(min(self.reach, 700)):.3g}"
         near = f"within about {reach} in" if self.reach else "with the same"
         share = f"{self.share:.0%} of it".replace("100% of it", "it")
         return f"{share} is shared by rows {near} {self.axis.name}"

@@ -52,7 +52,7 @@ class Noise:
             variances = self.variance(variables, eta)
             return np.maximum(variances, _LEAST_SHARE * variances.mean())
         extra, growth = self.overdispersion
-        return 1 + extra + growth * weights / (1.0 if rows.sampling is None else rows.sampling)
+        return 1 + extra + growth * weights / rows.sampling_or_one
 
     def padding(self, variables: Variables, eta: Floats, variances: Floats) -> Floats | float:
         """The share of each of the `variances` that is due to trimming alone."""

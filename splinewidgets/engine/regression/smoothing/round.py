@@ -292,7 +292,7 @@ class Round:
             standard**2 * np.broadcast_to(near.variances, len(rows))[sample] / self.design_effect
         )
         if not self.family.has_scale:
-            weights = near.plain.weights / (1.0 if rows.sampling is None else rows.sampling)
+            weights = near.plain.weights / rows.sampling_or_one
             return Noise(overdispersion=overdispersion(squares, weights[sample]))
         squares += rows.rounding_rss / len(rows) * self.family.is_squares + 1e-100
         if self.series is not None:

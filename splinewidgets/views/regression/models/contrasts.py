@@ -7,11 +7,15 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.regression.core import FitCore
+from splinewidgets.engine.regression.data.rows import distinct_values
 from splinewidgets.engine.regression.inference.combinations import Combinations, at_points, of_level
 from splinewidgets.engine.regression.inference.intervals import Question, answer
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Chart, Layer, Lines, Rules
-from splinewidgets.views.regression.models.marks import level_text
+from splinewidgets.views.cloud import cloud
+from splinewidgets.views.regression.data import sample
+from splinewidgets.views.regression.models.bins import needs_bins
+from splinewidgets.views.regression.models.marks import FLOOR, level_text, where_rows_lie
 from splinewidgets.views.regression.reach import every_knot, reach_grid, reach_scale
 
 # No paper's axis goes further from 1, and an estimate that does is lost in its band.
@@ -127,10 +131,12 @@ def difference_chart(
     return Chart(reach_scale(margin, observed), up, layers, grid=False, height=0.55)
 
 
-def term_charts(core: FitCore, scale: str, still: bool = False) -> dict[str, Chart]:
+def term_charts(
+    core: FitCore, scale: str, still: bool = False, with_rows: bool = False
+) -> dict[str, Chart]:
     """Each of the `smooths` against its covariate's typical value, by the covariate's name."""
     return {
-        basis.axis.name: _term_chart(core, place, _is_ratio(core, scale), still)
+        basis.axis.name: _term_chart(core, place, _is_ratio(core, scale), still, with_rows)
         for place, basis in enumerate(core.formula.smooths)
     }
 
@@ -140,7 +146,7 @@ def _change(core: FitCore) -> str:
     return f"Change in {response if link == 'identity' else link}"
 
 
-def _term_chart(core: FitCore, place: int, as_ratio: bool, still: bool) -> Chart:
+def _term_chart(core: FitCore, place: int, as_ratio: bool, still: bool, with_rows: bool) -> Chart:
     basis = core.formula.smooths[place]
     column, observed = core.formula.places[basis.axis.name].start, basis.bounds
     if core.rows is not None and basis.ends.straight:
@@ -158,7 +164,33 @@ def _term_chart(core: FitCore, place: int, as_ratio: bool, still: bool) -> Chart
     contrast = Contrast.of(core, z, question, still=still)
     band, line = contrast.layers(as_ratio)
     layers: dict[str, Layer] = {"no effect": no_effect(as_ratio), "knots": every_knot(basis)}
-    layers |= {"band": band, "term": line}
     label = str(core.family.ratio_name).capitalize() if as_ratio else _change(core)
-    up = heights(label, [contrast], as_ratio)
-    return Chart(reach_scale(basis, observed), up, layers, grid=False)
+    across, rows = reach_scale(basis, observed), core.rows if with_rows else None
+    if rows is None:
+        return Chart(
+            across,
+            heights(label, [contrast], as_ratio),
+            layers | {"band": band, "term": line},
+            grid=False,
+        )
+    values, seen = np.sort(rows.covariates[:, column]), [contrast]
+    # The residuals of events would be two bands of dots, far from the curve.
+    if has_dots := not (core.family.is_relative or needs_bins(core, rows)):
+        some = sample(rows)
+        at = basis.wrap(some.covariates[:, column])
+        dots = np.interp(at, z, contrast.estimate) + core.family.working_residuals(
+            some, core.linear_predictor(some)
+        )
+        ends = np.quantile(dots, [0.01, 0.99] if len(dots) >= 200 else [0, 1])
+        seen.append(Contrast(ends, ends, ends, ends))
+    up = heights(label, seen, as_ratio, FLOOR)
+    layers["data rug"] = replace(where_rows_lie(values, distinct_values(values), up), label="")
+    if has_dots:
+        layers["data"] = cloud(
+            at,
+            np.exp(dots.clip(-60, 60)) if as_ratio else dots,
+            across,
+            up,
+            label="Partial residuals",
+        )
+    return Chart(across, up, layers | {"band": band, "term": line}, grid=False)

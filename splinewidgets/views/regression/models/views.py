@@ -1,7 +1,8 @@
 """A fit's pictures as ratios and by group, with its tests and where its shape binds."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from splinewidgets.scenes.palette import SERIES
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Chart, Layer, Lines, Rules
 from splinewidgets.views.bases.control import polygon_vertices
+from splinewidgets.views.cloud import MAX_POINTS
 from splinewidgets.views.regression.bands import band_label, leaving
 from splinewidgets.views.regression.fit import PARTS, POLYGON_ROOM, FitViews, Pins
 from splinewidgets.views.regression.models.contrasts import against, heights, no_effect
@@ -24,6 +26,7 @@ from splinewidgets.views.regression.models.marks import (
 )
 from splinewidgets.views.regression.models.reading import read_versus
 from splinewidgets.views.regression.reach import every_knot, scale_of
+from splinewidgets.views.regression.rows import Marks, all_marks, influence_layers, left_out_layers
 from splinewidgets.views.regression.values import has_heights, section
 
 #: The layers that each group has to itself, in its own colour.
@@ -36,6 +39,7 @@ class ModelViews(FitViews):
     def __init__(self, first: Fit, *, still: bool = False) -> None:
         super().__init__(first, still=still)
         self._ratio_heights: Scale | None = None
+        self._influence: dict[str, Layer] | None = None
         self._rug: tuple[Scale, Layer] | None = None
 
     def curve(
@@ -65,8 +69,24 @@ class ModelViews(FitViews):
             charts = [super().curve(fit, show=show, scale=scale, pinned=own[0], **options)]
         charts = [_with_binding(fit, place, chart) for place, chart in enumerate(charts)]
         chart = _overlaid(fit, charts)
+        if "data" in show and self.marks(fit, scale):
+            data = self._data(fit, scale, dragging)
+            extra = left_out_layers(data)
+            if "influence" in show and (
+                self._influence is None or not dragging or fit.n_rows <= MAX_POINTS
+            ):
+                self._influence = influence_layers(fit, data, chart.x, chart.y)
+            extra |= (self._influence or {}) if "influence" in show else {}
+            chart = replace(chart, layers={**chart.layers, **extra})
         texts = chart.title, tests_text(fit) if "tests" in show else ""
         return replace(chart, title=". ".join(filter(None, texts)))
+
+    def marks(self, fit: Fit, scale: str) -> Callable[[], Marks] | None:
+        """What finds the rows in the last picture, if it draws each by itself."""
+        if scale == "ratio" or not has_heights(fit):
+            return None
+        data = self._data(fit, scale, dragging=True)
+        return cache(partial(all_marks, fit, data)) if data.are_rows else None
 
     def derivative(self, fit: Fit, **options: Any) -> Chart:
         """As in `FitViews`, for each group."""
@@ -131,9 +151,7 @@ class ModelViews(FitViews):
             if "spline" in show:
                 layers["spline"] = line
                 if "band" in show and self._still and fit.chosen:
-                    outside = leaving(contrast.x, np.asarray(line.y), band, up)
-                    # A paper's figure needs no key to what is not there.
-                    layers |= {} if np.isnan(outside.y).all() else {"leaving": outside}
+                    layers["leaving"] = leaving(contrast.x, np.asarray(line.y), band, up)
             charts.append(Chart(across, up, layers | {"reference": rule}, grid=False))
         return charts
 

@@ -6,6 +6,7 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.bases.tensor import TensorBasis
+from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.widgets.explorers.core.source import packed, spread
 
 
@@ -25,7 +26,7 @@ def spline_script(spline: Spline, wanted: str = "spline") -> str:
 
 def imports(basis: Basis | TensorBasis) -> str:
     """The imports that `basis_source` needs, and a blank line."""
-    timed = any(margin.axis.kind != "number" for margin in basis.margins)
+    timed = any(margin.axis.is_time for margin in basis.margins)
     return "import pandas as pd\n" * timed + "import splinewidgets as sw\n\n"
 
 
@@ -33,10 +34,11 @@ def basis_source(basis: Basis | TensorBasis) -> str:
     """An expression for any basis."""
     if isinstance(basis, TensorBasis):
         return spread("sw.TensorBasis(", map(basis_source, basis.margins), ")")
-    domain = "domain=({}, {})".format(*map(basis.axis.literal, basis.bounds))
+    axis = Axis() if basis.axis.kind == "log" else basis.axis  # It is then a basis in log x.
+    domain = "domain=({}, {})".format(*map(axis.literal, basis.bounds))
     if not isinstance(basis, BSplineBasis | Splinet):
         return spread("sw.FourierBasis(", [str(basis.n_basis), domain], ")")
-    knots = packed("[", map(basis.axis.literal, basis.knot_values), "]")
+    knots = packed("[", map(axis.literal, basis.knot_values), "]")
     arguments = [knots, f"degree={basis.degree}", domain]
     if basis.boundary != "free":
         arguments.append(f'boundary="{basis.boundary}"')

@@ -180,7 +180,7 @@ class SplinetExplorer(Explorer[Parameters, Splinet]):
 
     def _facts(self) -> Mapping[str, str]:
         splinet = self.outcome
-        days = "" if splinet.axis.kind == "number" else " days"
+        days = " days" if splinet.axis.is_time else ""
         return {
             "Functions": f"{splinet.n_basis:,}",
             "Levels": f"{splinet.n_levels:,}",

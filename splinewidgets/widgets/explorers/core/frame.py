@@ -95,6 +95,11 @@ def row(*children: Widget) -> HBox:
     return _styled(HBox(children), "row")
 
 
+def beside(*plots: Widget) -> HBox:
+    """Small plots that share one line of a panel."""
+    return _styled(HBox(plots), "beside")
+
+
 def column(*children: Widget) -> VBox:
     """A group within a panel, for widgets that come later or are hidden together."""
     return _styled(VBox(children), "column")

@@ -20,7 +20,7 @@ def judged(
     """The table's `rows` with each model's charged AIC, and a row for the smooth if it is listed.
 
     The smooth has no count of knots, and so none of the figures that compare models of one size.
-    A pin of another family has none that could be compared with those on screen.
+    A pin of another family or other rows has none that could be compared with those on screen.
     """
     greedy = [each.model.basis for each in listed if each.name == GREEDY]
     return {
@@ -41,7 +41,7 @@ def judged(
 def is_comparable(one: Fit, other: Fit) -> bool:
     """Whether two fits' figures measure the same thing."""
     first, second = (each._core.description for each in (one, other))
-    return (first.family, first.middle) == (second.family, second.middle)
+    return all(getattr(first, n) == getattr(second, n) for n in ("family", "middle", "left_out"))
 
 
 def verdict(rows: Mapping[str, Mapping[str, Any]]) -> str | None:

@@ -8,6 +8,7 @@ from ipywidgets import Widget
 
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scene import Chart, Scene
+from splinewidgets.views.regression import checks
 from splinewidgets.views.regression.bands import with_implied_band
 from splinewidgets.views.regression.density import binned_chances
 from splinewidgets.views.regression.models.contrasts import difference_chart
@@ -22,7 +23,7 @@ from splinewidgets.widgets.controls import (
     OrderSelector,
     Toggles,
 )
-from splinewidgets.widgets.explorers.core.frame import column, panel, set_visible
+from splinewidgets.widgets.explorers.core.frame import beside, column, panel, set_visible
 from splinewidgets.widgets.explorers.regression.models.controls import ReadingControls
 from splinewidgets.widgets.explorers.regression.outcome import Outcome
 from splinewidgets.widgets.explorers.regression.parameters import (
@@ -30,6 +31,7 @@ from splinewidgets.widgets.explorers.regression.parameters import (
     layers,
 )
 from splinewidgets.widgets.explorers.regression.path_panel import Bind
+from splinewidgets.widgets.explorers.regression.touching import Touching
 from splinewidgets.widgets.explorers.search.explorer import Pinned
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
@@ -47,6 +49,8 @@ _LAYER_HINTS = {
     "residuals": "A chart of what the fit leaves over",
     "tests": "The p-values for any effect of x, and for one that is not a straight line",
     "difference": "A chart of one group against another",
+    "influence": "Ring the rows that move the curve most",
+    "checks": "Three charts of the residuals, each with the envelope that a right model would give",
     "survival": "A chart of the chance of no event over time, at a few values of x",
     "derivative": "A chart of the curve's slope",
 }
@@ -57,7 +61,7 @@ class CurvePanel:
 
     def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
         self._views, self._held = ModelViews(fit, still=True), parameters.held
-        self._viewed = fit.margins[0].axis, fit.family.name
+        self._viewed = fit.spline.axes, fit.family.name, fit.left_out
         # A pin may have been made while another term was tuned.
         self._turned = lru_cache(maxsize=8)(Fit.term)
         names = [margin.axis.name for margin in fit.margins]
@@ -90,6 +94,8 @@ class CurvePanel:
         self.reading = ReadingControls(fit, bind)
         self.looks += self.reading.all
         self._extras: dict[str, ChartPlot] = {}
+        self._checks: Widget | None = None
+        self.touching: Touching | None = None
 
     def build(self, path: Widget) -> tuple[Widget, list[Widget]]:
         """Make the plots: the main panel, and the side columns, which hold the `path` too."""
@@ -101,7 +107,7 @@ class CurvePanel:
         self, parameters: Parameters, outcome: Outcome, pinned: Sequence[Pinned], dragging: bool
     ) -> None:
         fit = holding(outcome.fit, parameters.held)
-        if (viewed := (fit.margins[0].axis, fit.family.name)) != self._viewed:
+        if (viewed := (fit.spline.axes, fit.family.name, fit.left_out)) != self._viewed:
             self._views, self._viewed = ModelViews(fit, still=True), viewed
         self.scale.options, self.scale.value = scales(fit), parameters.scale
         set_visible(self.scale, fit.family.link.name != "identity")
@@ -119,6 +125,9 @@ class CurvePanel:
         )
         self.plot.show(self._trimmed(chart), hold=is_light)
         self.reading.show(parameters, fit)
+        if self.touching:
+            marks = self._views.marks(fit, parameters.scale) if "data" in parameters.show else None
+            self.touching.show(fit, marks)
         self._show_extras(self._extra_charts(parameters, outcome.fit), dragging)
         self._show_knots(parameters, outcome)
         if not dragging:
@@ -164,17 +173,26 @@ class CurvePanel:
             charts["residuals"] = self._views.residuals(fit, margin=margin)
         if "derivative" in parameters.show:
             charts["derivative"] = self._views.derivative(fit, margin=margin, at=parameters.at)
+        if "checks" in parameters.show:
+            charts |= checks.check_charts(fit, margin)
         return charts
 
     def _show_extras(self, charts: dict[str, Chart], dragging: bool) -> None:
+        count = len(self._extras)
         for name, chart in charts.items():
             if name not in self._extras:  # Few ask for them, and a plot is slow to start.
                 height = _DIFFERENCE_HEIGHT if name in ("difference", "survival") else _EXTRA_HEIGHT
                 self._extras[name] = ChartPlot(chart, height=height)
-                self._below.children = list(self._extras.values())
             self._extras[name].show(chart, hold=dragging)
+        if len(self._extras) > count:
+            if self._checks is None and checks.NAMES[0] in self._extras:
+                self._checks = beside(*map(self._extras.__getitem__, checks.NAMES))
+            plots = [plot for name, plot in self._extras.items() if name not in checks.NAMES]
+            self._below.children = [*plots, *filter(None, [self._checks])]
         for name, plot in self._extras.items():
             set_visible(plot, name in charts)
+        if self._checks:
+            set_visible(self._checks, checks.NAMES[0] in charts)
         self._shown_extras = list(charts)
 
     def _show_knots(self, parameters: Parameters, outcome: Outcome) -> None:

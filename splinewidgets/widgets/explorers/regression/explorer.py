@@ -12,6 +12,7 @@ from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.regression.drafts import needs_drafts
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.selection import read_x_scale
 from splinewidgets.engine.summary import short_number
 from splinewidgets.scenes.scene import Scene
 from splinewidgets.views.regression.models.reading import holding
@@ -34,6 +35,7 @@ from splinewidgets.widgets.explorers.regression.edits import (
 from splinewidgets.widgets.explorers.regression.models.controls import FormControls
 from splinewidgets.widgets.explorers.regression.models.ends import with_outer_knots
 from splinewidgets.widgets.explorers.regression.models.families import FamilyControls
+from splinewidgets.widgets.explorers.regression.models.scale import on_x_scale
 from splinewidgets.widgets.explorers.regression.models.term_plots import TermPlots
 from splinewidgets.widgets.explorers.regression.models.terms import Terms, turned_to, with_smooths
 from splinewidgets.widgets.explorers.regression.net_panel import NetPanel
@@ -56,6 +58,7 @@ from splinewidgets.widgets.explorers.regression.path_panel import PathPanel
 from splinewidgets.widgets.explorers.regression.penalty_controls import PenaltyControls
 from splinewidgets.widgets.explorers.regression.scripts.python import fit_script, ratio_figure
 from splinewidgets.widgets.explorers.regression.scripts.r_model import r_script
+from splinewidgets.widgets.explorers.regression.touching import Touching
 from splinewidgets.widgets.explorers.search.explorer import Form, KnotSearchExplorer
 from splinewidgets.widgets.explorers.search.pins import Pinned, forms
 from splinewidgets.widgets.notebook.names import Script
@@ -74,7 +77,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     ----------
     x, y
         As in `fit`, with any of its options. Or a fit, a smooth or a reduction path alone.
-    degree, knots, penalty, shape, smooths, correlation, family, quantile
+    degree, knots, penalty, shape, smooths, correlation, family, quantile, x_scale, left_out
         Of the model on screen, as in `fit`.
     chosen : bool
         False says that the knots were fixed in advance, and gives the textbook band and tests.
@@ -97,7 +100,8 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     metric : str
         The statistic on the error curve.
     show : list of str
-        Any of "data", "polygon", "smooth", "residuals", "derivative" and "tests"; "band" and
+        Any of "data", "polygon", "smooth", "residuals", "derivative", "checks" and "tests";
+        "influence", "band" and
         "simultaneous" for a curve, "difference" with `by`, "survival" for a Cox model, and
         "spline" for a net.
     scale : {"response", "link", "ratio"}
@@ -194,6 +198,12 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         if changes.get("term") is not None:
             parameters = turned_to(parameters, fit, changes["term"])
             fit = self._model(parameters) if parameters.term != self.parameters.term else fit
+        scales = read_x_scale(
+            changes.get("x_scale", list(parameters.x_scale)), len(parameters.x_scale)
+        )
+        if scales != parameters.x_scale:
+            parameters = on_x_scale(parameters, fit, scales)
+            fit = self._model(parameters)
         return revised(parameters, fit, changes)
 
     def _display_only(self, parameters: Parameters) -> Collection[str]:
@@ -208,17 +218,22 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _options(self, parameters: Parameters) -> dict[str, Any]:
         options, fit = super()._options(parameters), self.result
-        if parameters.term != self.parameters.term:  # As in a pin, or at the first step.
+        now = self.parameters  # A pin, or the first step, may lie along another axis.
+        if (parameters.term, parameters.x_scale) != (now.term, now.x_scale):
             fit = self._terms.base(parameters)
         for name, form in forms(parameters).items():
-            if "term" in options["pins"][name]:  # It takes nothing over from the term on screen.
+            if options["pins"][name].keys() & {"term", "x_scale"}:  # It takes nothing over.
                 whole = self._options(replace(parameters, **dict(form), pins=()))
                 options["pins"][name] = {key: whole[key] for key in self._defining}
         return as_keywords(parameters, fit) | {"pins": options["pins"]}
 
     def _needed(self, changed: set[str]) -> Collection[str]:
         now = self._lasting()
-        needed = [n for n in super()._needed(changed) if (n, getattr(now, n, None)) not in _USUAL]
+        needed = [
+            n
+            for n in super()._needed(changed)
+            if (n, getattr(now, n, None)) not in _USUAL and (n != "x_scale" or "log" in now.x_scale)
+        ]
         path = ["start"] * (now.start != now.knots) + ["rule"] * (now.rule != "smooth")
         model = [*needed, *path, *self._defining * ("term" in changed)] if needed else []
         # The scale and the layers that an explorer opens with follow from these.
@@ -242,6 +257,9 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         search_bar, table = self._search_widgets(self.model_panel.sliders)
         model, path = self.model_panel, self.path_panel
         main, sides = model.build(path.build())
+        model.touching = Touching(
+            model.plot, lambda rows: self._edit(lambda old: self._revise(old, left_out=rows))
+        )
         self.form_controls = FormControls(self.result, self._bind, self._revise)
         self.family_controls = family = FamilyControls(self.result, self._edit, self._revise)
         self.term_plots = TermPlots(
@@ -298,7 +316,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _render(self, dragging: bool) -> None:
         fit, is_plain = self.result, self.parameters.scale == "response"
-        drawn = [pin for pin in self.pinned if is_plain or pin.model.family.link is fit.family.link]
+        drawn = [pin for pin in self.pinned if _can_overlay(pin.model, fit, is_plain)]
         self.model_panel.show(self.parameters, self.outcome, drawn, dragging)
         alike = [pin for pin in self.pinned if is_comparable(pin.model, fit)]
         self.path_panel.show(self.parameters, self.outcome, alike, dragging)
@@ -331,6 +349,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             **({"edf": f"{fit.edf:.1f}"} if fit.penalty or self.parameters.shape else {}),
             **{label: short_number(value) for label, value in knotted(fit).scores().items()},
             "Rows": f"{fit.n_rows:,}",
+            **({"Left out": f"{len(fit.left_out):,}"} if fit.left_out else {}),
         }
         if not fit.chosen:
             facts["Band:"] = "for fixed knots"
@@ -355,7 +374,11 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _using(self, parameters: Parameters, form: Form) -> Parameters:
         pinned = dict(form)
-        parameters = self._revise(parameters, term=pinned.get("term"))
+        parameters = self._revise(
+            parameters,
+            term=pinned.get("term"),
+            x_scale=list(pinned.get("x_scale", parameters.x_scale)),
+        )
         keep = tuple(map(including, parameters.keep, pinned["keep"]))
         used = by_hand(super()._using(parameters, form), pinned["knots"], keep)
         for place, ends in enumerate(used.domain):
@@ -381,3 +404,10 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _protected(self) -> Knots:
         return self.parameters.keep
+
+
+def _can_overlay(pin: Fit, shown: Fit, is_on_response: bool) -> bool:
+    """Only a plain curve of y can be drawn beside one with another link or scale of x."""
+    if pin._core.x_scale != shown._core.x_scale:
+        return is_on_response and len(shown.margins) == 1 and not shown.smooths
+    return is_on_response or pin.family.link is shown.family.link

@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.knots.opening import has_knots, opening_start, start_for
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.reduction.pruning import Pruning, read_pruning
 from splinewidgets.engine.regression import fitting
 from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.result import Fit, Smooth
+from splinewidgets.engine.regression.selection import read_x_scale
 from splinewidgets.views.regression.models.reading import read_scale
 from splinewidgets.views.regression.pictures import usual_parts
 from splinewidgets.views.regression.reduction import metrics
@@ -47,6 +49,10 @@ def read_opening(x: Any, y: Any, options: Mapping[str, Any]) -> Opening:
         fit, is_placed = x[-1] if isinstance(x, ReductionPath) else x, not isinstance(x, Smooth)
         fit._core.require_model()
         fit = Fit(fit._core.described(chosen=True))
+        core = fit._core
+        scales = read_x_scale(options.pop("x_scale", list(core.x_scale)), len(core.x_scale))
+        if scales != core.x_scale:
+            fit, path = Fit((core := core.on_scale(scales)).refit(core.basis)), None
         if term is not None and term != fit.margins[0].axis.name:
             fit, path = fit.term(term), None
         fit = fit if is_placed else start_for(fit)
@@ -90,7 +96,7 @@ def _first_parameters(fit: Fit, pruning: Pruning, options: Mapping[str, Any]) ->
     scale = read_scale(fit, options.get("scale", "ratio" if has_reference else None))
     hides_surface = len(degree) > 1 and fit.n_rows > _MOST_DOTS
     shown = set(usual_parts(fit, scale)) - ({"data"} if hides_surface else set())
-    if scale != "ratio" and fit.by is None and len(fit.quantiles) < 2:
+    if fit.shape or (scale != "ratio" and fit.by is None and len(fit.quantiles) < 2):
         shown.add("polygon")  # A figure leaves it out, but here it shows what the knots do.
     parameters = Parameters(
         **layout._asdict(),
@@ -129,8 +135,8 @@ def described(fit: Fit) -> dict[str, str]:
     parts: dict[str, object] = {"weights": rows.weights, "offset": rows.offset}
     parts |= {"groups": rows.groups, "cluster": rows.clusters}
     ranges = [
-        m.axis.stretch(*(m.axis.rounded(end, (high - low) / 10 or 1) for end in (low, high)))
-        for m, (low, high) in zip(fit.margins, about.ranges, strict=True)
+        axis.stretch(*(axis.rounded(end, (high - low) / 10 or 1) for end in (low, high)))
+        for axis, (low, high) in map(_as_given, fit.spline.axes, about.ranges)
     ]
     return {
         "x": ", ".join(sorted(tuned + smooths) if smooths else (m.axis.name for m in fit.margins)),
@@ -145,3 +151,7 @@ def described(fit: Fit) -> dict[str, str]:
         "slopes": str(about.slopes),
         "fitter": "given" if about.fitter else "none",
     }
+
+
+def _as_given(axis: Axis, ends: tuple[float, float]) -> tuple[Axis, tuple[float, float]]:
+    return (Axis(axis.name), axis.domain(ends)) if axis.kind == "log" else (axis, ends)

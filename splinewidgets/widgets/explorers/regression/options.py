@@ -15,6 +15,7 @@ from splinewidgets.engine.knots.reduction.pruning import protected_knots, read_p
 from splinewidgets.engine.regression.options import read_correlation, read_family, read_penalty
 from splinewidgets.engine.regression.placement import PLACEMENTS
 from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.selection import read_left_out
 from splinewidgets.engine.regression.terms.shapes import read_shapes
 from splinewidgets.views.regression.models import reading
 from splinewidgets.widgets.explorers.core.settings import in_units, per_margin_option
@@ -201,7 +202,14 @@ OPTIONS = {
     "quantile": Option(
         "model", _family, lambda p, _: per_margin_option(p.quantile) if p.quantile else None
     ),
-    "term": Option("model", lambda e: e.old),  # The explorer has turned to it already.
+    "left_out": Option(
+        "model",
+        lambda e: read_left_out(e.value, e.fit._core.require_model()),
+        lambda p, _: list(p.left_out),
+    ),
+    # The explorer has turned to these two already.
+    "x_scale": Option("model", lambda e: e.old, lambda p, _: per_margin_option(p.x_scale)),
+    "term": Option("model", lambda e: e.old),
     "smooths": Option(
         "model", lambda e: terms.with_smooths(e.old, e.fit, e.value), terms.as_smooths
     ),

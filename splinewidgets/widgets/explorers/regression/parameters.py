@@ -36,6 +36,7 @@ EXTRAS = {
     "residuals": "Residuals",
     "derivative": "Derivative",
     "tests": "Tests",
+    "checks": "Check the model",
 }
 VIEWS = {"space": "3-D", "flat": "From above"}
 
@@ -62,6 +63,8 @@ class Parameters:
     correlation: str | None
     family: str
     quantile: tuple[float, ...]
+    x_scale: tuple[str, ...]
+    left_out: tuple[int, ...]
     #: In an additive model, the name of the smooth that all else here is about, and the others.
     term: str | None
     smooths: tuple[Term, ...]
@@ -109,6 +112,8 @@ class Layout(NamedTuple):
     correlation: str | None
     family: str
     quantile: tuple[float, ...]
+    x_scale: tuple[str, ...]
+    left_out: tuple[int, ...]
     term: str | None
     smooths: tuple[Term, ...]
 
@@ -128,6 +133,8 @@ class Layout(NamedTuple):
             about.correlation,
             about.family,
             about.quantiles,
+            fit._core.x_scale,
+            about.left_out,
             margins[0].axis.name if about.formula.smooths else None,
             tuple(each for term in about.formula.splines for each in as_terms(term)),
         )
@@ -166,7 +173,11 @@ def layers(fit: Fit) -> dict[str, str]:
     if len(fit.margins) > 1:
         return _NET_LAYERS | EXTRAS
     has_levels = fit.by or any(term.by for term in fit._core.formula.splines)
-    special = {"difference": has_levels, "survival": fit.family.is_relative}
+    special = {
+        "influence": not fit.family.is_relative,
+        "difference": has_levels,
+        "survival": fit.family.is_relative,
+    }
     return (
         _CURVE_LAYERS | EXTRAS | {name: name.capitalize() for name, has in special.items() if has}
     )
@@ -208,7 +219,7 @@ def check(parameters: Parameters, fit: Fit) -> None:
 
 
 def refitted(fit: Fit, layout: Layout) -> Fit:
-    """With another layout. Its terms, shape, family and noise must be those of `fit`."""
+    """With another layout. Its rows, terms, shape, family and noise must be those of `fit`."""
     if layout == Layout.of(fit):
         return fit
     margins = []

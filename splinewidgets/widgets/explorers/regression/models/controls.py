@@ -61,8 +61,11 @@ class FormControls:
         )
         self._fixed = Toggles("Band", {"fixed": "Knots fixed in advance"}, hints={"fixed": hint})
         bind(self._fixed, lambda old, pressed: revise(old, chosen=not pressed))
+        hint = "Fit the spline in log x, which spreads out small values. Knots keep x's units"
+        self.x_scale = Choice("Scale of x", {"linear": "Linear", "log": "Logarithmic"}, hint=hint)
+        bind(self.x_scale, lambda old, scale: revise(old, x_scale=scale))
         noise = filter(None, [self.noise])
-        self.all = [*self._ends, *self._shape, *self._term, *noise, self._fixed]
+        self.all = [self.x_scale, *self._ends, *self._shape, *self._term, *noise, self._fixed]
 
     def show(self, parameters: Parameters, fit: Fit) -> None:
         for choice, boundary in zip(self._ends, parameters.boundary, strict=True):
@@ -76,6 +79,11 @@ class FormControls:
             can_insist = not isinstance(fit.family, Locating)
             self.noise.options = {k: v for k, v in _NOISES.items() if can_insist or k != "ar1"}
             self.noise.value = parameters.correlation or ""
+        margin = fit.margins[0]
+        is_positive = margin.axis.kind == "log" or min(margin.bounds[0], fit.ranges[0][0]) > 0
+        is_plain = not (margin.axis.is_time or margin.periodic or fit._core.description.home)
+        set_visible(self.x_scale, len(fit.margins) == 1 and is_plain and is_positive)
+        self.x_scale.value = parameters.x_scale[0]
         self._fixed.value = () if parameters.chosen else ("fixed",)
         for choice in self._term:
             choice.value = fit.margins[0].axis.name
@@ -133,6 +141,13 @@ class ReadingControls:
             self.versus.bounds, self.versus.value = (min(low, number), max(high, number)), number
         for name, control in self._held.items():
             set_visible(control, name in covariates and not is_ratio)
+            if (
+                name in covariates
+                and isinstance(control, ValueSlider)
+                and control.axis != covariates[name].axis
+            ):
+                control.axis = covariates[name].axis
+                control.bounds = _range_of(fit, name)
             if name in covariates:
                 control.value = dict(parameters.held).get(name, covariates[name].mean)
         for choice, place in zip(self._groups, parameters.contrast, strict=False):
@@ -144,10 +159,13 @@ def _control_of(fit: Fit, covariate: Covariate) -> Control:
     label = f"{covariate.name} at"
     if covariate.levels:
         return Choice(label, {place: str(level) for place, level in enumerate(covariate.levels)})
+    return ValueSlider(label, covariate.mean, _range_of(fit, covariate.name), covariate.axis)
+
+
+def _range_of(fit: Fit, name: str) -> tuple[float, float]:
     core = fit._core
-    values = core.require_model().rows.covariates[:, core.formula.places[covariate.name]]
-    ends = float(values.min()), float(values.max())
-    return ValueSlider(label, covariate.mean, ends, covariate.axis)
+    values = core.require_model().all_rows.covariates[:, core.formula.places[name]]
+    return float(values.min()), float(values.max())
 
 
 def _holding(name: str, old: Parameters, value: float) -> Parameters:

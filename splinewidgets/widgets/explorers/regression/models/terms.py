@@ -8,6 +8,7 @@ from typing import Any
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.inputs.arguments import one_of
+from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.options import SMOOTH_OPTIONS, read_smooths, smooth_term
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
@@ -29,28 +30,34 @@ class Terms:
     """The fits from which refits start. Each is kept, and with it the compression of its rows."""
 
     def __init__(self, first: Fit) -> None:
-        self._turned = lru_cache(maxsize=None)(lambda name: first.term(name) if name else first)
+        self._first, self._turned = first, lru_cache(maxsize=16)(self._on_rows)
         self._base = lru_cache(maxsize=16)(self._find)
 
     def base(self, parameters: Parameters) -> Fit:
         """A fit with these parameters' term in focus, and all that they say but for its basis."""
-        return self._base(
-            parameters.term,
-            parameters.smooths,
-            parameters.shape,
-            parameters.correlation,
-            (parameters.family, parameters.quantile),
+        model = parameters.smooths, parameters.shape, parameters.correlation
+        rows = self._turned(parameters.term, parameters.x_scale, parameters.left_out)
+        return self._base(rows, *model, (parameters.family, parameters.quantile))
+
+    def _on_rows(
+        self, name: str | None, x_scale: tuple[str, ...], left_out: tuple[int, ...]
+    ) -> Fit:
+        first = self._first._core
+        core = (first if x_scale == first.x_scale else first.at_home.on_scale(x_scale)).leaving_out(
+            left_out
         )
+        fit = self._first if core is first else _fitted(core)
+        return fit.term(name) if name else fit
 
     def _find(
         self,
-        name: str | None,
+        rows: Fit,
         smooths: tuple[Term, ...],
         shape: tuple[Any, ...],
         correlation: str | None,
         family: tuple[str, tuple[float, ...]],
     ) -> Fit:
-        core, given = self._turned(name)._core, {each[0]: each[1:] for each in smooths}
+        core, given = rows._core, {each[0]: each[1:] for each in smooths}
         if list(given) != (names := [basis.axis.name for basis in core.formula.smooths]):
             raise ValueError(f"The model's other smooths are {', '.join(names) or 'none'}")
         splines = []
@@ -67,12 +74,14 @@ class Terms:
             None if family[0] != core.description.family else correlation
         )
         changed = changed.with_family(*family).with_correlation(correlation)
-        if changed is core:
-            return Fit(core)
-        with suppress(ConvergenceError):
-            return Fit(changed.refit(core.basis))
-        # The first knots may be too many for this family, and are only a start.
-        return Fit(changed.described(penalty="reml").refit(core.basis))
+        return rows if changed is core else _fitted(changed)
+
+
+def _fitted(core: FitCore) -> Fit:
+    """Its knots are only a start, and may be too many for other rows or another family."""
+    with suppress(ConvergenceError):
+        return Fit(core.refit(core.basis))
+    return Fit(core.described(penalty="reml").refit(core.basis))
 
 
 def turned_to(parameters: Parameters, shown: Fit, name: Any) -> Parameters:

@@ -23,7 +23,7 @@ def fit_script(fit: Fit) -> str:
     arguments += [f"{name}={source}" for name, source in options.items()]
     call = spread("sw.fit(", arguments, ")")
     bases = *fit.margins, *fit.smooths
-    imports = "import pandas as pd\n" * any(basis.axis.kind != "number" for basis in bases)
+    imports = "import pandas as pd\n" * any(basis.axis.is_time for basis in bases)
     return f"{imports}import splinewidgets as sw\n\nresult = {call}\n"
 
 
@@ -50,6 +50,10 @@ def _model_options(fit: Fit) -> dict[str, str]:
         options["smooths"] = spread("{", pairs, "}")
     if shape := described.formula.shape:
         options["shape"] = _per_margin([repr(each) for each in shape])
+    if "log" in (scales := fit._core.x_scale):
+        options["x_scale"] = _per_margin(list(map(repr, scales)))
+    if described.left_out:
+        options["left_out"] = packed("[", map(str, described.left_out), "]")
     if described.slopes:
         options["slopes"] = "True"
     if described.penalty is not None:

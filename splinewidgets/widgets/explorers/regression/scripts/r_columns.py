@@ -34,6 +34,10 @@ def r_table(core: FitCore, sources: Sources) -> tuple[list[str], str]:
     if made:
         columns = [table] * bool(names) + [f"{symbol(name)} = {made[name]}" for name in made]
         lines.append(f"rows <- {call('data.frame', *columns, 'check.names = FALSE')}")
+    if about.left_out:
+        source, places = "rows" if made else table, (str(each + 1) for each in about.left_out)
+        lines.append(f"rows <- {source}[{packed('-c(', places, ')', last='')}, , drop = FALSE]")
+        return lines, "na.omit(rows)" if about.n_missing else "rows"
     # R builds a basis before it drops incomplete rows, and warns of those beyond the domain.
     if about.n_missing and not any(map(_is_unspeakable, names)):
         return lines, f"na.omit({'rows' if made else table})"

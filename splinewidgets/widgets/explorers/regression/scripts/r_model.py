@@ -69,10 +69,12 @@ def r_script(fit: Fit, sources: Sources | None = None) -> str:
         function, roles = "nlme::gls", []
         options += _gls_options(core, given.get("weights"))
     options += [f"{role} = {given[role]}" for role in roles if role in given]
-    if function == "gam":  # It rereads a formula to 15 digits, and warns of rows beyond the ends.
-        ends = f"Boundary.knots = {vector(core.basis.margins[0].axis, about.ranges[0])}"
-        whole = f"Boundary.knots = range({numbers(core.basis.margins[0].axis)})"
-        terms = [term.replace(ends, whole) for term in terms]
+    for margin, observed in zip(core.basis.margins, about.ranges, strict=True):
+        # R would warn of rows beyond ends that have been rounded, as gam does to its formula.
+        if (function == "gam" or margin.axis.kind == "log") and not about.left_out:
+            ends = f"Boundary.knots = {vector(margin.axis, observed)}"
+            whole = f"Boundary.knots = range({numbers(margin.axis)})"
+            terms = [term.replace(ends, whole) for term in terms]
     formula = f"{response} ~ {' + '.join(terms)}"
     if len(formula) > 72 or "\n" in formula:
         formula = f"{response} ~\n  " + " +\n".join(terms).replace("\n", "\n  ")

@@ -91,8 +91,8 @@ def linear_terms(covariate: Covariate) -> list[str]:
 def numbers(axis: Axis) -> str:
     """A column as numbers, with times in seconds, whatever the zone of the R session."""
     name = symbol(axis.name)
-    if axis.kind == "number":
-        return name
+    if not axis.is_time:
+        return f"log({name})" if axis.kind == "log" else name
     if axis.kind == "timedelta":
         return f'as.numeric({name}, units = "secs")'
     if axis.timezone:  # From text, R ignores an offset unless told, and reads none with a colon.
@@ -104,12 +104,14 @@ def numbers(axis: Axis) -> str:
 
 def vector(axis: Axis, values: Iterable[float]) -> str:
     """Numbers on an axis, in the units of `numbers`."""
+    if axis.kind == "log" and (texts := list(map(axis.literal, values))):
+        return packed("log(c(", texts, "))", last="")
     return packed("c(", map(repr, seconds(axis, values)), ")", last="")
 
 
 def seconds(axis: Axis, values: Iterable[float]) -> list[float]:
     """Times in R's unit, and other numbers as they are."""
-    if axis.kind == "number":
+    if not axis.is_time:
         return [float(value) for value in values]
     # R counts whole seconds exactly, so a row on a knot stays on it.
     return [float(f"{days * 86_400:.15g}") for days in values]
