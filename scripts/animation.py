@@ -12,7 +12,7 @@ from tests.browser.pages import expect, launch
 
 FILE = Path("docs/images/explorer.gif")
 CELL = """import splinewidgets as sw
-e = sw.explore("longitude", "elevation", data=sw.datasets.andes(), step=7); e"""
+e = sw.explore("date", "rate", data=sw.datasets.unemployment().tail(100)); e"""
 FRAME_MS, PAUSE_MS = 110, 900
 ARROW = [(0, 0), (0, 16), (4, 12), (7, 18), (9, 17), (7, 11), (12, 11)]
 TWO_FRAMES = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
@@ -47,12 +47,12 @@ def record() -> list[Image.Image]:
             move(start[0] + shifts[-1], start[1])
             frames[-1].info["duration"] = PAUSE_MS
 
-        knot = output.get_by_role("slider", name="Knot").nth(1)
+        knot = output.get_by_role("slider", name="Knot").first
         drag(lab.point(knot), [-5 * step for step in (*range(1, 15), *range(13, 2, -1))])
         scrubber = output.locator(".sw-scrubber .sw-range")
         here, last = lab.value("len(e.result.knots), len(e.path) - 1")
         step = scrubber.bounding_box()["width"] / last
-        counts = (*range(here - 1, -1, -1), *range(1, 14), *range(14, last + 1, 2))
+        counts = (*range(here - 1, -1, -1), *range(1, last + 1))
         drag(lab.point(scrubber, here / last), [step * (count - here) for count in counts])
     return frames
 

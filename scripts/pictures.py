@@ -28,6 +28,10 @@ EXPLORERS = {
     "visits": """sw.explore("years", "marker", data=sw.simulate.repeated_visits(100).data,
         covariates=["age", "arm"], groups="subject")""",
     "regression": 'sw.explore("longitude", "elevation", data=andes, n_knots=30, step=12)',
+    "rows": """sw.explore("dose", "effect", x_scale="log", n_knots=2, left_out=[20, 47], data=dict(
+        dose=(dose := np.geomspace(0.1, 100, 60)), effect=dose / (3 + dose)
+        + np.random.default_rng(0).normal(0, 0.05, 60) + np.bincount([20, 47], [0.5, -0.5], 60)),
+        show=["data", "band", "influence", "checks"])""",
     "surface": 'sw.explore(["longitude", "latitude"], "elevation", data=hawaii)',
     "ratio": """sw.explore("dose", "years", data=people, family="cox", event="died",
         covariates=["age", "sex"], boundary="natural", placement="harrell", versus=15)""",

@@ -52,7 +52,7 @@ texts=('0', '0.5', '1'))
         unit = next((u for u, days in _DURATIONS.items() if high - low >= 3 * days), "seconds")
         return _in_unit(f"{scale.label} ({unit})", low, high, count, _DURATIONS[unit])
     if scale.axis is not None and scale.axis.kind == "log":
-        found = ticks(Scale(scale.label, math.exp(low), math.exp(high), "log"), count)
+        found = ticks(Scale(scale.label, *scale.axis.domain((low, high)), "log"), count)
         return found._replace(positions=tuple(map(math.log, found.positions)))
     if scale.kind == "log" and high > 8 * low:
         return _powers(scale.label, low, high, count)

@@ -169,3 +169,24 @@ def test_a_figure_has_no_key_to_what_it_does_not_show():
         legend = explorer.figure().axes[0].get_legend()
         explorer.close()
         assert ("Leaves the band" in [text.get_text() for text in legend.texts]) == is_outside
+
+
+def test_a_figure_takes_matplotlibs_own_calls():
+    x = np.geomspace(0.1, 1000, 60)
+    figure = sw.plot(sw.fit(x, np.log(x), n_knots=2), show=["data", "spline", "residuals"])
+    top, low = figure.axes
+    top.set_xscale("log")
+    figure.savefig(io.BytesIO())
+    assert low.get_xscale() == "log"
+    assert all(label.get_parse_math() for label in low.get_xticklabels())
+
+
+def test_a_fit_on_a_log_scale_is_drawn_at_the_users_values():
+    x = np.geomspace(0.1, 1000, 60)
+    (axes,) = sw.plot(sw.fit(x, np.log(x), n_knots=2, x_scale="log")).axes
+    assert (axes.get_xscale(), axes.get_xlim()) == ("log", pytest.approx((0.1, 1000)))
+
+
+def test_an_unknown_option_is_named_with_those_that_exist():
+    with pytest.raises(TypeError, match="no option 'colour'; it has show, scale"):
+        sw.plot(sw.fit(np.arange(20), np.arange(20) % 3), colour="red")

@@ -62,6 +62,9 @@ MODELS = {
     "adjusted": ("x", "y", {"covariates": ["arm", "u", "day"], "weights": "u"}),
     "poisson": ("x", "count", {"family": "poisson", "offset": "u"}),
     "binomial": ("x", "ill", {"family": "binomial"}),
+    "log": ("x", "y", {"x_scale": "log"}),
+    "log net": (["x", "u"], "y", {"x_scale": ["linear", "log"], "n_knots": 1}),
+    "left out": ("holed", "y", {"left_out": [1, 2, 100], "x_scale": "log"}),
     **{name: (name, "y", {}) for name in TIMES},
     **{name: (name, NAMES[place - 1], {}) for place, name in enumerate(NAMES)},
 }
