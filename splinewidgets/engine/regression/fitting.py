@@ -234,7 +234,7 @@ def smooth(x: Any, y: Any, **options: Any) -> Smooth:
     """
     for name in _SET_BY_SMOOTH:
         if name in options:
-            raise TypeError(f"smooth settles {name} itself; to set it, use sw.fit")
+            raise TypeError(f"sw.smooth chooses {name} itself; to set it, use sw.fit")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", GapWarning)  # The straight line only reads the data.
         line = fit(x, y, degree=1, penalty="reml", **options)

@@ -138,7 +138,7 @@ def check_model(model: Model) -> None:
     if rows.events is not None and not np.any(rows.events):
         raise ValueError("No row has an event, so there is no hazard to estimate")
     if rows.sampling is not None and (rows.groups is not None or model.fitter is not None):
-        raise ValueError("sampling_weights cannot serve groups= or a fitter; pass cluster= instead")
+        raise ValueError("sampling_weights cannot go with groups= or a fitter; pass cluster=")
     if model.correlation == "ar1" and (obstacles := series_obstacles(model)):
         raise ValueError(f'correlation="ar1" cannot be combined with {obstacles[0]}')
     if isinstance(family, Locating) and (model.correlation == "ar1" or model.fitter is not None):
@@ -151,7 +151,7 @@ def check_model(model: Model) -> None:
             raise ValueError("A fitter supplies its own covariance; pass the clusters as groups=")
         if rows.events is not None:
             raise ValueError(
-                f'A fitter is given no events, so it cannot serve family="{family.name}"'
+                f'A fitter is given no events, so it cannot fit family="{family.name}"'
             )
         return
     if rows.clusters is not None and count_subjects(rows.clusters) < 2:
@@ -191,7 +191,8 @@ def check_change(old: Description, model: Model) -> None:
         and old.sampled != family.is_sampled(rows)
     ):
         raise ValueError(
-            f"A {family.name} model reads these weights otherwise; pass its columns anew"
+            f"These weights would mean something else in a {family.name} model; "
+            f"start again from the table, with family={family.name!r}"
         )
     check_model(model)
 

@@ -130,7 +130,10 @@ def _read_covariates(
     )
     for name in (*smooths, *by):
         if name in margins or (name in smooths and name in linear | by):
-            raise ValueError(f"{shown(name)} enters the model twice; a curve holds its own line")
+            raise ValueError(
+                f"{shown(name)} enters the model twice; name it once, as its spline includes a "
+                "straight line"
+            )
     # Curves by level have their own heights, so `by` among the covariates adds nothing.
     columns = [read_covariate(series, name) for name, series in linear.items() if name not in by]
     for name, series in smooths.items():
