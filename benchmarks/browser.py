@@ -40,6 +40,10 @@ CASES = (
     Case("Drag one of 50 knots; 10⁶ rows", "curve()", "curve_peer()", _THUMB, 1.5),
     Case("Drag one of 10 logistic knots; 10⁶ rows", "logistic()", None, _THUMB, 2),
     Case("Drag one of 10 Poisson knots; 10⁶ rows", "poisson()", None, _THUMB, 2),
+    *(
+        Case(f"Drag one of 5 knots; {name}, 10⁴ rows", f"outcome({name!r})", None, _THUMB, 2)
+        for name in ("gamma", "Tweedie", "Student's t", "a quantile", "subjects' yes or no", "Cox")
+    ),
     Case("Scrub through 50 steps; 10⁶ rows", "scrub()", "scrub_peer()", _RANGE, 1.5),
     Case("Drag a knot of a splinet of 200", "splinet()", "splinet_peer()", _THUMB, 1.5),
     Case("Drag a knot of a surface and net", "surface()", "surface_peer()", _THUMB, 2, ".sw-walls"),

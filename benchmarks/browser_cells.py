@@ -35,6 +35,21 @@ def poisson():
     return sw.explore(x, rng.poisson(np.exp(y)), knots=knots[::5], family="poisson")
 
 
+def outcome(name):
+    """One of the other kinds of y, on 10,000 rows."""
+    mean, subjects = np.exp(np.sin(6 * u)), np.arange(len(u)) // 10
+    odds = mean * rng.lognormal(size=len(u) // 10)[subjects]
+    values, options = {
+        "gamma": (rng.gamma(2, mean), {"family": name}),
+        "Tweedie": (rng.gamma(rng.poisson(mean**0.5), mean**0.5), {"family": "tweedie"}),
+        "Student's t": (mean + rng.standard_t(3, len(u)), {"family": "student_t"}),
+        "a quantile": (rng.gamma(2, mean), {"quantile": 0.9}),
+        "subjects' yes or no": (v < odds / (1 + odds), {"family": "binomial", "groups": subjects}),
+        "Cox": (rng.exponential(mean), {"family": "cox", "event": v < 0.7}),
+    }[name]
+    return sw.explore(u, values, n_knots=5, **options)
+
+
 def scrub():
     return sw.explore(x, y, knots=knots, step=25)
 
