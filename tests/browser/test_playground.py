@@ -66,6 +66,16 @@ def test_the_lessons_on_a_curve(lab):
     expect(facts).to_contain_text(f"{influence:.4g}")
 
 
+def test_shift_stacks_knots_as_the_help_says(lab):
+    out = explore(lab, "spline")
+    expect(out.locator(".tick").first).to_be_attached()
+    moved, target = (out.get_by_role("slider", name=f"Knot {number} ") for number in (3, 2))
+    lab.page.keyboard.down("Shift")
+    lab.drag(moved, lab.point(target)[0] - lab.point(moved)[0] + 3)
+    lab.page.keyboard.up("Shift")
+    lab.wait("explorer.result.knots.tolist() == [2, 4, 4, 7.5]")
+
+
 def test_a_net_is_dragged_in_space_and_sliced_along_either_margin(lab):
     out = explore(lab, "sw.TensorBasis(basis, sw.BSplineBasis([0.5], domain=(0, 1)))")
     stage, trace = out.locator(".sw-plot-stage").first, out.locator(".sw-trace")

@@ -68,7 +68,7 @@ export function listenToPointer(editor, picture) {
       Math.abs(dx) > Math.max(SLACK[device(event)], drag.grip === null ? Math.abs(dy) : 0);
     if (!drag.moved) return;
     const value = valueAt(event) + (drag.grip ??= grab(drag.press));
-    const sticky = event.shiftKey !== editor.model.get("magnetic");
+    const sticky = event.shiftKey || editor.model.get("magnetic");
     editor.move((sticky ? attracted(value) : undefined) ?? rounded(value));
   };
   track.onpointerup = ({ pointerId }) => {
