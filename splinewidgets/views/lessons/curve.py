@@ -32,6 +32,8 @@ from splinewidgets.views.bases.spline import (
 from splinewidgets.views.lessons.recursion import Triangle
 
 _MAX_LABELS = 16
+# As a share of the largest coefficient. Adding knots at degree 10 leaves errors of about 1e-11.
+_ROUNDING = 1e-10
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -173,7 +175,7 @@ def _influence(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
     if "spline" in focus.show:
         under["coarsened spline"] = curve(coarse, role="reference", dash="dotted", width=2)
     main = polygon_chart(spline, focus.show, under, np.r_[coarse.coef, restored.coef])
-    influences = (basis.jumps() @ spline.coef) ** 2
+    influences = _influences(spline, basis)
     if "polygon" in focus.show:
         original = replace(main.layers["polygon"], label="Original")
         main = replace(main, layers={**main.layers, "polygon": original})
@@ -183,6 +185,12 @@ def _influence(spline: Spline, basis: BSplineBasis, focus: Focus) -> Panels:
     )
 
 
+def _influences(spline: Spline, basis: BSplineBasis) -> Floats:
+    """Exactly zero for a knot that is not needed, or rounding error could set the chart's scale."""
+    jumps = basis.jumps() @ spline.coef
+    return np.where(np.abs(jumps) > _ROUNDING * np.abs(spline.coef).max(), jumps**2, 0.0)
+
+
 def _influences_chart(basis: BSplineBasis, influences: Floats, chosen: int) -> Chart:
     knots = basis.knot_values
     roles = np.where(knots == knots[chosen], "highlight", "muted").tolist()
@@ -190,7 +198,7 @@ def _influences_chart(basis: BSplineBasis, influences: Floats, chosen: int) -> C
     top = 1.25 * float(influences.max()) or 1.0
     layers: dict[str, Layer] = {"influences": Bars(knots, influences, role=roles, width=width)}
     if len(knots) <= _MAX_LABELS // 2:
-        texts = [f"{value:.3g}" if value > 1e-12 * top else "0" for value in influences]
+        texts = [f"{value:.3g}" for value in influences]
         layers["figures"] = Labels(knots, influences + 0.06 * top, texts)
     up = Scale("Influence", 0, top)
     return Chart(domain_scale(basis), up, layers, title="Influence of each knot", height=0.65)

@@ -123,6 +123,28 @@ def test_the_three_polygons_give_the_influence_of_a_fit(play):
     assert len(layers["coarsened"].y) == 7
 
 
+@pytest.mark.parametrize("size", [1e-20, 1, 1e20])
+@pytest.mark.parametrize("degree", [1, 3, 10])
+def test_knots_that_a_polynomial_does_not_need_have_no_bars(play, degree, size):
+    bare = sw.BSplineBasis(degree=degree, domain=(0, 10))
+    playground = play(sw.Spline(bare, size * np.cos(range(degree + 1))), lesson="influence")
+    playground.update(knots=BASIS.knots)
+    layers = playground.aside.scene.layers
+    assert list(layers["influences"].top) == [0] * 4
+    assert list(layers["figures"].texts) == ["0"] * 4
+    assert dict(playground.status.facts)["Influence (sum of squared moves)"] == "0"
+
+
+@pytest.mark.parametrize(("size", "level"), [(1e-20, 0), (1, 1e6)])
+def test_a_small_influence_is_not_taken_for_rounding(play, size, level):
+    spline = sw.Spline(BASIS, level + size * SPLINE.coef).insert_knot(9)
+    bars = play(spline, lesson="influence").aside.scene.layers["influences"].top
+    usual = play(SPLINE.insert_knot(9), lesson="influence").aside.scene.layers["influences"].top
+    assert min(usual[:4]) > 0
+    assert bars[4] == usual[4] == 0
+    assert np.divide(bars, size**2) == pytest.approx(usual)
+
+
 def test_a_net_is_dragged_in_space_and_on_its_slice(play):
     playground = play(TENSOR, margin=1, at=(3, 0.5))
     drag(playground.surface, 9, 2, 3.25)
