@@ -3,6 +3,7 @@
 from . import datasets as datasets
 from . import simulate as simulate
 from . import views as views
+from .engine.answers.calibration.classes import Classification as Classification
 from .engine.answers.calibration.regress import regress as regress
 from .engine.answers.calibration.result import Calibration as Calibration
 from .engine.answers.groups.compare import compare_groups as compare_groups

@@ -3,6 +3,7 @@
 from splinewidgets.simulate.bridge import BridgeSample, bridge_functionals
 from splinewidgets.simulate.cohort import Cohort, dose_cohort
 from splinewidgets.simulate.journeys import Journeys, drive, slepian
+from splinewidgets.simulate.peaks import PeakedSample, peaked_spectra
 from splinewidgets.simulate.sparse import SparseSample, sparse_curves
 from splinewidgets.simulate.vehicle import QuarterVehicle
 from splinewidgets.simulate.visits import Study, repeated_visits
@@ -11,12 +12,14 @@ __all__ = [
     "BridgeSample",
     "Cohort",
     "Journeys",
+    "PeakedSample",
     "QuarterVehicle",
     "SparseSample",
     "Study",
     "bridge_functionals",
     "dose_cohort",
     "drive",
+    "peaked_spectra",
     "repeated_visits",
     "slepian",
     "sparse_curves",

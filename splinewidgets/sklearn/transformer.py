@@ -14,7 +14,12 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.coverage import UndeterminedError
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.default.choice import default_basis, knots_for, plain_basis
+from splinewidgets.engine.functional.default.choice import (
+    default_basis,
+    knots_for,
+    modest_basis,
+    plain_basis,
+)
 from splinewidgets.engine.functional.fpca.analysis import fpca, read_components
 from splinewidgets.engine.functional.projection import (
     Projection,
@@ -107,7 +112,7 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -229,7 +234,9 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
 
     def _values(self, X: Any, **checks: Any) -> Floats:
         X = as_numbers(X, "X")
-        return validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", **checks)
+        return validate_data(
+            self, X, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan", **checks
+        )
 
     def _grid(self, X: Any, count: int) -> Any:
         if isinstance(self.t, str):
@@ -243,7 +250,8 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
     def _project(self, curves: Curves, min_functions: int) -> tuple[Projection, KnotPath | None]:
         form: dict[str, Any] = {"degree": self.degree, "boundary": self.boundary}
         if self.n_knots is None:
-            basis = default_basis(curves, **form, domain=self.domain, min_functions=min_functions)
+            choose = modest_basis if self.penalty else default_basis
+            basis = choose(curves, **form, domain=self.domain, min_functions=min_functions)
             return project(curves, basis, self.penalty), None
         plain = plain_basis(curves, **form, domain=self.domain)
         if isinstance(self.n_knots, str):

@@ -440,6 +440,12 @@ class BSplineBasis(Basis):
             return np.zeros_like(jumps)  # The one knot of an even degree leaves a line.
         return jumps / np.linalg.norm(jumps, axis=1, keepdims=True)
 
+    def sparse_jumps(self) -> sparse.csr_array:
+        """`jumps`, with rows of any length, for more knots than a dense array could hold."""
+        weights, places = insertion.jump_weights(self._local_knot_vector, self.degree)
+        count = len(places) + self.degree + 1
+        return self.ties.fold_sparse(recurrence.banded_rows(weights, places, count))
+
     def refinement(self, finer: "BSplineBasis") -> sparse.csr_array:
         """The map from coefficients here to the same spline's on `finer`, which has more knots."""
         vectors = self._local_knot_vector, finer._local_knot_vector

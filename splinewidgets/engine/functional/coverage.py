@@ -4,17 +4,18 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Ints
 from splinewidgets.engine.bases.basis import Basis
+from splinewidgets.engine.functional.banded import BandedProjector
 from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.least_squares import Projector
-from splinewidgets.engine.functional.quadrature import probes
+from splinewidgets.engine.functional.quadrature import probes, values_at
 
 
 class UndeterminedError(ValueError):
     """The curves together have too few samples, overall or in one stretch, for the basis."""
 
 
-def check_determined(curves: Curves, basis: Basis, projector: Projector) -> None:
+def check_determined(curves: Curves, basis: Basis, projector: Projector | BandedProjector) -> None:
     """Refuse a grid that leaves a coefficient free."""
     if projector.visibility:
         return
@@ -25,8 +26,8 @@ def check_determined(curves: Curves, basis: Basis, projector: Projector) -> None
             f"{len(curves.grid):,} points; {advice}"
         )
     points, _ = probes(basis)
-    peak = points[np.abs(basis.design(points) @ projector.least_seen).argmax()]
-    sampled, axis = np.array([*basis.bounds, *basis.wrap(curves.grid)]), curves.axis
+    peak = points[np.abs(values_at(basis, projector.least_seen, points)).argmax()]
+    sampled, axis = np.append(basis.bounds, basis.wrap(curves.grid)), curves.axis
     low, high = sampled[sampled <= peak].max(), sampled[sampled >= peak].min()
     raise UndeterminedError(
         f"The curves have too few samples around {axis.name} = {axis.format(low)} to "

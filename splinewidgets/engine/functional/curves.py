@@ -10,13 +10,14 @@ import pandas as pd
 
 from splinewidgets.engine.arrays import Floats, Ints, frozen
 from splinewidgets.engine.functional.curve_index import CurveIndex
+from splinewidgets.engine.functional.preparation import Step, name_after, prepared, steps_text
 from splinewidgets.engine.functional.storage import reading
 from splinewidgets.engine.functional.storage.blocks import Block
 from splinewidgets.engine.functional.storage.grids import is_shared, joined_sums, strays
 from splinewidgets.engine.functional.storage.store import Store
 from splinewidgets.engine.functional.storage.streams import Stream
 from splinewidgets.engine.inputs import layouts
-from splinewidgets.engine.inputs.arguments import shown_column
+from splinewidgets.engine.inputs.arguments import real_number, shown_column, whole_number
 from splinewidgets.engine.inputs.axis import Axis, read_coordinate
 from splinewidgets.engine.inputs.labels import read_labels
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
@@ -35,6 +36,7 @@ class _Contents:
     name: str
     #: What reading the data left out.
     notes: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -48,7 +50,8 @@ class Curves(_Contents, Summarised):
         if the curves have grids of their own.
     values : array-like
         A curve per row, with NaN for a missing sample. It is copied, unless it is a
-        memory-mapped or Dask array, which is read in blocks when needed.
+        memory-mapped or Dask array, which is read in blocks when needed. A `scipy.sparse` array
+        stays sparse, and its absent entries are zeros.
     ids : array-like, optional
         A name for each curve. By default a table's index, or 0, 1, 2 …
     labels : table or array-like, optional
@@ -60,6 +63,9 @@ class Curves(_Contents, Summarised):
     ----------
     notes : tuple of str
         What reading the data left out.
+    steps : tuple
+        What `crop`, `snv`, `without_baseline` and `derivative` have done. Results remember
+        these steps, and take new curves through them.
 
     Examples
     --------
@@ -141,7 +147,7 @@ class Curves(_Contents, Summarised):
         >>> curves.t, list(curves.labels)
         (array([ 950.5, 1000.5]), ['id', 'fat'])
         """
-        frame = as_frame(frame)
+        frame = layouts.without_empty_rows(as_frame(frame), id)
         id = layouts.id_column(frame) if id is None else id
         ids = layouts.row_ids(frame) if id is None else column(frame, id)
         chosen, t = layouts.wide_columns(frame, t, columns, id)
@@ -220,13 +226,26 @@ class Curves(_Contents, Summarised):
         table = frame.drop(columns=[t], errors="ignore")
         if columns is None:
             table = layouts.without_file_debris(table)
+            if (axes := layouts.repeated_axes(frame, t)) is not None:
+                return cls._from_pairs(frame, axes, table.columns, str(t), name)
         else:
             table = table.iloc[:, layouts.column_positions(table, columns)]
         return cls(coordinates, read_numbers(table, "The table").T, ids=table.columns, name=name)
 
+    @classmethod
+    def _from_pairs(
+        cls, frame: pd.DataFrame, axes: pd.Series, names: pd.Index, t_name: str, name: str
+    ) -> "Curves":
+        """Curves from columns that each lie on the axis to their left, as instruments export."""
+        ids = [each for each in names if each not in axes.to_numpy()]
+        grids, values = [frame[axes[each]] for each in ids], [frame[each] for each in ids]
+        return cls(grids, values, ids=ids, t_name=t_name, name=name)
+
     def facts(self) -> Mapping[str, str]:
         facts = {"curves": f"{len(self):,}", "points": f"{len(self.grid):,}"}
         facts["domain"] = self.axis.stretch(*self.bounds)
+        if self.steps:
+            facts["prepared"] = steps_text(self.steps, self.axis)
         if not self.roster.labels.columns.empty:
             facts["labels"] = ", ".join(map(str, self.roster.labels.columns[:8]))
         return facts | ({"notes": " ".join(self.notes)} if self.notes else {})
@@ -289,10 +308,15 @@ class Curves(_Contents, Summarised):
     @cached_property
     def n_samples(self) -> Ints:
         """How many samples each curve has."""
-        counts = np.zeros(len(self), dtype=np.intp)
-        for rows, sizes in self.blocks().collect(_sizes):
+        counts = np.full(len(self), len(self.grid), dtype=np.intp)
+        for rows, sizes in () if self.store.zeros else self.blocks().collect(_sizes):
             counts[rows] = sizes
         return frozen(counts)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every curve has a sample at every point."""
+        return bool((self.n_samples == len(self.grid)).all())
 
     def mean(self) -> Floats:
         """At each `t`, the mean of the curves that have a sample there.
@@ -309,6 +333,9 @@ class Curves(_Contents, Summarised):
         >>> Curves([0, 1], [[1, 2], [3, None]]).mean()
         array([2., 2.])
         """
+        if self.store.zeros:
+            shares = np.bincount(self.store.rows, minlength=self.store.table.shape[0]) / len(self)
+            return self._in_user_order(shares @ self.store.table - self.store.shift)
         sums, counts = self.blocks().total(partial(_column_sums, len(self.grid)))
         if (own := strays(counts) | (not is_shared(counts, len(self)))).any():
             joined = self.blocks().total(partial(joined_sums, self.grid))
@@ -330,6 +357,113 @@ class Curves(_Contents, Summarised):
         mean = np.empty(len(self.grid))
         mean[self._places] = self.mean()
         return self._with(store=replace(self.store, shift=self.store.shift + np.nan_to_num(mean)))
+
+    def crop(self, low: Any, high: Any) -> "Curves":
+        """The curves between two values of `t`.
+
+        Parameters
+        ----------
+        low, high : number, date or duration
+            In either order. Samples at both are kept.
+
+        Returns
+        -------
+        Curves
+
+        Examples
+        --------
+        >>> Curves([0, 1, 2, 3], [[5, 6, 7, 8]]).crop(1, 2).values
+        array([[6., 7.]])
+        """
+        ends = np.sort(self.axis.to_numbers([low, high], "The ends to crop to"))
+        if ends.shape != (2,) or np.isnan(ends).any():
+            raise ValueError("low and high must be one value each, and not missing")
+        return self._after(("crop", *ends.tolist()))
+
+    def snv(self) -> "Curves":
+        """The standard normal variate: each curve less its own mean, over its own SD.
+
+        It removes the offset and the scale that scattered light adds to a spectrum.
+
+        Returns
+        -------
+        Curves
+
+        Examples
+        --------
+        >>> Curves([0, 1, 2], [[10, 20, 30]]).snv().values
+        array([[-1.,  0.,  1.]])
+        """
+        return self._after(("snv",))
+
+    def without_baseline(self, width: float = 0.2) -> "Curves":
+        """Each curve less the smooth line under its peaks, by pybaselines' arPLS.
+
+        Parameters
+        ----------
+        width : float
+            The shortest wave that the baseline follows, as a share of the curve's length, from
+            0.01 to 1. Raise it if broad peaks are cut down.
+
+        Returns
+        -------
+        Curves
+
+        Examples
+        --------
+        >>> t, noise = np.arange(500), np.random.default_rng(0).normal(0, 0.01, 500)
+        >>> peak = np.exp(-(((t - 250) / 4) ** 2))
+        >>> Curves(t, [t / 100 + peak + noise]).without_baseline().values.max().round(1)
+        np.float64(1.0)
+        """
+        if not 0.01 <= (share := real_number(width, "width")) <= 1:
+            raise ValueError(f"width is a share of the curve, from 0.01 to 1, not {share:g}")
+        return self._after(("without_baseline", share))
+
+    def derivative(self, order: int = 1, window: int = 11) -> "Curves":
+        """Each curve's derivative along `t`, by Savitzky and Golay's filter.
+
+        Parameters
+        ----------
+        order : {1, 2}
+            The first removes an offset, and the second a slope too. Times count in days.
+        window : int
+            An odd number of samples, to which each quadratic is fitted.
+
+        Returns
+        -------
+        Curves
+
+        Examples
+        --------
+        >>> Curves([0, 1, 2, 3], [[0, 1, 4, 9]]).derivative().values.round(9) + 0
+        array([[0., 2., 4., 6.]])
+        """
+        order = whole_number(order, "order", least=1, most=2)
+        if not (window := whole_number(window, "window", least=3)) % 2:
+            raise ValueError(f"window must be an odd number of samples, not {window}")
+        return self._after(("derivative", order, window))
+
+    def _after(self, step: Step) -> "Curves":
+        store = prepared(self.store, step)
+        if not len(store.grid):
+            raise ValueError(
+                f"There is no sample with {self.axis.stretch(*step[1:])}; the curves have "
+                f"{self.axis.stretch(*self.bounds)}"
+            )
+        inside = (self.t_values >= store.grid[0]) & (self.t_values <= store.grid[-1])
+        curves = self._with(
+            store=store,
+            t_values=frozen(self.t_values[inside]),
+            name=name_after(step, self.name),
+            steps=(*self.steps, step),
+        )
+        if step[0] != "crop" and (lost := (curves.n_samples == 0) & (self.n_samples > 0)).any():
+            raise ValueError(
+                f"Curve {self.roster.name(int(lost.argmax()))} is too short"
+                f"{' or too flat' * (step[0] == 'snv')} for {step[0]}(); leave it out with take()"
+            )
+        return curves
 
     def take(self, rows: Any) -> "Curves":
         """Some of the curves, with their ids and labels.
@@ -423,14 +557,37 @@ class Curves(_Contents, Summarised):
         return self._of(**{each.name: getattr(self, each.name) for each in fields(self)} | changes)
 
 
-def as_curves(value: object, name: str = "curves") -> Curves:
-    """`value`, which must be a `Curves`."""
+def as_curves(value: object, name: str = "curves", fewest_points: int = 2) -> Curves:
+    """`value`, which must be a `Curves`. Only new curves may have a single point."""
     if not isinstance(value, Curves):
         raise TypeError(
             f"{name} must be Curves, not {type(value).__name__}; build them with "
             "Curves(t, values), Curves.from_wide, Curves.from_long or Curves.from_columns"
         )
+    if len(value.grid) < fewest_points:
+        raise ValueError(f"Curves need samples at two or more values of {value.axis.name}")
     return value
+
+
+def new_curves(value: object, steps: tuple[Step, ...], bounds: tuple[float, float]) -> Curves:
+    """Curves for a result on `bounds`, after those of its `steps` that they have yet to take."""
+    curves = as_curves(value, fewest_points=1)
+    if steps and curves.steps != steps[: len(curves.steps)]:
+        theirs, ours = (steps_text(each, curves.axis) for each in (curves.steps, steps))
+        raise ValueError(
+            f"These curves were prepared otherwise ({theirs}) than those of the result ({ours}), "
+            "or with other settings; pass them unprepared"
+        )
+    for step in steps[len(curves.steps) :]:
+        curves = curves._after(step)
+    # On another grid, the same crop may keep a sample more at either end.
+    if any(step[0] == "crop" for step in steps) and curves.bounds != bounds:
+        curves = curves._after(("crop", *bounds))._with(steps=steps)
+    if len(curves.grid) == 1:  # The end of the domain serves as a point with no samples.
+        grid = np.union1d(curves.grid, [bounds[int(curves.grid[0] == bounds[0])]])
+        table = np.where(grid == curves.grid, curves.store.dense(), np.nan)
+        curves = curves._with(store=Store(table, np.arange(len(table)), grid, slice(None)))
+    return curves
 
 
 def _gathered(

@@ -12,7 +12,7 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.penalty import penalty_eigenbasis
-from splinewidgets.engine.functional.quadrature import nearest_constant, unit_functions
+from splinewidgets.engine.functional.quadrature import check_dense, nearest_constant, unit_functions
 from splinewidgets.engine.functional.storage.blocks import (
     CANCELLATION,
     Block,
@@ -33,7 +33,7 @@ _ILL_CONDITIONED = 1e-3
 #: Below this visibility, a function can be thirty times larger off a grid than on it.
 BARELY_SEEN = 1e-3
 #: A curve decides its coefficients if it sees every function this well, beside a complete curve,
-_WELL_SEEN = 0.1
+WELL_SEEN = 0.1
 #: and has this share of the grid, or else so many samples per function.
 _MOST_OF_THE_GRID, _SAMPLES_PER_FUNCTION = 0.65, 4
 
@@ -138,6 +138,7 @@ class Projector:
     def __init__(
         self, basis: Basis, grid: Floats, penalty: float = 0.0, usual: Floats | None = None
     ) -> None:
+        check_dense(basis)
         self._conversion: Floats | None = None
         if isinstance(basis, Splinet):  # Its B-splines have the same span and a narrower band.
             self._conversion = basis.bsplines.gram() @ basis.transform
@@ -232,7 +233,7 @@ class Projector:
 
     def _see_well(self, systems: Floats) -> Any:
         whitening = self._usual.whitening
-        return np.linalg.eigvalsh(whitening.T @ systems @ whitening)[..., 0] >= _WELL_SEEN
+        return np.linalg.eigvalsh(whitening.T @ systems @ whitening)[..., 0] >= WELL_SEEN
 
     def _converted(self, coef: Floats) -> Floats:
         return coef if self._conversion is None else coef @ self._conversion

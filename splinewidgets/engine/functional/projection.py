@@ -13,24 +13,24 @@ from splinewidgets.engine.arrays import Bools, Floats, Progress, frozen
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.functional import coverage
+from splinewidgets.engine.functional.banded import BandedProjector, projector_for
 from splinewidgets.engine.functional.bands import own_covariances
 from splinewidgets.engine.functional.borrowing import blup
 from splinewidgets.engine.functional.borrowing.learning import Known, learn
 from splinewidgets.engine.functional.borrowing.population import Population
 from splinewidgets.engine.functional.borrowing.sufficient import SufficientStatistics
 from splinewidgets.engine.functional.curve_index import CurveIndex
-from splinewidgets.engine.functional.curves import Curves, as_curves
-from splinewidgets.engine.functional.default.choice import default_basis
+from splinewidgets.engine.functional.curves import Curves, as_curves, new_curves
+from splinewidgets.engine.functional.default.choice import default_basis, modest_basis
 from splinewidgets.engine.functional.default.loss import lost_share
 from splinewidgets.engine.functional.least_squares import Coefficients, Projector
 from splinewidgets.engine.functional.penalty import Shrinkage, read_penalty
+from splinewidgets.engine.functional.preparation import Step, steps_text
+from splinewidgets.engine.functional.quadrature import check_dense, orthonormal, values_at
 from splinewidgets.engine.inputs.arguments import real_number, whole_number
 from splinewidgets.engine.inputs.axis import Axis
-from splinewidgets.engine.inputs.limits import (
-    MAX_DENSE_CELLS,
-    MAX_PROJECTED_FUNCTIONS,
-    within_limit,
-)
+from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
+from splinewidgets.engine.inputs.points import read_points
 from splinewidgets.engine.summary import Summarised, counted, share_text
 
 
@@ -65,6 +65,8 @@ class Projection(Summarised):
         What multiplies ∫ f″²; 0 for none.
     curves : Curves or None
         The data, which a projection loaded from a file does not have.
+    steps : tuple
+        How the curves were prepared. `transform` prepares new ones in the same way.
 
     Examples
     --------
@@ -91,6 +93,7 @@ class Projection(Summarised):
     borrowing: Borrowing | None = None
     #: `lost`, kept for when the curves are gone.
     kept_lost: float = np.nan
+    steps: tuple[Step, ...] = ()
 
     def __post_init__(self) -> None:
         for array in (self.coef, self.errors, self.t_values):
@@ -102,6 +105,8 @@ class Projection(Summarised):
             "basis": f"{type(self.basis).__name__} of {counted(self.basis.n_basis, 'function')}",
             "AMSE": f"{self.amse:.4g}",
         }
+        if self.steps:
+            facts["prepared"] = steps_text(self.steps, self.axis)
         if self.penalty:
             facts["penalty"] = f"{self.penalty:.3g} ({self.edf:.1f} effective functions)"
         if self.borrowing:
@@ -158,16 +163,16 @@ class Projection(Summarised):
         """The share of the variation between curves that the basis lost, white noise aside."""
         if self.curves is None:
             return self.kept_lost
-        deviations = self.coef - self.coef.mean(axis=0)
-        squares = deviations.T @ deviations + (
-            self.borrowing.conditional_covariance if self.borrowing else 0
-        )
-        gram, left = self.basis.gram() / np.ptp(self.basis.bounds), self.noise_variance
+        into, length = orthonormal(self.basis)[0], np.ptp(self.basis.bounds)
+        squares = np.sum(((self.coef - self.coef.mean(axis=0)) @ into) ** 2) / length
+        left = self.noise_variance
         if self.borrowing:  # Its noise was measured before the penalty took its share.
+            gram = self.basis.gram() / length
             removed = self._population.root.T @ (np.eye(len(gram)) - self._smoother)
             left += np.sum(removed @ gram * removed)
-        kept = np.sum(squares * gram) / max(len(self.coef) - 1, 1)
-        return lost_share(self.curves, self.basis, self.coef, self.edf, left, kept)
+            squares += np.sum(self.borrowing.conditional_covariance * gram)
+        kept = squares / max(len(self.coef) - 1, 1)
+        return lost_share(self.curves, self.basis, self.coef, self.edf, self.amse, left, kept)
 
     @cached_property
     def shrinkage(self) -> Shrinkage:
@@ -185,9 +190,13 @@ class Projection(Summarised):
 
     def __call__(self, t: Any, derivative: int = 0) -> Floats:
         """The (curves, points) approximations, or their derivatives, at any points."""
-        design = self.basis(t, derivative)
-        within_limit(len(self.coef) * len(design), MAX_DENSE_CELLS, "values", "use fewer points")
-        return self.coef @ design.T
+        numbers = read_points(t, [self.basis.axis])[0][:, 0]
+        derivative, present = whole_number(derivative, "derivative"), ~np.isnan(numbers)
+        self.basis.check_inside(numbers)
+        within_limit(len(self.coef) * len(numbers), MAX_DENSE_CELLS, "values", "use fewer points")
+        values = np.full((len(self.coef), len(numbers)), np.nan)
+        values[:, present] = values_at(self.basis, self.coef, numbers[present], derivative)
+        return values
 
     def transform(self, curves: Curves) -> "Projection":
         """Project other curves in the same way. They borrow from these, and not from each other.
@@ -195,7 +204,7 @@ class Projection(Summarised):
         Parameters
         ----------
         curves : Curves
-            On any grid inside the domain.
+            On any grid inside the domain. They are taken through `steps`, unless they have been.
 
         Returns
         -------
@@ -208,8 +217,12 @@ class Projection(Summarised):
         >>> lines.transform(Curves([0.5, 1], [[10, None]])).fitted.round()
         array([[10., 20.]])
         """
-        check_match(as_curves(curves), self.basis)
-        own = Projector(self.basis, curves.grid, self.penalty, np.sort(self.t_values)).solve(curves)
+        curves = new_curves(curves, self.steps, (self.t_values.min(), self.t_values.max()))
+        check_match(curves, self.basis)
+        projector = projector_for(curves, self.basis, self.penalty, np.sort(self.t_values))
+        if isinstance(projector, BandedProjector):
+            coverage.check_determined(curves, self.basis, projector)
+        own = projector.solve(curves)
         new = _from_own(curves, self.basis, own, self.penalty)
         if own.decided.all():
             return new
@@ -234,6 +247,7 @@ class Projection(Summarised):
         >>> project(Curves(t, [t, t**2])).covariance([0]).shape
         (1, 4, 4)
         """
+        check_dense(self.basis)
         curves, size = self.require_curves(), self.basis.n_basis
         chosen = curves.positions(slice(None) if rows is None else rows)
         within_limit(len(chosen) * size**2, MAX_DENSE_CELLS, "values", "ask for fewer rows")
@@ -275,6 +289,7 @@ class Projection(Summarised):
         True
         """
         reach = ndtri((1 + real_number(level, "level", above=0, below=1)) / 2)
+        check_dense(self.basis)
         design = self.basis(self.t if t is None else t, derivative)
         chosen = self.require_curves().positions(slice(None) if rows is None else rows)
         within_limit(len(chosen) * len(design), MAX_DENSE_CELLS, "values", "use fewer points")
@@ -362,7 +377,7 @@ def project(
     ----------
     curves : Curves
     basis : BSplineBasis, Splinet or FourierBasis, optional
-        By default `default_basis(curves)`.
+        By default `default_basis(curves)`; with a penalty, of at most 512 knots.
     penalty : float or "reml", optional
         What multiplies ∫ f″², beside each curve's sum of squares. "reml" chooses one from the data.
     progress : callable, optional
@@ -381,13 +396,14 @@ def project(
            [4., 6., 8.]])
     """
     curves = as_curves(curves)
-    basis = default_basis(curves, progress=progress) if basis is None else basis
+    if basis is None:
+        basis = (modest_basis if penalty else default_basis)(curves, progress=progress)
     check_match(curves, basis)
     weight, plain = read_penalty(penalty, basis), None
     if weight is None:
         plain = Projector(basis, curves.grid).solve(curves, progress)
         weight = _likeliest_penalty(curves, basis, plain, progress)
-    projector = Projector(basis, curves.grid, weight)
+    projector = projector_for(curves, basis, weight)
     coverage.check_determined(curves, basis, projector)
     own = projector.solve(curves, progress)
     return _approximate(curves, basis, weight, own, plain if weight else own, progress)
@@ -398,7 +414,7 @@ def least_amse(
 ) -> float:
     """The AMSE on a basis, which is defined even where the coefficients are not."""
     check_match(curves, basis)
-    own = Projector(basis, curves.grid, penalty).solve(curves, progress)
+    own = projector_for(curves, basis, penalty).solve(curves, progress)
     if not np.isnan(own.errors).any():
         return float(own.errors.mean())
     return _approximate(curves, basis, penalty, own, None if penalty else own, progress).amse
@@ -435,6 +451,7 @@ def _from_own(curves: Curves, basis: Basis, own: Coefficients, penalty: float) -
         notes=curves.notes + coverage.domain_notes(curves, basis),
         curves=curves,
         penalty=penalty,
+        steps=curves.steps,
     )
 
 
@@ -477,7 +494,7 @@ def evaluate(basis: Basis, coef: Floats, numbers: Floats) -> Floats:
     """Values at unchecked numbers, for one row of coefficients or several."""
     cells = coef.size // basis.n_basis * len(numbers)
     within_limit(cells, MAX_DENSE_CELLS, "values", "work with the coefficients instead")
-    return np.ascontiguousarray((basis.design(numbers) @ coef.T).T)
+    return np.ascontiguousarray(values_at(basis, coef, numbers))
 
 
 def check_match(curves: Curves, basis: Basis) -> None:
@@ -492,7 +509,6 @@ def check_match(curves: Curves, basis: Basis) -> None:
             f"The basis's domain {basis.domain_text} is not of the same kind as "
             f"{curves.axis.name}; build it with domain=curves.domain"
         )
-    within_limit(basis.n_basis, MAX_PROJECTED_FUNCTIONS, "functions", "use fewer knots")
     cells = len(curves) * basis.n_basis
     within_limit(cells, MAX_DENSE_CELLS, "coefficients", "use fewer knots or fewer curves")
     basis.check_inside(curves.grid, "build the basis with domain=curves.domain")

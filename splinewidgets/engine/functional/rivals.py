@@ -3,33 +3,30 @@
 import numpy as np
 
 from splinewidgets.engine.arrays import Progress
-from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
 from splinewidgets.engine.bases.fourier import FourierBasis
-from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.default.choice import default_bounds
 from splinewidgets.engine.functional.penalty import Shrinkage
 from splinewidgets.engine.functional.projection import Projection, least_amse
+from splinewidgets.engine.functional.quadrature import bsplines_of, is_large
+from splinewidgets.engine.inputs.limits import MAX_FILLED_CELLS
 
 #: The penalised rival has so many times the knots, within these limits.
 _GENEROUS, _FEWEST_KNOTS, _MOST_KNOTS = 3, 20, 300
 
 
-def bsplines_of(basis: Basis) -> BSplineBasis | None:
-    """The B-splines with the span of `basis`, if it is a spline basis."""
-    if isinstance(basis, Splinet):
-        return basis.bsplines
-    return basis if isinstance(basis, BSplineBasis) else None
-
-
 def rival_errors(projection: Projection, progress: Progress | None = None) -> dict[str, float]:
     """The AMSE of other ways to spend as many functions as a projection on splines does.
 
-    They are equally spaced knots, a Fourier basis, and many knots held back by a penalty.
+    They are equally spaced knots, a Fourier basis, and many knots held back by a penalty. The
+    last two need dense matrices, so a large basis meets only the first.
     """
     curves, basis = projection.require_curves(), bsplines_of(projection.basis)
     assert basis is not None
     even = basis.with_knots(even_knots(basis.bounds, len(basis.knot_values)))
+    errors = {"Equal spacing": least_amse(curves, even, progress, projection.penalty)}
+    if is_large(basis):
+        return errors
     # Over the grid's own range, a Fourier series would join the last sample to the first.
     period = default_bounds(curves, True) if basis.bounds == curves.bounds else basis.bounds
     fourier = FourierBasis(
@@ -37,10 +34,8 @@ def rival_errors(projection: Projection, progress: Progress | None = None) -> di
         domain=basis.bounds if basis.periodic else period,
         axis=basis.axis,
     )
-    errors = {
-        "Equal spacing": least_amse(curves, even, progress, projection.penalty),
-        "Fourier": least_amse(curves, fourier, progress),
-    }
+    if len(curves.grid) * fourier.n_basis <= MAX_FILLED_CELLS:
+        errors["Fourier"] = least_amse(curves, fourier, progress)
     if generous := _generous(projection, basis):
         shrinkage = Shrinkage.of(generous, curves.grid, projection.usual_samples)
         errors["Penalised"] = least_amse(

@@ -11,7 +11,7 @@ import pandas as pd
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.inputs.axis import read_coordinate
-from splinewidgets.engine.inputs.tables import column
+from splinewidgets.engine.inputs.tables import column, misread_file
 
 _COORDINATE_NAMES = ("t", "x", "time", "date", "wavelength", "wavenumber")
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
@@ -27,6 +27,8 @@ def wide_columns(frame: pd.DataFrame, t: Any, names: Any, id: Hashable) -> tuple
         raise ValueError("The table has no columns")
     if isinstance(headers, pd.MultiIndex):
         raise ValueError("The table has more than one header row; keep one with droplevel")
+    if len(headers) == 1 and "sep=" in (advice := misread_file([str(headers[0])])):
+        raise ValueError(f"The table has only one column{advice}")
     if names is not None:
         chosen = column_positions(frame, names)
     else:
@@ -64,6 +66,30 @@ def row_ids(frame: pd.DataFrame) -> pd.Index | None:
     """The table's index, unless it only counts the rows."""
     counts = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
     return None if counts else frame.index
+
+
+def without_empty_rows(frame: pd.DataFrame, id: Hashable) -> pd.DataFrame:
+    """A table less its blank lines. A row that has a name in the index is none."""
+    is_named = not pd.api.types.is_integer_dtype(frame.index) or frame.index.name is not None
+    empty = frame.isna().all(axis=1).to_numpy() & (frame.index.isna() if is_named else True)
+    if not empty.any() or empty.all():
+        return frame
+    kept, id = frame[~empty], id_column(frame) if id is None else id
+    # The blanks made whole numbers floats, which would read badly as ids.
+    if id in kept.columns and kept[id].dtype == float and (kept[id] % 1 == 0).all():
+        kept = kept.astype({id: int})
+    return kept.reset_index(drop=True) if row_ids(frame) is None else kept
+
+
+def repeated_axes(frame: pd.DataFrame, t: Hashable) -> pd.Series | None:
+    """If the header `t` comes again, each column's axis: the last such header up to it."""
+    twins = (_RENAMED_TWIN.fullmatch(str(header)) for header in frame.columns)
+    is_axis = np.array([bool(twin and twin[1] == t) for twin in twins], dtype=bool)
+    if not is_axis.any():
+        return None
+    axes = pd.Series(frame.columns, frame.columns).where(is_axis | (frame.columns == t))
+    # An export may put each axis after its curve instead.
+    return axes.bfill().ffill() if is_axis[-1] else axes.ffill().bfill()
 
 
 def without_file_debris(table: pd.DataFrame) -> pd.DataFrame:

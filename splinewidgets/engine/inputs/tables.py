@@ -81,10 +81,11 @@ def _nearest_hint(frame: pd.DataFrame, name: Hashable) -> str:
     if nearest and len(names) > 1:
         return f"did you mean {shown(names[nearest[0]])}?"
     listed = ", ".join(map(shown, frame.columns[:8])) + ", ..." * (len(names) > 8)
-    return f"the table has {listed}{_misread_file(list(names))}"
+    return f"the table has {listed}{misread_file(list(names))}"
 
 
-def _misread_file(headers: list[str]) -> str:
+def misread_file(headers: list[str]) -> str:
+    """What to add to a message, if these headers show that a file was read wrongly."""
     if len(headers) == 1 and (marks := [mark for mark in ";\t|," if mark in headers[0]]):
         return f". Its separator was not split; read the file with sep={marks[0]!r}"
     if len(headers) == 1 or any(header.startswith("unnamed: ") for header in headers[1:]):

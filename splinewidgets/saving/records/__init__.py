@@ -14,5 +14,5 @@ RECORDS = RESULTS | {name: record for area in _AREAS for name, record in area.PA
 #: The steps from each old format to the next, by the record's name in the old one.
 MIGRATIONS = {
     1: {name: step for area in _AREAS for name, step in area.FROM_1.items()},
-    2: regression.FROM_2 | settings.FROM_2,
+    2: regression.FROM_2 | functional.FROM_2 | answers.FROM_2 | settings.FROM_2,
 }

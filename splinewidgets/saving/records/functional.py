@@ -14,7 +14,8 @@ RESULTS = {
     ),
     "Projection": Record(
         Projection,
-        "basis coef errors axis t=t_values roster usual_samples name notes penalty borrowing lost",
+        "basis coef errors axis t=t_values roster usual_samples name notes penalty borrowing lost "
+        "steps",
         lambda t, lost, **fields: Projection(t_values=t, kept_lost=lost, **fields),
     ),
     "FPCA": Record(FPCA, "projection mean_coef component_coef eigenvalues total_variance scores"),
@@ -38,3 +39,4 @@ FROM_1: dict[str, Migration] = {
     "KnotPath": renaming(bounds="domain", added_values="added"),
     "Projection": _projection_from_1,
 }
+FROM_2: dict[str, Migration] = {"Projection": lambda old: old.update(steps=())}

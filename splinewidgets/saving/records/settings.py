@@ -84,6 +84,11 @@ def _settings_from_2(settings: Stored) -> None:
         shared = own.pop("colour_by", None) or values.get("colour_by")
         pairs = sorted(map(list, own.items()))
         values.update(page=values.get("page", "knots"), fpca=pairs, colour_by=shared)
+    if settings["explorer"] in ("curves", "fpca", "calibration"):
+        unprepared = {"crop": None, "without_baseline": False, "snv": False, "derivative": 0}
+        values.update(unprepared)
+        for _, form in values.get("pins", ()):
+            form[:0] = map(list, unprepared.items())
 
 
 FROM_1: dict[str, Migration] = {"Settings": _settings_from_1}

@@ -174,3 +174,35 @@ def test_tract_profiles_by_case(datasets):
     means = table.groupby(["case", "subject"]).mean().groupby("case").mean().iloc[:, 2:]
     assert_allclose(found.means.T, means, atol=0.02)
     assert found.stretches().empty == (found.p_value > 0.05)
+
+
+def test_groups_that_differ_under_baselines_get_one_tiny_p_value():
+    rng, t, by = np.random.default_rng(0), np.linspace(0, 1, 60), np.arange(70) % 7
+    peak = 0.007 * np.outer(by, np.exp(-(((t - 0.5) / 0.05) ** 2) / 2))
+    curves = sw.Curves(t, rng.normal(rng.normal(0, 0.1, (70, 1)) + peak, 0.001))
+    assert sw.compare_groups(curves, by, permutations=199).p_value == 1 / 200
+    shuffled = rng.permutation(by)
+    found = [sw.compare_groups(curves, shuffled, permutations=199, reference=k) for k in (0, 3)]
+    assert found[0].p_value == found[1].p_value > 0.05
+
+
+def with_dropout(rng, count):
+    """Like arms, in the second of which subjects leave after a low value."""
+    t, by = np.linspace(0, 1, 8), np.arange(count) % 2
+    values = rng.normal(rng.normal(size=(count, 2)) @ [1 + 0 * t, t], 0.3)
+    gone = np.pad(np.cumsum(values < -0.5, axis=1)[:, :-1] > 0, [(0, 0), (1, 0)])
+    return sw.Curves(t, np.where(gone & (by == 1)[:, None], np.nan, values)), by
+
+
+def test_dropout_after_low_values_leaves_the_means_true():
+    curves, by = with_dropout(np.random.default_rng(0), 1000)
+    found = sw.compare_groups(curves, by, sw.BSplineBasis(domain=(0, 1)), permutations=19)
+    assert np.nanmean(curves.values[by == 1, -1]) > 0.6
+    assert_allclose(found.means, 0, atol=0.2)
+
+
+@pytest.mark.slow
+def test_dropout_after_low_values_keeps_the_size_of_the_test():
+    rng, basis = np.random.default_rng(0), sw.BSplineBasis(domain=(0, 1))
+    found = [sw.compare_groups(*with_dropout(rng, 120), basis, permutations=99) for _ in range(60)]
+    assert np.mean([each.p_value <= 0.05 for each in found]) <= 0.1

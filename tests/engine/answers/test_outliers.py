@@ -114,3 +114,30 @@ def test_wine_has_the_outliers_of_the_functional_boxplot(datasets):
     flagged = set(np.flatnonzero(table["outlier"]))
     assert flagged >= {29, 33, 34, 47, 83, 118}
     assert len(flagged) <= 12
+
+
+def shapes(rng, count):
+    t = np.linspace(0, 1, 50)
+    return t, rng.normal(rng.normal(size=(count, 3)) @ [1 + 0 * t, t, np.sin(6 * t)], 0.1)
+
+
+def test_new_curves_are_flagged_at_the_stated_rate():
+    rng, rates = np.random.default_rng(0), []
+    basis = sw.BSplineBasis([0.25, 0.5, 0.75], domain=(0, 1))
+    for _ in range(20):
+        known, new = sw.Curves(*shapes(rng, 200)), sw.Curves(*shapes(rng, 500))
+        rates.append(sw.fpca(known, basis).outliers(new)["outlier"].mean())
+    assert 0.005 < np.mean(rates) < 0.015
+
+
+def test_new_curves_are_screened_each_by_itself_against_the_limits_of_the_old():
+    t, values = shapes(np.random.default_rng(0), 240)
+    values[200:210, 20] += 2
+    values[210:220] += 15 * t
+    result, new = sw.fpca(sw.Curves(t, values[:200])), sw.Curves(t, values[200:])
+    table, limits = result.outliers(new), ["score_limit", "orthogonal_limit"]
+    assert table["outlier"][:20].all()
+    np.testing.assert_allclose(table[limits].iloc[0], result.outliers()[limits].iloc[0])
+    one = result.outliers(new.take([30]))
+    np.testing.assert_allclose(one.to_numpy(float), table.iloc[[30]].to_numpy(float))
+    assert result.outliers(2).equals(result.outliers(n_components=2))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import expit
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.linear_model import BayesianRidge
+from sklearn.linear_model import BayesianRidge, RidgeCV
 
 import splinewidgets as sw
 from splinewidgets.engine.answers.calibration.averages import averaging
@@ -208,7 +208,7 @@ def test_dates_categories_and_missing_outcomes():
         ({"y": "fatt"}, "no column 'fatt'"),
         ({"y": [1.0, 2.0]}, "length 2, but there are 12 curves"),
         ({"y": [3.0] * 12}, "the same for every curve"),
-        ({"y": list("abc") * 4}, "3 values, but a yes or no has two"),
+        ({"y": list("abc") * 4, "family": "binomial"}, "3 values, but a yes or no has two"),
         ({"y": ["1.5", "n.d.", *map(str, range(10))]}, "'n.d.'"),
         ({"y": [True] + [False] * 11}, "True for only 1 subject"),
         ({"y": pd.Series(np.arange(12.0))[::-1]}, "not in the order of the curves"),
@@ -235,3 +235,26 @@ def test_a_gap_in_one_wine_spectrum_leaves_the_calibration_alone(datasets):
     gappy = sw.Curves(whole.t, values, labels=whole.labels)
     models = [sw.regress(curves, "alcohol", folds=2) for curves in (whole, gappy)]
     assert_allclose(models[1].predict(gappy), models[0].predict(whole), atol=0.03)
+
+
+def faint_band(seed, count):
+    rng, t, orders = np.random.default_rng(seed), np.linspace(0, 1, 300), np.arange(8)[:, None]
+    y = rng.normal(size=count)
+    baselines = rng.normal(size=(count, 8)) @ (np.cos(np.pi * orders * t) * 0.4**orders)
+    band = 0.003 * np.outer(rng.normal(y, 0.4), np.exp(-(((t - 0.6) / 0.02) ** 2) / 2))
+    return sw.Curves(t, rng.normal(baselines + band, 2e-4)), y
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_faint_band_under_baselines_is_learned_from_few_spectra_as_ridge_learns_it(seed):
+    curves, y = faint_band(seed, 540)
+    known, new = curves.take(slice(40)), curves.take(slice(40, None))
+    peer = RidgeCV(np.logspace(-10, 2, 25)).fit(known.values, y[:40]).predict(new.values)
+    ours = sw.regress(known, y[:40], folds=2).predict(new)
+    assert np.std(ours - y[40:]) < 1.1 * np.std(peer - y[40:]) < 0.55
+
+
+def test_a_faint_band_also_tells_a_yes_from_a_no():
+    curves, y = faint_band(0, 540)
+    model = sw.regress(curves.take(slice(40)), y[:40] > 0, folds=2)
+    assert np.mean((model.predict(curves.take(slice(40, None))) > 0.5) == (y[40:] > 0)) > 0.75

@@ -207,7 +207,7 @@ def test_take_repeats_and_reorders():
         (lambda: sw.Curves([0, 1, 1, 2], VALUES), "t = 1 appears more than once"),
         (lambda: sw.Curves([0, None, 1, 2], VALUES), "missing at position 1"),
         (lambda: sw.Curves(T, [0, 1, np.inf, 2]), "infinite"),
-        (lambda: sw.Curves([0], [1]), "two or more"),
+        (lambda: sw.project(sw.Curves([0], [1])), "two or more"),
         (lambda: sw.Curves([], []), "two or more"),
         (lambda: sw.Curves(T, np.empty((0, 4))), "no curves"),
         (lambda: sw.Curves(T, VALUES * np.nan), "Every value is missing"),

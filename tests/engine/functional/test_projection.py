@@ -125,7 +125,7 @@ def test_mismatched_bases_are_refused():
     with pytest.raises(ValueError, match="only 10 points"):
         sw.project(curves, sw.FourierBasis(11, domain=(0, 9)))
     with pytest.raises(ValueError, match="limit of 3,000"):
-        sw.project(curves, sw.BSplineBasis(np.linspace(1, 8, 100_000), domain=(0, 9)))
+        sw.project(curves, sw.BSplineBasis(np.linspace(1, 8, 100_000), domain=(0, 9)), 1.0)
     with pytest.raises(TypeError, match="same kind"):
         sw.project(curves, sw.BSplineBasis(domain=("1970-01-01", "1971-01-01")))
     with pytest.raises(TypeError, match="not list"):

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from operator import attrgetter
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 from scipy.special import softmax
 
-from splinewidgets.engine.answers.calibration.ridge import Ridge, RidgeReml, fit_ridge, weigh
+from splinewidgets.engine.answers.calibration.penalties import Choice, RidgePath, ranked, weigh
+from splinewidgets.engine.answers.calibration.ridge import Ridge, fit_ridge
 from splinewidgets.engine.answers.calibration.sample import Sample
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
@@ -23,7 +23,6 @@ _COST_OF_MOVING = 6.0
 _COST_PER_KNOT = 0.2
 _RUNNERS_UP = 12
 _PROBES = 1001
-_LOSS = attrgetter("loss")
 
 
 def knot_counts(template: BSplineBasis, grid: Floats) -> list[int]:
@@ -33,11 +32,11 @@ def knot_counts(template: BSplineBasis, grid: Floats) -> list[int]:
 
 def even_basis(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> BSplineBasis:
     """The likeliest basis with equally spaced knots."""
-    return min(_placed(sample, template, counts, np.ones(_PROBES)), key=_LOSS).basis
+    return ranked(_placed(sample, template, counts, np.ones(_PROBES)))[0].basis
 
 
-def search(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> list[RidgeReml]:
-    """Every basis tried, the likeliest first.
+def search(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> list[Choice]:
+    """The bases that were tried and not refuted, the likeliest first.
 
     Round by round, knots gather where the weights are larger than chance makes them. A yes or no
     is taken as 0 or 1 here: least squares then finds the discriminant, which matters in the same
@@ -46,28 +45,39 @@ def search(sample: Sample, template: BSplineBasis, counts: Sequence[int]) -> lis
     probes, density = np.linspace(*template.bounds, _PROBES), np.ones(_PROBES)
     tried = latest = _placed(sample, template, counts, density)
     for _ in range(_ROUNDS):
-        best = min(latest, key=_LOSS)
+        best = ranked(latest)[0]
         design = best.basis.design(probes)
         density = density * np.sqrt((design @ best.used + 1e-9) / (design @ best.determined + 1e-9))
         density = (1 - _EVEN_SHARE) * density / density.mean() + _EVEN_SHARE
-        latest = _placed(sample, template, counts, density)
-        tried = tried + [each._replace(loss=each.loss + _COST_OF_MOVING) for each in latest]
-    return sorted(tried, key=_LOSS)
+        latest = _placed(sample, template, counts, density, _COST_OF_MOVING)
+        tried = tried + latest
+    return ranked(tried)
 
 
-def search_variance(sample: Sample, chosen: Ridge, tried: Sequence[RidgeReml]) -> Floats:
-    """What it adds to the variance of β, at even probes, that other knots might have won."""
+def search_variance(sample: Sample, chosen: Ridge, tried: Sequence[Choice]) -> Floats:
+    """What it adds to the variance of β, at even probes, that other knots might have won.
+
+    Classes have a row each.
+    """
     probes, rivals = np.linspace(*chosen.basis.bounds, _PROBES), tried[:_RUNNERS_UP]
-    own, own_variance = chosen.function(probes)
-    functions = [fit_ridge(sample, each.basis).function(probes) for each in rivals]
+
+    def function(ridge: Ridge) -> Floats:
+        return np.stack([part.function(probes) for part in ridge.parts()], axis=1).squeeze()
+
+    own, own_variance = function(chosen)
+    functions = [function(fit_ridge(sample, each.basis)) for each in rivals]
     squares = [variance + (values - own) ** 2 for values, variance in functions]
     weights = softmax([-each.loss / 2 for each in rivals])
-    return np.maximum(weights @ squares - own_variance, 0)
+    return np.maximum(np.tensordot(weights, squares, 1) - own_variance, 0)
 
 
 def _placed(
-    sample: Sample, template: BSplineBasis, counts: Sequence[int], density: Floats
-) -> list[RidgeReml]:
+    sample: Sample,
+    template: BSplineBasis,
+    counts: Sequence[int],
+    density: Floats,
+    cost: float = 0.0,
+) -> list[RidgePath]:
     """A basis for each count, with knots that cut `density` into equal areas."""
     (low, high), areas = template.bounds, cumulative_trapezoid(density, initial=0)
     decimals, tried = 11 - math.floor(math.log10(high - low)), []
@@ -76,6 +86,5 @@ def _placed(
         shares = np.interp(even_knots((0, areas[-1]), count), areas, np.linspace(0, 1, _PROBES))
         knots = (low + (high - low) * shares.round(4)).round(decimals)
         knots = np.unique(knots[(knots > low) & (knots < high)])
-        found = weigh(sample, template.with_knots(knots))
-        tried.append(found._replace(loss=found.loss + _COST_PER_KNOT * count))
+        tried.append(weigh(sample, template.with_knots(knots), cost + _COST_PER_KNOT * count))
     return tried

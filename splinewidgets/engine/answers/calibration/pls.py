@@ -30,13 +30,17 @@ def pls_path(values: Floats, y: Floats, most: int) -> Floats:
 
 def path_predictions(train: Sample, test: Sample, most: int = _MOST_COMPONENTS) -> Floats:
     """The (curves, most + 1) predictions with 0, 1 … components. Covariates enter in full."""
-    path = pls_path(*train.adjusted, most)
+    if train.family == "multinomial":  # PLS-DA: each class against the rest, along a last axis.
+        others = (train.against_rest(code) for code in range(train.n_classes))
+        return np.stack([path_predictions(each, test, most) for each in others], axis=-1)
+    values, y = train.adjusted
+    path = pls_path(values, y[:, 0], most)
     centre = np.average(train.terms, axis=0, weights=train.weights)
     known, new = (np.insert(part.terms - centre, 0, 1, axis=1) for part in (train, test))
     root = np.sqrt(train.weights)[:, None]
     rest = np.linalg.lstsq(root * known, root * (train.y[:, None] - train.values @ path))[0]
     predictions = test.values @ path + new @ rest
-    return predictions.clip(0, 1) if train.binary else predictions
+    return predictions.clip(0, 1) if train.family == "binomial" else predictions
 
 
 def pls_predictions(train: Sample, test: Sample) -> Floats:
@@ -45,6 +49,6 @@ def pls_predictions(train: Sample, test: Sample) -> Floats:
     squares = np.zeros(_MOST_COMPONENTS + 1)
     for fold in np.unique(folds):
         held = train.take(folds == fold)
-        misses = path_predictions(train.take(folds != fold), held) - held.y[:, None]
-        squares += np.sum(misses**2, axis=0)
+        predictions = np.atleast_3d(path_predictions(train.take(folds != fold), held))
+        squares += np.sum((predictions - held.outcomes[:, None]) ** 2, axis=(0, 2))
     return path_predictions(train, test)[:, squares.argmin()]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from splinewidgets.engine.answers.calibration.classes import Classification
 from splinewidgets.engine.answers.calibration.filling import with_filling
 from splinewidgets.engine.answers.calibration.learning import knot_counts, search, search_variance
 from splinewidgets.engine.answers.calibration.result import Calibration
@@ -33,11 +34,12 @@ def regress(
     rng: Any = 0,
     progress: Progress | None = None,
 ) -> Calibration:
-    """Predict a number, or a yes or no, from each curve.
+    """Predict a number, a yes or no, or a class from each curve.
 
     The model is y = intercept + ∫ β(t) curve(t) dt + covariates, on the logit scale for a yes or
     no. β is a penalised spline. Its knots are learned for `y`, afresh in each fold of the
-    cross-validation. Incomplete curves borrow what they lack from the others.
+    cross-validation. Incomplete curves borrow what they lack from the others. Three or more
+    classes get a β each, by penalised discriminant analysis.
 
     Parameters
     ----------
@@ -57,9 +59,10 @@ def regress(
         How many knots to learn. By default their number is learned too.
     degree : int
         The degree of β.
-    family : {"gaussian", "binomial"}, optional
+    family : {"gaussian", "binomial", "multinomial"}, optional
         By default binomial if `y` holds two labels, booleans, or only 0 and 1. The chance that is
-        predicted is that of the later one in order.
+        predicted is that of the later one in order. More labels are multinomial; say so for
+        classes that are numbered.
     folds : int
         The number of folds, if there are so many subjects.
     rng : int or numpy.random.Generator
@@ -70,6 +73,7 @@ def regress(
     Returns
     -------
     Calibration
+        If multinomial, a `Classification`.
 
     Examples
     --------
@@ -95,8 +99,6 @@ def read_basis(curves: Curves, knots: Any, n_knots: int | None, degree: int) -> 
         raise ValueError("Give knots, or n_knots to learn, but not both")
     if n_knots is not None:
         whole_number(n_knots, "n_knots", most=MAX_OPTIMIZED_KNOTS)
-    if len(curves.grid) < 2:
-        raise ValueError("The curves have only one point; use fit to regress on a number")
     knots = () if knots is None else knots
     basis = BSplineBasis(knots, degree=degree, domain=curves.bounds, axis=curves.axis)
     within_limit(len(basis.knot_values), MAX_OPTIMIZED_KNOTS, "knots", "use fewer")
@@ -122,12 +124,14 @@ def calibrate(
         tried = search(sample, basis, counts) if learn else []
         ridge = fit_ridge(sample, tried[0].basis if learn else basis)
         extra = search_variance(sample, ridge, tried) if learn else np.zeros(2)
-    filling = study.filler.filling_variance(study.filled, ridge.weights(sample.grid))
-    inflation = 1.0
-    if not sample.binary:
+    kind = Classification if sample.family == "multinomial" else Calibration
+    filling, inflation = np.zeros(1), 1.0
+    if kind is Calibration:
+        filling = study.filler.filling_variance(study.filled, ridge.weights(sample.grid))
+    if sample.family == "gaussian":
         variances = with_filling(variances, filling - filling.mean())
         inflation = max(float(np.mean((sample.y - predictions) ** 2 / variances)), 1.0)
-    return Calibration(
+    return kind(
         ridge,
         study.filler,
         study.curves.roster,
@@ -147,6 +151,7 @@ def calibrate(
         _inflation=inflation,
         _usual_filling=float(filling.mean()),
         notes=study.notes,
+        steps=study.curves.steps,
         _asked_knots=n_knots,
         _study=study,
     )

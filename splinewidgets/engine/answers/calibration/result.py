@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from splinewidgets.engine.answers.calibration.filling import Filler, with_filling
+from splinewidgets.engine.answers.calibration.filling import Filled, Filler, with_filling
 from splinewidgets.engine.answers.calibration.ridge import Ridge
 from splinewidgets.engine.answers.calibration.study import Study, covariate_columns
-from splinewidgets.engine.answers.calibration.validation import rival_errors, rmse
-from splinewidgets.engine.arrays import Floats, frozen
+from splinewidgets.engine.answers.calibration.validation import prediction_error, rival_errors, rmse
+from splinewidgets.engine.arrays import Floats, Ints, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.functional.curve_index import CurveIndex
-from splinewidgets.engine.functional.curves import Curves, as_curves
+from splinewidgets.engine.functional.curves import Curves, new_curves
+from splinewidgets.engine.functional.preparation import Step, steps_text
 from splinewidgets.engine.inputs.arguments import real_number, shown
 from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.inputs.tables import column, is_table, with_text_headers
@@ -43,6 +44,8 @@ class Calibration(Summarised):
         Whether the knots were learned, in each fold afresh.
     notes : tuple of str
         What was left out.
+    steps : tuple
+        How the curves were prepared. New curves are prepared in the same way.
 
     Examples
     --------
@@ -76,6 +79,7 @@ class Calibration(Summarised):
     #: The variance from filling in curves that the residual variance holds already.
     _usual_filling: float
     notes: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
     _asked_knots: int | None = None
     #: The data, which a calibration loaded from a file does not have.
     _study: Study | None = None
@@ -93,13 +97,19 @@ class Calibration(Summarised):
             "outcome": self.outcome_name,
             "curves": curves,
             "knots": f"{len(self.basis.knot_values)}, {'learned' if self.learned else 'given'}",
-            "held-out RMSE": f"{self.cv_error:.3g} in {counted(self.n_folds, 'fold')}",
+            **self._error_facts(),
         }
-        if self.classes:
-            facts["misclassified"] = f"{self.summary()['misclassified']:.1%}"
+        if self.steps:
+            facts["prepared"] = steps_text(self.steps, self.basis.axis)
         if self.covariates:
             facts["covariates"] = ", ".join(covariate.name for covariate in self.covariates)
         return facts | ({"notes": " ".join(self.notes)} if self.notes else {})
+
+    def _error_facts(self) -> dict[str, str]:
+        facts = {"held-out RMSE": f"{self.cv_error:.3g} in {counted(self.n_folds, 'fold')}"}
+        if self.classes:
+            facts["misclassified"] = f"{self.summary()['misclassified']:.1%}"
+        return facts
 
     @property
     def outcome_name(self) -> str:
@@ -131,14 +141,14 @@ class Calibration(Summarised):
     @property
     def cv_error(self) -> float:
         """The RMSE of `held_out`, by `weights`; for a yes or no, the root of the Brier score."""
-        return rmse(self.measured - self.held_out, self.weights)
+        return prediction_error(self.measured, self.held_out, self.weights)
 
     @property
     def curves(self) -> Curves | None:
         """The curves that `regress` was given. A loaded calibration has none."""
         return None if self._study is None else self._study.given["curves"]
 
-    def predict(self, curves: Curves, covariates: Any = None) -> Floats:
+    def predict(self, curves: Curves, covariates: Any = None) -> np.ndarray:
         """The outcome of other curves, or its chance for a yes or no.
 
         Parameters
@@ -154,6 +164,37 @@ class Calibration(Summarised):
             A value per curve, which is NaN if one of its covariates is missing.
         """
         return self.interval(curves, covariates)["estimate"].to_numpy(copy=True)
+
+    def predict_proba(self, curves: Curves, covariates: Any = None) -> Floats:
+        """The chance of each of `classes`.
+
+        Parameters
+        ----------
+        curves, covariates
+            As in `predict`.
+
+        Returns
+        -------
+        numpy.ndarray
+            (curves, classes). Each row adds up to 1.
+        """
+        self._require_classes()
+        chances = self.predict(curves, covariates)
+        return np.column_stack([1 - chances, chances])
+
+    def confusion(self) -> pd.DataFrame:
+        """How many held-out curves of each class were taken for each.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per true class, and a column per likeliest class.
+        """
+        self._require_classes()
+        counts = np.zeros((len(self.classes),) * 2, dtype=int)
+        np.add.at(counts, (self.measured.astype(int), self._predicted_codes), 1)
+        true = pd.Index(self.classes, name=self.response, tupleize_cols=False)
+        return pd.DataFrame(counts, true, true.rename("predicted"))
 
     def interval(
         self, curves: Curves, covariates: Any = None, *, level: float = 0.95
@@ -174,10 +215,8 @@ class Calibration(Summarised):
         pandas.DataFrame
             A row per curve, indexed by id: `estimate`, `lower` and `upper`.
         """
-        ridge, filler, axis = self._ridge, self._filler, self.basis.axis
-        axis.to_numbers(as_curves(curves).axis.to_user(curves.grid[:1]), "The curves' t")
-        filled = filler.fill(curves)
-        link, variance = ridge.link(filler.grid, filled.values, self._terms(curves, covariates))
+        ridge, filler = self._ridge, self._filler
+        filled, link, variance = self._link(curves, covariates)
         filling_variance = (
             filler.filling_variance(filled, ridge.weights(filler.grid)) - self._usual_filling
         )
@@ -251,10 +290,7 @@ class Calibration(Summarised):
         mean = partial(np.average, weights=self.weights)
         spread = rmse(self.measured - mean(self.measured), self.weights)
         figures = {
-            "curves": len(misses),
-            "subjects": self.n_subjects,
-            "knots": len(self.basis.knot_values),
-            "edf": self.edf,
+            **self._sizes(),
             "cv_error": self.cv_error,
             "cv_r_squared": 1 - (self.cv_error / spread) ** 2,
             "cv_bias": float(mean(misses)),
@@ -273,6 +309,33 @@ class Calibration(Summarised):
         """
         values = np.column_stack([self.measured, self.held_out, self.measured - self.held_out])
         return self.roster.frame(values, ["measured", "held_out", "residual"])
+
+    @property
+    def _predicted_codes(self) -> Ints:
+        return (self.held_out >= 0.5).astype(np.intp)
+
+    def _sizes(self) -> dict[str, float]:
+        knots = len(self.basis.knot_values)
+        return {
+            "curves": len(self.measured),
+            "subjects": self.n_subjects,
+            "knots": knots,
+            "edf": self.edf,
+        }
+
+    def _require_classes(self) -> None:
+        if not self.classes:
+            raise ValueError(
+                f"{shown(self.response)} was read as a number. If it numbers classes, pass "
+                'family="multinomial" to regress'
+            )
+
+    def _link(self, curves: Curves, covariates: Any) -> tuple[Filled, Floats, Floats]:
+        """New curves made whole, their linear predictor, and its variance."""
+        curves = new_curves(curves, self.steps, self.basis.bounds)
+        self.basis.axis.to_numbers(curves.axis.to_user(curves.grid[:1]), "The curves' t")
+        filled, terms = self._filler.fill(curves), self._terms(curves, covariates)
+        return filled, *self._ridge.link(self._filler.grid, filled.values, terms)
 
     def _function(self, numbers: Floats) -> tuple[Floats, Floats]:
         values, variances = self._ridge.function(numbers)

@@ -1,11 +1,11 @@
-"""Ridge regression on local averages, with the penalty under which the outcome is likeliest."""
+"""Ridge regression on local averages: of a number, of a yes or no, and of classes' scores."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
 
+from splinewidgets.engine.answers.calibration import penalties
 from splinewidgets.engine.answers.calibration.averages import averaging, widths
 from splinewidgets.engine.answers.calibration.sample import Sample
 from splinewidgets.engine.arrays import Floats
@@ -13,31 +13,15 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.penalised.coordinates import Coordinates, Minimum
 from splinewidgets.engine.penalised.irls import Dense, irls
 from splinewidgets.engine.penalised.quadratic import Quadratic
-from splinewidgets.engine.penalised.scan import Scan
 
-#: The penalties tried, as multiples of the largest eigenvalue of the averages' cross-products.
-_PENALTIES = np.logspace(2, -14, 161)
 #: The prior precision of the constant and of each covariate, per standard deviation. On the logit
 #: scale it keeps finite the coefficient of a level in which all outcomes are alike.
 _VAGUE, _VAGUE_LOGIT = 1e-12, 1 / 25
 #: Penalties are no longer tried once the loss is this far above its least.
 _HOPELESS = 8.0
 _SETTLED = 1e-3
-#: As a share of the largest, an eigenvalue that stands in for 0.
-_UNSEEN = 1e-40
-
-
-class RidgeReml(NamedTuple):
-    """How well a basis accounts for the outcome, by least squares."""
-
-    basis: BSplineBasis
-    #: −2 log of the restricted likelihood, up to a constant that all bases share.
-    loss: float
-    penalty: float
-    #: Each average's squared weight, in units of the prior variance.
-    used: Floats
-    #: How far the data determine each weight, from 0 to 1. It is what `used` would be by chance.
-    determined: Floats
+#: Stands in for 0, as the share of a class that a fold lacks or as a variance within classes.
+_NONE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +33,20 @@ class Ridge:
     coef: Floats
     #: Times its transpose, the posterior covariance of `coef`.
     root: Floats
-    #: The standard deviation of the outcome about its mean; 0 for a yes or no.
+    #: The standard deviation of the outcome about its mean; 0 for a yes or no, and for classes.
     scale: float
     edf: float
+    #: For classes, `coef` has a column for each, and `root` is to be multiplied by its spread.
+    spreads: Floats | None = None
+
+    def parts(self) -> list["Ridge"]:
+        """The model of each class's log odds, or else this one."""
+        if self.spreads is None:
+            return [self]
+        return [
+            replace(self, coef=coef, root=self.root * spread, spreads=None)
+            for coef, spread in zip(self.coef.T, self.spreads, strict=True)
+        ]
 
     def link(self, grid: Floats, values: Floats, terms: Floats) -> tuple[Floats, Floats]:
         """The linear predictor of some curves, and its variance."""
@@ -74,35 +69,16 @@ class Ridge:
         return design @ self.spline_coef, np.sum((design @ root) ** 2, axis=1)
 
 
-def weigh(sample: Sample, basis: BSplineBasis) -> RidgeReml:
-    """The best penalty for a basis, and what it achieves. One decomposition serves all."""
-    values, y = sample.adjusted
-    left, singular, right = np.linalg.svd(values @ averaging(basis, sample.grid), False)
-    along = left.T @ y
-    unit = singular[0] ** 2 or 1.0
-    rss = np.sum((y - left @ along) ** 2) + np.finfo(float).tiny
-    scan = Scan.unpenalised(unit / (singular**2 + _UNSEEN * unit), along**2, rss, sample.df_resid)
-    logs = np.log(_PENALTIES)
-    losses = scan.criterion(logs) - np.log(scan.penalty).sum() + _log_prior(_PENALTIES)
-    best = losses.argmin()
-    penalty = unit * _PENALTIES[best]
-    coef = right.T @ (singular * along / (singular**2 + penalty))
-    used = coef**2 * penalty * sample.df_resid / scan.deviances(logs[best])
-    return RidgeReml(basis, losses[best], penalty, used, scan.variances(logs[best]) @ right**2)
-
-
-def _log_prior(penalty: Floats) -> Floats:
-    """Times −2. A weak signal would otherwise be shrunk to nothing, with a band of no width."""
-    return np.log1p(penalty)
-
-
 def fit_ridge(sample: Sample, basis: BSplineBasis) -> Ridge:
     """The model on given knots."""
     columns = _columns(basis, sample.grid, sample.values, sample.terms)
     centre = np.append(0, np.average(columns[:, 1:], axis=0, weights=sample.weights))
     spreads = np.append(1, sample.terms.std(axis=0))
-    fit = _logistic if sample.binary else _least_squares
-    best, scale = fit(sample, basis, columns - centre, spreads + (spreads == 0))
+    columns, spreads = columns - centre, spreads + (spreads == 0)
+    if sample.family == "multinomial":
+        return _discriminant(sample, basis, centre, columns, spreads)
+    fit = _logistic if sample.family == "binomial" else _least_squares
+    best, scale = fit(sample, basis, columns, spreads)
     return Ridge(basis, centre, best.place, best.root * (scale or 1.0), scale, best.edf)
 
 
@@ -110,17 +86,40 @@ def _columns(basis: BSplineBasis, grid: Floats, values: Floats, terms: Floats) -
     return np.column_stack([np.ones(len(values)), terms, values @ averaging(basis, grid)])
 
 
+def _prior(sample: Sample, basis: BSplineBasis, spreads: Floats) -> Coordinates:
+    penalty = penalties.ranked([penalties.weigh(sample, basis)])[0].penalty
+    return Coordinates.ridge(np.append(_VAGUE * spreads**2, np.full(basis.n_basis, penalty)))
+
+
 def _least_squares(
     sample: Sample, basis: BSplineBasis, columns: Floats, spreads: Floats
 ) -> tuple[Minimum, float]:
-    prior = np.append(_VAGUE * spreads**2, np.full(basis.n_basis, weigh(sample, basis).penalty))
     level = np.average(sample.y, weights=sample.weights)
     quadratic = Quadratic.of_rows(columns, sample.y - level, sample.weights)
-    best = Coordinates.ridge(prior).minimum(quadratic, (1.0,))
+    best = _prior(sample, basis, spreads).minimum(quadratic, (1.0,))
     residuals = sample.y - level - columns @ best.place
     squares = sample.weights @ residuals**2 + best.penalty(best.place)
     best.place[0] += level
     return best, float(np.sqrt(squares / sample.df_resid) or np.finfo(float).eps)
+
+
+def _discriminant(
+    sample: Sample, basis: BSplineBasis, centre: Floats, columns: Floats, spreads: Floats
+) -> Ridge:
+    """Penalised discriminant analysis, by optimal scoring (Hastie, Buja and Tibshirani).
+
+    With θₖ the scores of class k, f their ridge regression and M its products with them, the log
+    odds of that class are θₖᵀ(I − M)⁻¹(f − Mθₖ / 2) + log shareₖ.
+    """
+    prior, weights, targets = _prior(sample, basis, spreads), sample.weights, sample.targets
+    minima = [prior.minimum(Quadratic.of_rows(columns, y, weights), (1.0,)) for y in targets.T]
+    coef, scores = np.column_stack([each.place for each in minima]), sample.class_scores.T
+    explained = (targets.T * weights) @ columns @ coef / weights.sum()
+    loadings = np.linalg.solve((1 + _NONE) * np.eye(len(scores)) - explained, scores)
+    coef = coef @ loadings
+    coef[0] += np.log(sample.shares + _NONE) - np.sum(loadings * (explained @ scores), axis=0) / 2
+    sizes = np.sqrt(np.abs(np.sum(loadings * scores, axis=0)))
+    return Ridge(basis, centre, coef, minima[0].root, 0.0, minima[0].edf, sizes)
 
 
 def _logistic(
@@ -138,13 +137,16 @@ def _logistic(
     likelihood = Dense(columns, deviance, working)
     averages = columns[:, len(spreads) :] * np.sqrt(sample.weights / 4)[:, None]
     unit = np.linalg.norm(averages, 2) ** 2 or 1.0
-    coef, tried = np.zeros(columns.shape[1]), list[tuple[float, Minimum]]()
-    for penalty in _PENALTIES[::5]:
+    coef, fits, losses, errors = np.zeros(columns.shape[1]), [], [], []
+    for penalty in penalties.PENALTIES[::5]:
         prior = np.append(_VAGUE_LOGIT * spreads**2, np.full(basis.n_basis, penalty * unit))
         best, _, eta = irls(likelihood, Coordinates.ridge(prior), coef, columns @ coef, _SETTLED)
-        coef, volume = best.place, best.log_det - np.log(prior).sum()
-        tried.append((deviance(eta) + best.penalty(coef) + volume + _log_prior(penalty), best))
-        least, chosen = min(tried, key=lambda each: each[0])
-        if tried[-1][0] > least + _HOPELESS:
+        coef, volume, misfit = best.place, best.log_det - np.log(prior).sum(), deviance(eta)
+        fits.append(best)
+        losses.append(misfit + best.penalty(coef) + volume + penalties.log_prior(penalty))
+        errors.append(misfit + 2 * penalties.EDF_COST * best.edf)  # Akaike's stands in for GCV.
+        kept = penalties.unrefuted(np.array(losses), np.array(errors), min(errors))
+        # Smaller penalties can predict better only by as much as the deviance that is left.
+        if losses[-1] > kept.min() + _HOPELESS and misfit < errors[-1] - min(errors) + 1:
             break
-    return chosen, 0.0
+    return fits[kept.argmin()], 0.0

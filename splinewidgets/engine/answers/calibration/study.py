@@ -18,6 +18,7 @@ from splinewidgets.engine.inputs.arguments import one_of, shown, shown_column
 from splinewidgets.engine.inputs.covariates import Covariate, code_covariates, read_covariate
 from splinewidgets.engine.inputs.events import read_events
 from splinewidgets.engine.inputs.labels import read_labels
+from splinewidgets.engine.inputs.limits import within_limit
 from splinewidgets.engine.inputs.numbers import read_numbers
 from splinewidgets.engine.inputs.tables import is_column
 from splinewidgets.engine.inputs.variables import Arguments, named_columns
@@ -26,6 +27,7 @@ from splinewidgets.engine.summary import counted
 
 _FEWEST_SUBJECTS = 6
 _FEWEST_OF_EACH = 3
+_MOST_CLASSES = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ class Study:
     sample: Sample
     folds: Ints
     response: str
-    #: What 0 and 1 stand for, if the outcome is a yes or no.
+    #: What 0, 1 … stand for, if the outcome is a yes or no or a class.
     classes: tuple[Any, ...]
     covariates: tuple[Covariate, ...]
     subject_label: str | None
@@ -47,6 +49,12 @@ class Study:
     arguments: Arguments
     #: The very objects that were passed, by which copied code finds the user's names for them.
     given: Mapping[str, Any]
+
+    def on(self, curves: Curves) -> "Study":
+        """The same study of the same curves, prepared otherwise."""
+        given = {name: value for name, value in self.given.items() if name != "curves"}
+        written = self.arguments.columns
+        return read_study(curves, given, written.get("folds", 10), written.get("rng", 0))
 
     def splits(self) -> Iterator[tuple[Bools, Sample, Sample]]:
         """For each fold: its rows, the other curves, and its own."""
@@ -60,7 +68,7 @@ def read_study(curves: Curves, given: Mapping[str, Any], folds: int, seed: int) 
     passed = {**given, "curves": curves}
     outcome = per_curve(curves, given["y"], "y")
     response = str(outcome.name)
-    y, classes = _read_outcome(outcome, given["family"])
+    y, classes, family = _read_outcome(outcome, given["family"])
     columns = [
         read_covariate(*pair[::-1]) for pair in covariate_columns(curves, given["covariates"])
     ]
@@ -89,7 +97,7 @@ def read_study(curves: Curves, given: Mapping[str, Any], folds: int, seed: int) 
         curves,
         filler,
         filled,
-        Sample(filler.grid, filled.values, y, terms, subjects, bool(classes)),
+        Sample(filler.grid, filled.values, y, terms, subjects, family, len(classes)),
         assign_folds(subjects, folds, np.random.default_rng(seed)),
         response,
         classes,
@@ -125,22 +133,31 @@ def _is_names(value: Any, count: int, role: str) -> bool:
     return all(isinstance(name, str) for name in value) and len(value) < count
 
 
-def _read_outcome(cells: pd.Series, family: Any) -> tuple[Floats, tuple[Any, ...]]:
-    """The outcome as numbers. Two words, or nothing but 0 and 1, are a yes or no."""
+def _read_outcome(cells: pd.Series, family: Any) -> tuple[Floats, tuple[Any, ...], str]:
+    """The outcome as numbers, its classes and its family.
+
+    Two words, or nothing but 0 and 1, are a yes or no. More words are classes.
+    """
     what = shown_column(cells.name)
-    family = family and one_of(family, "family", ("gaussian", "binomial"))
+    family = family and one_of(family, "family", ("gaussian", "binomial", "multinomial"))
     codes, levels = read_labels(cells, what, known=True)
     amounts = pd.to_numeric(pd.Series(levels, dtype=object), errors="coerce")
     is_amount = 2 * amounts.count() > len(levels) and not amounts.isin([0, 1]).all()
+    is_many = len({str(level).casefold() for level in levels}) > 2
     if family == "gaussian" or (family is None and is_amount):
-        return read_numbers(cells, what), ()
-    if len({str(level).casefold() for level in levels}) > 2:
+        return read_numbers(cells, what), (), "gaussian"
+    if family == "multinomial" or (family is None and is_many):
+        codes, levels = read_labels(cells, what)
+        within_limit(len(levels), _MOST_CLASSES, f"classes of {what}", "merge some")
+        return np.where(codes < 0, np.nan, codes), tuple(tidied(levels)), "multinomial"
+    if is_many:
         raise ValueError(
-            f"{what} has {len(levels):,} values, but a yes or no has two, and these are no "
-            "numbers; pass whether it is one of them, or use compare_groups"
+            f"{what} has {len(levels):,} values, but a yes or no has two; pass whether it is one "
+            'of them, or family="multinomial"'
         )
     y = read_events(pd.Series(pd.Categorical.from_codes(codes, levels)), what)[0]
-    return y, tuple(tidied(levels[codes[y == code][:1]])[0] for code in (0, 1) if (y == code).any())
+    classes = (tidied(levels[codes[y == code][:1]])[0] for code in (0, 1) if (y == code).any())
+    return y, tuple(classes), "binomial"
 
 
 def _check_enough(

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from splinewidgets.engine.answers.calibration.learning import even_basis, knot_counts
 from splinewidgets.engine.answers.calibration.pls import path_predictions, pls_predictions
@@ -16,16 +16,22 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 #: Picks a basis from the curves that it is given, and no others.
 Chooser = Callable[[Sample], BSplineBasis]
 
+_INVERSE_LINKS: dict[str, Callable[[Floats], Floats]] = {
+    "gaussian": lambda link: link,
+    "binomial": expit,
+    "multinomial": lambda link: softmax(link, axis=1),
+}
+
 
 def held_out(study: Study, choose: Chooser, progress: Progress | None) -> tuple[Floats, Floats]:
     """Each curve's prediction from the other folds, and the variance that their model claims."""
-    predictions, variances = np.empty((2, len(study.folds)))
+    predictions, variances = _blank(study.sample), np.empty(len(study.folds))
     for done, (rows, train, test) in enumerate(study.splits()):
         if progress:
             progress(done, int(study.folds.max()) + 1)
         ridge = fit_ridge(train, choose(train))
         link, variance = ridge.link(test.grid, test.values, test.terms)
-        predictions[rows] = expit(link) if train.binary else link
+        predictions[rows] = _INVERSE_LINKS[train.family](link)
         variances[rows] = variance + ridge.scale**2
     return predictions, variances
 
@@ -34,13 +40,21 @@ def rmse(misses: Floats, weights: Floats) -> float:
     return float(np.sqrt(np.average(misses**2, weights=weights)))
 
 
+def prediction_error(y: Floats, predictions: Floats, weights: Floats) -> float:
+    """The RMSE or, for predictions with a column per class, the share misclassified."""
+    if predictions.ndim == 1:
+        return rmse(y - predictions, weights)
+    return float(np.average(predictions.argmax(axis=1) != y, weights=weights))
+
+
 def rival_errors(
     study: Study, template: BSplineBasis, progress: Progress | None = None
 ) -> dict[str, float]:
-    """The held-out RMSE of equal spacing, of PLS, and of ignoring the curves, on the same folds."""
-    counts = knot_counts(template, study.sample.grid)
+    """The held-out error of equal spacing, PLS and ignoring the curves, on the same folds."""
+    sample = study.sample
+    counts = knot_counts(template, sample.grid)
     even = held_out(study, lambda train: even_basis(train, template, counts), progress)[0]
-    pls, blind = np.empty((2, len(study.folds)))
+    pls, blind = _blank(sample), _blank(sample)
     for done, (rows, train, test) in enumerate(study.splits()):
         if progress:
             progress(done, int(study.folds.max()) + 1)
@@ -49,5 +63,8 @@ def rival_errors(
             path_predictions(train, test, 0)[:, 0],
         )
     rivals = {"Equal spacing": even, "PLS": pls, "No curves": blind}
-    y, weights = study.sample.y, study.sample.weights
-    return {name: rmse(y - predictions, weights) for name, predictions in rivals.items()}
+    return {name: prediction_error(sample.y, each, sample.weights) for name, each in rivals.items()}
+
+
+def _blank(sample: Sample) -> Floats:
+    return np.empty(sample.outcomes.shape if sample.family == "multinomial" else len(sample.y))

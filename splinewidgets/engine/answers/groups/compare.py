@@ -15,7 +15,7 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import even_knots
 from splinewidgets.engine.functional.coverage import check_sampled
 from splinewidgets.engine.functional.curves import Curves, as_curves
-from splinewidgets.engine.functional.default.choice import default_basis
+from splinewidgets.engine.functional.default.choice import modest_basis
 from splinewidgets.engine.functional.projection import check_match
 from splinewidgets.engine.inputs.arguments import (
     read_rng,
@@ -31,6 +31,9 @@ from splinewidgets.engine.summary import counted
 MOST_GROUPS = 12
 _FEWEST_SUBJECTS = 3
 _MOST_POINTS = 500
+_MOST_COMPONENTS = 10
+#: A component with less of the first's spread is rounding.
+_LEAST_SPREAD = 1e-6
 _SAMPLES_PER_PIECE, _FEWEST_PIECES, _MOST_PIECES = 3, 4, 24
 
 
@@ -48,7 +51,8 @@ def compare_groups(
     """Each group's mean curve, whether the groups differ, and where.
 
     Every subject counts once, however many curves it has, and a subject may be in several groups,
-    as before and after a treatment. Incomplete curves count where they have samples.
+    as before and after a treatment. Incomplete curves count where they have samples, and
+    may lack others for reasons that those samples show.
 
     Parameters
     ----------
@@ -157,7 +161,7 @@ def _finer_default(curves: Curves) -> Basis:
 
     Too stiff a basis would spread a narrow difference over stretches in which there is none.
     """
-    plain = default_basis(curves).bsplines
+    plain = modest_basis(curves).bsplines
     usual = int(np.median(curves.n_samples))
     pieces = min(max(usual // _SAMPLES_PER_PIECE, _FEWEST_PIECES), _MOST_PIECES)
     # Counted in points of the grid, so that no knot falls into a gap in it.
@@ -176,10 +180,18 @@ def _finer_default(curves: Curves) -> Basis:
 def _test(
     equations: Units, layout: Layout, count: int, rng: np.random.Generator
 ) -> tuple[float, Floats]:
-    """The p-value, and the largest score of each relabelling that is not the true one again."""
+    """The p-value, and the largest score of each relabelling that is not the true one again.
+
+    Every pair of groups is compared, so that the reference does not matter. Beside the points, so
+    are the principal components, which show what a varying baseline hides at each single point.
+    """
     pooled = equations.mean(np.ones(len(layout.levels), dtype=bool))
     values = pooled.deviations * pooled.seen
-    largest, own = layout.relabelled(values, count, rng), layout.observed(values).scores.max()
+    scores, spreads, _ = np.linalg.svd(values, full_matrices=False)
+    scores = scores[:, spreads > _LEAST_SPREAD * spreads[0]][:, :_MOST_COMPONENTS]
+    both = np.hstack([values, scores * np.abs(values).max()])
+    largest = layout.relabelled(both, count, rng)
+    own = layout.observed(both, every_pair=True).scores.max()
     same = np.isclose(largest, own, rtol=1e-6)
     return float(1 + np.sum(same | (largest > own))) / (1 + count), largest * ~same
 
@@ -197,7 +209,7 @@ def _bands(
     Random signs allow for unequal spreads, and relabelling for skewness; the wider band is taken.
     """
     means = [equations.mean(layout.levels == group) for group in range(len(layout.sizes))]
-    deviations = np.empty((len(layout.levels), len(equations.design)))
+    deviations = np.empty((len(layout.levels), len(means[0].values)))
     for group, mean in enumerate(means):
         deviations[layout.levels == group] = mean.deviations * mean.seen
     seen = np.array([mean.seen for mean in means])

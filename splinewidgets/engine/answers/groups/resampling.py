@@ -1,6 +1,5 @@
 """The largest t statistic between groups, and what chance makes of it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 
-_DRAWS_AT_ONCE = 200
+_DRAWS_AT_ONCE = 50
 #: A standard error below this share of the largest deviation is rounding.
 _ROUNDING = 1e-7
 
@@ -39,7 +38,7 @@ class Contrasts(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """Each unit's subject and group. Every group is compared with group 0."""
+    """Each unit's subject and group. Bands compare every group with group 0."""
 
     subjects: Ints
     levels: Ints
@@ -58,9 +57,14 @@ class Layout:
         return first[paired], second[paired]
 
     def contrasts(
-        self, values: Floats, levels: Ints, signs: Floats, support: Floats | None = None
+        self,
+        values: Floats,
+        levels: Ints,
+        signs: Floats,
+        support: Floats | None = None,
+        every_pair: bool = False,
     ) -> Contrasts:
-        """The (groups − 1, draws, points) contrasts of the units' values.
+        """The (pairs, draws, points) contrasts of the units' values: with group 0, or of every pair.
 
         Each row of `levels` deals the units to groups, and that of `signs` turns some over. The
         errors are Welch's, less the covariance of subjects that are in both groups. `support`
@@ -75,28 +79,31 @@ class Layout:
         floor = (_ROUNDING * np.abs(values).max()) ** 2 + 1e-280
         own = np.maximum(variances, floor)
         spare = (self.sizes[:, None] if support is None else support)[:, None] - 1
-        share = own[0] / (own[0] + own[1:])
-        df = 1 / (share**2 / spare[0] + (1 - share) ** 2 / spare[1:])
-        first, second = self._pairs
-        for level in range(1, len(means)):
-            variances[level] += variances[0]
-            if len(first):
-                both = ((levels[:, first] == level) & (levels[:, second] == 0)).astype(float)
-                cross = both @ (values[first] * values[second])
-                cross -= means[0] * ((both * signs[:, first]) @ values[first])
-                cross -= means[level] * ((both * signs[:, first]) @ values[second])
-                cross += both.sum(axis=1, keepdims=True) * means[0] * means[level]
-                variances[level] -= 2 * cross * scales[0] * scales[level]
-        errors = np.sqrt(np.maximum(variances[1:], floor))
-        return Contrasts(np.array(means[1:]) - means[0], errors, df)
+        lows, highs = np.triu_indices(len(means), 1)
+        lows, highs = (each[(lows == 0) | every_pair] for each in (lows, highs))
+        share = own[lows] / (own[lows] + own[highs])
+        df = 1 / (share**2 / spare[lows] + (1 - share) ** 2 / spare[highs])
+        squares, (first, second) = own[lows] + own[highs], self._pairs
+        for square, low, high in zip(squares, lows, highs, strict=True) if len(first) else ():
+            both = ((levels[:, first] == high) & (levels[:, second] == low)).astype(float)
+            cross = both @ (values[first] * values[second])
+            cross -= means[low] * ((both * signs[:, first]) @ values[first])
+            cross -= means[high] * ((both * signs[:, first]) @ values[second])
+            cross += both.sum(axis=1, keepdims=True) * means[low] * means[high]
+            square -= 2 * cross * scales[low] * scales[high]
+        stacked = np.array(means)
+        return Contrasts(stacked[highs] - stacked[lows], np.sqrt(np.maximum(squares, floor)), df)
 
-    def observed(self, values: Floats, support: Floats | None = None) -> Contrasts:
-        """The (groups − 1, points) contrasts, as the units are."""
-        once = self.contrasts(values, self.levels[None], np.ones((1, len(values))), support)
+    def observed(
+        self, values: Floats, support: Floats | None = None, every_pair: bool = False
+    ) -> Contrasts:
+        """The (pairs, points) contrasts, as the units are."""
+        signs = np.ones((1, len(values)))
+        once = self.contrasts(values, self.levels[None], signs, support, every_pair)
         return Contrasts(*(part[:, 0] for part in once))
 
     def relabelled(self, values: Floats, count: int, rng: np.random.Generator) -> Floats:
-        """The largest score under each of `count` random relabellings.
+        """The largest score between any two groups, under each of `count` random relabellings.
 
         Subjects in one group trade labels with each other. One in several keeps its own labels,
         in a new order.
@@ -105,12 +112,13 @@ class Layout:
         blocks = np.where(repeated, self.subjects, -1)
         order = np.argsort(blocks, kind="stable")
 
-        def relabel(draws: int) -> tuple[Ints, Floats]:
+        largest = []
+        for draws in _batches(count):
             levels = np.empty((draws, len(blocks)), dtype=np.intp)
             levels[:, order] = self.levels[np.argsort(blocks + rng.random(levels.shape), axis=1)]
-            return levels, np.ones(levels.shape)
-
-        return self._largest(values, np.ones((1, 1), dtype=bool), relabel, count)
+            scores = self.contrasts(values, levels, np.ones(levels.shape), every_pair=True).scores
+            largest.append(scores.max(axis=(0, 2)))
+        return np.concatenate(largest)
 
     def turned(
         self, deviations: Floats, seen: Bools, count: int, rng: np.random.Generator
@@ -119,18 +127,14 @@ class Layout:
 
         Unlike relabelling, this leaves each group its own spread.
         """
-
-        def turn(draws: int) -> tuple[Ints, Floats]:
-            signs = rng.choice([-1.0, 1.0], (draws, self.subjects.max() + 1))[:, self.subjects]
-            return np.broadcast_to(self.levels, signs.shape), signs
-
-        return self._largest(deviations, seen, turn, count)
-
-    def _largest(
-        self, values: Floats, seen: Bools, draw: Callable[[int], tuple[Ints, Floats]], count: int
-    ) -> Floats:
         found = []
-        for done in range(0, count, _DRAWS_AT_ONCE):
-            scores = self.contrasts(values, *draw(min(_DRAWS_AT_ONCE, count - done))).scores
+        for draws in _batches(count):
+            signs = rng.choice([-1.0, 1.0], (draws, self.subjects.max() + 1))[:, self.subjects]
+            levels = np.broadcast_to(self.levels, signs.shape)
+            scores = self.contrasts(deviations, levels, signs).scores
             found.append((scores * seen[:, None]).max(axis=(0, 2)))
         return np.concatenate(found)
+
+
+def _batches(count: int) -> list[int]:
+    return [min(_DRAWS_AT_ONCE, count - done) for done in range(0, count, _DRAWS_AT_ONCE)]

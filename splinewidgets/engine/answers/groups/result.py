@@ -12,6 +12,8 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.summary import Summarised, counted
 
+_MOST_NAMED = 5
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class GroupComparison(Summarised):
@@ -78,13 +80,15 @@ class GroupComparison(Summarised):
         return facts | ({"notes": " ".join(self.notes)} if self.notes else {})
 
     def _where(self) -> str:
-        """The stretches in a few words."""
-        runs = self._runs()
-        if len(runs) > 3 or (runs and len(self.levels) > 2):
-            return f"in {len(runs)} {'stretch' if len(runs) == 1 else 'stretches'}"
-        ends = (self.points[[first, last]].tolist() for _, first, last in runs)
-        spans = [" to ".join(dict.fromkeys(map(self.axis.format, pair))) for pair in ends]
-        return f"at {self.axis.name} {' and '.join(spans)}" if spans else "in no stretch"
+        """The stretches in words: the first few, and how many more there are."""
+        runs, spans = self._runs(), []
+        for group, first, last in runs[:_MOST_NAMED]:
+            ends = dict.fromkeys(map(self.axis.format, self.points[[first, last]].tolist()))
+            spans.append(" to ".join(ends) + f" ({self.levels[group]})" * (len(self.levels) > 2))
+        if len(runs) > _MOST_NAMED:
+            spans.append(f"{len(runs) - _MOST_NAMED} more")
+        listed = " and ".join(filter(None, [", ".join(spans[:-1]), *spans[-1:]]))
+        return f"at {self.axis.name} {listed}" if spans else "in no stretch"
 
     @property
     def t(self) -> Any:

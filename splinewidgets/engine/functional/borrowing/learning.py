@@ -52,6 +52,7 @@ def learn(
     statistics: SufficientStatistics | None,
     known: Known | None = None,
     progress: Progress | None = None,
+    with_slack: bool = True,
 ) -> Population:
     """The likeliest population, given some curves' samples and other curves' coefficients."""
     waves, walk = _waves(basis)
@@ -65,7 +66,7 @@ def learn(
             break
     root, noise = problem.unpack(state.parameters)
     last = problem.step(state.parameters)
-    slack = 0.0 if known is None else _SLACK * noise / known.n_samples
+    slack = _SLACK * noise / known.n_samples if known and with_slack else 0.0
     # A new curve differs from the estimated mean by the error of that, too.
     mean_root = np.linalg.inv(np.linalg.cholesky(last.precision)).T
     parts = np.hstack([root, mean_root, np.sqrt(slack) * np.eye(len(root))])

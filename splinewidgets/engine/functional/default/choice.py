@@ -1,5 +1,6 @@
 """The default basis of a sample of curves."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
 from splinewidgets.engine.bases.ends import BOUNDARIES, ENDS
 from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.curves import Curves, as_curves
-from splinewidgets.engine.functional.default.dense import dense_sequence
+from splinewidgets.engine.functional.default.dense import MOST_KNOTS, dense_sequence
+from splinewidgets.engine.functional.default.peaked import peaked_sequence
 from splinewidgets.engine.functional.default.pilot import pilot_of
 from splinewidgets.engine.functional.default.sequence import KnotSequence
+from splinewidgets.engine.functional.default.sketch import is_long_and_sparse, sketch_of
 from splinewidgets.engine.functional.default.sparse import sparse_sequence
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
@@ -31,8 +34,9 @@ def default_basis(
     """The basis that `project`, `fpca`, `explore` and `CurveTransformer` use if given none.
 
     It has the fewest well-placed knots that lose under 1 % of the variation between held-out
-    curves, white noise aside, and that follow the mean. Curves with a few samples each get the
-    fewest knots that predict held-out curves as well as any number does.
+    curves, white noise aside, and that follow the mean: tens of thousands, if complete curves have
+    so many peaks. Curves with a few samples each get the fewest knots that predict held-out curves
+    as well as any number does.
 
     Parameters
     ----------
@@ -60,27 +64,54 @@ def default_basis(
     >>> default_basis(kinks, degree=1).knots
     array([7.])
     """
-    plain = plain_basis(as_curves(curves), degree, boundary, domain)
+    plain = plain_basis(curves, degree, boundary, domain)
     sequence = default_sequence(
         curves, plain, whole_number(min_functions, "min_functions"), progress
     )
     return Splinet.from_bsplines(plain.with_knots(sequence.knots[sequence.chosen]))
 
 
+def modest_basis(
+    curves: Curves,
+    *,
+    degree: int = 3,
+    boundary: str = "free",
+    domain: Any = None,
+    min_functions: int = 1,
+    progress: Progress | None = None,
+) -> Splinet:
+    """`default_basis`, but small enough for penalties and comparisons, whose matrices are dense."""
+    plain = plain_basis(curves, degree, boundary, domain)
+    sequence = default_sequence(curves, plain, min_functions, progress, modest=True)
+    return Splinet.from_bsplines(plain.with_knots(sequence.knots[sequence.chosen]))
+
+
 def default_sequence(
-    curves: Curves, plain: BSplineBasis, min_functions: int = 1, progress: Progress | None = None
+    curves: Curves,
+    plain: BSplineBasis,
+    min_functions: int = 1,
+    progress: Progress | None = None,
+    modest: bool = False,
 ) -> KnotSequence:
     """The knots that are considered for a basis like `plain`, which has the fewest."""
-    pilot, fewest = pilot_of(curves), knots_for(plain, min_functions)
+    fewest = knots_for(plain, min_functions)
     with one_blas_thread():
-        if pilot is None:
-            return sparse_sequence(curves, plain, fewest, progress)
-        return dense_sequence(pilot, plain, fewest, progress)
+        if not is_long_and_sparse(curves):
+            if (pilot := pilot_of(curves)) is None:
+                return sparse_sequence(curves, plain, fewest, progress)
+            sequence = dense_sequence(pilot, plain, fewest, progress)
+            if modest or not sequence.falls_short or not curves.is_complete:
+                return sequence
+        sequence = peaked_sequence(sketch_of(curves), plain, fewest, progress)
+    most = min(sequence.chosen, MOST_KNOTS) if modest else sequence.chosen
+    counts = [count for count in sequence.knots if count <= most]
+    return replace(sequence, chosen=max(counts, default=min(sequence.knots)))
 
 
 def plain_basis(curves: Curves, degree: int, boundary: str, domain: Any = None) -> BSplineBasis:
     """The basis of these curves that has the fewest knots."""
-    ends, pilot = ENDS[one_of(boundary, "boundary", BOUNDARIES)], pilot_of(curves)
+    ends = ENDS[one_of(boundary, "boundary", BOUNDARIES)]
+    pilot = None if is_long_and_sparse(as_curves(curves)) else pilot_of(curves)
     n_points = len(curves.grid if pilot is None else pilot.grid)
     degree = min(whole_number(degree, "degree", most=MAX_DEGREE), n_points - 1)
     bounds = default_bounds(curves, ends.periodic, domain)
@@ -99,5 +130,5 @@ def default_bounds(curves: Curves, periodic: bool, domain: Any = None) -> tuple[
     """The user's domain as numbers, or else the grid's ends, a step further apart if periodic."""
     if domain is not None:
         return read_domain(domain, curves.axis)[0]
-    low, high = curves.bounds
+    low, high = as_curves(curves).bounds
     return low, high + float(np.median(np.diff(curves.grid))) * periodic

@@ -8,16 +8,13 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.functional.default.pilot import Pilot
 from splinewidgets.engine.functional.default.sequence import KnotSequence
 from splinewidgets.engine.functional.default.thinning import FineBasis
+from splinewidgets.engine.functional.default.tolerance import luck, tolerances
 from splinewidgets.engine.functional.least_squares import BARELY_SEEN, Projector
 from splinewidgets.engine.subjects import spread_rows
 
-#: The share of the variation between curves that may be lost: 1 %, less room for chance.
-_TOLERATED = 0.007
-#: The same for the mean, whose misfit is then 1 % of its spread.
-_TOLERATED_IN_MEAN = 1e-4
 #: A few knots cost little, so up to so many are spent on following the mean ten times as closely.
 _CHEAP_KNOTS = 8
-_FIRST_KNOTS, _MOST_KNOTS = 256, 512
+_FIRST_KNOTS, MOST_KNOTS = 256, 512
 _FOLDS = 4
 _SHORTEST_LADDER = 20
 
@@ -29,13 +26,15 @@ def dense_sequence(
 
     `plain` has the degree, the domain and the ends.
     """
-    knots, chosen, lost = _Study(pilot, plain, fewest).knots(progress)
+    study = _Study(pilot, plain, fewest)
+    knots, chosen, lost = study.knots(progress)
     # Knots that crowd beside a gap in the grid let a spline swing in it.
     while chosen > plain.min_knots and _visibility(plain, knots[:chosen], pilot) < 3 * BARELY_SEEN:
         chosen -= 1
     counts = range(plain.min_knots, min(max(3 * chosen // 2, _SHORTEST_LADDER), len(knots)) + 1)
     steps = {count: np.sort(knots[:count]) for count in counts}
-    return KnotSequence(steps, chosen, lost=(lost[0][: len(counts)], lost[1][: len(counts)]))
+    shares = lost[0][: len(counts)], lost[1][: len(counts)]
+    return KnotSequence(steps, chosen, lost=shares, falls_short=study.falls_short)
 
 
 class _Study:
@@ -49,15 +48,8 @@ class _Study:
         # In order of size, so that the folds are alike, and the same for any order of the rows.
         order = np.argsort(np.square(pilot.deviations) @ self._weights)
         self._deviations = pilot.deviations[order] * np.sqrt(count / max(count - 1, 1))
-        spread, variation = self._mean**2 @ self._weights, pilot.variation
-        rounding = 1e-20 * spread + (1e-14 * level) ** 2 + np.finfo(float).tiny
-        self._totals = rounding + np.array([variation, spread + variation])
-        self._tolerances = rounding + np.array(
-            [
-                _TOLERATED * variation if count > 1 else np.inf,
-                _TOLERATED_IN_MEAN * (spread + variation) + _TOLERATED * variation / count,
-            ]
-        )
+        spread = self._mean**2 @ self._weights
+        self._totals, self._tolerances = tolerances(pilot.variation, spread, level, count)
         #: The noise of one curve and of the mean, as multiples of the pilot's.
         self._noises = pilot.blur * np.array([1, 1 / count])
         self._fewest = fewest
@@ -67,6 +59,7 @@ class _Study:
         """The knots, the most needed first; how many to keep; and the shares lost at each step.
 
         The curves say how many they need when held out of the thinning. The mean has no others.
+        The shares are those of all the curves, as is a projection's `lost`.
         """
         rows, basis = np.arange(self._count), self._fine.basis
         folds = _FOLDS if self._count > _FOLDS else 0
@@ -79,6 +72,7 @@ class _Study:
             if progress:
                 progress(fold + 1, folds + 1)
         lost, real = self._losses(0, *np.mean(judged[: folds or 1], axis=0))
+        own = self._losses(0, *judged[-1])[0]
         missed, real_in_mean = self._losses(1, np.square(functions @ self._mean_products), noises)
         for_curves = _steps_while(real & (lost > self._tolerances[0]))
         for_mean, closer = (
@@ -86,7 +80,7 @@ class _Study:
         )
         needed = basis.min_knots + max(for_curves, for_mean, min(closer, _CHEAP_KNOTS))
         chosen = min(max(needed, self._fewest), len(knots))
-        return knots, chosen, np.minimum.accumulate([lost, missed], axis=1) / self._totals[:, None]
+        return knots, chosen, np.minimum.accumulate([own, missed], axis=1) / self._totals[:, None]
 
     def _columns(self, rows: Bools) -> Floats:
         """Some curves and the mean, each in units of what it may lose or noise would hide."""
@@ -112,12 +106,11 @@ class _Study:
 
     def _luck(self, part: int) -> float:
         """How many times its mean gain the best of all knots can reach on noise alone."""
-        ratio = np.log(len(self._weights)) / (1 if part else max(self._count - 1, 1))
-        return float(1 + 2 * np.sqrt(ratio) + 2 * ratio)
+        return luck(len(self._weights), 1 if part else max(self._count - 1, 1))
 
     def _refine(self, plain: BSplineBasis) -> None:
         """Spread knots over the samples, then halve the intervals that hide too much."""
-        sites = _sites(plain, self._pilot.grid)
+        sites = knot_sites(plain, self._pilot.grid)
         chosen = spread_rows(len(sites), max(_FIRST_KNOTS, self._fewest))
         while len(chosen) > 1 and _visibility(plain, sites[chosen], self._pilot) < 1e-8:
             chosen = chosen[spread_rows(len(chosen), 3 * len(chosen) // 4)]
@@ -134,9 +127,10 @@ class _Study:
             ]
             ends = np.concatenate([[-1], chosen, [len(sites)]])
             wanting = np.sum(shares, axis=0) * (np.diff(ends) > 1)
-            worst = np.argsort(-wanting)[: min(_MOST_KNOTS - len(chosen), _FIRST_KNOTS // 4)]
+            worst = np.argsort(-wanting)[: min(MOST_KNOTS - len(chosen), _FIRST_KNOTS // 4)]
             worst = worst[wanting[worst] > wanting.mean() / 2]
             finer = np.union1d(chosen, (ends[worst] + ends[worst + 1]) // 2)
+            self.falls_short = bool(len(chosen) >= MOST_KNOTS and wanting.sum() > 1)
             if wanting.sum() < 0.25 or len(finer) == len(chosen):
                 return
             if _visibility(plain, sites[finer], self._pilot) < 1e-8:
@@ -162,7 +156,7 @@ class _Study:
         self._noise_beyond = weights * noise * (1 - leverages).clip(0)
 
 
-def _sites(plain: BSplineBasis, grid: Floats) -> Floats:
+def knot_sites(plain: BSplineBasis, grid: Floats) -> Floats:
     """As many places for knots as the samples decide: on them, or between for an even degree."""
     low, high = plain.bounds
     points = np.unique(plain.wrap(grid))

@@ -84,13 +84,13 @@ def _pilot(curves: Curves) -> Pilot | None:
 
 def _on_shared_grid(rows: Ints, grid: Floats, table: Floats) -> Pilot:
     sampled = ~np.isnan(table)
-    differences = np.ma.masked_invalid(_differences(grid, table))
+    differences = np.ma.masked_invalid(divided_differences(grid, table))
     degrees = differences.count(axis=0)
     if (
         3 * (degrees - 1).clip(0).sum() > degrees.sum()
     ):  # What the curves have in common is not noise.
         differences, degrees = differences - differences.mean(axis=0), (degrees - 1).clip(0)
-    noise = _noise(np.square(differences.filled(0)).sum(axis=0), degrees)
+    noise = noise_variances(np.square(differences.filled(0)).sum(axis=0), degrees)
     blur = float(sampled.mean() ** -2)
     return Pilot(rows, grid, *_centred(grid, table), sampled, noise, int(degrees.sum()), blur)
 
@@ -106,12 +106,14 @@ def _on_own_grids(rows: Ints, grids: list[Floats], curves: list[Floats]) -> Pilo
         if len(t) > 1:
             inside = (grid >= t[0]) & (grid <= t[-1])
             table[row, inside] = PchipInterpolator(t, values)(grid[inside])
-    squares = np.concatenate([_differences(*each) ** 2 for each in zip(grids, curves, strict=True)])
+    squares = np.concatenate(
+        [divided_differences(*each) ** 2 for each in zip(grids, curves, strict=True)]
+    )
     held, known = ~np.isnan(table).all(axis=0), ~np.isnan(squares)
     grid, table = grid[held], table[:, held]
     places = grid.searchsorted(every[known]).clip(max=len(grid) - 1)
     counts = np.bincount(places, minlength=len(grid))
-    noise = _noise(np.bincount(places, squares[known], len(grid)).astype(float), counts)
+    noise = noise_variances(np.bincount(places, squares[known], len(grid)).astype(float), counts)
     return Pilot(rows, grid, *_centred(grid, table), None, noise, int(known.sum()), 2.0)
 
 
@@ -135,7 +137,7 @@ def _centred(grid: Floats, table: Floats) -> tuple[Floats, Floats]:
     return mean, deviations
 
 
-def _differences(grid: Floats, values: Floats) -> Floats:
+def divided_differences(grid: Floats, values: Floats) -> Floats:
     """Divided differences about each point, scaled to have the variance of the noise."""
     found = np.full(values.shape, np.nan)
     if len(grid) <= _ORDER:
@@ -149,7 +151,7 @@ def _differences(grid: Floats, values: Floats) -> Floats:
     return found
 
 
-def _noise(sums: Floats, degrees: Ints) -> Floats:
+def noise_variances(sums: Floats, degrees: Ints) -> Floats:
     """The variance at each point, from sums of squared differences and their degrees of freedom."""
     if not len(known := np.flatnonzero(degrees)):
         return np.zeros(len(degrees))

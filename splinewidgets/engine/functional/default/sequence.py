@@ -12,7 +12,9 @@ class KnotSequence:
 
     knots: Mapping[int, Floats]
     chosen: int
-    #: The shares lost of held-out curves' variation, and of the mean's; None for sparse curves.
+    #: The shares lost of the curves' variation, and of the mean's; None for sparse curves.
     lost: tuple[Floats, Floats] | None = None
     #: For sparse curves instead, the mean squared error of held-out samples; NaN if not tried.
     errors: Floats | None = None
+    #: Whether even the most knots that the method tries lose more than is tolerated.
+    falls_short: bool = False

@@ -10,7 +10,9 @@ from splinewidgets.engine.functional.borrowing.learning import learn
 from splinewidgets.engine.functional.borrowing.sufficient import SufficientStatistics
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.default.sequence import KnotSequence
+from splinewidgets.engine.functional.penalty import Shrinkage
 from splinewidgets.engine.subjects import some_rows
+from splinewidgets.engine.threads import one_blas_thread
 
 _COUNTS = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20)
 _MOST_CURVES, _MOST_SAMPLES = 600, 4000
@@ -67,18 +69,27 @@ def quantile_knots(curves: Curves, plain: BSplineBasis, count: int) -> Floats:
     return np.interp(np.linspace(shares[0], shares[-1], count + 2)[1:-1], shares, grid)
 
 
-def _held_out(curves: Curves, basis: BSplineBasis) -> Floats:
+def held_out_error(curves: Curves, basis: BSplineBasis, penalty: float) -> float:
+    """The error that `sparse_sequence` gives its own knots, for any others and a penalty."""
+    with one_blas_thread():
+        shrinkage = Shrinkage.of(basis, curves.grid, len(curves.grid)) if penalty else None
+        smoother = shrinkage and shrinkage.smoother(penalty)
+        return float(_held_out(some_curves(curves), basis, smoother).sum())
+
+
+def _held_out(curves: Curves, basis: BSplineBasis, smoother: Floats | None = None) -> Floats:
     """Each curve's squared errors in predicting every sample from its other samples.
 
-    The population is learned from the other folds.
+    The population is learned from the other folds. `smoother` acts on the predicted coefficients.
     """
     statistics, (owners, positions, values) = (
         SufficientStatistics.of(curves, basis),
         curves.store.samples(),
     )
     design = basis.design(curves.grid[positions]).toarray()
-    # The folds are alike, and the same for any basis and any order of the rows.
-    order = np.lexsort((np.bincount(owners, values), curves.n_samples))
+    # The folds are alike, and the same for any basis, any order of the rows and either sign.
+    sizes = np.bincount(owners, np.abs(values - values.mean()))
+    order = np.lexsort((sizes, curves.n_samples))
     coef, shares = np.empty(statistics.values.shape), np.empty(statistics.factors.shape)
     for fold in range(min(_FOLDS, len(curves))):
         held = order[fold::_FOLDS]
@@ -88,4 +99,7 @@ def _held_out(curves: Curves, basis: BSplineBasis) -> Floats:
         shares[held] = covariances / noise
     leverages = np.einsum("ij,ijk,ik->i", design, shares[owners], design)
     misses = (values - np.vecdot(design, coef[owners])) / (1 - leverages).clip(_LEAST_NOISE**2)
+    if smoother is not None:
+        without = coef[owners] - np.vecdot(shares[owners], design[:, None]) * misses[:, None]
+        misses = values - np.vecdot(design, without @ smoother)
     return np.bincount(owners, misses**2) / len(values)

@@ -8,16 +8,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
 from splinewidgets.engine.arrays import Floats, Ints, Progress, frozen
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.default.choice import default_basis
+from splinewidgets.engine.functional.default.choice import default_basis, modest_basis
 from splinewidgets.engine.functional.fpca.outliers import find_outliers
 from splinewidgets.engine.functional.projection import Bands, Projection, evaluate, project
-from splinewidgets.engine.functional.quadrature import gram_root
+from splinewidgets.engine.functional.quadrature import bsplines_of, is_large, orthonormal
 from splinewidgets.engine.inputs.arguments import read_rng, real_number, whole_number
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.inputs.numbers import read_numbers
@@ -134,7 +133,7 @@ class FPCA(Summarised):
         Parameters
         ----------
         curves : Curves
-            On any grid inside the domain.
+            On any grid inside the domain. They are prepared as those of the analysis were.
 
         Returns
         -------
@@ -149,7 +148,8 @@ class FPCA(Summarised):
         array([[4.6188]])
         """
         centred = self.projection.transform(curves).coef - self.mean_coef
-        return centred @ (self.basis.gram() @ self.component_coef.T)
+        into = orthonormal(self.basis)[0]
+        return centred @ into @ (self.component_coef @ into).T
 
     def bands(
         self, t: Any = None, derivative: int = 0, *, level: float = 0.95, rows: Any = None
@@ -180,7 +180,11 @@ class FPCA(Summarised):
         return self.projection.bands(t, derivative, level=level, rows=rows)
 
     def outliers(
-        self, n_components: int | None = None, *, false_alarms: float = 0.01
+        self,
+        curves: Curves | None = None,
+        n_components: int | None = None,
+        *,
+        false_alarms: float = 0.01,
     ) -> pd.DataFrame:
         """How far each curve lies within and from the components of the ordinary curves.
 
@@ -188,6 +192,9 @@ class FPCA(Summarised):
 
         Parameters
         ----------
+        curves : Curves, optional
+            New curves, to screen against the ordinary ones of this analysis. They have no say in
+            the components or the limits. By default the analysis's own curves are judged.
         n_components : int, optional
             By default enough for 99 % of the ordinary curves' variance, but at most 10, and at
             most those of this analysis.
@@ -209,7 +216,10 @@ class FPCA(Summarised):
         >>> fpca(Curves(t, values)).outliers().query("outlier").index.tolist()
         [7]
         """
-        return find_outliers(self.projection, self.n_components, n_components, false_alarms)
+        if isinstance(curves, Integral) and n_components is None:  # The count may come first.
+            curves, n_components = None, int(curves)
+        new = None if curves is None else self.projection.transform(curves)
+        return find_outliers(self.projection, new, self.n_components, n_components, false_alarms)
 
     def reconstruct(self, n_components: int | None = None) -> Floats:
         """The curves rebuilt at `t` from the mean and the first few components.
@@ -283,7 +293,8 @@ class FPCA(Summarised):
         spread = np.sqrt(self.eigenvalues[: self._count(n_components)])
         scores = read_rng(rng).standard_normal((count, len(spread))) * spread
         values = self._on_grid(self.coef_of(scores))
-        return Curves(self.t, values, t_name=projection.axis.name, name=projection.name)
+        drawn = Curves(self.t, values, t_name=projection.axis.name, name=projection.name)
+        return drawn._with(steps=projection.steps)
 
     def flip(self, *components: int) -> "FPCA":
         """The same analysis with the signs of some components reversed.
@@ -440,7 +451,8 @@ def fpca(
         return _decompose(curves, wanted)
     if basis is None:
         least = wanted if isinstance(wanted, int) else 1
-        basis = default_basis(curves, min_functions=least, progress=progress)
+        choose = modest_basis if penalty else default_basis
+        basis = choose(curves, min_functions=least, progress=progress)
     return _decompose(project(curves, basis, penalty, progress=progress), wanted)
 
 
@@ -452,33 +464,36 @@ def read_components(n_components: Any) -> int | float | None:
 
 
 def _decompose(projection: Projection, n_components: int | float | None) -> FPCA:
-    coef, root = projection.coef, gram_root(projection.basis)
-    most = min(len(coef) - 1, len(root))
+    coef, (into, back) = projection.coef, orthonormal(projection.basis)
+    most = min(len(coef) - 1, coef.shape[1])
     if most < 1:
         raise ValueError("FPCA needs at least two curves")
     if isinstance(n_components, int) and n_components > most:
         raise ValueError(
-            f"n_components is {n_components}, but {len(coef):,} curves on {len(root):,} "
+            f"n_components is {n_components}, but {len(coef):,} curves on {coef.shape[1]:,} "
             f"functions have at most {most}"
         )
     # Differences from one curve are exact, where a sum of large coefficients would round.
     differences = coef - coef[0]
     offset = differences.mean(axis=0)
-    coordinates = (differences - offset) @ root.T
-    spread = np.asarray(np.linalg.qr(coordinates, "r"))
+    coordinates = (differences - offset) @ into
+    is_tall = len(coef) > coef.shape[1]
+    spread = np.asarray(np.linalg.qr(coordinates, "r")) if is_tall else coordinates
     if projection.borrowing:
         variances, turns = np.linalg.eigh(
-            root @ projection.borrowing.conditional_covariance @ root.T
+            into.T @ projection.borrowing.conditional_covariance @ into
         )
         spread = np.vstack([spread, (turns * np.sqrt(variances.clip(0))).T])
-    _, singular, directions = np.linalg.svd(spread, full_matrices=False)
+    # LAPACK is quicker on a tall matrix than on a wide one.
+    directions, singular, _ = np.linalg.svd(spread.T, full_matrices=False)
+    directions = directions.T
     eigenvalues = singular**2 / (len(coef) - 1)
     if not isinstance(n_components, int):
-        rounding = 16 * np.finfo(float).eps * np.linalg.norm(root @ coef[0]) * np.sqrt(len(coef))
+        rounding = 16 * np.finfo(float).eps * np.linalg.norm(coef[0] @ into) * np.sqrt(len(coef))
         real = max(1, int((singular[:most] > max(rounding, 1e-12 * singular[0])).sum()))
         short = np.cumsum(eigenvalues) < (n_components or np.inf) * (eigenvalues.sum() or 1.0)
         n_components = min(int(short.sum()) + 1, real)
-    components = linalg.solve_triangular(root, directions[:n_components].T).T
+    components = directions[:n_components] @ back
     signs = _signs(projection, components)
     return FPCA(
         projection,
@@ -493,6 +508,8 @@ def _decompose(projection: Projection, n_components: int | float | None) -> FPCA
 def _signs(projection: Projection, components: Floats) -> Floats:
     backwards = np.sort(projection.t_values)[::-1]
     probes = backwards[:: -(-len(backwards) // _SIGN_PROBES)]
+    if is_large(projection.basis) and (bsplines := bsplines_of(projection.basis)):
+        probes = bsplines.breakpoints[::-1]  # Even steps would miss narrow peaks.
     values = evaluate(projection.basis, components, probes)
     reaches = np.abs(values) >= _SIGN_LEVEL * np.abs(values).max(axis=1, keepdims=True)
     return np.where(values[np.arange(len(values)), reaches.argmax(axis=1)] < 0, -1.0, 1.0)

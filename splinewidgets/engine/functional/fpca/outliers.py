@@ -8,7 +8,7 @@ from scipy import special
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.functional.projection import Projection
-from splinewidgets.engine.functional.quadrature import gram_root
+from splinewidgets.engine.functional.quadrature import orthonormal
 from splinewidgets.engine.inputs.arguments import real_number, whole_number
 
 FEWEST_CURVES = 10
@@ -69,9 +69,16 @@ class _Distances(NamedTuple):
 
 
 def find_outliers(
-    projection: Projection, most: int, n_components: int | None, false_alarms: float
+    projection: Projection,
+    new: Projection | None,
+    most: int,
+    n_components: int | None,
+    false_alarms: float,
 ) -> pd.DataFrame:
-    """The table of `FPCA.outliers`. Without `n_components`, at most `most` are used."""
+    """The table of `FPCA.outliers`, for any `new` curves or else for the projection's own.
+
+    Without `n_components`, at most `most` are used.
+    """
     false_alarms = real_number(false_alarms, "false_alarms", above=0, below=0.5)
     coef, (low, high) = projection.coef, projection.basis.bounds
     if len(coef) < FEWEST_CURVES:
@@ -79,9 +86,14 @@ def find_outliers(
             f"Telling outliers from ordinary curves needs at least {FEWEST_CURVES} curves, "
             f"not {len(coef)}"
         )
-    points = (coef - np.median(coef, axis=0)) @ gram_root(projection.basis).T
+    both = [projection] if new is None else [projection, new]
+    every = np.vstack([each.coef for each in both]) - np.median(coef, axis=0)
+    every = every @ orthonormal(projection.basis)[0]
+    if every.shape[1] > len(every):  # The curves span no more directions than their number.
+        every = np.asarray(np.linalg.qr(every.T, "r")).T
     # What the basis cannot follow, such as a spike, is also a distance from the components.
-    unfitted = projection.errors * (high - low)
+    errors = np.concatenate([each.errors for each in both]) * (high - low)
+    points, unfitted = every[: len(coef)], errors[: len(coef)]
     kept = _core(points, unfitted)
     if n_components is None:
         count = min(most, _enough_components(points[kept]))
@@ -96,9 +108,13 @@ def find_outliers(
         kept, before = kept | ~distances.beyond(_SET_ASIDE), kept
         if np.array_equal(kept, before):
             break
-    limits = np.broadcast_to(distances.limits(false_alarms), (len(coef), 2))
-    table = projection.roster.frame(
-        np.column_stack([distances.within, distances.away, limits, distances.beyond(false_alarms)]),
+    if new is not None:
+        kept = np.pad(distances.kept, (0, len(new.coef)))
+        distances = _distances(every, errors, kept, count, floor)
+    limits = np.broadcast_to(distances.limits(false_alarms), (len(every), 2))
+    columns = [distances.within, distances.away, limits, distances.beyond(false_alarms)]
+    table = both[-1].roster.frame(
+        np.column_stack(columns)[-len(both[-1].coef) :],
         ["score_distance", "orthogonal_distance", "score_limit", "orthogonal_limit", "outlier"],
     )
     table["outlier"] = table["outlier"].astype(bool)

@@ -48,6 +48,8 @@ def spacing_weights(grid: Floats) -> Floats:
     >>> spacing_weights(np.array([0.0, 1.0, 7.0, 8.0])).round(3)
     array([0.111, 0.389, 0.389, 0.111])
     """
+    if len(grid) == 1:
+        return np.ones(1)
     gaps = grid[1:] - grid[:-1]
     spacing = np.concatenate([gaps[:1], (gaps[1:] + gaps[:-1]) / 2, gaps[-1:]])
     # An even grid far from zero is uneven by rounding alone, which must not break ties.
@@ -88,6 +90,10 @@ class FullBlock:
     def squares(self) -> Floats:
         """The weighted squared deviations, summed over the curves at each position."""
         return self._totals[0]
+
+    def mixed(self, amounts: Floats) -> Floats:
+        """The (points, mixtures) sums of the curves, in these (curves, mixtures) amounts."""
+        return self.values.T @ amounts
 
     @cached_property
     def _totals(self) -> tuple[Floats, Floats]:
@@ -219,8 +225,8 @@ class RaggedBlock:
         total = _sums(owners, weights)[owners]
         residuals = values - _sums(owners, weights * values)[owners] / total
         first = np.diff(owners, prepend=-1) > 0
-        left = _restarting_cumsum(weights, first)
-        excess = _restarting_cumsum(weights * residuals, first)
+        left = restarting_cumsum(weights, first)
+        excess = restarting_cumsum(weights * residuals, first)
         gain = ratio(excess**2 * total, left * (total - left))
         gain[np.roll(first, -1)] = 0
         # A curve's gain holds from one of its samples to the next, so its changes add up.
@@ -401,6 +407,7 @@ def _normalised(weights: Floats, owners: Ints) -> Floats:
     return weights / _sums(owners, weights)[owners]
 
 
-def _restarting_cumsum(values: Floats, first: Bools) -> Floats:
+def restarting_cumsum(values: Floats, first: Bools) -> Floats:
+    """Running sums that start afresh at each value that is `first`."""
     sums = np.cumsum(values)
     return sums - (sums - values)[first][np.cumsum(first) - 1]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 from splinewidgets.engine.arrays import Floats, Ints, frozen
 from splinewidgets.engine.functional.curve_index import CurveIndex
@@ -50,7 +50,10 @@ def read_shared_grid(t: Any, values: Any, t_name: str) -> Sampled:
             f"{t_name} = {axis.format(repeated[0])} appears more than once; "
             "average the repeated samples or keep one"
         )
-    return Sampled(Store(table, np.arange(table.shape[0]), grid, columns), axis, frozen(numbers))
+    if (zeros := issparse(table)) and not is_rising:
+        table, columns = table[:, columns].sorted_indices(), slice(None)
+    store = Store(table, np.arange(table.shape[0]), grid, columns, zeros=zeros)
+    return Sampled(store, axis, frozen(numbers))
 
 
 def flatten_grids(t: Any, values: Any, t_name: str) -> tuple[int, Ints, Any, Floats]:
@@ -104,6 +107,8 @@ def gather_samples(
 def _rows(table: Any, name: str) -> list[Any]:
     if is_out_of_core(table):
         raise TypeError("Memory-mapped and Dask arrays need one grid shared by all curves")
+    if issparse(table):
+        raise TypeError("A sparse array needs one grid shared by all curves")
     rows = as_array(table, name) if is_table(table) else table
     if not (listed := list(rows) if np.iterable(rows) else []):
         raise ValueError(f"{name} must hold a list of numbers for each curve")
@@ -113,7 +118,11 @@ def _rows(table: Any, name: str) -> list[Any]:
 def _read_table(values: Any, n_points: int, t_name: str) -> Any:
     if hasattr(values, "dims"):  # xarray wraps an array of numpy or of Dask.
         values = getattr(values, "data", values)
-    table = values if is_out_of_core(values) else frozen(read_numbers(values, "values"))
+    table: Any = values
+    if issparse(values):
+        table = _read_sparse(values)
+    elif not is_out_of_core(values):
+        table = frozen(read_numbers(values, "values"))
     if table.dtype.kind not in "biuf":
         raise TypeError(f"values must hold real numbers, not {table.dtype} values")
     if any(map(math.isnan, table.shape)):
@@ -128,7 +137,7 @@ def _read_table(values: Any, n_points: int, t_name: str) -> Any:
     if 0 in shape[:-1]:
         raise ValueError("values holds no curves")
     if (
-        not is_out_of_core(table)
+        not (is_out_of_core(table) or issparse(table))
         and table.size
         and np.isnan(table.flat[0])
         and np.isnan(table).all()
@@ -137,7 +146,18 @@ def _read_table(values: Any, n_points: int, t_name: str) -> Any:
     return table[None, :] if len(shape) == 1 else table
 
 
+def _read_sparse(values: Any) -> csr_array:
+    """A copy in floats, with each entry once."""
+    table = csr_array(values.reshape(1, -1) if values.ndim == 1 else values)
+    numbers = read_numbers(table.data, "The sparse array's data")
+    if np.isnan(numbers).any():
+        raise ValueError("A sparse array cannot mark missing samples with NaN; pass a dense one")
+    table = csr_array((numbers, table.indices.copy(), table.indptr.copy()), shape=table.shape)
+    table.sum_duplicates()
+    return table
+
+
 def _checked_grid(grid: Floats, axis: Axis) -> Floats:
-    if len(grid) < 2:
+    if not len(grid):
         raise ValueError(f"Curves need samples at two or more values of {axis.name}")
     return frozen(grid)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 from splinewidgets.engine.arrays import Floats, Ints, entry_rows
 from splinewidgets.engine.functional.storage.blocks import (
@@ -18,6 +18,7 @@ from splinewidgets.engine.functional.storage.blocks import (
     RaggedBlock,
     spacing_weights,
 )
+from splinewidgets.engine.functional.storage.sparse import CompactBlock, SparseBlock
 from splinewidgets.engine.functional.storage.streams import DaskStream, LocalStream, Stream
 from splinewidgets.engine.inputs.numbers import LARGEST, too_large
 
@@ -43,7 +44,8 @@ class Store:
     """Some rows of a table with a curve per row.
 
     `table` is an array with NaN for missing cells, a memory map, a Dask array, or a sparse array
-    whose stored entries are the samples. `columns` lists its columns in the order of `grid`.
+    whose stored entries are the samples; with `zeros`, its other entries are samples of 0.
+    `columns` lists its columns in the order of `grid`.
     `shift` is subtracted from every curve as it is read: one number, or one per grid position.
     """
 
@@ -52,6 +54,7 @@ class Store:
     grid: Floats
     columns: Ints | slice
     shift: Floats | float = 0.0
+    zeros: bool = False
 
     def take(self, rows: Ints) -> "Store":
         return replace(self, rows=self.rows[rows])
@@ -60,25 +63,35 @@ class Store:
         """The curves in order."""
         if is_dask_array(self.table):
             return DaskStream(self._dask_pieces(), _checked_piece).then(self._reader())
-        size = _RAGGED_BLOCK_CURVES if self._sparse else _block_curves(len(self.grid))
+        size = _RAGGED_BLOCK_CURVES if self.is_listed else _block_curves(len(self.grid))
         return self._local_blocks(_batches(np.arange(len(self.rows)), size))
 
-    def search_blocks(self) -> Stream[Block]:
+    def compact_blocks(self) -> Stream[CompactBlock]:
+        """As `blocks`, which writes out the zeros of a sparse table, but without them."""
+        if not self.zeros:
+            return self.blocks()
+        places = np.arange(len(self.rows))
+        is_whole = np.array_equal(self.rows, np.arange(self.table.shape[0]))
+        table, shift = self.table if is_whole else self.table[self.rows], self.shift + 0 * self.grid
+        make = partial(SparseBlock, places, spacing_weights(self.grid), table, shift)
+        return LocalStream([make], in_memory=True)
+
+    def search_blocks(self) -> Stream[CompactBlock]:
         """The curves in any order, for work that visits each block many times.
 
         In memory, complete curves go in few large blocks, which a missing cell would slow down.
         """
         size = _block_curves(len(self.grid))
-        if len(self.rows) <= size or self._sparse or is_out_of_core(self.table):
-            return self.blocks()
+        if len(self.rows) <= size or issparse(self.table) or is_out_of_core(self.table):
+            return self.compact_blocks()
         gapped = np.isnan(self.table @ np.ones(len(self.grid)))[self.rows]
         complete = _batches((~gapped).nonzero()[0], max(8 * size, _SEARCH_BLOCK_CURVES))
         return self._local_blocks(complete + _batches(gapped.nonzero()[0], size))
 
     def dense(self) -> Floats:
         """A copy of all the values in the order of `grid`, with NaN where there is no sample."""
-        if not self._sparse:
-            table = self.table[self.rows]
+        if not self.is_listed:
+            table = self.table[self.rows].toarray() if self.zeros else self.table[self.rows]
             if is_out_of_core(self.table):
                 table = table.compute() if is_dask_array(table) else table
                 table = _checked(table, np.arange(len(table)))
@@ -91,25 +104,27 @@ class Store:
     def samples(self) -> tuple[Ints, Ints, Floats]:
         """Every sample's curve, grid position and value."""
         return (
-            _listed(self.table[self.rows], self.shift) if self._sparse else _present(self.dense())
+            _listed(self.table[self.rows], self.shift) if self.is_listed else _present(self.dense())
         )
 
     @property
     def row_size(self) -> float:
         """How many values are stored for a curve, on average."""
-        return max(self.table.nnz / self.table.shape[0], 1) if self._sparse else len(self.grid)
+        return max(self.table.nnz / self.table.shape[0], 1) if self.is_listed else len(self.grid)
 
     @property
-    def _sparse(self) -> bool:
-        return isinstance(self.table, csr_array)
+    def is_listed(self) -> bool:
+        """Whether the table lists the samples."""
+        return isinstance(self.table, csr_array) and not self.zeros
 
     def _reader(self) -> Callable[[tuple[Ints, Any]], Block]:
         return partial(_read_block, self.grid, spacing_weights(self.grid), self.columns, self.shift)
 
     def _local_blocks(self, batches: list[Ints]) -> Stream[Block]:
-        read = _checked_piece if is_out_of_core(self.table) else _piece
+        outside = is_out_of_core(self.table)
+        read = _checked_piece if outside else _written_out if self.zeros else _piece
         makers = [partial(read, self.table, self.rows[places], places) for places in batches]
-        return LocalStream(makers, not is_out_of_core(self.table)).then(self._reader())
+        return LocalStream(makers, read is _piece).then(self._reader())
 
     def _dask_pieces(self) -> list[tuple[Any, Ints, Ints]]:
         table = self.table if self.table.numblocks[1] == 1 else self.table.rechunk(("auto", -1))
@@ -138,6 +153,10 @@ def _piece(table: Any, rows: Ints, places: Ints) -> tuple[Ints, Any]:
     """Some rows of a table, after their places among the curves."""
     consecutive = (rows[1:] - rows[:-1] == 1).all()
     return places, table[rows[0] : rows[-1] + 1] if consecutive else table[rows]
+
+
+def _written_out(table: csr_array, rows: Ints, places: Ints) -> tuple[Ints, Floats]:
+    return places, table[rows].toarray()
 
 
 def _checked_piece(table: Any, rows: Ints, places: Ints) -> tuple[Ints, Floats]:

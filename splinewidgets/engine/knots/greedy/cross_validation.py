@@ -8,14 +8,14 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Ints, Progress
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.storage.blocks import Block
+from splinewidgets.engine.functional.storage.sparse import CompactBlock
 from splinewidgets.engine.functional.storage.streams import Stream
 from splinewidgets.engine.knots.greedy.holdout import PointHoldout
 from splinewidgets.engine.knots.greedy.search import Search
 from splinewidgets.engine.subjects import assign_folds, count_subjects
 
 #: The data that a fold searches, and the point splits on which its knots are scored.
-Fold = tuple[Stream[Block], list[PointHoldout]]
+Fold = tuple[Stream[CompactBlock], list[PointHoldout]]
 
 
 def fold_errors(

@@ -10,6 +10,7 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.storage.blocks import Block, RaggedBlock
+from splinewidgets.engine.functional.storage.sparse import CompactBlock
 from splinewidgets.engine.functional.storage.streams import Stream
 from splinewidgets.engine.inputs.labels import read_labels
 from splinewidgets.engine.inputs.tables import column
@@ -25,21 +26,23 @@ class CurveHoldout:
     train: Curves
     validation: Curves | None
 
-    def training(self) -> Stream[Block]:
+    def training(self) -> Stream[CompactBlock]:
         return self.train.store.search_blocks()
 
     def training_amse(self, knots: Floats) -> Floats:
-        return Steps.of(knots, self.train.grid).amse(self.train.blocks())
+        return Steps.of(knots, self.train.grid).amse(self.train.store.compact_blocks())
 
     def validation_amse(self, knots: Floats) -> Floats | None:
         if self.validation is None:
             return None
-        return Steps.of(knots, self.validation.grid).amse(self.validation.blocks())
+        return Steps.of(knots, self.validation.grid).amse(self.validation.store.compact_blocks())
 
     def p_values(self, knots: Floats) -> Floats | None:
         if self.validation is None:
             return None
-        return noise.p_values(Steps.of(knots, self.validation.grid), self.validation.blocks())
+        return noise.p_values(
+            Steps.of(knots, self.validation.grid), self.validation.store.compact_blocks()
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +68,7 @@ class PointHoldout:
             curves, rng.permutation(size), rng.integers(size, size=len(groups))[groups], held
         )
 
-    def training(self) -> Stream[Block]:
+    def training(self) -> Stream[CompactBlock]:
         return self._pairs().then(itemgetter(0))
 
     def training_amse(self, knots: Floats) -> Floats:

@@ -12,7 +12,8 @@ import numpy as np
 from scipy.special import fdtrc
 
 from splinewidgets.engine.arrays import Floats, Ints
-from splinewidgets.engine.functional.storage.blocks import Block, ratio
+from splinewidgets.engine.functional.storage.blocks import ratio
+from splinewidgets.engine.functional.storage.sparse import CompactBlock
 from splinewidgets.engine.functional.storage.streams import Stream
 from splinewidgets.engine.knots.greedy.scoring import Steps
 
@@ -20,7 +21,7 @@ from splinewidgets.engine.knots.greedy.scoring import Steps
 _NEGLIGIBLE = 1e-14
 
 
-def p_values(steps: Steps, held_out: Stream[Block], searched: Ints | None = None) -> Floats:
+def p_values(steps: Steps, held_out: Stream[CompactBlock], searched: Ints | None = None) -> Floats:
     """For each step, the chance that white noise alone lowers the held-out error as much.
 
     `searched` lists the grid positions that the search saw, if it did not see all. Between two of
@@ -42,7 +43,7 @@ def p_values(steps: Steps, held_out: Stream[Block], searched: Ints | None = None
     return np.where(testable, found, 1.0)
 
 
-def _statistics(steps: Steps, cuts: Ints, starts: Ints, stops: Ints, block: Block) -> Floats:
+def _statistics(steps: Steps, cuts: Ints, starts: Ints, stops: Ints, block: CompactBlock) -> Floats:
     """Rows of each step's drop and its degrees of freedom, then its change to the error's.
 
     Column 0 stands for no knots, and holds the error itself.

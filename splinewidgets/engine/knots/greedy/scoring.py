@@ -10,6 +10,7 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.functional.storage.blocks import Block, Moments, ratio
+from splinewidgets.engine.functional.storage.sparse import CompactBlock
 from splinewidgets.engine.functional.storage.streams import Stream
 
 
@@ -33,7 +34,7 @@ class Steps:
             steps += placed[place - 1 : place + 2]
         return cls(edges, *np.array(steps, dtype=np.intp).reshape(-1, 3).T)
 
-    def amse(self, blocks: Stream[Block]) -> Floats:
+    def amse(self, blocks: Stream[CompactBlock]) -> Floats:
         """The AMSE with 0, 1, 2 … knots, each curve taken about its own interval means."""
         sums = blocks.total(self._own_errors)
         if not sums[0]:
@@ -52,7 +53,7 @@ class Steps:
             )
         return sums[1:] / sums[0]
 
-    def _own_errors(self, block: Block) -> Floats:
+    def _own_errors(self, block: CompactBlock) -> Floats:
         moments = block.moments(self.edges)
         count, drops = moments.weights.any(axis=1).sum(), self._drops(moments).sum(axis=1)
         # Adding up from the finest steps keeps the digits of a nearly exact fit.

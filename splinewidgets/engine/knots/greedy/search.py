@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from splinewidgets.engine.arrays import Bools, Floats, Progress
-from splinewidgets.engine.functional.storage.blocks import Block
+from splinewidgets.engine.functional.storage.sparse import CompactBlock
 from splinewidgets.engine.functional.storage.streams import Stream
 
 #: Gains this close count as a tie, so that rounding and the block size never pick the knot.
@@ -37,7 +37,9 @@ class Search:
     min_spacing: float
     start: tuple[float, ...]
 
-    def run(self, blocks: Stream[Block], grid: Floats, progress: Progress | None = None) -> Floats:
+    def run(
+        self, blocks: Stream[CompactBlock], grid: Floats, progress: Progress | None = None
+    ) -> Floats:
         """The knots in the order they were added, starting knots first."""
         knots = list(self.start)
         ends = [grid[0], *sorted(knots), grid[-1]]
@@ -62,7 +64,7 @@ class Search:
         return np.array(knots, dtype=float)
 
     def _options(
-        self, blocks: Stream[Block], grid: Floats, intervals: Sequence[Interval]
+        self, blocks: Stream[CompactBlock], grid: Floats, intervals: Sequence[Interval]
     ) -> dict[Interval, _Options]:
         """Search several intervals in one pass over the data."""
         least, options, searched = self.min_samples, {}, []
@@ -109,7 +111,7 @@ class Search:
         return [half for pair in waiting[: self.max_knots - placed] for half in pair]
 
 
-def _gains(intervals: Sequence[Interval], block: Block) -> Floats:
+def _gains(intervals: Sequence[Interval], block: CompactBlock) -> Floats:
     return np.concatenate([block.gains(start, stop) for start, stop, _, _ in intervals])
 
 
@@ -120,11 +122,11 @@ def _middle_of_first_run(tied: Bools) -> int:
     return first + (length - 1) // 2
 
 
-def _rounding_floor(blocks: Stream[Block], n_points: int) -> float:
+def _rounding_floor(blocks: Stream[CompactBlock], n_points: int) -> float:
     """The gain that rounding in the cumulative sums can give a constant stretch."""
     energy = float(blocks.total(_energy)[0])
     return energy * (4 * n_points * float(np.finfo(float).eps)) ** 2
 
 
-def _energy(block: Block) -> Floats:
+def _energy(block: CompactBlock) -> Floats:
     return block.squares.sum(keepdims=True)
