@@ -17,6 +17,7 @@ from splinewidgets.scenes.geometry import Filled, Stroked, aligned, colours, mar
 from splinewidgets.scenes.palette import height_tints, tints
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Chart, Heatmap, Labels, Layer, Lines, Points
+from splinewidgets.scenes.thinning import thinned_chart
 
 _ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
 _HALO = withStroke(linewidth=2, foreground="#ffffffb0")
@@ -29,7 +30,7 @@ def draw_chart(axes: Axes, chart: Chart, width: float, height: float) -> None:
     chart = _in_own_units(chart)
     axes.set_xscale("log" if chart.x.kind == "log" else "linear")
     axes.set_yscale("log" if chart.y.kind == "log" else "linear")
-    for order, (name, layer) in enumerate(chart.layers.items()):
+    for order, (name, layer) in enumerate(thinned_chart(chart).layers.items()):
         _draw_layer(axes, layer, chart, zorder=1 + order / 100, alpha=layer.opacity, gid=name)
     width = min(width, height) if chart.square else width
     style.graduate(axes.xaxis, chart.x, round(width * 1.7))

@@ -53,6 +53,8 @@ def examples():
     plain = sw.fit("u", "y", data=data, n_knots=3)
     explorer = sw.explore(plain, degree=2)
     explorer.close()
+    walks = np.random.default_rng(1).normal(size=(12, 30)).cumsum(axis=1)
+    kinds = sw.Curves(curves.t, walks).crop(1100, 1700).snv()
     return {
         "bsplines": bsplines,
         "tensor": tensor,
@@ -73,6 +75,7 @@ def examples():
         "fpca": sw.fpca(curves, splinet, n_components=2),
         "stability": sw.knot_stability(sw.fit("u", "y", data=data, n_knots=1), n_resamples=2),
         "calibration": sw.regress(curves, "fat", covariates="farm", n_knots=3, folds=2),
+        "classification": sw.regress(kinds, list("abc") * 4, knots=[1400], folds=2),
         "comparison": sw.compare_groups(curves, "farm", splinet, permutations=99),
         "settings": explorer.settings,
     }
@@ -98,6 +101,9 @@ def observed(value, written=None):
             return [*value([1111.0]).ravel(), *value.to_frame()["fat"], value.amse]
         case sw.FPCA():
             return [*value.transform(spectra()).ravel(), *value.explained, *value.mean[:3]]
+        case sw.Classification():
+            tables = value.predict_proba(spectra()), value.coefficient_function([1333.0])
+            return [*np.concatenate(tables).ravel(), value.cv_error]
         case sw.Calibration():
             gappy = sw.Curves(spectra().t[3:], spectra().values[:2, 3:])
             limits = value.interval(gappy, {"farm": "a"}), value.coefficient_function([1111.0])

@@ -88,6 +88,11 @@ CASES = {
         lambda: sw.explore(sw.regress(spectra(), "fat", n_knots=2, folds=2)),
         {"knots": [1300, 1600], "degree": 1, "view": "centered", "curve": 2},
     ),
+    # From format 3 on.
+    "curves_prepared": (
+        lambda: sw.explore(spectra()),
+        {"knots": [1300, 1500], "crop": (1100, 1700), "snv": True, "derivative": 1},
+    ),
 }
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from splinewidgets.engine.answers.calibration.classes import Classification
 from splinewidgets.engine.answers.calibration.result import Calibration
 from splinewidgets.engine.answers.calibration.study import Study
 from splinewidgets.engine.arrays import Floats, Ints
@@ -13,6 +14,8 @@ from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.scenes.palette import Role
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Bars, Chart, Labels, Layer, Lines, Points, Rules
+from splinewidgets.scenes.thinning import RisingLines
+from splinewidgets.views.answers.classes import class_coefficient_chart, confusion_chart
 from splinewidgets.views.functional.colours import described
 from splinewidgets.views.functional.curves import along_t, drawing_grid, knot_layers
 from splinewidgets.views.functional.samples import needs_markers, sampled_lines
@@ -34,7 +37,7 @@ def calibration_scenes(model: Calibration, view: str = "curves") -> dict[str, Ch
         "curves": OutcomeCurves(model).chart(one_of(view, "view", VIEWS)),
         "predictions": predictions,
         "coefficient": coefficient,
-        "errors": error_chart({knots_name(model): model.cv_error, **model._rivals}),
+        "errors": error_chart(model, {knots_name(model): model.cv_error, **model._rivals}),
     }
 
 
@@ -46,7 +49,7 @@ class OutcomeCurves:
     """Draws curves from the least outcome to the greatest, coloured by it."""
 
     def __init__(self, model: Calibration) -> None:
-        self._study: Study = model._require_study()
+        self.study: Study = model._require_study()
         self._across = _across(model)
         ranked = np.argsort(model.measured, kind="stable")
         rows = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _MOST_CURVES)).astype(int)]
@@ -55,9 +58,9 @@ class OutcomeCurves:
         self._layers: dict[str, Lines] = {}
         for index, (label, role, members) in enumerate(_shades(model)):
             if len(chosen := rows[members[rows]]):
-                x, y = sampled_lines(self._study.curves, chosen)
+                x, y = sampled_lines(self.study.curves, chosen)
                 self.rows[f"curves {index}"] = chosen
-                self._layers[f"curves {index}"] = Lines(
+                self._layers[f"curves {index}"] = RisingLines(
                     x,
                     y,
                     role=role,
@@ -70,14 +73,14 @@ class OutcomeCurves:
         self._title = f"{len(rows)} of {len(ranked):,} curves" if len(rows) < len(ranked) else ""
 
     def chart(self, view: str, picked: int | None = None) -> Chart:
-        layers, curves, title = dict(self._layers), self._study.curves, self._title
+        layers, curves, title = dict(self._layers), self.study.curves, self._title
         if picked is not None:
             x, y = sampled_lines(curves, np.array([picked]))
-            layers["picked"] = Lines(x, y, role="ink", width=2, markers=needs_markers(y))
+            layers["picked"] = RisingLines(x, y, role="ink", width=2, markers=needs_markers(y))
             title = f"Curve {curves.roster.ids[picked]}{described(curves.roster, picked)}"
         name = curves.name
         if view == "centered":
-            sample, name = self._study.sample, f"{name} − mean"
+            sample, name = self.study.sample, f"{name} − mean"
             mean = sample.values.mean(axis=0)
             layers = {
                 key: replace(lines, y=lines.y - np.interp(np.asarray(lines.x), sample.grid, mean))
@@ -87,8 +90,10 @@ class OutcomeCurves:
         return Chart(self._across, up, layers, title=title)
 
 
-def coefficient_chart(model: Calibration) -> Chart:
-    """β with its band."""
+def coefficient_chart(model: Calibration, picked: int | None = None) -> Chart:
+    """β with its band. Of many classes, only that of the `picked` curve has a band."""
+    if isinstance(model, Classification):
+        return class_coefficient_chart(model, _across(model), picked)
     x = drawing_grid(model.basis)
     estimate, lower, upper = model._limits(*model._function(x), 0.95, None).to_numpy().T
     layers: dict[str, Layer] = knot_layers(model.basis) | {
@@ -106,7 +111,9 @@ def coefficient_chart(model: Calibration) -> Chart:
 
 
 def prediction_chart(model: Calibration, picked: int | None = None) -> Chart:
-    """Each curve's held-out prediction against its outcome."""
+    """Each curve's held-out prediction against its outcome. The title describes the `picked`."""
+    if isinstance(model, Classification):
+        return confusion_chart(model, scattered_rows(model), picked)
     x, y = model.measured, model.held_out
     if model.classes:
         # The golden ratio spreads any run of curves evenly, and the same way at each redraw.
@@ -127,7 +134,16 @@ def prediction_chart(model: Calibration, picked: int | None = None) -> Chart:
     layers = {"guide": guide, "predictions": dots}
     if picked is not None:
         layers["picked"] = Points(x[[picked]], y[[picked]], role="ink", size=15, hollow=True)
-    return Chart(across, up, layers, title="Held-out predictions")
+    title = "Held-out predictions" if picked is None else _prediction_text(model, picked)
+    return Chart(across, up, layers, title=title)
+
+
+def _prediction_text(model: Calibration, row: int) -> str:
+    name, predicted, measured = model.roster.ids[row], model.held_out[row], model.measured[row]
+    if model.classes:
+        verdict = "wrong" if abs(predicted - measured) >= 0.5 else "right"
+        return f"{name}: chance {predicted:.0%}, {verdict}"
+    return f"{name}: predicted {predicted:.4g}, error {predicted - measured:+.2g}"
 
 
 def scattered_rows(model: Calibration) -> Ints:
@@ -135,20 +151,25 @@ def scattered_rows(model: Calibration) -> Ints:
     return np.arange(0, len(model.measured), -(-len(model.measured) // _MOST_POINTS))
 
 
-def error_chart(errors: Mapping[str, float]) -> Chart:
+def error_chart(model: Calibration, errors: Mapping[str, float]) -> Chart:
     """Bars of the held-out RMSE: first that of the model, then those of its rivals."""
     names = [name for name in errors if name != "No curves"]
     heights: Floats = np.array([errors[name] for name in names])
     roles = ["fit", *np.where(heights[1:] < _LEAD * heights[0], "reference", "muted").tolist()]
+    measure, digits = (
+        ("Misclassified", ".1%") if isinstance(model, Classification) else ("RMSE", ".3g")
+    )
     places, top = np.arange(len(names)), heights.max() or 1.0
     return Chart(
         Scale.categories("", [name.removesuffix(" spacing") for name in names]),
-        Scale("RMSE", 0, 1.3 * top, names=()),
+        Scale(measure, 0, 1.3 * top, names=()),
         {
             "bars": Bars(places, heights, role=roles, width=0.55),
-            "values": Labels(places, heights + 0.12 * top, [f"{each:.3g}" for each in heights]),
+            "values": Labels(
+                places, heights + 0.12 * top, [f"{each:{digits}}" for each in heights]
+            ),
         },
-        title=f"Held-out error ({errors['No curves']:.3g} with no curves)",
+        title=f"Held-out error ({errors['No curves']:{digits}} with no curves)",
         grid=False,
         height=0.6,
     )
@@ -162,7 +183,8 @@ def _shades(model: Calibration) -> list[tuple[str, Role, np.ndarray]]:
     """The label, colour and members of each class, or of each third of the outcomes."""
     y, name = model.measured, model.response
     if model.classes:
-        return [(f"{name} {level}", code, y == code) for code, level in enumerate(model.classes)]
+        prefix = "" if isinstance(model, Classification) else f"{name} "  # Many need the room.
+        return [(f"{prefix}{level}", code, y == code) for code, level in enumerate(model.classes)]
     thirds = pd.Series(y).rank(pct=True).to_numpy()
     low, high = thirds <= 1 / 3, thirds > 2 / 3
     return [

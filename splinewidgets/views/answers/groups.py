@@ -34,7 +34,7 @@ class GroupPictures:
         chosen = [rows[spread_rows(len(rows), _MOST_CURVES // len(members))] for rows in members]
         self._roles = [g.role for g, rows in zip(self._groups, chosen, strict=True) for _ in rows]
         self.rows = np.concatenate(chosen)
-        self._pictures = CurvePictures(first, self.rows)
+        self._pictures, self.curves = CurvePictures(first, self.rows), first.curves
 
     def overview(
         self, projection: Projection, view: str, comparison: GroupComparison | None
@@ -43,6 +43,7 @@ class GroupPictures:
         chart = self._pictures.overview(projection, view)
         layers = dict(chart.layers)
         fitted = layers.pop("fitted", None)
+        layers.pop("predicted", None)
         lines = layers.pop("data", fitted)
         assert isinstance(lines, Lines)
         means = mean_layers(comparison) if comparison and view == "curves" else {}

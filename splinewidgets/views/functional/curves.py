@@ -6,20 +6,23 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 from scipy.special import ndtri
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.basis import Basis
-from splinewidgets.engine.functional.curves import Curves
+from splinewidgets.engine.functional.curves import Curves, as_curves
 from splinewidgets.engine.functional.projection import Projection, evaluate
-from splinewidgets.engine.functional.rivals import bsplines_of, rival_errors
+from splinewidgets.engine.functional.quadrature import bsplines_of, is_large, values_at
+from splinewidgets.engine.functional.rivals import rival_errors
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.subjects import spread_rows
 from splinewidgets.engine.summary import counted
 from splinewidgets.scenes.palette import Role
 from splinewidgets.scenes.scale import Scale
-from splinewidgets.scenes.scene import Band, Chart, Layer, Lines, Points
+from splinewidgets.scenes.scene import Band, Chart, Layer, Lines, Points, Spans
+from splinewidgets.scenes.thinning import RisingLines
 from splinewidgets.views.bases.lines import grid, knot_rules
 from splinewidgets.views.functional.colours import described
 from splinewidgets.views.functional.errors import rivals_chart
@@ -27,7 +30,7 @@ from splinewidgets.views.functional.samples import (
     needs_markers,
     sampled_lines,
     samples_layer,
-    thinned,
+    unsampled,
 )
 
 VIEWS = {
@@ -56,14 +59,14 @@ class Overlay(NamedTuple):
 
 def curves_scenes(curves: Curves) -> dict[str, Chart]:
     """The curves, or an even sample of many, and their mean."""
-    rows = spread_rows(len(curves), _MAX_PLAIN)
+    rows = spread_rows(len(as_curves(curves)), _MAX_PLAIN)
     x, y = sampled_lines(curves, rows)
     opacity = float(np.interp(len(rows), [5, 100], [0.9, 0.35]))
-    lines = Lines(x, y, role="fit", width=1, opacity=opacity, markers=needs_markers(y))
+    lines = RisingLines(x, y, role="fit", width=1, opacity=opacity, markers=needs_markers(y))
     layers: dict[str, Layer] = {"curves": lines}
     if len(curves) > 1:
-        mean = thinned(curves.grid, curves.mean()[np.argsort(curves.t_values)])
-        layers["mean"] = Lines(*mean, role="control", width=2.2, label="Mean")
+        mean = curves.mean()[np.argsort(curves.t_values)]
+        layers["mean"] = RisingLines(curves.grid, mean, role="control", width=2.2, label="Mean")
     scale, up = along_t(curves.axis, curves.bounds, curves.t_values), Scale.covering(curves.name, y)
     return {"curves": Chart(scale, up, layers, title=_shown(len(rows), len(curves)))}
 
@@ -103,7 +106,7 @@ class CurvePictures:
     """Draws projections of one sample of curves. It reads the drawn curves from the data once."""
 
     def __init__(self, first: Projection, rows: Ints | None = None) -> None:
-        self._curves = first.curves
+        self.curves = self._curves = first.curves
         self._name = first.name
         #: The curves in the overview.
         self.rows = spread_rows(len(first.coef), _MAX_APPROXIMATED) if rows is None else rows
@@ -115,7 +118,7 @@ class CurvePictures:
         layers, derivative = knot_layers(basis), _DERIVATIVES.get(view, 0)
         if self._curves is not None and not derivative:
             x, y = self._samples
-            layers["data"] = Lines(
+            layers["data"] = RisingLines(
                 x,
                 y - _along(basis, removed, x),
                 role="data",
@@ -128,7 +131,8 @@ class CurvePictures:
         if view != "residuals":
             x, y = function_line(basis, projection.coef[self.rows] - removed, derivative)
             label = "" if derivative else _approximation(basis)
-            layers["fitted"] = Lines(x, y, width=1.3, label=label, opacity=0.9, pickable=True)
+            fitted = RisingLines(x, y, width=1.3, label=label, opacity=0.9, pickable=True)
+            layers |= _dashed_in_gaps(fitted, self._gaps)
         title = _shown(len(self.rows), len(projection.coef))
         return Chart(across(projection), self._upright(view, layers), layers, title=title)
 
@@ -145,7 +149,10 @@ class CurvePictures:
         basis, removed = projection.basis, _removed(projection, view, np.array([row]))
         derivative = _DERIVATIVES.get(view, 0)
         x, y = function_line(basis, projection.coef[row] - removed[0], derivative)
-        layers = knot_layers(basis) | band_layers(projection, row, x, y, derivative)
+        gaps = self.gaps_of(row)
+        layers = (
+            gap_layers(gaps) | knot_layers(basis) | band_layers(projection, row, x, y, derivative)
+        )
         if self._curves is not None and not derivative:
             t, values = self.samples_of(row)
             layers["data"] = samples_layer(t, values - _along(basis, removed, t[None])[0])
@@ -153,8 +160,8 @@ class CurvePictures:
             t, values = function_line(other.basis, other.coef[row], derivative)
             inside = (t >= basis.bounds[0]) & (t <= basis.bounds[1])
             t, values = t[inside], values[inside] - evaluate(basis, removed[0], t[inside])
-            layers[f"pinned {index}"] = Lines(t, values, role=role, width=1.6, dash="dashed")
-        layers["fitted"] = Lines(x, y, width=2.2)
+            layers[f"pinned {index}"] = RisingLines(t, values, role=role, width=1.6, dash="dashed")
+        layers |= _dashed_in_gaps(RisingLines(x, y, width=2.2), [gaps])
         title += f" {projection.roster.ids[row]}, MSE {projection.errors[row]:.3g}"
         title += described(projection.roster, row)
         up = self._upright(view, layers)
@@ -167,6 +174,14 @@ class CurvePictures:
             self._last = row, x, y
         return self._last[1:]
 
+    def gaps_of(self, row: int) -> Floats:
+        """The starts and stops of the stretches in which one curve is only predicted."""
+        return np.empty((2, 0)) if self._curves is None else unsampled(self._curves, row)
+
+    @cached_property
+    def _gaps(self) -> list[Floats]:
+        return [self.gaps_of(row) for row in self.rows]
+
     @cached_property
     def _samples(self) -> tuple[Floats, Floats]:
         assert self._curves is not None
@@ -176,7 +191,12 @@ class CurvePictures:
         """Limits around the data, so that they hold still while the approximations change."""
         layer, band = layers.get("data") or layers["fitted"], layers.get("band")
         assert isinstance(layer, Lines | Points)
-        values = [layer.y, *([band.low, band.high] if isinstance(band, Band) else [])]
+        predicted = [each.y for each in [layers.get("predicted")] if isinstance(each, Lines)]
+        values = [
+            layer.y,
+            *predicted * ("data" not in layers),
+            *([band.low, band.high] if isinstance(band, Band) else []),
+        ]
         labels = {
             "curves": self._name,
             "centered": f"{self._name} − mean",
@@ -185,6 +205,27 @@ class CurvePictures:
             "curvature": f"{self._name}″",
         }
         return Scale.covering(labels[view], *values, pad=0.08)
+
+
+def gap_layers(gaps: Floats) -> dict[str, Layer]:
+    """Shading where a curve has no samples."""
+    return {"gaps": Spans(*gaps, label="No samples")} if gaps.size else {}
+
+
+def _dashed_in_gaps(fitted: Lines, gaps: Sequence[Floats]) -> dict[str, Layer]:
+    """The approximations, each solid where its curve has samples and dashed where it has none."""
+    if not any(each.size for each in gaps):
+        return {"fitted": fitted}
+    x, y = np.asarray(fitted.x), np.asarray(fitted.y)
+    inside = np.array([np.sort(each, None).searchsorted(x) % 2 == 1 for each in gaps])
+    inside = inside.reshape(y.shape)
+    # The dashes go on to the next vertex on each side, so that the two lines meet.
+    near = maximum_filter1d(inside, 3)
+    dashed = replace(fitted, y=np.where(near, y, np.nan), dash="dashed", role="highlight")
+    return {
+        "fitted": replace(fitted, y=np.where(inside, np.nan, y)),
+        "predicted": replace(dashed, label="Predicted"),
+    }
 
 
 def band_layers(
@@ -201,13 +242,15 @@ def band_layers(
 
 def drawing_grid(basis: Basis) -> Floats:
     """Points at which functions on `basis` draw smoothly, with sharp jumps."""
+    if is_large(basis):  # A zoom may show any one piece.
+        return grid(bsplines_of(basis) or basis, 3 * basis.n_basis)
     return grid(bsplines_of(basis) or basis)
 
 
 def function_line(basis: Basis, coef: Floats, derivative: int = 0) -> tuple[Floats, Floats]:
     """The vertices of a function or its derivative, or of one for each row of `coef`."""
     x = drawing_grid(basis)
-    return x, (basis.design(x, derivative) @ coef.T).T
+    return x, values_at(basis, coef, x, derivative)
 
 
 def knot_layers(basis: Basis) -> dict[str, Layer]:
@@ -226,6 +269,8 @@ def unlabelled(chart: Chart) -> Chart:
 
 def _along(basis: Basis, coef: Floats, x: Floats) -> Floats:
     """A function, or one per row of `coef`, at each row of `x`."""
+    if not coef.any():
+        return np.zeros(x.shape)
     distinct, places = np.unique(np.nan_to_num(x, nan=basis.bounds[0]), return_inverse=True)
     values = np.broadcast_to(evaluate(basis, coef, distinct), (len(x), len(distinct)))
     return np.take_along_axis(values, places.reshape(x.shape), axis=1)

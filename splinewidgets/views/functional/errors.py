@@ -76,25 +76,24 @@ def amse_chart(
     )
 
 
-def sequence_chart(sequence: KnotSequence, count: int, edited: float | None = None) -> Chart:
-    """How the default's knots do by their number, marking `count` and the default.
+def sequence_chart(sequence: KnotSequence, count: int, value: float, is_step: bool) -> Chart:
+    """How the default's knots do by their number, marking the default and the model on screen.
 
-    `edited` is the share lost by `count` knots that are not the sequence's.
+    That has `count` knots, and this `value` of the sequence's own measure.
     """
     counts = np.array(list(sequence.knots))
-    stop = Rules(
-        [sequence.chosen], role="reference", width=1.5, label=f"Default: {sequence.chosen}"
-    )
-    layers: dict[str, Layer] = {"stop": stop}
-    across = Scale("Knots", counts[0], max(counts[-1], count, counts[0] + 1), "integer")
+    label = f"Default: {sequence.chosen:,}"
+    layers: dict[str, Layer] = {
+        "stop": Rules([sequence.chosen], role="reference", width=1.5, label=label)
+    }
+    # A sequence that skips counts does so by a constant factor.
+    spacing: Kind = "log" if counts[-1] - counts[0] >= len(counts) else "integer"
+    across = Scale("Knots", counts[0], max(counts[-1], count, counts[0] + 1), spacing)
     if sequence.lost is None:
         errors = np.asarray(sequence.errors)
         tried = counts[~np.isnan(errors)], errors[~np.isnan(errors)]
-        layers["curves"], heights = (
-            Lines(*tried, width=1.8, markers=True),
-            np.interp(counts, *tried),
-        )
-        up = Scale.covering("Held-out MSE", heights, pad=0.08)
+        layers["curves"] = Lines(*tried, width=1.8, markers=True)
+        up = Scale.covering("Held-out MSE", tried[1], [value], pad=0.08)
     else:
         heights, mean = (100 * np.array(sequence.lost)).clip(_LEAST_PERCENT, 100)
         layers["level"] = Rules([1], horizontal=True, dash="dotted")
@@ -102,13 +101,11 @@ def sequence_chart(sequence: KnotSequence, count: int, edited: float | None = No
         layers["curves"] = Lines(counts, heights, width=1.8)
         names = tuple((level, f"{level:g}") for level in (0.01, 1.0, 100.0))
         up = Scale("Lost, %", _LEAST_PERCENT / 2, 200, "log", names=names)
-        if edited is not None:
-            height = max(100 * edited, _LEAST_PERCENT)
-            layers["edited"] = Points([count], [height], marker="diamond", size=10)
-    if edited is None:
-        layers["current"] = Points(
-            [count], heights[counts == count], role="ink", size=12, hollow=True
-        )
+        value = max(100 * value, _LEAST_PERCENT)
+    if is_step:
+        layers["current"] = Points([count], [value], role="ink", size=12, hollow=True)
+    else:
+        layers["edited"] = Points([max(count, across.low)], [value], marker="diamond", size=10)
     return Chart(across, up, layers)
 
 

@@ -10,12 +10,14 @@ from splinewidgets.engine.summary import share_text
 from splinewidgets.scenes.palette import SERIES
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Bars, Chart, Layer, Lines, Points, Rules
+from splinewidgets.scenes.thinning import RisingLines
 from splinewidgets.views.functional.colours import described, groups
 from splinewidgets.views.functional.curves import (
     CurvePictures,
     across,
     band_layers,
     function_line,
+    gap_layers,
     knot_layers,
 )
 from splinewidgets.views.functional.outliers import outlier_chart
@@ -79,7 +81,7 @@ def eigenfunction_chart(result: FPCA, rank: int) -> Chart:
     x, values = function_line(result.basis, _one_deviation(result)[:count])
     layers: dict[str, Layer] = {"zero": Rules([0], horizontal=True, dash="solid")}
     for index, (name, y) in enumerate(zip(result.names, values, strict=False)):
-        layers[name] = Lines(x, y, role=index, label=name)
+        layers[name] = RisingLines(x, y, role=index, label=name)
     up = Scale.covering("Eigenfunction × SD", values, [0])
     return Chart(across(result.projection), up, layers)
 
@@ -89,9 +91,9 @@ def variation_chart(result: FPCA, component: int) -> Chart:
     coef = result.mean_coef + np.outer([0, 2, -2], _one_deviation(result)[component])
     x, (mean, plus, minus) = function_line(result.basis, coef)
     layers = knot_layers(result.basis) | {
-        "mean": Lines(x, mean, role="ink", width=1.6, label="Mean"),
-        "plus": Lines(x, plus, role=component, label="+2 SD"),
-        "minus": Lines(x, minus, role=component, dash="dashed", label="−2 SD"),
+        "mean": RisingLines(x, mean, role="ink", width=1.6, label="Mean"),
+        "plus": RisingLines(x, plus, role=component, label="+2 SD"),
+        "minus": RisingLines(x, minus, role=component, dash="dashed", label="−2 SD"),
     }
     up = Scale.covering(result.projection.name, plus, minus)
     return Chart(across(result.projection), up, layers, title=result.names[component])
@@ -166,7 +168,7 @@ def curve_chart(
     x, (projected, rebuilt) = function_line(result.basis, coef)
     name = f"{rank} PC{'s' * (rank > 1)}" if synthesized is None else "Synthesised"
     t, data = pictures.samples_of(row)
-    layers = band_layers(projection, row, x, projected)
+    layers = gap_layers(pictures.gaps_of(row)) | band_layers(projection, row, x, projected)
     edges = [
         edge for band in layers.values() if isinstance(band, Band) for edge in (band.low, band.high)
     ]
@@ -175,8 +177,8 @@ def curve_chart(
     layers = {key: replace(layer, label="") for key, layer in layers.items()}
     path = "Predicted" if projection.borrowed[row] else "Projection"
     layers |= {
-        "projection": Lines(x, projected, width=1.6, label=path),
-        "reconstruction": Lines(x, rebuilt, role="highlight", width=2.2, label=name),
+        "projection": RisingLines(x, projected, width=1.6, label=path),
+        "reconstruction": RisingLines(x, rebuilt, role="highlight", width=2.2, label=name),
     }
     # Limits that suit every curve let the eye compare one with the next.
     reach = 2.5 * np.linalg.norm(

@@ -1,14 +1,18 @@
 """The samples of curves as lines that break where samples are missing."""
 
+from collections.abc import Iterator
+
 import numpy as np
+from scipy.ndimage import binary_dilation
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.scenes.scene import Layer, Lines, Points
+from splinewidgets.scenes.scene import Layer, Points
+from splinewidgets.scenes.thinning import RisingLines, stacked, thinned
 
 _MAX_DOTS = 160
-#: A longer curve is drawn by the extremes in each of so many runs of samples, which keeps peaks.
-_RUNS = 600
+#: A layer keeps so many vertices for zooming in on. Longer curves keep their peaks.
+_MOST_VERTICES = 3_000_000
 #: A step is a gap if it is so many times the curve's usual one, and those on either side of it.
 _USUAL_STEPS, _NEIGHBOURING_STEPS = 10, 4
 #: A curve with no more samples is a few visits. They are marked, and always joined.
@@ -17,16 +21,22 @@ _FEW_VISITS = 12
 
 def sampled_lines(curves: Curves, rows: Ints) -> tuple[Floats, Floats]:
     """The samples of some curves in order, a row each, with NaN in gaps and at the end."""
-    owners, positions, values = curves.take(rows).store.samples()
-    cuts = np.searchsorted(owners, np.arange(1, len(rows)))
-    lines = [
-        thinned(curves.grid[places], y, _gaps(curves.grid, places))
-        for places, y in zip(np.split(positions, cuts), np.split(values, cuts), strict=True)
-    ]
-    padded = np.full((2, len(rows), max(len(x) for x, _ in lines)), np.nan)
-    for index, line in enumerate(lines):
-        padded[:, index, : len(line[0])] = line
-    return padded[0], padded[1]
+    columns = _MOST_VERTICES // (4 * len(rows))
+    return stacked([thinned(x, y, columns) for x, y in _lines(curves, rows)])
+
+
+def unsampled(curves: Curves, row: int) -> Floats:
+    """The starts and stops of the stretches that a curve lacks, unless it is a few visits."""
+    if not _FEW_VISITS < curves.n_samples[row] < len(curves.grid):
+        return np.empty((2, 0))
+    positions = curves.take([row]).store.samples()[1]
+    t, gaps = curves.grid[positions], _gaps(curves.grid, positions)
+    starts, stops = (
+        np.append(t[gaps], [curves.grid[0], t[-1]]),
+        np.append(t[gaps + 1], [t[0], curves.grid[-1]]),
+    )
+    # A single step is bridged as well as any other.
+    return np.array([starts, stops])[:, stops - starts > 2.5 * np.median(np.diff(t))]
 
 
 def needs_markers(y: Floats) -> bool:
@@ -41,20 +51,22 @@ def samples_layer(x: Floats, y: Floats) -> Layer:
     if len(x) <= _MAX_DOTS:
         size = 6.5 if len(x) <= _FEW_VISITS else 4.5
         return Points(x, y, role="data", size=size, label="Data")
-    return Lines(x, y, role="data", width=1.3, label="Data")
+    return RisingLines(x, y, role="data", width=1.3, label="Data")
 
 
-def thinned(x: Floats, y: Floats, gaps: Ints | None = None) -> tuple[Floats, Floats]:
-    """As many vertices as can be seen, with NaN after each of the samples `gaps`."""
-    kept, gaps = np.arange(len(x)), np.arange(0) if gaps is None else gaps
-    if len(x) > 2 * _RUNS:
-        size = -(-len(x) // _RUNS)
-        runs = np.pad(y, (0, -len(y) % size), mode="edge").reshape(-1, size)
-        extremes = np.array([runs.argmin(axis=1), runs.argmax(axis=1)]) + kept[::size]
-        gaps = gaps[x[gaps + 1] - x[gaps] > (x[-1] - x[0]) / _RUNS]
-        kept = np.union1d(extremes, [0, len(x) - 1, *gaps, *(gaps + 1)])
-    breaks = np.searchsorted(kept, gaps) + 1
-    return np.insert(x[kept], breaks, np.nan), np.insert(y[kept], breaks, np.nan)
+def _lines(curves: Curves, rows: Ints) -> Iterator[tuple[Floats, Floats]]:
+    if curves.store.zeros:
+        for row in rows:
+            y = curves.take([row]).store.dense()[0]
+            kept = binary_dilation(y != 0)  # A run of zeros needs only its ends.
+            kept[[0, -1]] = True
+            yield curves.grid[kept], y[kept]
+        return
+    owners, positions, values = curves.take(rows).store.samples()
+    cuts = np.searchsorted(owners, np.arange(1, len(rows)))
+    for places, y in zip(np.split(positions, cuts), np.split(values, cuts), strict=True):
+        breaks = _gaps(curves.grid, places) + 1
+        yield np.insert(curves.grid[places], breaks, np.nan), np.insert(y, breaks, np.nan)
 
 
 def _gaps(grid: Floats, positions: Ints) -> Ints:

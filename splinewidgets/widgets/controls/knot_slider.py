@@ -10,7 +10,7 @@ import traitlets
 from splinewidgets.engine.bases.basis import numbers_on, read_domain
 from splinewidgets.engine.inputs.arguments import shown
 from splinewidgets.engine.inputs.axis import Axis
-from splinewidgets.engine.inputs.limits import MAX_DEGREE, within_limit
+from splinewidgets.engine.inputs.limits import MAX_DEGREE, MAX_KNOTS, within_limit
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.ticks import ticks
 from splinewidgets.widgets.controls.control import Control
@@ -29,7 +29,7 @@ _READERS: dict[str, Any] = {
 
 
 def check_thumbs(count: int) -> None:
-    """Refuse more knots than a slider can show."""
+    """Refuse more knots than a slider can show each a thumb and a bar for."""
     within_limit(count, MAX_THUMBS, "knots on a slider", "explore fewer")
 
 
@@ -50,7 +50,8 @@ class KnotSlider(Control, Zoomable):
     """Interior knots along a domain, lined up with the x axis of a `ChartPlot` of equal width.
 
     Drag a knot, click to add one, press Delete to remove it, nudge it with the arrow keys, or
-    type its value. Shift makes a dragged knot stack on a neighbour.
+    type its value. Shift makes a dragged knot stack on a neighbour. A crowd of knots is drawn as
+    their density, and a click on that zooms in.
 
     Parameters
     ----------
@@ -196,7 +197,7 @@ class KnotSlider(Control, Zoomable):
 
     def _checked(self, knots: Any) -> tuple[float, ...]:
         numbers = np.sort(np.asarray(knots, dtype=float).ravel())
-        check_thumbs(numbers.size)
+        within_limit(numbers.size, MAX_KNOTS, "knots on a slider", "explore fewer")
         low, high = self.bounds
         if not ((low < numbers) & (numbers < high)).all():
             ends = " and ".join(map(self.axis.format, self.bounds))

@@ -20,6 +20,7 @@ from splinewidgets.scenes.scene import (
     Surface,
 )
 from splinewidgets.scenes.shading import BOX_HEIGHT, shaded
+from splinewidgets.scenes.thinning import thinned_chart
 from splinewidgets.widgets.layout import INSETS
 from splinewidgets.widgets.plots.paintings import painting, scale_states
 from splinewidgets.widgets.plots.plot import header_state, packed, themed, tick_state
@@ -34,6 +35,7 @@ _KEYS = {"knots": "Knots", "data": "Data", "spline": "Spline"}
 
 def picture(scene: Scene) -> dict[str, Any]:
     """All that the page needs of a scene, with arrays as bytes."""
+    scene = thinned_chart(scene) if isinstance(scene, Chart) else scene
     layers = {
         name: replace(layer, label=layer.label or _KEYS.get(name, ""))
         for name, layer in scene.layers.items()

@@ -11,6 +11,7 @@ import traitlets
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Chart, Labels
+from splinewidgets.scenes.thinning import thinned_chart
 from splinewidgets.widgets.frontend import bundle
 from splinewidgets.widgets.layout import INSETS
 from splinewidgets.widgets.part import assign
@@ -179,7 +180,7 @@ class ChartPlot(Plot, Zoomable):
 
     def _draw(self, whole: Chart) -> None:
         # The layers are copied, because the caller may edit its mapping and show it again.
-        chart = replace(whole, x=self._in_sight(whole.x), layers=dict(whole.layers))
+        chart = thinned_chart(replace(whole, x=self._in_sight(whole.x)))
         shown = self._drawn
         drawn = shown.layers if shown and (shown.x, shown.y) == (chart.x, chart.y) else {}
         changed = [item for item in chart.layers.items() if not item[1].same_as(drawn.get(item[0]))]

@@ -71,6 +71,8 @@ PLACES = [
     ),
 ]
 CURVES = [{"curve": 3}, {"penalty": 0.1}, {"boundary": "natural"}, {"colour_by": "arm"}]
+STEPS = [{"crop": (1.5, 8.5)}, {"crop": None, "snv": True}, {"derivative": 1}]
+CURVES += STEPS
 COMPONENTS = [{"left_out": []}, {"left_out": [1, 5]}, {"scores": [1, -1]}, {"rank": 3}, *CURVES]
 FORMS = [{"penalty": 0.5}, {"boundary": "natural"}, {"step": 0}, {"n_knots": 2}]
 EDITS = {
@@ -87,7 +89,7 @@ EDITS = {
     "curves": [*CURVES, {"step": 2}, {"n_knots": 3}, {"page": "fpca"}],
     "pages": [*COMPONENTS, {"page": "fpca"}, {"page": "knots"}],
     "fpca": COMPONENTS,
-    "calibration": [{"curve": 2}, {"n_knots": 1}],
+    "calibration": [{"curve": 2}, {"n_knots": 1}, *STEPS],
     "splinet": [{"stage": 1}, {"n_knots": 5}],
     "playground": [{"function": 1}, {"lesson": "continuity"}],
     "fourier": [{"n_basis": 3}, {"coef": [1, 2, 3, 4]}],

@@ -11,6 +11,7 @@ import {
   whenChanged,
 } from "../../shared/dom.js";
 import { Bars } from "./bars.js";
+import { Crowd } from "./crowd.js";
 import { Thumbs } from "./thumbs.js";
 
 const HINT = "Click to add a knot. Drag to move one; hold Shift to stack it on another.";
@@ -39,6 +40,7 @@ export class KnotPicture {
   /** @type {KnotEditor["knot"]} The knot whose position is being typed. */
   #typedKnot;
   #thumbs;
+  #crowd;
   #lock;
   #bubble;
   #model;
@@ -57,6 +59,7 @@ export class KnotPicture {
     this.track = make("div", { className: "sw-track", role: "group" }, this.#ghost);
     this.track.prepend(this.#bars.element);
     this.#thumbs = new Thumbs(this.#ghost, editor);
+    this.#crowd = new Crowd(editor);
     const tool = (/** @type {string[]} */ [icon, label, hint], /** @type {() => void} */ act) =>
       Object.assign(
         button({ icon, label, hint, compact: true }, () => [act(), this.endTyping()]),
@@ -85,6 +88,7 @@ export class KnotPicture {
       "div",
       { className: "sw-lane" },
       this.track,
+      this.#crowd.element,
       this.#ruler,
       this.#strip,
       this.#bubble,
@@ -164,7 +168,9 @@ export class KnotPicture {
   /** This runs a few times for each move of a drag, so it writes only what has changed. */
   draw() {
     const { knots, axis, window } = this.#editor;
-    const inSight = knots.filter(({ value }) => this.#editor.isInSight(value)).length;
+    const seen = knots.filter(({ value }) => this.#editor.isInSight(value));
+    const inSight = seen.length;
+    this.#crowd.draw(seen.map(({ value }) => this.#editor.view.share(value)));
     const [left, right] = this.#model.get("_insets");
     const [label, problem] = [this.#model.get("label"), this.#model.get("_problem")];
     const barred = this.#model.get("influence").length > 0;

@@ -1,5 +1,6 @@
 /** @import { Knot, KnotEditor } from "./editor.js" */
 import { make, percent, revise } from "../../shared/dom.js";
+import { MOST_THUMBS } from "./crowd.js";
 
 /**
  * @typedef {object} Look All that a thumb shows.
@@ -48,12 +49,14 @@ export class Thumbs {
   draw(width) {
     const { knots, edits, active, view, influence, model } = this.#editor;
     const [next, { ahead }] = [model.get("highlighted"), edits];
-    const thumbs = this.#matched(knots);
+    const thumbs = this.#matched(this.#shown());
     // A dragged thumb passes others, and the page learns the new order when the gesture is over.
     if (!ahead) keepInOrder(thumbs);
     let stacked = 0;
     knots.forEach(({ value, kept }, index) => {
       stacked = knots[index - 1]?.value === value ? stacked + 1 : 1;
+      const thumb = this.at(index);
+      if (!thumb) return;
       // Every step changes every influence, so only a tooltip that can be read is kept up to date.
       const isRead = !ahead && (index === active || index === this.hovered);
       /** @type {Look} */
@@ -68,9 +71,16 @@ export class Thumbs {
         active: index === active,
         held: index === active && ahead,
       };
-      if (!isAlike(look, this.#drawn.get(thumbs[index])))
-        this.#drawThumb(thumbs[index], look, width);
+      if (!isAlike(look, this.#drawn.get(thumb))) this.#drawThumb(thumb, look, width);
     });
+  }
+
+  /** The knots that get a thumb: of very many, the one in hand and those in sight, if few. */
+  #shown() {
+    const { knots, knot: held } = this.#editor;
+    if (knots.length <= MOST_THUMBS) return knots;
+    const seen = knots.filter((knot) => knot === held || this.#editor.isInSight(knot.value));
+    return seen.length <= MOST_THUMBS ? seen : seen.filter((knot) => knot === held);
   }
 
   /** Add and remove thumbs to match the knots, and list them in that order. @param {Knot[]} knots */

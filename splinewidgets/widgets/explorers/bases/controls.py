@@ -32,7 +32,9 @@ def rebuilt(like: Basis, knots: Any, degree: int, boundary: str) -> BSplineBasis
     return BSplineBasis(knots, degree=degree, domain=like.bounds, boundary=boundary, axis=like.axis)
 
 
-def revised(basis: BSplineBasis, changes: dict[str, Any]) -> BSplineBasis:
+def revised(
+    basis: BSplineBasis, changes: dict[str, Any], most: int = MAX_DRAWN_FUNCTIONS
+) -> BSplineBasis:
     """`basis` with any of `knots`, `n_knots`, `degree` and `boundary`, which leave `changes`."""
     knots = basis.knot_values
     if "knots" in changes and "n_knots" in changes:
@@ -40,7 +42,7 @@ def revised(basis: BSplineBasis, changes: dict[str, Any]) -> BSplineBasis:
     if "knots" in changes:
         knots = basis.axis.to_numbers(changes.pop("knots"), "knots")
     if "n_knots" in changes:
-        count = whole_number(changes.pop("n_knots"), "n_knots", most=MAX_DRAWN_FUNCTIONS)
+        count = whole_number(changes.pop("n_knots"), "n_knots", most=most)
         knots = even_knots(basis.bounds, count)
     degree, boundary = changes.pop("degree", basis.degree), changes.pop("boundary", basis.boundary)
     return rebuilt(basis, knots, degree, boundary)

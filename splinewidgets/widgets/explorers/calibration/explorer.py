@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from splinewidgets.engine.answers.calibration.classes import Classification
 from splinewidgets.engine.answers.calibration.regress import calibrate, read_basis
 from splinewidgets.engine.answers.calibration.result import Calibration
 from splinewidgets.engine.answers.calibration.validation import rival_errors
@@ -30,6 +32,15 @@ from splinewidgets.widgets.explorers.core.frame import Frame, panel, stack
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.core.source import packed, spread
 from splinewidgets.widgets.explorers.curves.basis import described
+from splinewidgets.widgets.explorers.curves.preparing import (
+    Preparation,
+    StepControls,
+    crop_option,
+    preparation_of,
+    preparer,
+    steps_source,
+    with_steps,
+)
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
 _FLATTERED = (
@@ -39,7 +50,7 @@ _FLATTERED = (
 
 
 @dataclass(frozen=True)
-class Parameters:
+class Parameters(Preparation):
     """`knots` is None while they are learned, and `n_knots` while their number is too."""
 
     knots: tuple[float, ...] | None = None
@@ -66,7 +77,8 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
     value : Calibration
     **options
         Those of `update` too: `knots`, or None to learn them; `n_knots`, how many to learn;
-        `degree`; `view`, "curves" or "centered"; and `curve`, the row that is picked out.
+        `degree`; `view`, "curves" or "centered"; `curve`, the row that is picked out; and the steps
+        `crop`, `without_baseline`, `snv` and `derivative`, as in the curves explorer.
 
     Attributes
     ----------
@@ -77,12 +89,16 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
     kind = "calibration"
 
     def __init__(self, value: Calibration, **options: Any) -> None:
-        self._study = value._require_study()
+        study = self._study = value._require_study()
+        prepared = preparer(study.given["curves"])
+        self._studies = lru_cache(3)(
+            lambda steps: study if steps == Preparation() else study.on(prepared(steps))
+        )
         knots = None if value.learned else tuple(value.basis.knot_values.tolist())
         start = Parameters(knots, value._asked_knots, value.basis.degree)
         # Learning takes a second, so what it gave is kept. A drag never comes back to its past.
         self._kept = {_form(start): value}
-        self._rivals: dict[int, Mapping[str, float]] = {}
+        self._rivals: dict[object, Mapping[str, float]] = {}
         super().__init__(self._revise(start, **options))
 
     @property
@@ -91,6 +107,11 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
         return self.outcome.model
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
+        old, parameters = parameters, with_steps(parameters, changes, self._study.curves.axis)
+        if parameters.knots and parameters.crop != old.crop:
+            low, high = self._studies(preparation_of(parameters)).curves.bounds
+            inside = tuple(knot for knot in parameters.knots if low < knot < high)
+            parameters = replace(parameters, knots=inside)
         if changes.get("knots") is not None:
             numbers = self._study.curves.axis.to_numbers(changes["knots"], "knots")
             changes["knots"] = tuple(np.sort(numbers.ravel()).tolist())
@@ -112,21 +133,22 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
             whole_number(parameters.curve, "curve", most=len(self._study.curves) - 1)
         if previous and _form(previous.parameters) == _form(parameters):
             return previous.outcome
-        model, degree = self._model(parameters, progress), parameters.degree
+        model, key = self._model(parameters, progress), _form(parameters)[2:]
         errors = {views.knots_name(model): model.cv_error}
         if not model.learned:
-            errors["Learned"] = self._model(Parameters(degree=degree), progress).cv_error
-        if degree not in self._rivals:
+            errors["Learned"] = self._model(replace(parameters, knots=None), progress).cv_error
+        if key not in self._rivals:
             with one_blas_thread():
-                self._rivals[degree] = rival_errors(self._study, model.basis, progress)
-        return Outcome(model, {**errors, **self._rivals[degree]})
+                self._rivals[key] = rival_errors(model._require_study(), model.basis, progress)
+        return Outcome(model, {**errors, **self._rivals[key]})
 
     def _model(self, parameters: Parameters, progress: Progress) -> Calibration:
-        knots, n_knots, degree = form = _form(parameters)
+        knots, n_knots, degree, steps = form = _form(parameters)
         if form in self._kept:
             return self._kept[form]
-        basis = read_basis(self._study.curves, knots, n_knots, degree)
-        model = calibrate(self._study, basis, knots is None, n_knots, progress)
+        study = self._studies(steps)
+        basis = read_basis(study.curves, knots, n_knots, degree)
+        model = calibrate(study, basis, knots is None, n_knots, progress)
         if model.learned:
             self._kept[form] = model
         return model
@@ -146,6 +168,8 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
                 "Learn the knots and their number for the outcome, afresh in each fold",
             )
         )
+        first = self._study.curves
+        self._steps = StepControls(first.axis, first.bounds, self._bind, self._revise)
         order = OrderSelector()
         view = Choice("Show", views.VIEWS, hint="What the chart of the curves draws")
         self._bind(order, "degree")
@@ -155,38 +179,52 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
         curves, coefficient, predictions, errors = self.plots.values()
         curves.on_click(self._pick)
         predictions.on_click(self._pick)
+        predictions.on_hover(self._hover)
         return Frame(
             tools=[self.count, self.buttons],
-            menus={"Model": [order], "Layers": [view]},
+            menus={"Model": [order, *self._steps.menus.values()], "Layers": [view]},
             main=panel(curves, coefficient, self.knot_slider),
             sides=[stack(panel(predictions), panel(errors))],
         )
 
-    def _pick(self, pointer: Pointer) -> None:
+    def _row_at(self, pointer: Pointer) -> int | None:
         rows = self._curves.rows.get(pointer.layer or "", views.scattered_rows(self.result))
-        curve = None if pointer.index is None else int(rows[pointer.index])
+        return None if pointer.index is None else int(rows[pointer.index])
+
+    def _pick(self, pointer: Pointer) -> None:
+        curve = self._row_at(pointer)
         self._edit(lambda old: replace(old, curve=curve))
+
+    def _hover(self, pointer: Pointer) -> None:
+        """Name the point under the pointer, which is no edit."""
+        row = self.parameters.curve if pointer.index is None else self._row_at(pointer)
+        self.plots["predictions"].show(views.prediction_chart(self.result, row))
 
     def _render(self, dragging: bool) -> None:
         for name, chart in self._scenes().items():
             shown = unlabelled(chart) if name == "curves" else chart
             self.plots[name].show(shown, hold=dragging and name != "errors")
         knots, parameters = self.result.basis.knot_values, self.parameters
-        self.knot_slider.show(value=tuple(knots.tolist()), max_repeats=parameters.degree + 1)
+        with self.knot_slider.hold_sync():
+            self.knot_slider.bounds = self.result.basis.bounds
+            self.knot_slider.show(value=tuple(knots.tolist()), max_repeats=parameters.degree + 1)
+        self._steps.show(parameters)
         self.count.value = len(knots)
         self.buttons.disabled = ["learn"] * (_form(parameters)[:2] == (None, None))
 
     def _scenes(self) -> Mapping[str, Chart]:
         (model, errors), parameters = self.outcome, self.parameters
+        if self._curves.study is not model._study:
+            self._curves = views.OutcomeCurves(model)
         return {
             "curves": self._curves.chart(parameters.view, parameters.curve),
             "predictions": views.prediction_chart(model, parameters.curve),
-            "coefficient": views.coefficient_chart(model),
-            "errors": views.error_chart(errors),
+            "coefficient": views.coefficient_chart(model, parameters.curve),
+            "errors": views.error_chart(model, errors),
         }
 
     def _scripts(self) -> Mapping[str, str]:
-        basis, (knots, n_knots, degree) = self.result.basis, _form(self.parameters)
+        basis, (knots, n_knots, degree, steps) = self.result.basis, _form(self.parameters)
         arguments = self._study.arguments
         given = {name: name for name in arguments.arrays}
         given |= {name: repr(value) for name, value in arguments.columns.items()}
@@ -194,18 +232,24 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
             given["knots"] = packed("[", map(basis.axis.literal, knots), "]")
         given |= {"n_knots": str(n_knots)} if n_knots is not None else {}
         given |= {"degree": str(degree)} if degree != 3 else {}
-        parts = ["curves", given.pop("y"), *(f"{name}={text}" for name, text in given.items())]
+        curves = f"curves{steps_source(steps, basis.axis)}"
+        parts = [curves, given.pop("y"), *(f"{name}={text}" for name, text in given.items())]
         return {"Python": f"{imports(basis)}{spread('result = sw.regress(', parts, ')')}\n"}
 
     def _facts(self) -> Mapping[str, str]:
-        model = self.result
-        figures = model.summary()
-        facts = {"Curves": model.facts()["curves"], "Held-out RMSE": f"{model.cv_error:.4g}"}
+        model, pls = self.result, self.outcome.errors["PLS"]
+        figures, facts = model.summary(), {"Curves": model.facts()["curves"]}
+        if not (has_shares := isinstance(model, Classification)):
+            facts["Held-out RMSE"] = f"{model.cv_error:.4g}"
         if model.classes:
             facts["Misclassified"] = f"{figures['misclassified']:.1%}"
         else:
             facts["R²"] = f"{figures['cv_r_squared']:.3f}"
-        return facts | {"PLS": f"{self.outcome.errors['PLS']:.4g}", "EDF": f"{model.edf:.1f}"}
+        facts["PLS"] = f"{pls:.1%}" if has_shares else f"{pls:.4g}"
+        return facts | {"EDF": f"{model.edf:.1f}"}
+
+    def _options(self, parameters: Parameters) -> dict[str, Any]:
+        return super()._options(parameters) | crop_option(parameters, self.result.basis.axis)
 
     def _notes(self) -> Sequence[str]:
         return [*self.result.notes, *[_FLATTERED] * (not self.result.learned)]
@@ -214,7 +258,9 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
         return "view", "curve"
 
     def _needed(self, changed: set[str]) -> Collection[str]:
-        return ["knots"] * ("n_knots" in changed and self.parameters.knots is not None)
+        return ["knots"] * (
+            bool({"n_knots", "crop"} & changed) and self.parameters.knots is not None
+        )
 
     def _recognises(self, role: str, value: Any) -> bool:
         return value is not None and value is self._study.given.get(role)
@@ -225,5 +271,5 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
         return described(self._study.curves.roster, self._study.curves.axis) | outcome
 
 
-def _form(parameters: Parameters) -> tuple[tuple[float, ...] | None, int | None, int]:
-    return parameters.knots, parameters.n_knots, parameters.degree
+def _form(parameters: Parameters) -> tuple[tuple[float, ...] | None, int | None, int, Preparation]:
+    return parameters.knots, parameters.n_knots, parameters.degree, preparation_of(parameters)

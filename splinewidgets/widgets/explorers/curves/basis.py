@@ -1,28 +1,36 @@
 """The spline basis and the penalty that the curves and FPCA explorers let the user edit."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self, TypeVar
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.basis import Basis
-from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
+from splinewidgets.engine.bases.ends import BOUNDARIES, ENDS
 from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.default.choice import default_bounds
+from splinewidgets.engine.functional.default.choice import default_bounds, default_sequence
+from splinewidgets.engine.functional.default.sequence import KnotSequence
 from splinewidgets.engine.functional.penalty import read_penalty
 from splinewidgets.engine.functional.projection import Projection, project
-from splinewidgets.engine.functional.rivals import bsplines_of
-from splinewidgets.engine.inputs.arguments import real_number
+from splinewidgets.engine.functional.quadrature import bsplines_of
+from splinewidgets.engine.inputs.arguments import one_of, real_number, whole_number
 from splinewidgets.engine.inputs.axis import Axis
-from splinewidgets.engine.inputs.limits import MAX_DEGREE
-from splinewidgets.views.bases.lines import check_drawable
+from splinewidgets.engine.inputs.limits import MAX_DEGREE, MAX_KNOTS
 from splinewidgets.widgets.explorers.bases.controls import revised
 from splinewidgets.widgets.explorers.bases.script import basis_source, imports
+from splinewidgets.widgets.explorers.curves.preparing import (
+    Preparation,
+    preparation_of,
+    preparer,
+    with_steps,
+)
 
 
 @dataclass(frozen=True)
-class Form:
+class Form(Preparation):
     """The parameters that decide a projection. Without a `period`, it is the domain's length."""
 
     knots: tuple[float, ...] = ()
@@ -50,7 +58,7 @@ def form_like(projection: Projection) -> dict[str, Any]:
     return form_of(form)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Template:
     """What edits leave alone: the domain, and the splinet's method, which is None for B-splines."""
 
@@ -59,12 +67,17 @@ class Template:
     #: The period that periodic ends start with, if it is not the domain's length.
     period: float | None = None
     method: str | None = "dyadic"
+    #: Gives the curves after a form's steps. A loaded projection has none.
+    prepared: Callable[[Preparation], Curves] | None = None
+    _sequences: dict[object, KnotSequence] = field(default_factory=dict)
 
     @classmethod
     def around(cls, curves: Curves, domain: Any = None) -> Self:
         low, high = default_bounds(curves, True)
         period = high - low if domain is None else None
-        return cls(curves.axis, default_bounds(curves, False, domain), period)
+        return cls(
+            curves.axis, default_bounds(curves, False, domain), period, prepared=preparer(curves)
+        )
 
     @classmethod
     def of(cls, projection: Projection) -> Self:
@@ -72,28 +85,64 @@ class Template:
         method = None if isinstance(basis, BSplineBasis) else getattr(basis, "method", "dyadic")
         if curves is not None and basis.bounds == curves.bounds and not basis.periodic:
             return replace(cls.around(curves), method=method)
-        return cls(projection.axis, basis.bounds, None, method)
+        return cls(projection.axis, basis.bounds, None, method, curves and preparer(curves))
+
+    def curves(self, form: Preparation) -> Curves:
+        assert self.prepared is not None
+        return self.prepared(form)
 
     def bsplines(self, form: Form) -> BSplineBasis:
-        basis = BSplineBasis(
-            form.knots,
-            degree=form.degree,
-            domain=self._bounds(form.period),
-            boundary=form.boundary,
-            axis=self.axis,
+        domain = self._within(form)._bounds(form.period)
+        return BSplineBasis(
+            form.knots, degree=form.degree, domain=domain, boundary=form.boundary, axis=self.axis
         )
-        check_drawable(basis)
-        return basis
 
     def basis(self, form: Form) -> Basis:
         bsplines = self.bsplines(form)
         return Splinet.from_bsplines(bsplines, self.method) if self.method else bsplines
 
-    def project(self, curves: Curves, form: Form, progress: Progress | None = None) -> Projection:
-        return project(curves, self.basis(form), form.penalty, progress=progress)
+    def project(self, form: Form, progress: Progress | None = None) -> Projection:
+        return project(self.curves(form), self.basis(form), form.penalty, progress=progress)
 
-    def revised(self, form: F, changes: dict[str, Any]) -> F:
-        """`form` with the changes to it, which are in users' units and leave `changes`."""
+    def sequence(self, form: Form, progress: Progress | None = None) -> KnotSequence:
+        """The default's knots for these steps, this degree, these ends and this domain."""
+        basis = self.bsplines(form)
+        plain = basis.with_knots(even_knots(basis.bounds, basis.min_knots))
+        if (key := (preparation_of(form), plain)) not in self._sequences:
+            self._sequences[key] = default_sequence(self.curves(form), plain, progress=progress)
+        return self._sequences[key]
+
+    def revised(self, old: F, changes: dict[str, Any]) -> F:
+        """`old` with the changes to it, which are in users' units and leave `changes`.
+
+        Under other steps, the default's knots give way to the new default's. Others stay, as far
+        as they lie within the crop.
+        """
+        form, given = with_steps(old, changes, self.axis), {"knots", "n_knots"} & changes.keys()
+        own = self._within(form)
+        if form.crop != old.crop:
+            inside = [knot for knot in form.knots if own.bounds[0] < knot < own.bounds[1]]
+            form = replace(form, knots=tuple(inside), period=own.period)
+        if given or preparation_of(form) == preparation_of(old) or not self._is_default(old):
+            return own._on_basis(form, changes)
+        boundary = one_of(changes.get("boundary", form.boundary), "boundary", BOUNDARIES)
+        degree = whole_number(changes.get("degree", form.degree), "degree", most=MAX_DEGREE)
+        changes["n_knots"] = ENDS[boundary].min_knots(degree)
+        sequence = self.sequence(form := own._on_basis(form, changes))
+        return replace(form, knots=tuple(sequence.knots[sequence.chosen].tolist()))
+
+    def _is_default(self, form: Form) -> bool:
+        sequence = self.sequence(form)
+        return form.knots == tuple(sequence.knots[sequence.chosen].tolist())
+
+    def _within(self, form: Preparation) -> Self:
+        """The template on the domain that a crop leaves."""
+        if form.crop is None:
+            return self
+        cropped = self.around(self.curves(Preparation(crop=form.crop)))
+        return replace(self, bounds=cropped.bounds, period=cropped.period)
+
+    def _on_basis(self, form: F, changes: dict[str, Any]) -> F:
         period = self._period_after(form, changes)
         if {"knots", "n_knots"} & changes.keys():
             form = replace(form, knots=())
@@ -102,7 +151,7 @@ class Template:
             form.knots, degree=MAX_DEGREE, domain=self._bounds(period), axis=self.axis
         )
         changes.update({"degree": form.degree, "boundary": form.boundary} | changes)
-        basis = revised(loose, changes)
+        basis = revised(loose, changes, MAX_KNOTS)
         penalty = changes.pop("penalty", form.penalty)
         weight = read_penalty(penalty, basis)
         return replace(

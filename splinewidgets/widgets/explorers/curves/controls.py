@@ -16,7 +16,8 @@ from splinewidgets.widgets.controls import (
 )
 from splinewidgets.widgets.explorers.bases.controls import ends_choice, knot_count_field, revising
 from splinewidgets.widgets.explorers.core.frame import set_visible
-from splinewidgets.widgets.explorers.curves.basis import Form
+from splinewidgets.widgets.explorers.curves.basis import Form, Template
+from splinewidgets.widgets.explorers.curves.preparing import Preparation, StepControls
 
 _PENALTIES = {"none": "None", "reml": "From the data", "slider": "By slider"}
 
@@ -30,6 +31,7 @@ class FormControls:
     def __init__(
         self,
         first: Projection,
+        template: Template,
         bind: Callable[[Control, Any], None],
         revise: Callable[..., Any],
         editable: bool = True,
@@ -53,6 +55,9 @@ class FormControls:
         )
         bind(self.menus["penalty"], self._choose_penalty)
         bind(self.menus["edf"], self._leave_functions)
+        bounds = template.curves(Preparation()).bounds if editable else first.basis.bounds
+        self._steps = StepControls(first.axis, bounds, bind, revise)
+        self.menus |= self._steps.menus
         bind(self.slider, lambda old, _: revise(old, knots=self.slider.knots))
 
     def show(self, form: Form, projection: Projection) -> None:
@@ -69,8 +74,10 @@ class FormControls:
             "penalty": can_bend(basis),
             "edf": kind != "none",
         }
-        for (name, menu), value in zip(menus.items(), values, strict=True):
+        for menu, value in zip(menus.values(), values, strict=False):
             menu.value = value
+        self._steps.show(form)
+        for name, menu in menus.items():
             set_visible(menu, self._editable and wanted.get(name, True))
         set_visible(self.slider, self._editable)
 

@@ -10,8 +10,9 @@ from splinewidgets.engine.answers.groups.result import GroupComparison
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.fpca.analysis import FPCA
+from splinewidgets.engine.functional.preparation import steps_text
 from splinewidgets.engine.functional.projection import Projection
-from splinewidgets.engine.functional.rivals import bsplines_of
+from splinewidgets.engine.functional.quadrature import bsplines_of
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.scenes.scene import Chart
@@ -49,13 +50,18 @@ from splinewidgets.widgets.explorers.curves.basis import (
 from splinewidgets.widgets.explorers.curves.controls import FormControls
 from splinewidgets.widgets.explorers.curves.groups import Grouping
 from splinewidgets.widgets.explorers.curves.page import FPCAPage, part_of, with_part, with_signs
+from splinewidgets.widgets.explorers.curves.preparing import (
+    STEP_NAMES,
+    crop_option,
+    steps_source,
+    with_steps,
+)
 from splinewidgets.widgets.explorers.curves.state import Outcome, Parameters, Study
 from splinewidgets.widgets.explorers.fpca.state import Analyses, matched
 from splinewidgets.widgets.explorers.search.explorer import Form, KnotSearchExplorer
 from splinewidgets.widgets.frontend import close_tree
 from splinewidgets.widgets.lock import WIDGET_LOCK
 from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
-from splinewidgets.widgets.notebook.recognition import recognises
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
 _SEARCH_OPTIONS = (
@@ -91,6 +97,8 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
         - `knots`, `n_knots` (equally spaced) or `step` (so many of the greedy path).
         - `degree`, `boundary`, `period` and `penalty`.
+        - `crop`, a pair; `without_baseline` and `snv`, True or False; and `derivative`, an order.
+          These prepare the curves, in that order.
         - `rule`, "default" or one of `KnotPath.choose`; its `threshold`; and `start`, the knots
           from which the greedy path starts.
         - `view`: "curves", "centered", "residuals", "slope" or "curvature".
@@ -133,7 +141,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def path(self) -> KnotPath:
         """The greedy path, which is on screen under any rule but "default"."""
         with WIDGET_LOCK:
-            return self._study.path(self.parameters.start)
+            return self._study.path(self.parameters)
 
     @property
     def suggested(self) -> int:
@@ -187,10 +195,12 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return with_signs(new, None) if is_moved else new
 
     def _options(self, parameters: Parameters) -> dict[str, Any]:
-        return super()._options(parameters) | {"fpca": dict(parameters.fpca)}
+        crop = crop_option(parameters, self._study.template.axis)
+        return super()._options(parameters) | crop | {"fpca": dict(parameters.fpca)}
 
     def _needed(self, changed: set[str]) -> Collection[str]:
         parameters, needed = self.parameters, [*super()._needed(changed - {"page", "fpca"})]
+        needed = [name for name in needed if name not in STEP_NAMES or getattr(parameters, name)]
         if needed:  # Beside knots, these are chosen anew.
             needed += ["rule"] * (parameters.rule != "default")
             needed += ["period"] * (parameters.boundary == "periodic")
@@ -203,7 +213,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return described(self._study.curves.roster, template.axis) | domain
 
     def _recognises(self, role: str, value: Any) -> bool:
-        return recognises(self._searched, role, value)
+        return role == "curves" and value is self._study.curves
 
     def _display_only(self, parameters: Parameters) -> Collection[str]:
         return "view", "curve"
@@ -245,7 +255,9 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         self.widget, self._page = ExplorerBox(self, [self._frame]), "knots"
         self.widget.add_class("sw-pages")
         self._pictures = CurvePictures(self._searched)
-        self._form_controls = FormControls(self._searched, self._bind, self._revise)
+        self._form_controls = FormControls(
+            self._searched, self._study.template, self._bind, self._revise
+        )
         self.knot_slider = self._form_controls.slider
         self.scrubber = StepScrubber(aligned=True, unit="knot")
         self._bind(self.scrubber, self._at_step)
@@ -336,15 +348,18 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
             super()._draw(dragging)
 
     def _scenes(self) -> Mapping[str, Chart]:
-        parameters, (projection, rivals, steps, stop, edited, grouping, _) = (
+        parameters, (projection, rivals, steps, stop, edited, measure, grouping, _) = (
             self.parameters,
             self.outcome,
         )
-        count, pinned = len(parameters.knots), [Overlay(*pin) for pin in self.pinned]
+        count = len(parameters.knots)
+        pinned = [Overlay(*pin) for pin in self.pinned if pin.model.steps == projection.steps]
+        if self._pictures.curves is not projection.curves:
+            self._pictures = CurvePictures(projection)
         if isinstance(steps, KnotPath):
             errors = amse_chart(steps, stop=stop, count=count, edited=edited, rule=parameters.rule)
         else:
-            errors = sequence_chart(steps, count, edited)
+            errors = sequence_chart(steps, count, measure, edited is None)
         view, comparison = parameters.view, self.group_comparison
         if grouping:
             overview = grouping.pictures.overview(projection, view, comparison)
@@ -362,8 +377,9 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         }
 
     def _scripts(self) -> Mapping[str, str]:
-        made = f"result = sw.project(curves, basis{penalty_source(self.parameters)})\n"
-        made += self.outcome.grouping.source() if self.outcome.grouping else ""
+        curves = f"curves{steps_source(self.parameters, self._searched.axis)}"
+        made = f"result = sw.project({curves}, basis{penalty_source(self.parameters)})\n"
+        made += self.outcome.grouping.source(curves) if self.outcome.grouping else ""
         return {"Python": script_start(self._searched.basis) + made}
 
     def _facts(self) -> Mapping[str, str]:
@@ -375,7 +391,15 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return [*self._searched.notes, *([grouping.note] if grouping and grouping.note else [])]
 
     def _model(self, parameters: Parameters) -> Projection:
-        return self._study.template.project(self._study.curves, parameters)
+        return self._study.template.project(parameters)
+
+    def _rows(self) -> dict[str, dict[str, Any]]:
+        """Errors compare only between curves that were prepared alike, so the table says how."""
+        rows, axis = super()._rows(), self._searched.axis
+        texts = {each.name: steps_text(each.model.steps, axis) or "no" for each in self._listed()}
+        if len(set(texts.values())) == 1:
+            return rows
+        return {name: {"Prepared": texts[name]} | row for name, row in rows.items()}
 
     def _placed(self, parameters: Parameters, knots: Knots) -> Parameters:
         return self._followed(parameters, replace(parameters, knots=knots[0]))
@@ -384,7 +408,7 @@ class CurvesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return self._followed(parameters, super()._using(parameters, form))
 
     def _greedy(self, progress: Progress) -> Knots | None:
-        knots = self._study.greedy_knots(len(self.parameters.knots), progress)
+        knots = self._study.greedy_knots(self.parameters, progress)
         return None if knots is None else (knots,)
 
     def _pick_curve(self, pointer: Pointer) -> None:
@@ -427,16 +451,20 @@ def _study_of(value: Curves | KnotPath | Projection, options: dict[str, Any]) ->
     study = Study(curves, template, search)
     if search:  # Bad options are refused now, and not when a rule first needs them.
         with opening_progress() as progress:
-            study.path((), progress)
+            study.path(Parameters(), progress)
     return study
 
 
 def _like(projection: Projection, options: Mapping[str, Any]) -> dict[str, Any]:
     """Options that open on a projection's form, or on a cubic as large as its Fourier basis."""
     form = form_like(projection)
-    del form["knots"], form["period"]
+    form = {name: form[name] for name in ("degree", "boundary", "penalty")}
     if {"knots", "n_knots", "step"} & options.keys():
         return form
     if bsplines_of(projection.basis) is None:
         return form | {"n_knots": max(projection.basis.n_basis - 4, 0)}
-    return form | {"knots": projection.knots}
+    knots = projection.basis.axis.to_numbers(projection.knots)
+    if crop := with_steps(Parameters(), dict(options), projection.axis).crop:
+        low, high = projection.require_curves().crop(*projection.axis.to_user(crop)).bounds
+        knots = knots[(knots > low) & (knots < high)]
+    return form | {"knots": projection.axis.to_user(knots)}

@@ -25,6 +25,7 @@ class Grouping:
         cls, projection: Projection, label: str, subjects: Any, before: "Grouping | None"
     ) -> "Grouping":
         is_same = before is not None and before.pictures.label == label
+        is_same &= before is not None and before.pictures.curves is projection.curves
         pictures = before.pictures if before and is_same else GroupPictures(projection, label)
         if not pictures.comparable:
             return cls(pictures, subjects)
@@ -44,12 +45,12 @@ class Grouping:
             return {}
         by = self.comparison.subject_label
         subjects = " + ".join(map(str, self.comparison.n_subjects)) + f" by {by}" * bool(by)
-        return {"Subjects": subjects}
+        return {"Subjects": subjects, "Groups differ": self.comparison.facts()["differ"]}
 
-    def source(self) -> str:
-        """The line of a script that makes the comparison."""
+    def source(self, curves: str) -> str:
+        """The line of a script that makes the comparison, given the source of the curves."""
         if self.comparison is None:
             return ""
         groups = repr(self.subjects) if isinstance(self.subjects, str) else "groups"
         option = f", groups={groups}" * (self.subjects is not None)
-        return f"comparison = sw.compare_groups(curves, {self.pictures.label!r}, basis{option})\n"
+        return f"comparison = sw.compare_groups({curves}, {self.pictures.label!r}, basis{option})\n"

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from splinewidgets.engine.arrays import Progress
-from splinewidgets.engine.bases.bspline import even_knots
 from splinewidgets.engine.functional.coverage import UndeterminedError
-from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.default.choice import default_sequence, plain_basis
+from splinewidgets.engine.functional.curves import Curves, new_curves
+from splinewidgets.engine.functional.default.choice import plain_basis
 from splinewidgets.engine.functional.default.sequence import KnotSequence
+from splinewidgets.engine.functional.default.sparse import held_out_error
 from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.projection import Projection
 from splinewidgets.engine.functional.rivals import rival_errors
@@ -24,6 +24,7 @@ from splinewidgets.views.functional.curves import VIEWS
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.curves.basis import Form, Template, form_of
 from splinewidgets.widgets.explorers.curves.groups import Grouping
+from splinewidgets.widgets.explorers.curves.preparing import Preparation, preparation_of, with_steps
 from splinewidgets.widgets.explorers.search.explorer import Pins
 
 RULES = ("default", *greedy.RULES)
@@ -50,7 +51,8 @@ class Parameters(Form):
 class Outcome(NamedTuple):
     """`steps` are what the scrubber walks: the default's sequence, or else the greedy path.
 
-    For knots that are none of them, `edited` is their share lost, or their two AMSEs on the path.
+    For knots that are none of them, `edited` is the sequence's measure of them, or their two AMSEs
+    on the path.
     """
 
     projection: Projection
@@ -58,6 +60,8 @@ class Outcome(NamedTuple):
     steps: KnotSequence | KnotPath
     stop: int
     edited: Any
+    #: The sequence's measure of the projection, whether it is edited or not.
+    measure: float = np.nan
     grouping: Grouping | None = None
     #: Found only once the FPCA page is in use.
     analysis: FPCA | None = None
@@ -74,8 +78,7 @@ class Study:
     ) -> None:
         self.curves, self.template = curves, template
         self._search = search
-        self._paths: dict[tuple[float, ...], KnotPath] = {}
-        self._sequences: dict[object, KnotSequence] = {}
+        self._paths: dict[Preparation, dict[tuple[float, ...], KnotPath]] = {}
         self._stops: dict[object, int] = {}
         self._rivals: dict[object, Mapping[str, float]] = {}
 
@@ -89,23 +92,24 @@ class Study:
         one_of(parameters.page, "page", ("knots", "fpca"))
         if parameters.curve is not None:
             whole_number(parameters.curve, "curve", most=len(self.curves) - 1)
-        if previous and form_of(previous.parameters) == form_of(parameters):
-            projection = previous.outcome.projection
-        else:
-            projection = self.template.project(self.curves, parameters, progress)
-        rivals, lost = self._rival_errors(parameters, projection, progress), projection.lost
+        is_same = previous and form_of(previous.parameters) == form_of(parameters)
+        kept = previous.outcome if previous and is_same else None
+        projection = kept.projection if kept else self.template.project(parameters, progress)
+        rivals, measure = self._rival_errors(parameters, projection, progress), projection.lost
         knots = np.sort(parameters.knots)
         if one_of(parameters.rule, "rule", RULES) == "default":
-            sequence = self.sequence(parameters, progress)
+            sequence = self.template.sequence(parameters, progress)
+            if kept and kept.steps is sequence:
+                return kept
             is_step = np.array_equal(knots, sequence.knots.get(len(knots), [np.nan]))
-            return Outcome(projection, rivals, sequence, sequence.chosen, None if is_step else lost)
-        path, stop = self.path(parameters.start, progress), self._stop(parameters, progress)
-        if (
-            previous
-            and previous.outcome.projection is projection
-            and previous.outcome.steps is path
-        ):
-            return previous.outcome._replace(stop=stop)
+            if sequence.lost is None and len(self.curves) > 1:
+                curves, basis = projection.require_curves(), self.template.bsplines(parameters)
+                measure = held_out_error(curves, basis, projection.penalty)
+            edited = None if is_step and not projection.penalty else measure
+            return Outcome(projection, rivals, sequence, sequence.chosen, edited, measure)
+        path, stop = self.path(parameters, progress), self._stop(parameters, progress)
+        if kept and kept.steps is path:
+            return kept._replace(stop=stop)
         is_step = np.array_equal(knots, path.knot_values(len(knots)))
         return Outcome(projection, rivals, path, stop, None if is_step else path.errors_at(knots))
 
@@ -119,12 +123,16 @@ class Study:
         if "step" in changes:
             if "knots" in changes or "n_knots" in changes:
                 raise ValueError("Give one of step, knots and n_knots")
-            path = self.path(parameters.start)
+            path = self.path(with_steps(parameters, dict(changes), self.template.axis))
             changes["knots"] = path[whole_number(changes.pop("step"), "step", most=len(path) - 1)]
             if parameters.rule == "default":  # The step is one of the greedy path, so show that.
                 changes.setdefault("rule", "elbow")
         rule = one_of(changes.pop("rule", parameters.rule), "rule", RULES)
-        usual = parameters.threshold if rule == parameters.rule else self._usual_threshold(rule)
+        usual = (
+            parameters.threshold
+            if rule == parameters.rule
+            else self._usual_threshold(parameters, rule)
+        )
         if (threshold := changes.pop("threshold", usual)) is not None:
             threshold = real_number(threshold, "threshold", above=0)
             if rule == "default":
@@ -145,7 +153,7 @@ class Study:
         options.update({"degree": plain.degree, "n_knots": plain.min_knots} | options)
         start = self.revise(start, options)
         if start.rule == "default":
-            sequence = self.sequence(start, progress)
+            sequence = self.template.sequence(start, progress)
             counts = [
                 n for n in sequence.knots if n <= sequence.chosen and (most is None or n <= most)
             ]
@@ -153,59 +161,65 @@ class Study:
                 start,
                 knots=tuple(sequence.knots[max(counts, default=min(sequence.knots))].tolist()),
             )
-        path = self.path(start.start, progress)
+        path = self.path(start, progress)
         stop = min(max(self._stop(start, progress), plain.min_knots), len(path) - 1)
         for count in range(stop, plain.min_knots - 1, -1):
             found = replace(start, knots=tuple(path.knot_values(count).tolist()))
             with suppress(UndeterminedError):  # Steps may need fewer samples than a cubic does.
-                self.template.project(self.curves, found, progress)
+                self.template.project(found, progress)
                 return found
         return start
 
-    def sequence(self, form: Form, progress: Progress | None = None) -> KnotSequence:
-        """The default's knots for this degree, these ends and this domain."""
-        basis = self.template.bsplines(form)
-        plain = basis.with_knots(even_knots(basis.bounds, basis.min_knots))
-        if plain not in self._sequences:
-            self._sequences[plain] = default_sequence(self.curves, plain, progress=progress)
-        return self._sequences[plain]
-
-    def path(self, start: tuple[float, ...], progress: Progress | None = None) -> KnotPath:
-        """The greedy path from these knots, always on the same split of the data."""
-        if start not in self._paths:
-            first = self._first_path(progress)
-            self.template.bsplines(Form(start, degree=0))
+    def path(self, parameters: Parameters, progress: Progress | None = None) -> KnotPath:
+        """The greedy path from those of `start` that a crop leaves, always on the same split."""
+        first, paths = self._first_path(parameters, progress), self._paths_of(parameters)
+        low, high = parameters.crop or (-np.inf, np.inf)
+        start = tuple(knot for knot in parameters.start if low < knot < high)
+        if start not in paths:
+            self.template.bsplines(Form(start, degree=0, crop=parameters.crop))
             most = max(first.search.max_knots, len(start) + 10)
             search = replace(first.search, start=start, max_knots=most)
-            if start not in self._paths:
-                self._paths[start] = KnotPath.grow(first.require_data(), search, progress)
-        return self._paths[start]
+            paths[start] = KnotPath.grow(first.require_data(), search, progress)
+        return paths[start]
 
-    def greedy_knots(self, count: int, progress: Progress) -> tuple[float, ...] | None:
-        """The first knots of the search, if it finds that many."""
-        path = self._first_path(progress)
+    def greedy_knots(self, form: Form, progress: Progress) -> tuple[float, ...] | None:
+        """As many of the first knots of the search as the form has, if it finds that many."""
+        path, count = self._first_path(form, progress), len(form.knots)
         if count > path.search.max_knots:
             search = replace(path.search, max_knots=count)
             path = KnotPath.grow(path.require_data(), search, progress)
         return tuple(path.knot_values(count).tolist()) if count < len(path) else None
 
-    def _first_path(self, progress: Progress | None = None) -> KnotPath:
-        if not self._paths:
-            path = self._search
-            if not isinstance(path, KnotPath):
-                path = select_knots(self.curves, **path, progress=progress)
-            self._paths[path.search.start] = path
-        return next(iter(self._paths.values()))
+    def _paths_of(self, form: Form) -> dict[tuple[float, ...], KnotPath]:
+        return self._paths.setdefault(preparation_of(form), {})
 
-    def _usual_threshold(self, rule: str) -> float | None:
+    def _first_path(self, form: Form, progress: Progress | None = None) -> KnotPath:
+        if not (paths := self._paths_of(form)):
+            path = self._searched(self.template.curves(form), progress)
+            paths[path.search.start] = path
+        return next(iter(paths.values()))
+
+    def _searched(self, curves: Curves, progress: Progress | None) -> KnotPath:
+        options = self._search
+        if isinstance(options, KnotPath):
+            if curves is self.curves:
+                return options
+            search, groups = options.search, options.require_data().groups
+            options = {"max_knots": search.max_knots, "min_samples": search.min_samples}
+            options["groups"] = groups
+        if isinstance(held := options.get("validation"), Curves) and curves is not self.curves:
+            options = options | {"validation": new_curves(held, curves.steps, curves.bounds)}
+        return select_knots(curves, **options, progress=progress)
+
+    def _usual_threshold(self, form: Form, rule: str) -> float | None:
         if rule == "absolute":
-            return float(f"{self._first_path().train_amse[0] / 100:.1g}") or 0.01
+            return float(f"{self._first_path(form).train_amse[0] / 100:.1g}") or 0.01
         return DEFAULT_THRESHOLDS.get(rule)
 
     def _stop(self, parameters: Parameters, progress: Progress | None) -> int:
-        start, rule, threshold = key = parameters.start, parameters.rule, parameters.threshold
-        if key not in self._stops:
-            self._stops[key] = self.path(start).choose(rule, threshold, progress=progress)
+        rule, threshold = parameters.rule, parameters.threshold
+        if (key := (path := self.path(parameters), rule, threshold)) not in self._stops:
+            self._stops[key] = path.choose(rule, threshold, progress=progress)
         return self._stops[key]
 
     def _rival_errors(
@@ -213,7 +227,13 @@ class Study:
     ) -> Mapping[str, float]:
         # Without a penalty the rivals depend on the size alone, so a drag does not pay for them.
         size = len(form.knots), form.degree, form.boundary, form.period
-        key = size, projection.penalty, projection.edf, projection.usual_samples
+        key = (
+            size,
+            preparation_of(form),
+            projection.penalty,
+            projection.edf,
+            projection.usual_samples,
+        )
         if key not in self._rivals:
             self._rivals[key] = rival_errors(projection, progress)
         return self._rivals[key]

@@ -10,7 +10,7 @@ import numpy as np
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.functional.fpca.analysis import FPCA, fpca
-from splinewidgets.engine.functional.rivals import bsplines_of
+from splinewidgets.engine.functional.quadrature import bsplines_of
 from splinewidgets.engine.summary import counted, share_text
 from splinewidgets.scenes.scene import Chart
 from splinewidgets.views.functional import fpca as views
@@ -38,6 +38,12 @@ from splinewidgets.widgets.explorers.curves.basis import (
     script_start,
 )
 from splinewidgets.widgets.explorers.curves.controls import FormControls
+from splinewidgets.widgets.explorers.curves.preparing import (
+    STEP_NAMES,
+    Preparation,
+    crop_option,
+    steps_source,
+)
 from splinewidgets.widgets.explorers.fpca.outliers import OutlierControls, kept_source
 from splinewidgets.widgets.explorers.fpca.state import (
     Analyses,
@@ -47,7 +53,6 @@ from splinewidgets.widgets.explorers.fpca.state import (
     shown_scores,
     within,
 )
-from splinewidgets.widgets.notebook.recognition import recognises
 from splinewidgets.widgets.plots import ChartPlot, Pointer
 
 _LISTED_COMPONENTS = 10
@@ -63,6 +68,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         The keywords of `update`. Components and rows count from 0.
 
         - `knots` or `n_knots`, `degree`, `boundary`, `period` and `penalty`.
+        - `crop`, `without_baseline`, `snv` and `derivative`, as in the curves explorer.
         - `rank`: how many components rebuild a curve.
         - `component`: the one drawn about the mean.
         - `pair` and `colour_by`: the two components of the scatter, and a label column.
@@ -108,6 +114,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
     def _needed(self, changed: set[str]) -> Collection[str]:
         # A new analysis would otherwise take its signs from the one before.
         flipped = ["flipped"] * bool(changed & {*FORM_NAMES, "left_out"})
+        flipped += ["knots"] * bool(changed & {*STEP_NAMES})
         has_scores = (
             self.parameters.scores is not None and {"curve", "scores", "left_out"} & changed
         )
@@ -117,7 +124,11 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         return described(self._analyses.roster, self._analyses.template.axis)
 
     def _recognises(self, role: str, value: Any) -> bool:
-        return recognises(self._whole, role, value)
+        prepared = self._analyses.template.prepared
+        return role == "curves" and prepared is not None and value is prepared(Preparation())
+
+    def _options(self, parameters: Parameters) -> dict[str, Any]:
+        return super()._options(parameters) | crop_option(parameters, self.result.basis.axis)
 
     def _compute(
         self,
@@ -127,18 +138,14 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
     ) -> FPCA:
         if (form := form_of(parameters)) != self._form:
             self._analyses.check_editable()
-            curves, template = self._whole.require_curves(), self._analyses.template
-            self._whole, self._form = template.project(curves, parameters, progress), form
+            self._whole, self._form = self._analyses.template.project(parameters, progress), form
         return self._analyses.compute(parameters, self._whole, previous, progress)
 
     def _computed(self, parameters: Parameters, progress: Progress) -> Snapshot[Parameters, FPCA]:
         return matched(super()._computed(parameters, progress), self.outcome)
 
     def _build(self) -> Frame:
-        self._pictured, self._pictures = (
-            self.parameters.left_out,
-            CurvePictures(self.result.projection),
-        )
+        self._pictures = CurvePictures(self.result.projection)
         self.outlier_controls = OutlierControls(self._analyses, self._edit, self._revise)
         self._build_controls()
         heights = {
@@ -169,7 +176,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
     def _build_controls(self) -> None:
         analyses = self._analyses
         self._form_controls = FormControls(
-            self.result.projection, self._bind, self._revise, analyses.editable
+            self.result.projection, analyses.template, self._bind, self._revise, analyses.editable
         )
         self.knot_slider = self._form_controls.slider
         self.menus: dict[str, Any] = {
@@ -274,8 +281,8 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         result = self.result
         shown = within(self.parameters, result)
         made = None if shown.scores is None else shown_scores(shown, result)
-        if self._pictured != shown.left_out:
-            self._pictured, self._pictures = shown.left_out, CurvePictures(result.projection)
+        if self._pictures.curves is not result.projection.curves:
+            self._pictures = CurvePictures(result.projection)
         if shown.outliers:
             scatter = outlier_chart(self._analyses.outliers(result), shown.curve)
         else:
@@ -295,6 +302,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         count = f", n_components={result.n_components}" if parameters.n_components else ""
         flipped = ", ".join(map(str, flips(parameters, result)))
         made, curves = kept_source(parameters)
+        curves += steps_source(parameters, result.basis.axis)
         made += f"result = sw.fpca({curves}, basis{count}{penalty_source(parameters)})"
         made += f".flip({flipped})\n" if flipped else "\n"
         if parameters.scores is not None:
