@@ -20,6 +20,7 @@ SUITES = (
     "functional",
     "curves",
     "calibration",
+    "spectra",
     "splinets",
     "browser",
     "out_of_core",

@@ -55,17 +55,19 @@ def _errors(curves: sw.Curves, label: str) -> Floats:
         ):
             # Its own folds only measure its error, and change no prediction.
             ours = sw.regress(curves.take(train), label, folds=2).predict(curves.take(test))
-            theirs = _tuned_pls(values[train], y[train], copies[train]).predict(values[test])
+            theirs = tuned_pls(values[train], y[train], copies[train]).predict(values[test])
             misses.append([ours, theirs] - y[test])
     return np.sqrt(np.mean(np.hstack(misses) ** 2, axis=1))
 
 
-def _tuned_pls(values: Floats, y: Floats, copies: Ints) -> PLSRegression:
-    squares = np.zeros((2, _MOST_COMPONENTS))
+def tuned_pls(values: Floats, y: Floats, copies: Ints) -> PLSRegression:
+    """PLS with the components and the scaling that cross-validation finds best."""
+    most = min(_MOST_COMPONENTS, 3 * len(y) // 4 - 2)
+    squares = np.zeros((2, most))
     for train, test in GroupKFold(_INNER_FOLDS, shuffle=True, random_state=0).split(y, y, copies):
         for scale in (False, True):
             # Components are nested, so one fit gives the predictions with any number of them.
-            pls = PLSRegression(_MOST_COMPONENTS, scale=scale).fit(values[train], y[train])
+            pls = PLSRegression(most, scale=scale).fit(values[train], y[train])
             unit = y[train].std(ddof=1) if scale else 1.0
             path = y[train].mean() + unit * np.cumsum(
                 pls.transform(values[test]) * pls.y_loadings_, 1

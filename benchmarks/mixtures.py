@@ -21,15 +21,17 @@ class Problem(NamedTuple):
     new_y: np.ndarray
 
 
-def calibration(seed: int) -> Problem:
-    """One band follows the outcome, at 1 to 30 times the noise."""
+def calibration(seed: int) -> tuple[Problem, Floats]:
+    """One band follows the outcome, at 1 to 30 times the noise; and the best coefficients."""
     rng = np.random.default_rng(seed)
     count = round(_between(rng, 20, 300))
     y = rng.normal(size=count + NEW_CURVES)
-    amounts = y + rng.uniform(0.1, 0.4) * rng.normal(size=len(y))
+    amounts = y + (spread := rng.uniform(0.1, 0.4)) * rng.normal(size=len(y))
     band = _between(rng, 1, 30) * _NOISE * _bands(rng, 1, 0.01, 0.04)
-    values = amounts[:, None] * band + _background(rng, len(y), seed)
-    return Problem(values[:count], y[:count], values[count:], y[count:])
+    background, covariance = _background(rng, len(y), seed)
+    values = amounts[:, None] * band + background
+    best = np.linalg.solve(covariance + (1 + spread**2) * band.T @ band, band[0])
+    return Problem(values[:count], y[:count], values[count:], y[count:]), best
 
 
 def classes(seed: int) -> Problem:
@@ -40,20 +42,20 @@ def classes(seed: int) -> Problem:
     y = np.arange(count + NEW_CURVES) % n_classes
     amounts = rng.normal(size=(n_classes, 3))[y] + 0.4 * rng.normal(size=(len(y), 3))
     bands = _between(rng, 1, 10) * _NOISE * _bands(rng, 3, 0.01, 0.04)
-    values = amounts @ bands + _background(rng, len(y), seed)
+    values = amounts @ bands + _background(rng, len(y), seed)[0]
     return Problem(values[:count], y[:count], values[count:], y[count:])
 
 
-def _background(rng: np.random.Generator, count: int, seed: int) -> Floats:
-    """Three to eight shapes, the largest 50 to 5,000 times the white noise."""
+def _background(rng: np.random.Generator, count: int, seed: int) -> tuple[Floats, Floats]:
+    """Three to eight shapes, the largest 50 to 5,000 times the white noise; and the covariance."""
     orders = np.arange(rng.integers(3, 9))[:, None]
     shapes = {
         "cosines": np.cos(np.pi * orders * T) * 0.4**orders,
         "polynomials": (2 * T - 1) ** orders * 0.5**orders,
         "broad bands": _bands(rng, len(orders), 0.05, 0.3),
     }[_BASELINES[seed % len(_BASELINES)]]
-    baselines = _between(rng, 50, 5000) * rng.normal(size=(count, len(shapes))) @ shapes
-    return _NOISE * (baselines + rng.normal(size=baselines.shape))
+    loadings = _NOISE * np.vstack([_between(rng, 50, 5000) * shapes, np.eye(len(T))])
+    return rng.normal(size=(count, len(loadings))) @ loadings, loadings.T @ loadings
 
 
 def _bands(rng: np.random.Generator, count: int, narrowest: float, widest: float) -> Floats:

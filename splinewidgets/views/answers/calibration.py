@@ -124,7 +124,9 @@ def prediction_chart(model: Calibration, picked: int | None = None) -> Chart:
     else:
         across = Scale.covering(f"Measured {model.response}", x, y)
         up = replace(across, label="Predicted")
-        guide = Lines([up.low, up.high], [up.low, up.high], role="muted", width=1, dash="dashed")
+        # As two lines it is not read out on hover, where it would pass for a prediction.
+        halves = np.linspace(up.low, up.high, 3)[[[0, 1], [1, 2]]]
+        guide = Lines(halves, halves, role="muted", width=1, dash="dashed")
     rows = scattered_rows(model)
     roles = np.empty(len(x), dtype=object)
     for _, role, members in _shades(model):

@@ -11,7 +11,7 @@ from splinewidgets.scenes.scene import Band, Chart, Heatmap, Labels, Layer, Line
 from splinewidgets.views.functional.curves import drawing_grid, knot_layers
 
 #: An axis has room for a name of so many letters.
-_LETTERS = 7
+_LETTERS = 9
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -64,4 +64,4 @@ def confusion_chart(model: Classification, rows: Ints, picked: int | None) -> Ch
 
 
 def _short(name: str) -> str:
-    return name if len(name) <= _LETTERS + 1 else f"{name[: _LETTERS - 2]}…{name[-2:]}"
+    return name if len(name) <= _LETTERS else f"{name[: _LETTERS - 3]}…{name[-2:]}"

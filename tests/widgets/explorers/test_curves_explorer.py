@@ -273,8 +273,8 @@ def test_degenerate_curves_open(explore, values):
 def test_long_curves_are_thinned_without_losing_a_spike(explore):
     values = np.zeros((2, 50_000))
     values[:, 31_234] = 9
-    drawn = np.asarray(layer(explore(sw.Curves(range(50_000), values)), "curves", "data").y)
-    assert drawn.shape[1] <= 1202
+    drawn = explore(sw.Curves(range(50_000), values)).plots["curves"]._drawn.layers["data"].y
+    assert drawn.shape[1] <= 4 * 800  # Four vertices for each column of pixels.
     assert np.nanmax(drawn) == 9
 
 

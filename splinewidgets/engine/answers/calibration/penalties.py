@@ -16,7 +16,7 @@ from splinewidgets.engine.answers.calibration.averages import averaging
 from splinewidgets.engine.answers.calibration.sample import Sample
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
-from splinewidgets.engine.penalised.scan import Scan
+from splinewidgets.engine.penalised.scan import DEVIANCE_ROUNDING, Scan
 
 #: The penalties tried, as multiples of the largest eigenvalue of the averages' cross-products.
 PENALTIES = np.logspace(2, -14, 161)
@@ -26,6 +26,7 @@ EDF_COST = 1.4
 _REFUTED = 8.0
 #: As a share of the largest, an eigenvalue that stands in for 0.
 _UNSEEN = 1e-40
+_TINY = np.finfo(float).tiny
 
 
 class Choice(NamedTuple):
@@ -71,13 +72,22 @@ def weigh(sample: Sample, basis: BSplineBasis, cost: float = 0.0) -> RidgePath:
     (values, y), df, logs = sample.adjusted, sample.df_resid, np.log(PENALTIES)
     left, singular, right = np.linalg.svd(values @ averaging(basis, sample.grid), False)
     along, unit = left.T @ y, singular[0] ** 2 or 1.0
-    squares, rss = np.sum(along**2, axis=1), np.sum((y - left @ along) ** 2) + np.finfo(float).tiny
+    misses = y - left @ along
+    squares, rss = np.sum(along**2, axis=1), np.sum(misses**2) + _TINY
     scan = Scan.unpenalised(unit / (singular**2 + _UNSEEN * unit), squares, rss, df)
-    # The scores of k classes are k − 1 outcomes, which share the penalty and the variance.
-    count = max(y.shape[1] - 1, 1)
-    losses = count * (scan.criterion(logs) - np.log(scan.penalty).sum()) + log_prior(PENALTIES)
+    # The scores of k classes are k − 1 outcomes. They share the penalty, and have any covariance.
+    count = max(np.linalg.matrix_rank(y), 1)
+
+    def log_det(shares: Floats) -> Floats:
+        """Of the targets' products, given the share of each direction's that is left."""
+        products = misses.T @ misses + (along.T * shares[:, None]) @ along
+        values = np.linalg.eigvalsh(products)[:, -count:]
+        return np.log(values.clip(DEVIANCE_ROUNDING * values[:, -1:] + _TINY)).sum(axis=1)
+
+    left_over = scan.variances(logs) * PENALTIES[:, None] * scan.penalty
     spare = np.maximum(1 - EDF_COST * scan.edf(logs) / df, _UNSEEN)
-    errors = count * df * (np.log(rss + np.sum(scan.shifts(logs) ** 2, axis=1)) - 2 * np.log(spare))
+    losses = df * log_det(left_over) - count * np.log(left_over).sum(axis=1) + log_prior(PENALTIES)
+    errors = df * (log_det(left_over**2) - 2 * count * np.log(spare))
     variances = scan.deviances(logs) / (df * y.shape[1])
     return RidgePath(basis, losses + cost, errors, variances, singular, right, along)
 
