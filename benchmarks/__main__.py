@@ -21,6 +21,7 @@ SUITES = (
     "curves",
     "calibration",
     "spectra",
+    "spectra_browser",
     "splinets",
     "browser",
     "out_of_core",

@@ -16,7 +16,7 @@ from benchmarks.harness import Table, dataset, duration, peak_bytes, seconds, ve
 from splinewidgets.engine.arrays import Floats
 
 _SEEDS = range(30)
-_COLUMNS = ("Measure", "Result", "Target", "Met")
+COLUMNS = ("Measure", "Result", "Target", "Met")
 _PEAKS = (
     "`sw.simulate.peaked_spectra` with 200 spectra of 10⁶ points and 2,000 peaks, which stores "
     "9.8 million values. The peer is scikit-learn's `PCA(10)` on the same sparse array; ours finds "
@@ -77,7 +77,7 @@ def peaks() -> Table:
             opening <= 2 * own,
         ),
     ]
-    return Table("Peaked spectra", _COLUMNS, [(*row[:3], verdict(row[3])) for row in rows], _PEAKS)
+    return Table("Peaked spectra", COLUMNS, [(*row[:3], verdict(row[3])) for row in rows], _PEAKS)
 
 
 def faint_bands() -> Table:
@@ -99,7 +99,7 @@ def faint_bands() -> Table:
         ("Worst", f"{worst:.3f}", "at most 1.25", verdict(worst <= 1.25)),
         ("The oracle's geometric mean", f"{oracle:.3f}", "", ""),
     ]
-    return Table("A faint band under baselines", _COLUMNS, rows, _FAINT)
+    return Table("A faint band under baselines", COLUMNS, rows, _FAINT)
 
 
 def classes() -> Table:

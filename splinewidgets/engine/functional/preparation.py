@@ -57,7 +57,7 @@ def prepared(store: Store, step: Step) -> Store:
 
 def steps_text(steps: Sequence[Step], axis: Axis) -> str:
     """The steps in words."""
-    words = {
+    words: dict[str, Callable[..., str]] = {
         "crop": lambda low, high: f"cropped from {axis.format(low)} to {axis.format(high)}",
         "snv": lambda: "SNV",
         "without_baseline": lambda _: "baseline removed",
@@ -121,7 +121,7 @@ def _derivative(t: Floats, values: Floats, order: int, window: int) -> Floats:
     from scipy.signal import savgol_filter  # As slow to import.
 
     found, steps = np.full(values.shape, np.nan), np.diff(t)
-    gaps = np.flatnonzero(steps > window * np.median(steps)) + 1 if len(steps) else []
+    gaps = np.flatnonzero(steps > window * np.median(steps if len(steps) else 0)) + 1
     for start, stop in pairwise([0, *gaps, len(t)]):
         if (count := stop - start) < 3:
             continue

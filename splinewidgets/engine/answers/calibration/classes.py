@@ -176,9 +176,10 @@ class Classification(Calibration):
     def _parts(self) -> list[Calibration]:
         """For each class, a calibration that has its coefficients."""
         shared = {each.name: getattr(self, each.name) for each in fields(self)}
+        del shared["_ridge"], shared["_search_variance"]
         extra = self._search_variance
         extra = np.broadcast_to(extra, (len(self.classes), extra.shape[-1]))
         return [
-            Calibration(**shared | {"_ridge": ridge, "_search_variance": variance})
+            Calibration(ridge, _search_variance=variance, **shared)
             for ridge, variance in zip(self._ridge.parts(), extra, strict=True)
         ]

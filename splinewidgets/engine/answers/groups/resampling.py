@@ -64,7 +64,7 @@ class Layout:
         support: Floats | None = None,
         every_pair: bool = False,
     ) -> Contrasts:
-        """The (pairs, draws, points) contrasts of the units' values: with group 0, or of every pair.
+        """The (pairs, draws, points) contrasts of the units' values, with group 0 or every pair.
 
         Each row of `levels` deals the units to groups, and that of `signs` turns some over. The
         errors are Welch's, less the covariance of subjects that are in both groups. `support`

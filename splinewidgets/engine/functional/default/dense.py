@@ -43,12 +43,12 @@ class _Study:
     def __init__(self, pilot: Pilot, plain: BSplineBasis, fewest: int) -> None:
         self._pilot, self._weights = pilot, pilot.weights
         count = self._count = len(pilot.rows)
-        level = pilot.mean @ self._weights if plain.has_constants else 0.0
+        level = float(pilot.mean @ self._weights) if plain.has_constants else 0.0
         self._mean = pilot.mean - level
         # In order of size, so that the folds are alike, and the same for any order of the rows.
         order = np.argsort(np.square(pilot.deviations) @ self._weights)
         self._deviations = pilot.deviations[order] * np.sqrt(count / max(count - 1, 1))
-        spread = self._mean**2 @ self._weights
+        spread = float(self._mean**2 @ self._weights)
         self._totals, self._tolerances = tolerances(pilot.variation, spread, level, count)
         #: The noise of one curve and of the mean, as multiples of the pilot's.
         self._noises = pilot.blur * np.array([1, 1 / count])

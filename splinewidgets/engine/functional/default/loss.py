@@ -71,7 +71,7 @@ def _left_of_sketched(
     left = (amse - misses**2 @ spacing_weights(curves.grid)) * len(coef) / (len(coef) - 1)
     sites = bsplines.greville_values if bsplines else even_knots(basis.bounds, basis.n_basis)
     noises = sketch.noise * sketch.weights
-    return left, noises.sum() - edf * noises[sketch.places(sites)].mean()
+    return float(left), noises.sum() - edf * noises[sketch.places(sites)].mean()
 
 
 def _sparse_noise(curves: Curves) -> float:

@@ -59,10 +59,10 @@ class _Study:
 
     def __init__(self, sketch: Sketch, plain: BSplineBasis) -> None:
         self._sketch, self._plain, weights = sketch, plain, sketch.weights
-        level = sketch.mean @ weights if plain.has_constants else 0.0
+        level = float(sketch.mean @ weights) if plain.has_constants else 0.0
         mean, count = sketch.mean - level, sketch.mixtures.shape[1]
         variation = max((np.mean(sketch.mixtures**2, axis=1) - sketch.noise) @ weights, 0.0)
-        self.totals, allowed = tolerances(variation, mean**2 @ weights, level, sketch.count)
+        self.totals, allowed = tolerances(variation, float(mean**2 @ weights), level, sketch.count)
         noises = np.outer(sketch.noise, [sketch.count > 1, 1 / sketch.count])
         # Nothing is gained by asking for less than the noise in one function.
         self.scales = np.sqrt(np.maximum(np.minimum(allowed, self.totals), weights**2 @ noises))

@@ -73,7 +73,7 @@ def held_out_error(curves: Curves, basis: BSplineBasis, penalty: float) -> float
     """The error that `sparse_sequence` gives its own knots, for any others and a penalty."""
     with one_blas_thread():
         shrinkage = Shrinkage.of(basis, curves.grid, len(curves.grid)) if penalty else None
-        smoother = shrinkage and shrinkage.smoother(penalty)
+        smoother = shrinkage.smoother(penalty) if shrinkage else None
         return float(_held_out(some_curves(curves), basis, smoother).sum())
 
 

@@ -32,7 +32,7 @@ class SparseBlock:
         sums = self.table.T @ amounts
         return sums - np.outer(self.shift, amounts.sum(axis=0)) if self.shift.any() else sums
 
-    @property
+    @cached_property
     def energies(self) -> Floats:
         """Each curve's weighted sum of squares."""
         weighted = self.weights * self.shift
@@ -70,7 +70,7 @@ class SparseBlock:
         size, count = len(self.weights), len(edges) - 1
         intervals = np.arange(count).repeat(np.diff(edges))
         cells = sparse.csr_array((self.weights, intervals, np.arange(size + 1)), (size, count))
-        weights, sums = cells.sum(axis=0), self.times(cells)
+        weights, sums = np.bincount(intervals, self.weights, count).astype(float), self.times(cells)
         means = ratio(sums, weights)
         errors = np.bincount(intervals, self.squares, count) - (sums * means).sum(axis=0)
         return Moments(weights[None].repeat(len(means), axis=0), means, errors.clip(0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -70,11 +70,7 @@ class Store:
         """As `blocks`, which writes out the zeros of a sparse table, but without them."""
         if not self.zeros:
             return self.blocks()
-        places = np.arange(len(self.rows))
-        is_whole = np.array_equal(self.rows, np.arange(self.table.shape[0]))
-        table, shift = self.table if is_whole else self.table[self.rows], self.shift + 0 * self.grid
-        make = partial(SparseBlock, places, spacing_weights(self.grid), table, shift)
-        return LocalStream([make], in_memory=True)
+        return LocalStream([lambda: self._sparse_block], in_memory=True)
 
     def search_blocks(self) -> Stream[CompactBlock]:
         """The curves in any order, for work that visits each block many times.
@@ -116,6 +112,12 @@ class Store:
     def is_listed(self) -> bool:
         """Whether the table lists the samples."""
         return isinstance(self.table, csr_array) and not self.zeros
+
+    @cached_property
+    def _sparse_block(self) -> SparseBlock:
+        is_whole = np.array_equal(self.rows, np.arange(self.table.shape[0]))
+        table, shift = self.table if is_whole else self.table[self.rows], self.shift + 0 * self.grid
+        return SparseBlock(np.arange(len(self.rows)), spacing_weights(self.grid), table, shift)
 
     def _reader(self) -> Callable[[tuple[Ints, Any]], Block]:
         return partial(_read_block, self.grid, spacing_weights(self.grid), self.columns, self.shift)

@@ -85,7 +85,9 @@ class Template:
         method = None if isinstance(basis, BSplineBasis) else getattr(basis, "method", "dyadic")
         if curves is not None and basis.bounds == curves.bounds and not basis.periodic:
             return replace(cls.around(curves), method=method)
-        return cls(projection.axis, basis.bounds, None, method, curves and preparer(curves))
+        return cls(
+            projection.axis, basis.bounds, None, method, preparer(curves) if curves else None
+        )
 
     def curves(self, form: Preparation) -> Curves:
         assert self.prepared is not None
