@@ -239,7 +239,7 @@ def check_result(result, usual):
         assert isinstance(result, np.ndarray | float | pd.DataFrame)
         assert not np.isinf(numbers(result)).any()
     else:
-        assert type(result) is type(usual)
+        assert isinstance(result, type(usual))  # Labels make a calibration a classification.
         assert np.isfinite(numbers(result)).all()
         assert repr(result)
 

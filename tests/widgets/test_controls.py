@@ -87,7 +87,7 @@ def test_undefined_influence_reaches_the_browser_as_valid_json():
     ("make", "error", "message"),
     [
         (lambda: sw.KnotSlider([11], domain=(0, 10)), ValueError, "between 0 and 10"),
-        (lambda: sw.KnotSlider(np.full(5000, 1), domain=(0, 2)), ValueError, "limit of 2,000"),
+        (lambda: sw.KnotSlider(np.ones(10**6), domain=(0, 2)), ValueError, "limit of 200,000"),
         (lambda: sw.KnotSlider(domain=(0, 1), colour="red"), TypeError, "colour"),
         (lambda: sw.OrderSelector(2.5), TypeError, "whole number"),
         (lambda: sw.StepScrubber([]), ValueError, "at least one step"),

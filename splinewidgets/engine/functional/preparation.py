@@ -1,5 +1,6 @@
 """The steps that prepare spectra. Each treats a curve by itself, so no fold learns from another."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -103,6 +104,7 @@ def _snv(t: Floats, values: Floats) -> Floats:
 def _without_baseline(t: Floats, values: Floats, width: float) -> Floats:
     """Asymmetrically reweighted penalised least squares (arPLS; Baek and others), on a spline."""
     from pybaselines import Baseline  # It takes a while to import, and few programs need it.
+    from pybaselines.utils import ParameterWarning
 
     if len(t) < 3:
         return np.full(values.shape, np.nan)
@@ -110,9 +112,12 @@ def _without_baseline(t: Floats, values: Floats, width: float) -> Floats:
     # This penalty halves a wave of that width, whatever the number of samples.
     options = {"lam": len(t) / count * (count * width / (2 * np.pi)) ** 4, "num_knots": count + 1}
     fitter, peaks = Baseline(t - t[0]), values - values.min(axis=1, keepdims=True)
-    for curve in peaks:
-        if size := curve.max():
-            curve -= size * fitter.pspline_arpls(curve / size, **options)[0]
+    with warnings.catch_warnings():
+        # Without noise, arPLS stops once no sample is left below the baseline, and warns of it.
+        warnings.simplefilter("ignore", ParameterWarning)
+        for curve in peaks:
+            if size := curve.max():
+                curve -= size * fitter.pspline_arpls(curve / size, **options)[0]
     return peaks
 
 

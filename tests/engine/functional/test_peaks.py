@@ -102,3 +102,13 @@ def test_what_needs_dense_matrices_takes_a_modest_basis_or_is_refused():
         sw.Curves([0, 1], sparse.csr_array([[np.nan, 0]]))
     with pytest.raises(ValueError, match="transpose"):
         sw.Curves(T, SAMPLE.values.T)
+
+
+def test_spikes_of_one_sample_are_kept():
+    values = sparse.random_array((12, len(T)), density=0.005, rng=0)
+    missed = values.toarray() - sw.project(sw.Curves(T, values)).fitted
+    assert missed.var(axis=0).sum() < 0.01 * values.toarray().var(axis=0).sum()
+
+
+def test_copies_of_one_spectrum_have_no_variation_to_lose():
+    assert sw.project(SAMPLE.curves.take([0, 0, 0])).lost == 0

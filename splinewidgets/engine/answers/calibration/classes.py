@@ -88,6 +88,11 @@ class Classification(Calibration):
         ----------
         curves, covariates, level
             Unused.
+
+        Returns
+        -------
+        Nothing
+            It raises `ValueError`.
         """
         raise ValueError("A class has no limits; predict_proba gives the chance of each")
 

@@ -19,6 +19,7 @@ from splinewidgets.engine.functional.storage.blocks import spacing_weights
 #: The noise is itself an estimate. From n samples, it is off by less than this over √n of itself.
 _SDS = 6
 _GENEROUS_KNOTS = 6
+_ROUNDING = 1e-13
 
 _noises: WeakKeyDictionary[Curves, float] = WeakKeyDictionary()
 
@@ -69,6 +70,8 @@ def _left_of_sketched(
     misses = -values_at(basis, coef.mean(axis=0), curves.grid)
     misses[np.searchsorted(curves.grid, sketch.grid)] += sketch.mean
     left = (amse - misses**2 @ spacing_weights(curves.grid)) * len(coef) / (len(coef) - 1)
+    # The two errors are differences of the curves' squares, and have their rounding.
+    left -= _ROUNDING * (sketch.mean**2 @ sketch.weights)
     sites = bsplines.greville_values if bsplines else even_knots(basis.bounds, basis.n_basis)
     noises = sketch.noise * sketch.weights
     return float(left), noises.sum() - edf * noises[sketch.places(sites)].mean()

@@ -20,7 +20,7 @@ _MIXTURES = 24
 #: With more points than this, writing out the zeros of a pilot costs more than a sketch.
 _LONG = 2**13
 #: Where all curves are zero, the points at these distances from the nearest value stand for all.
-_DISTANCES = np.unique(np.append(np.arange(6), 1.5 ** np.arange(60)).astype(np.intp))
+_DISTANCES = np.unique(np.append(np.arange(10), 1.3 ** np.arange(90)).astype(np.intp))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ def is_long_and_sparse(curves: Curves) -> bool:
 
 
 def sketch_of(curves: Curves) -> Sketch:
-    """The sketch of complete curves, made once, in one pass."""
+    """The sketch of complete curves, made once."""
     if curves not in _sketches:
         _sketches[curves] = _sketch(curves)
     return _sketches[curves]
@@ -62,7 +62,8 @@ def _sketch(curves: Curves) -> Sketch:
     draws = np.random.default_rng(0).normal(size=(count, min(_MIXTURES, count - 1)))
     amounts = np.linalg.qr(np.column_stack([np.ones(count), draws]))[0]
     amounts[:, 0] = 1 / count
-    columns = curves.store.compact_blocks().total(partial(_mixed, amounts))
+    blocks = curves.store.compact_blocks()
+    columns = blocks.total(partial(_mixed, amounts))
     positions = _positions(np.asarray(columns.any(axis=1)))
     grid, columns = curves.grid[positions], columns[positions]
     starts = np.append(0, (positions[1:] + positions[:-1] + 1) // 2)
@@ -72,12 +73,21 @@ def _sketch(curves: Curves) -> Sketch:
     squares = divided_differences(grid, mixtures.T if count > 1 else mean[None]) ** 2
     degrees = np.sum(~np.isnan(squares), axis=0)
     noise = noise_variances(np.nansum(squares, axis=0), degrees)
+    # Where most curves are exactly zero there is no noise, however rough the others' spikes are.
+    noise *= 2 * blocks.total(_nonzeros)[positions] > count
     return Sketch(count, grid, weights, mixtures, mean, noise, int(degrees.sum()))
 
 
 def _mixed(amounts: Floats, block: CompactBlock) -> Floats:
     assert isinstance(block, FullBlock | SparseBlock)
     return block.mixed(amounts[block.rows])
+
+
+def _nonzeros(block: CompactBlock) -> Floats:
+    if isinstance(block, SparseBlock):
+        return np.bincount(block.table.indices, minlength=len(block.weights)).astype(float)
+    assert isinstance(block, FullBlock)
+    return np.sum(block.values != 0, axis=0, dtype=float)
 
 
 def _positions(has_value: Bools) -> Ints:

@@ -50,8 +50,8 @@ def read_shared_grid(t: Any, values: Any, t_name: str) -> Sampled:
             f"{t_name} = {axis.format(repeated[0])} appears more than once; "
             "average the repeated samples or keep one"
         )
-    if (zeros := issparse(table)) and not is_rising:
-        table, columns = csr_array(table)[:, columns].sorted_indices(), slice(None)
+    if (zeros := isinstance(table, csr_array)) and not is_rising:
+        table, columns = table[:, columns].sorted_indices(), slice(None)
     store = Store(table, np.arange(table.shape[0]), grid, columns, zeros=zeros)
     return Sampled(store, axis, frozen(numbers))
 
@@ -154,6 +154,7 @@ def _read_sparse(values: Any) -> csr_array:
         raise ValueError("A sparse array cannot mark missing samples with NaN; pass a dense one")
     table = csr_array((numbers, table.indices.copy(), table.indptr.copy()), shape=table.shape)
     table.sum_duplicates()
+    table.eliminate_zeros()
     return table
 
 
