@@ -171,15 +171,6 @@ def test_tract_profiles_by_case(datasets):
     table = pd.read_csv(datasets / "dti_rcst.csv")
     found = sw.compare_groups(sw.Curves.from_wide(table), "case")
     assert found.summary().to_numpy().tolist() == [[42, 42], [340, 100]]
-    # Gaps are filled by regression on each curve's other samples, as a mixed model would.
-    names, values = table.columns[-55:], table.iloc[:, -55:].to_numpy(copy=True)
-    whole = values[~np.isnan(values).any(axis=1)]
-    centre, covariance = whole.mean(axis=0), np.cov(whole.T)
-    for row in values:
-        gap = np.isnan(row)
-        slopes = np.linalg.solve(covariance[np.ix_(~gap, ~gap)], covariance[np.ix_(~gap, gap)])
-        row[gap] = centre[gap] + (row - centre)[~gap] @ slopes
-    table[names] = values
     means = table.groupby(["case", "subject"]).mean().groupby("case").mean().iloc[:, 2:]
     assert_allclose(found.means.T, means, atol=0.02)
     assert found.stretches().empty == (found.p_value > 0.05)

@@ -128,7 +128,8 @@ def _generalised(
 ) -> _Equations:
     """The equations of generalised least squares. Units of one kind share their Gram matrix."""
     own, size = Projector(basis, curves.grid).solve(curves), basis.n_basis
-    population = blup.population_of(curves, basis, own, for_means=True)
+    # Slack would weaken the correlations that make up for dropout.
+    population = blup.population_of(curves, basis, own, with_slack=False)
     noise = unit_functions(basis) * np.sqrt(population.noise / curves.n_samples.max())
     functions = np.asarray(np.linalg.qr(np.hstack([population.root, noise]).T, "r")).T
     sizes, alike = np.bincount(units), np.bincount(kinds)

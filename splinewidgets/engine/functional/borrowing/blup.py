@@ -41,25 +41,24 @@ def population_of(
     basis: Basis,
     own: Coefficients,
     progress: Progress | None = None,
-    for_means: bool = False,
+    with_slack: bool = True,
 ) -> Population:
     """The population of curves whose unpenalised projection is `own`.
 
     If most curves decide their coefficients, it is theirs alone. A basis never fits exactly, and at
-    the edge of a gap the misfit of the others would pass for wide swings inside it. A mean
-    under dropout needs the likeliest covariance, so `for_means` all count, and no slack is added.
+    the edge of a gap the misfit of the others would pass for wide swings inside it.
     """
     check_size(basis)
     borrowers, decided = np.flatnonzero(~own.decided), own.decided
     statistics = known = None
-    if (for_means or decided.sum() < max(len(borrowers), _ENOUGH_DECIDED)) and len(borrowers):
+    if decided.sum() < max(len(borrowers), _ENOUGH_DECIDED) and len(borrowers):
         most = max(_MOST_CELLS // basis.n_basis**2, _FEWEST_CURVES)
         statistics = SufficientStatistics.of(
             curves.take(borrowers[some_rows(len(borrowers), most)]), basis
         )
     if decided.any():
         known = Known(own.coef[decided], own.errors[decided].mean(), own.n_samples[decided].mean())
-    return learn(basis, statistics, known, progress, with_slack=not for_means)
+    return learn(basis, statistics, known, progress, with_slack)
 
 
 def predict(
