@@ -51,7 +51,7 @@ def read_shared_grid(t: Any, values: Any, t_name: str) -> Sampled:
             "average the repeated samples or keep one"
         )
     if (zeros := isinstance(table, csr_array)) and not is_rising:
-        table, columns = table[:, columns].sorted_indices(), slice(None)
+        table, columns = table[:, np.asarray(columns)].sorted_indices(), slice(None)
     store = Store(table, np.arange(table.shape[0]), grid, columns, zeros=zeros)
     return Sampled(store, axis, frozen(numbers))
 
