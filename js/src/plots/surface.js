@@ -170,7 +170,7 @@ function render({ model, el }) {
   const [ifNewBar, ifNewView] = [whenChanged(), whenChanged()];
   follow(model, () => {
     const bar = model.get("colour_bar");
-    ifNewBar(bar, () => side.replaceChildren(bar ? colourBar(bar) : ""));
+    ifNewBar(bar, () => side.replaceChildren(bar?.ramp ? colourBar(bar) : ""));
   });
 
   const ended = new AbortController();

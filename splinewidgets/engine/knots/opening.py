@@ -113,7 +113,8 @@ def carried(core: FitCore, margins: Sequence[BSplineBasis], is_start: bool = Fal
     """
     fits = _ever_stiffer(core, join_margins(margins))
     best = next(fits)
-    if is_start and core.family.is_squares and len(margins) == 1:
+    # With no row to spare there is no band to leave.
+    if is_start and core.family.is_squares and len(margins) == 1 and best.estimate.df:
         faults, least = _judged(best)
         while faults and (fit := next(fits, None)):
             faults, loss = _judged(fit)

@@ -56,8 +56,10 @@ def fit_scenes(
 ) -> dict[str, Scene]:
     """The curve, or a surface over two `margins` with its slice. `views.scenes` has the options."""
     scale = reading.read_scale(fit, "ratio" if scale is None and versus is not None else scale)
-    view = usual_view(fit) if view is None else one_of(view, "view", ("space", "flat"))
     listed = usual_parts(fit, scale) if show is None else _listed(show)
+    if view is None:  # A control net shows only in space.
+        view = "space" if "polygon" in listed else usual_view(fit)
+    one_of(view, "view", ("space", "flat"))
     # From above, the knots' lines would cross the contours' labels.
     if show is None and view == "flat" and len(fit.margins) > 1:
         listed = [part for part in listed if part != "knots"]

@@ -148,7 +148,7 @@ def test_a_net_shows_the_level_that_is_held(y):
     family = "binomial" if y == "died" else "gaussian"
     fit = sw.fit(["dose", "age"], y, data=DATA, by="sex", degree=1, family=family)
     for sex in ("female", "male"):
-        found = scenes(fit, held={"sex": sex}, at={"age": 60})
+        found = scenes(fit, held={"sex": sex}, at={"age": 60}, view="space")
         line, band = (found["slice"].layers[name] for name in ("spline", "band"))
         table = fit.interval({"dose": line.x, "age": 60 + 0 * line.x, "sex": [sex] * len(line.x)})
         near = np.isfinite(line.y)

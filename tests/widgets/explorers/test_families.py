@@ -79,7 +79,9 @@ def test_the_slider_moves_the_middle_quantile_between_its_neighbours(explore):
     assert explorer.path[0].quantiles == (0.1, 0.75, 0.9)
     layers = explorer.model_panel.plot.scene.layers
     drawn = np.insert(layers["centiles"].y, 1, layers["spline"].y, axis=0)
-    assert_allclose(drawn.T, explorer.result.predict(layers["spline"].x))
+    seen = ~np.isnan(drawn.T)  # A line breaks under its label.
+    assert seen.mean() > 0.9
+    assert_allclose(drawn.T[seen], np.asarray(explorer.result.predict(layers["spline"].x))[seen])
     other = explore("x", "size", data=DATA, settings=explorer.settings)
     assert_allclose(other.result.predict([0.5]), explorer.result.predict([0.5]))
 

@@ -124,7 +124,7 @@ def test_covariates_and_groups_are_chosen_on_screen(explore):
 
 def test_a_shape_is_set_on_screen_and_holds_along_the_path(explore):
     explorer = explore("died", n_knots=4, family="binomial")
-    edit(explorer, explorer.form_controls.all[1], "increasing")
+    edit(explorer, explorer.form_controls.all[2], "increasing")
     assert "binding" in explorer.model_panel.plot.scene.layers
     assert all(np.diff(fit.coef).min() > -1e-9 for fit in [explorer.result, *explorer.path])
     assert_allclose(rebuilt(explorer).loglik, explorer.result.loglik)

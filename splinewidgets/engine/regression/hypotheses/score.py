@@ -160,9 +160,10 @@ def _whitened(
         terms = model.formula.spline(margins), *model.formula.splines
         sites = next(term for term in terms if found.axis.name in term.names).sites(variables)
         series = Series(sites, found.share, found.reach)
-    return Whitened(
-        design, family, eta, plain, noise.variances(rows, variables, eta, plain.weights), series
-    )
+    variances = noise.variances(rows, variables, eta, plain.weights)
+    if family.has_scale:  # The test finds its own scale, and that of an exact fit would overflow.
+        variances = variances / variances.mean()
+    return Whitened(design, family, eta, plain, variances, series)
 
 
 def _waves(term: SplineTerm, gram: Floats, null: Null) -> tuple[list[Floats], int]:

@@ -243,8 +243,10 @@ OPTIONS = {
     "at": Option(
         "view",
         _at,
-        lambda p, fit: per_margin_option(
+        lambda p, fit: (  # A curve has no other margin to hold.
             [m.axis.to_user(at) for m, at in zip(fit.margins, p.at, strict=True)]
+            if p.at[1:]
+            else None
         ),
     ),
     "versus": Option(

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import join_margins
 from splinewidgets.engine.inputs.arguments import one_of
+from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.points import margin_index
 from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots
@@ -163,9 +164,14 @@ def as_terms(term: SplineTerm) -> list[Term]:
 def middles(fit: Fit) -> tuple[float, ...]:
     """For each margin, a round number near the middle of its rows."""
     return tuple(
-        round((low + high) / 2, 1 - math.floor(math.log10(high - low))) if low < high else low
-        for low, high in fit.ranges
+        _middle(margin.axis, *ends) for margin, ends in zip(fit.margins, fit.ranges, strict=True)
     )
+
+
+def _middle(axis: Axis, low: float, high: float) -> float:
+    if axis.kind == "log" and low < high:
+        return axis.rounded((low + high) / 2, (high - low) / 10)
+    return round((low + high) / 2, 1 - math.floor(math.log10(high - low))) if low < high else low
 
 
 def layers(fit: Fit) -> dict[str, str]:

@@ -71,10 +71,13 @@ def r_script(fit: Fit, sources: Sources | None = None) -> str:
     options += [f"{role} = {given[role]}" for role in roles if role in given]
     for margin, observed in zip(core.basis.margins, about.ranges, strict=True):
         # R would warn of rows beyond ends that have been rounded, as gam does to its formula.
-        if (function == "gam" or margin.axis.kind == "log") and not about.left_out:
-            ends = f"Boundary.knots = {vector(margin.axis, observed)}"
-            whole = f"Boundary.knots = range({numbers(margin.axis)})"
-            terms = [term.replace(ends, whole) for term in terms]
+        if function == "gam" or margin.axis.kind == "log":
+            ends, whole = vector(margin.axis, observed), numbers(margin.axis)
+            if about.left_out and margin.boundary == "free":  # Those rows may have set the ends.
+                ends = vector(margin.axis, margin.bounds)
+                whole = f"{ends}, {whole}"
+            old, new = (f"Boundary.knots = {each}" for each in (ends, f"range({whole})"))
+            terms = [term.replace(old, new) for term in terms]
     formula = f"{response} ~ {' + '.join(terms)}"
     if len(formula) > 72 or "\n" in formula:
         formula = f"{response} ~\n  " + " +\n".join(terms).replace("\n", "\n  ")
