@@ -89,7 +89,7 @@ def check_lowest_versions(options: list[str]) -> None:
         "==".join(found.groups())
         for requirement in declared
         if (found := re.match(r"(.+?)>=([\d.]+)", requirement))
-        and found[1] not in ("jupyterlab", "voila")
+        and found[1] not in ("jupyter-server", "jupyterlab", "voila")
     ]
     prepare(VENV / "lowest", "installed", *pins, *TEST_TOOLS)
     tests = [*ENGINE, "tests/saving/test_saving.py", "-m", "not slow", *ON_ALL_CORES]

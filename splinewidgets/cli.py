@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
@@ -11,6 +11,7 @@ from types import ModuleType
 from splinewidgets.engine.inputs.arguments import read_path
 
 TOUR = "01_tour.ipynb"
+_APP_OPTIONS = ("host", "port", "visitors", "idle", "browser")
 
 
 def shipped_notebooks() -> list[Path]:
@@ -46,7 +47,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     if arguments.command == "lab":
         _open_lab(arguments.folder, passed_on)
     else:
-        _serve_app(arguments.notebook, arguments.port, browser=not arguments.no_browser)
+        options = {name: getattr(arguments, name) for name in _APP_OPTIONS}
+        notebook = _find_notebook(arguments.notebook)
+        _host("splinewidgets.app.server").serve(notebook, **options)
 
 
 def _part_lab_words(words: list[str]) -> tuple[list[str], list[str]]:
@@ -75,11 +78,42 @@ def _parser() -> argparse.ArgumentParser:
         default="splinewidgets-notebooks",
         help="where the notebooks go; files already there are kept (default: %(default)s)",
     )
-    app = commands.add_parser("app", help="serve a notebook without its code, on localhost")
+    app = commands.add_parser("app", help="serve a notebook without its code")
     app.add_argument("notebook", help="a notebook file, or the name of one of the course's")
     app.add_argument("--port", type=int, default=8866, help="default: %(default)s")
-    app.add_argument("--no-browser", action="store_true", help="only print the address")
+    app.add_argument(
+        "--host",
+        metavar="ADDRESS",
+        help="let other devices in, at this address of this machine, or 0.0.0.0 for all of them "
+        "(default: only this machine)",
+    )
+    app.add_argument(
+        "--visitors",
+        type=_positive(int),
+        default=30,
+        metavar="N",
+        help="the most tabs at once; each has a kernel of about 220 MB (default: %(default)s)",
+    )
+    app.add_argument(
+        "--idle",
+        type=_positive(float),
+        default=60,
+        metavar="MINUTES",
+        help="end the kernel of a tab that is unused for so long (default: %(default)s)",
+    )
+    app.add_argument(
+        "--no-browser", dest="browser", action="store_false", help="only print the address"
+    )
     return parser
+
+
+def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def positive(text: str) -> float:  # Argparse puts this name in its message.
+        if not (number := kind(text)) > 0:
+            raise ValueError(text)
+        return number
+
+    return positive
 
 
 def _open_lab(folder: Path, options: list[str]) -> None:
@@ -97,15 +131,6 @@ def _open_lab(folder: Path, options: list[str]) -> None:
     )
 
 
-def _serve_app(name: str, port: int, *, browser: bool) -> None:
-    # The token keeps out other accounts on this machine, which can reach localhost too.
-    options = ["--Voila.ip=127.0.0.1", "--token", f"--port={port}", "--strip_sources=True"]
-    if not browser:
-        options.append("--no-browser")
-    notebook = _find_notebook(name)
-    _host("voila.app").Voila.launch_instance([str(notebook), *options])
-
-
 def _find_notebook(name: str) -> Path:
     file = read_path(name)
     if file.is_file() and file.suffix == ".ipynb":
@@ -113,7 +138,7 @@ def _find_notebook(name: str) -> Path:
     # Only a bare name means the course's: a mistyped path must not serve another file.
     shipped = {notebook.stem: notebook for notebook in shipped_notebooks()}
     if name in shipped:
-        return shipped[name]
+        return shipped[name].resolve()
     if file.suffix != ".ipynb":
         sys.exit(f"{name} is not a notebook. Give an .ipynb file, or one of: {', '.join(shipped)}")
     advice = f"For the course's own, run: splinewidgets app {file.stem}" * (file.stem in shipped)

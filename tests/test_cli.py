@@ -7,10 +7,12 @@ from splinewidgets import cli
 
 @pytest.fixture
 def launched(monkeypatch):
-    """The arguments that JupyterLab or Voilà would have started with."""
+    """The arguments that JupyterLab or the app would have started with."""
     arguments = []
-    for host in ("jupyterlab.labapp.LabApp", "voila.app.Voila"):
-        monkeypatch.setattr(f"{host}.launch_instance", arguments.extend)
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", arguments.extend)
+    monkeypatch.setattr(
+        "splinewidgets.app.server.serve", lambda file, **options: arguments.extend([file, options])
+    )
     return arguments
 
 
@@ -55,7 +57,16 @@ def test_a_file_in_place_of_the_folder_is_left_alone(tmp_path, launched):
 
 def test_app_serves_a_course_notebook_by_name(launched):
     cli.main(["app", "01_tour"])
-    assert launched[0] == str(cli.shipped_notebooks()[0])
+    defaults = {"host": None, "port": 8866, "visitors": 30, "idle": 60, "browser": True}
+    assert launched == [cli.shipped_notebooks()[0].resolve(), defaults]
+
+
+@pytest.mark.parametrize("option", ["--visitors=0", "--visitors=2.5", "--idle=-1", "--idle=nan"])
+def test_app_refuses_limits_that_let_nobody_stay(option, launched, capsys):
+    with pytest.raises(SystemExit):
+        cli.main(["app", "01_tour", option])
+    assert "invalid positive value" in capsys.readouterr().err
+    assert not launched
 
 
 @pytest.mark.parametrize("name", [".", "tour"])
@@ -65,7 +76,7 @@ def test_app_refuses_what_is_not_a_notebook(name, launched):
     assert not launched
 
 
-def test_app_has_no_option_for_another_address(launched, capsys):
+def test_app_passes_no_option_on_to_voila(launched, capsys):
     with pytest.raises(SystemExit):
         cli.main(["app", "01_tour", "--Voila.ip=localhost"])
     assert "unrecognized" in capsys.readouterr().err

@@ -15,6 +15,7 @@ expect.set_options(timeout=PATIENCE * 1000)
 _PATHS = {
     "lab": "/lab/workspaces/{name}/tree/{name}.ipynb",
     "notebook": "/notebooks/{name}.ipynb",
+    "nbclassic": "/nbclassic/notebooks/{name}.ipynb",
     "voila": "/voila/render/{name}.ipynb",
 }
 _KERNEL = "window.notebookPanel.sessionContext.session.kernel"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -13,6 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 PATIENCE = 180  # Seconds. Every wait polls, so this only bounds a failure on a busy machine.
@@ -35,6 +37,7 @@ _COMMANDS = {
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ],
     "notebook": ["notebook", *_JUPYTER_OPTIONS],
+    "nbclassic": ["nbclassic", *_JUPYTER_OPTIONS[:-1]],
     "voila": [
         "voila",
         "--Voila.ip=127.0.0.1",
@@ -62,7 +65,7 @@ class Server:
 
 @contextmanager
 def serve(host="lab", **variables):
-    """Run "lab", "notebook" or "voila" with its own folders, port, token and variables."""
+    """Run "lab", "notebook", "nbclassic" or "voila" with its own folders, port, token and variables."""
     with tempfile.TemporaryDirectory(prefix="splinewidgets-", ignore_cleanup_errors=True) as name:
         home = Path(name)
         root, log = home / "root", home / "server.log"
@@ -83,6 +86,41 @@ def serve(host="lab", **variables):
         finally:
             process.terminate()
             process.wait(PATIENCE)
+
+
+@dataclass(frozen=True)
+class Command:
+    address: str  # The first that it printed.
+    process: psutil.Process
+    log: Path
+
+    def kernels(self):
+        """The ids of the processes that it has started, and not yet seen end."""
+        return {child.pid for child in self.process.children()}
+
+
+@contextmanager
+def command(home, *words):
+    """Run `splinewidgets` in a folder, until it has found a free port and printed its address."""
+    program, log = "from splinewidgets.cli import main; main()", home / "command.log"
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-c", program, *words, "--no-browser", "--port", str(_free_port())],
+            cwd=home,
+            env=_environment(home) | {"PYTHONUTF8": "1"},
+            stdout=output,
+            stderr=subprocess.STDOUT,
+        )
+    try:
+        deadline = time.monotonic() + PATIENCE
+        while not (found := re.search(r"(http://\S+token=\w+)\s", log.read_text("utf-8", "ignore"))):
+            assert process.poll() is None, log.read_text("utf-8")
+            assert time.monotonic() < deadline, "It printed no address"
+            time.sleep(0.1)
+        yield Command(found[1], psutil.Process(process.pid), log)
+    finally:
+        process.terminate()
+        process.wait(PATIENCE)
 
 
 @contextmanager

@@ -4,7 +4,8 @@ import { follow, make, mount, revise, whenChanged, whenInside } from "../shared/
 import { post } from "../shared/edits.js";
 import { initialize } from "../shared/internals.js";
 
-const OFFLINE = "The kernel has restarted or stopped. Run the cell again";
+const CURE = document.body.dataset.voila ? "Reload the page" : "Run the cell again";
+const OFFLINE = `The kernel has restarted or stopped. ${CURE}`;
 
 /**
  * @typedef {object} State

@@ -1,0 +1,1 @@
+"""`splinewidgets app`: Voilà, made fit for a room full of visitors."""
