@@ -24,6 +24,8 @@ SUITES = (
     "spectra_browser",
     "splinets",
     "browser",
+    "hosts",
+    "classroom",
     "out_of_core",
     "knots",
 )

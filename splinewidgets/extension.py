@@ -1,5 +1,6 @@
 """`%load_ext splinewidgets`: a value left at the end of a cell opens in its explorer."""
 
+from base64 import b64encode
 from functools import partial
 from html import escape
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 
-from splinewidgets import figures, views
+from splinewidgets import views
 from splinewidgets.views.dispatch import KINDS
 from splinewidgets.widgets.explore import explore
 
@@ -43,6 +44,8 @@ def _open(shell: InteractiveShell, value: Any) -> None:
 
 def _show_still(value: Any, reason: str) -> None:
     """The summary and a picture, for a value that has no data to explore or is too large."""
+    from splinewidgets import figures  # matplotlib would hold up every explorer.
+
     note = f'<p class="tex2jax_ignore mathjax_ignore">{escape(reason)}</p>'
     summary = {"text/plain": f"{value!r}\n{reason}", "text/html": value._repr_html_() + note}
     display(summary, raw=True)
@@ -50,4 +53,4 @@ def _show_still(value: Any, reason: str) -> None:
         picture = figures.png(views.scenes(value))
     except ValueError:  # Too large to draw as well, which the note has said.
         return
-    display({"image/png": picture}, raw=True)
+    display({"image/png": b64encode(picture).decode()}, raw=True)

@@ -9,7 +9,7 @@ from weakref import WeakSet
 
 import anywidget
 import traitlets
-from ipywidgets import Widget
+from ipywidgets import VBox, Widget
 from ipywidgets.widgets.widget import _instances
 
 
@@ -22,6 +22,25 @@ class PatientWidget(anywidget.AnyWidget):
     def __init__(self, **traits: Any) -> None:
         name = uuid4().hex
         super().__init__(model_id=name, _id=name, **traits)
+
+
+class CountingBox(VBox):
+    """A box that can have the browser count its views."""
+
+    has_been_seen = False
+
+    def count_views(self) -> None:
+        """Call this before the box is displayed."""
+        if self._view_count is None:
+            self._view_count = 0
+
+    @property
+    def has_lost_its_views(self) -> bool:
+        return self.has_been_seen and self._view_count <= 0
+
+    @traitlets.observe("_view_count")
+    def _note_view(self, change: Any) -> None:
+        self.has_been_seen |= bool(change.new)
 
 
 @contextmanager

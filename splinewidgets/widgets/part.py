@@ -1,5 +1,6 @@
 """The Python half of js/src/shared/edits.js: how a widget hears from the browser."""
 
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,6 +18,10 @@ class Part(PatientWidget):
     #: The widget that a drag of this part redraws. Each move's updates then travel together.
     redraws: Widget | None = None
     _answered = traitlets.Unicode().tag(sync=True)
+    #: The milliseconds that the answered edit took, or None if it was skipped.
+    _spent = traitlets.Int(0, allow_none=True).tag(sync=True)
+    #: The last edit that took far longer than the browser expected.
+    _late: str | None = None
 
     def __init__(self, **traits: Any) -> None:
         if unknown := [name for name in traits if not self.has_trait(name)]:
@@ -46,14 +51,24 @@ class Part(PatientWidget):
             self._receive(message)
 
     def _receive(self, message: Mapping[str, Any]) -> None:
+        started, token = time.perf_counter(), message["token"]
+        if self._late in message.get("behind", ()):
+            # This move has stood in line. The browser has a newer one, or will send it again.
+            self.show(_answered=token, _spent=None)
+            return
         if message["final"]:
             self._dragged = []
         elif not self._dragged:
             self._dragged = list(tree(self.redraws))
         with one_message(self._dragged, self), self.hold_sync():
             # The answer leaves when the hold ends, even if a listener fails.
-            self._answered = message["token"]
-            self._take(message)
+            self._answered = token
+            try:
+                self._take(message)
+            finally:
+                self._spent = round(1000 * (time.perf_counter() - started))
+                if self._spent > 2 * message.get("pace", 0):
+                    self._late = token
 
     def _take(self, message: Mapping[str, Any]) -> None:
         raise NotImplementedError

@@ -44,6 +44,12 @@ _RUN_CELL = """async ([index, source]) => {
     const error = model.cells.get(index).outputs.toJSON().find((o) => o.output_type === "error");
     return {index, failure: error?.traceback.join("\\n")};
 }"""
+_DELAY = """(milliseconds) => {
+    const send = window.sendAtOnce ??= WebSocket.prototype.send;
+    WebSocket.prototype.send = !milliseconds ? send : function (data) {
+        setTimeout(() => send.call(this, data), milliseconds);
+    };
+}"""
 
 
 def painted(plot):
@@ -117,6 +123,10 @@ class Tab:
         """Pick an option by its value or `label`, in an explorer's top row or in a menu."""
         with self.control(output, name) as select:
             select.select_option(*value, **label)
+
+    def delay(self, milliseconds):
+        """Add to the round trip to the kernel, as distance would."""
+        self.page.evaluate(_DELAY, milliseconds)
 
     def resize(self, width, height=768):
         self.page.set_viewport_size({"width": width, "height": height})
@@ -208,7 +218,7 @@ def visit(browser, server, cells=("",), notebook=None, **context_options):
     """Open a new notebook of these code cells, and fail at the end if the page had errors.
 
     A `notebook` from `new_notebook` is opened instead, if one is given.
-    Voilà runs the cells and gives a `Tab`; the other hosts run nothing and give a `Notebook`.
+    Only Voilà runs the cells. It and nbclassic give a `Tab`, and the other hosts a `Notebook`.
     """
     file, address = notebook or new_notebook(server, cells)
     options = {
@@ -216,7 +226,7 @@ def visit(browser, server, cells=("",), notebook=None, **context_options):
         "permissions": ["clipboard-read", "clipboard-write"],
     }
     with browser.new_context(**options | context_options) as context:
-        tab = (Tab if server.host == "voila" else Notebook)(context.new_page(), file)
+        tab = (Notebook if server.host in ("lab", "notebook") else Tab)(context.new_page(), file)
         tab.page.goto(address)
         if isinstance(tab, Notebook):
             tab._wait_for_kernel()

@@ -17,9 +17,10 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
-PATIENCE = 180  # Seconds. Every wait polls, so this only bounds a failure on a busy machine.
+PATIENCE = 180 # Seconds. Every wait polls, so this only bounds a failure on a busy machine.
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
+_ADDRESS = r"(http://\S+token=\w+)\s"
 _JUPYTER_OPTIONS = [
     "--ServerApp.ip=127.0.0.1",
     "--ServerApp.port={port}",
@@ -65,7 +66,7 @@ class Server:
 
 @contextmanager
 def serve(host="lab", **variables):
-    """Run "lab", "notebook", "nbclassic" or "voila" with its own folders, port, token and variables."""
+    """Run one of the hosts above with its own folders, port, token and variables."""
     with tempfile.TemporaryDirectory(prefix="splinewidgets-", ignore_cleanup_errors=True) as name:
         home = Path(name)
         root, log = home / "root", home / "server.log"
@@ -113,7 +114,7 @@ def command(home, *words):
         )
     try:
         deadline = time.monotonic() + PATIENCE
-        while not (found := re.search(r"(http://\S+token=\w+)\s", log.read_text("utf-8", "ignore"))):
+        while not (found := re.search(_ADDRESS, log.read_text("utf-8", "ignore"))):
             assert process.poll() is None, log.read_text("utf-8")
             assert time.monotonic() < deadline, "It printed no address"
             time.sleep(0.1)

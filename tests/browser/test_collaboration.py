@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from splinewidgets.widgets.notebook.saved_output import TUNING
 from tests.browser.pages import expect, new_notebook, visit
 from tests.browser.servers import serve
 from tests.browser.test_tuning import CELL, KNOTS, button, tuned
@@ -61,7 +62,7 @@ def test_drags_by_two_people_leave_one_picture_and_one_record(browser, server):
                 marks = [each["metadata"].get("splinewidgets", {}) for each in cell["outputs"]]
                 assert [mark.get("part") for mark in marks] == [None, "picture", "record"]
                 (tuning,) = cell["metadata"]["splinewidgets"]["tunings"]
-                assert tuning["key"] == marks[-1]["key"]
+                assert tuning["key"] == cell["outputs"][-1]["data"][TUNING]["key"]
 
             # As if both had written at once.
             bob.page.evaluate(f"{SHARED}.updateOutputs(3, 3, {SHARED}.getOutputs().slice(1))")

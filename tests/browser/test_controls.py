@@ -113,6 +113,31 @@ def test_a_slow_kernel_gets_the_last_value_and_no_backlog(lab):
     assert len(finals) < 20
 
 
+def test_moves_overlap_on_their_way_to_a_distant_kernel_and_the_last_wins(lab):
+    thumbs, track = slider(lab, "[1], domain=(0, 10)")
+    lab.execute("heard = []; s.on_msg(lambda _, message, __: heard.append(message))")
+    lab.delay(500)
+    (x, y), width = lab.point(thumbs.first), track.bounding_box()["width"]
+    lab.drag((x, y), 20, release=False)
+
+    def wiggle():
+        for dx in range(20, 60, 4):
+            lab.page.mouse.move(x + dx, y)
+            lab.page.wait_for_timeout(30)
+        return lab.value("any(message['behind'] for message in heard)")
+
+    lab.until(wiggle, "moves that overlap")
+    # Once the kernel slows down, it skips the moves that were already on their way.
+    lab.execute("s.on_edit(lambda *_: time.sleep(0.3))")
+    lab.page.mouse.move(x + 0.8 * width, y, steps=10)
+    lab.wait("abs(s.value[0] - 9) < 0.02")  # With the pointer still down.
+    lab.page.mouse.up()
+    assert settled(lab) == [float(thumbs.first.get_attribute("aria-valuenow"))]
+    finals = lab.value("[final for _, final in s.edits]")
+    assert finals == [False] * (len(finals) - 1) + [True]
+    assert lab.value("max(len(message['behind']) for message in heard)") < 8
+
+
 def test_one_of_200_knots_moves_at_a_large_offset(lab):
     thumbs, _ = slider(lab, "1.8e9 + np.arange(1, 201) / 201, domain=(1.8e9, 1.8e9 + 1)")
     expect(thumbs).to_have_count(200)

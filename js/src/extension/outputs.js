@@ -4,9 +4,20 @@
 
 /** @typedef {Tuning & {id: string, part: string, kind: string, isTuned: boolean}} Mark */
 
-/** @param {any} cell @returns {(Mark | undefined)[]} */
+const TUNING = "application/vnd.splinewidgets.tuning+json";
+
+/**
+ * Whose an output is and, for a record, its tuning. In files from 0.2.0 the metadata hold both.
+ * @param {{data?: any, metadata?: any}} output
+ * @returns {Mark | undefined}
+ */
+export function markOf({ data, metadata }) {
+  return metadata?.splinewidgets && { ...metadata.splinewidgets, ...data?.[TUNING] };
+}
+
+/** @param {any} cell */
 function marks({ outputs }) {
-  return Array.from({ length: outputs?.length }, (_, at) => outputs.get(at).metadata.splinewidgets);
+  return Array.from({ length: outputs?.length }, (_, at) => markOf(outputs.get(at)));
 }
 
 /** What each explorer in a cell says of itself, in order. @param {any} cell */
@@ -25,8 +36,9 @@ export function replaceOutput(cell, { data, metadata }, isShared) {
   const places = marks(cell).flatMap((m, at) => (m && m.id === id && m.part === part ? [at] : []));
   for (const at of places) {
     const held = cell.outputs.get(at);
-    const isSame = Object.keys(data).every((type) => held.data[type] === data[type]);
-    if (isSame && held.metadata.splinewidgets.key === metadata.splinewidgets.key) continue;
+    const isSame = (/** @type {string} */ type) =>
+      type === TUNING ? held.data[type]?.key === data[type].key : held.data[type] === data[type];
+    if (Object.keys(data).every(isSame)) continue;
     const output = { output_type: "display_data", data, metadata };
     if (isShared) {
       // Their JupyterLab puts a new output last, wherever it belongs, so the rest must follow it.

@@ -1,7 +1,7 @@
 /** Keeps each explorer's tuning and saved output with its cell, in JupyterLab and Notebook 7. */
 import { HOST } from "../session/host.js";
 import { CellLink } from "./link.js";
-import { dropRepeats, records, replaceOutput } from "./outputs.js";
+import { dropRepeats, markOf, records, replaceOutput } from "./outputs.js";
 import { remember } from "./tunings.js";
 import { writing } from "./writers.js";
 
@@ -72,7 +72,7 @@ function attend({ context }, links) {
 
   const isMine = writing(context);
   sessionContext.iopubMessage.connect((/** @type {any} */ _, /** @type {any} */ message) => {
-    const mark = message.content.metadata?.splinewidgets;
+    const mark = markOf(message.content);
     if (!mark || !isMine(message)) return;
     if (message.header.msg_type === "update_display_data") {
       // Jupyter itself forgets where to put updates when the page is reloaded.

@@ -102,7 +102,7 @@ function steps(captions, value, backwards, onEdit) {
     on: news.addEventListener.bind(news),
     send: (/** @type {{value: number, token: string}} */ edit) =>
       requestAnimationFrame(() => {
-        Object.assign(state, { value: edit.value, _answered: edit.token });
+        Object.assign(state, { value: edit.value, _answered: edit.token, _spent: 0 });
         onEdit(edit.value);
         for (const name of ["change:_answered", "change"]) news.dispatchEvent(new Event(name));
       }),

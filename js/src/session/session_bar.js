@@ -4,7 +4,7 @@ import { CodePanel } from "./code.js";
 import { keepingButtons } from "./keeping.js";
 import { Resting } from "./resting.js";
 import { button } from "../shared/buttons.js";
-import { claim, follow, mount } from "../shared/dom.js";
+import { claim, follow, make, mount, revise } from "../shared/dom.js";
 import { post } from "../shared/edits.js";
 import { initialize } from "../shared/internals.js";
 
@@ -24,6 +24,7 @@ function render({ model, el, signal }) {
   const resting = new Resting(model, el, ask, signal);
   const { first, last } = keepingButtons({ model, el, signal }, ask, resting);
   mount(el, "sw-session", ...first, undo, redo, reset, panel.button, ...last, panel.element);
+  el.append(hidingSavedOutputs(model));
 
   // A disabled button would drop the focus, and the shortcuts with it.
   follow(model, () => {
@@ -59,6 +60,21 @@ function render({ model, el, signal }) {
     },
     options,
   );
+}
+
+/**
+ * The saved picture and record are for readers without a kernel. This rule hides them for just as
+ * long as the view is on the page, however the host arranges its outputs.
+ * @param {RenderProps<any>["model"]} model
+ */
+function hidingSavedOutputs(model) {
+  const style = make("style");
+  follow(model, () => {
+    const saved = `.sw-saved-${model.get("standing").id}`;
+    const frames = `.jp-OutputArea-child:has(> * > ${saved}), .output_area:has(> * > ${saved})`;
+    revise(style, { textContent: `${saved}, ${frames} { display: none !important; }` });
+  });
+  return style;
 }
 
 export default { initialize, render };

@@ -11,7 +11,7 @@ from splinewidgets.widgets.part import Part
 class Control(Part):
     """A part with a `value`, which the user edits and Python may set or observe.
 
-    The browser sends one edit at a time and keeps only the newest while it waits for the answer.
+    The browser sends edits no faster than they are taken, and keeps only the newest meanwhile.
     However slow the observers are, no backlog builds up and the last value wins.
     """
 

@@ -1,5 +1,6 @@
 """What a saved notebook holds of an explorer: a picture, and a record in words."""
 
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -7,6 +8,10 @@ from typing import Any
 from uuid import uuid4
 
 from IPython.display import display, update_display
+
+#: The type of the data in a record that only the notebook extension reads.
+TUNING = "application/vnd.splinewidgets.tuning+json"
+_PICTURE = "static picture of the explorer"
 
 
 @dataclass(frozen=True)
@@ -19,10 +24,10 @@ class Record:
     tuning: str
     code: str
 
-    def bundle(self) -> dict[str, str]:
-        return {"text/html": self._html(), "text/plain": self._text()}
+    def bundle(self, mark: str) -> dict[str, str]:
+        return {"text/html": self._html(mark), "text/plain": self._text()}
 
-    def _html(self) -> str:
+    def _html(self, mark: str) -> str:
         facts = " · ".join(f"{escape(label)} <b>{escape(text)}</b>" for label, text in self.facts)
         parts = [f"<p>{facts}</p>", *(f"<p>{escape(note)}</p>" for note in self.notes)]
         for header, *rows in self.tables:
@@ -31,7 +36,7 @@ class Record:
         if self.tuning:
             parts.append(f"<p>Tuned to <code>{escape(self.tuning)}</code></p>")
         parts.append(f"<pre><code>{escape(self.code)}</code></pre>")
-        return f'<div class="sw-record tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+        return f'<div class="sw-record {mark} tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
     def _text(self) -> str:
         lines = [", ".join(f"{label} {text}" for label, text in self.facts), *self.notes]
@@ -42,33 +47,36 @@ class Record:
 class SavedOutput:
     """Two outputs after the widget's, since replacing that one would rebuild the live view.
 
-    The explorer's style sheet hides them while the live view is on the page. Their metadata tell
-    the notebook extension whose they are, and carry the tuning that it can restore.
+    Both have a class in their HTML, by which the live view hides them in any host. Their metadata
+    tell the notebook extension whose they are. Those never change, or VS Code would replace all of
+    the cell's outputs.
     """
 
     def __init__(self) -> None:
         self.id = uuid4().hex[:12]
+        self._mark = f"sw-saved-{self.id}"
         self._sent: dict[str, object] = {}
 
     def picture(self, png: bytes, *, new: bool = False) -> None:
         """Add the picture to the running cell's output, or replace it wherever it is."""
-        bundle = {"image/png": png, "text/plain": "<static picture of the explorer>"}
-        self._send("picture", bundle, {}, new)
+        text = b64encode(png).decode()  # Not every kernel encodes bytes.
+        html = f'<img class="{self._mark}" alt="A {_PICTURE}" src="data:image/png;base64,{text}">'
+        # The PNG by itself is for readers that show no HTML, such as LaTeX.
+        bundle = {"text/html": html, "image/png": text, "text/plain": f"<{_PICTURE}>"}
+        self._send("picture", bundle, new)
 
-    def record(self, record: Record, about: Mapping[str, Any], *, new: bool = False) -> None:
-        """The same for the record."""
-        self._send("record", record.bundle(), about, new)
+    def record(self, record: Record, tuning: Mapping[str, Any], *, new: bool = False) -> None:
+        """The same for the record, with the tuning that the extension can restore."""
+        self._send("record", {**record.bundle(self._mark), TUNING: tuning}, new)
 
     def forget(self) -> None:
         """Send the next outputs even if they are unchanged, for a page that may lack them."""
         self._sent = {}
 
-    def _send(
-        self, part: str, bundle: Mapping[str, Any], about: Mapping[str, Any], new: bool
-    ) -> None:
-        if new or self._sent.get(part) != (bundle, about):
-            self._sent[part] = bundle, about
-            metadata = {"splinewidgets": {"id": self.id, "part": part, **about}}
+    def _send(self, part: str, bundle: Mapping[str, Any], new: bool) -> None:
+        if new or self._sent.get(part) != bundle:
+            self._sent[part] = bundle
+            metadata = {"splinewidgets": {"id": self.id, "part": part}}
             send = display if new else update_display
             send(dict(bundle), raw=True, metadata=metadata, display_id=f"{self.id}-{part}")
 

@@ -11,12 +11,14 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.scenes.geometry import legend
 from splinewidgets.scenes.palette import INK
 from splinewidgets.scenes.scale import Scale
-from splinewidgets.scenes.scene import Scene
+from splinewidgets.scenes.scene import Dots, Net, Scene, Sheet
 from splinewidgets.scenes.ticks import ticks
 from splinewidgets.widgets.frontend import bundle, close_tree
 from splinewidgets.widgets.part import Part
 
 Phase = Literal["click", "hover", "leave", "start", "move", "end"]
+#: The layers that WebGL draws.
+Solid = Sheet | Net | Dots
 
 
 @dataclass(frozen=True)

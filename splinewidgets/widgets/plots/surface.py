@@ -14,13 +14,13 @@ from splinewidgets.widgets.plots.plot import (
     Companion,
     Plot,
     Pointer,
+    Solid,
     header_state,
     held,
     packed,
     themed,
     tick_state,
 )
-from splinewidgets.widgets.plots.three import Solid, Stage
 
 
 class _SurfaceCompanion(Companion):
@@ -62,6 +62,9 @@ class SurfacePlot(Plot):
     """
 
     def __init__(self, surface: Surface | None = None, *, height: int = 380) -> None:
+        # pythreejs is slow to load, and flat charts do without it.
+        from splinewidgets.widgets.plots.three import Stage
+
         self.scene: Surface | None = None
         self._stage = Stage()
         companion = _SurfaceCompanion(renderer_id=self._stage.renderer.model_id)

@@ -11,8 +11,8 @@ from splinewidgets.scenes.geometry import colours, in_box
 from splinewidgets.scenes.scene import Dots, Net, Sheet, Surface
 from splinewidgets.scenes.shading import BOX_HEIGHT, shaded
 from splinewidgets.widgets.frontend import close_tree
+from splinewidgets.widgets.plots.plot import Solid
 
-Solid = Sheet | Net | Dots
 Arrays = dict[str, NDArray[Any]]
 
 _DISTANCE = 4.0  # Of the camera, in sides of the box.

@@ -18,6 +18,7 @@ from numpy.testing import assert_allclose
 
 import splinewidgets as sw
 from splinewidgets.widgets.controls import Choice, StepScrubber, Toggles
+from splinewidgets.widgets.notebook.saved_output import TUNING
 
 DATA = """
 import pandas as pd
@@ -223,6 +224,6 @@ def test_all_that_leaves_an_explorer_is_what_was_on_screen(cells, tmp_path, kind
         assert path == "shown.last" or screen(kept) == seen
 
     again = run_all(cell)
-    cells.press(again, "restore", settings=record.metadata["splinewidgets"]["settings"])
+    cells.press(again, "restore", settings=record.data[TUNING]["settings"])
     assert_same(again.result, result)
     assert screen(again) == seen

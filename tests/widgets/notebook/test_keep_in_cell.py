@@ -2,6 +2,8 @@
 
 import pytest
 
+from splinewidgets.widgets.notebook.saved_output import TUNING
+
 DATA = """
 t = np.linspace(0, 1, 40)
 rng = np.random.default_rng(0)
@@ -96,7 +98,7 @@ def test_the_kept_cell_and_the_restored_tuning_give_what_was_on_screen(cells, na
 
     cells.run(source)
     assert on_screen(cells.names["e"]) != on_screen(tuned)
-    settings = record.metadata["splinewidgets"]["settings"]
+    settings = record.data[TUNING]["settings"]
     cells.press(cells.names["e"], "restore", settings=settings)
     assert on_screen(cells.names["e"]) == on_screen(tuned)
 

@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -92,3 +93,51 @@ def test_fifty_reruns_leave_no_more_than_two(cells):
         gc.unfreeze()
     assert two[2] > 2 * cells.names["x"].nbytes  # The explorer's copy of the data is counted.
     assert fifty == two
+
+
+def shown(cells, source=f"e = {OPEN}; display(e)", views=()):
+    """Run a cell that has no id, let the browser count its views, and refer weakly to `e`."""
+    cells.run(source)
+    for count in views:
+        cells.names["e"].widget.set_state({"_view_count": count})
+    return weakref.ref(cells.names["e"])
+
+
+def test_without_cell_ids_reruns_leave_no_more_widgets_than_one_run(cells):
+    first, count = shown(cells), len(_instances)
+    for _ in range(3):
+        shown(cells)
+    assert first() is None
+    assert len(_instances) <= count
+
+
+def test_without_cell_ids_an_explorer_goes_with_its_last_view(cells):
+    cleared, in_sight = shown(cells, views=[1, 2, 1, 0]), shown(cells, views=[1])
+    shown(cells)
+    shown(cells, f"e = {OPEN}; display(e)  # Edited")
+    assert cleared() is None
+    assert in_sight().widget.comm
+
+
+def test_without_cell_ids_run_all_keeps_the_explorers_of_like_cells(cells):
+    first = shown(cells)
+    cells.run("other = 'data'")
+    shown(cells)
+    assert first().widget.comm
+
+
+def test_without_cell_ids_a_dashboard_keeps_its_explorer_and_nothing_else_does(cells):
+    placed = shown(cells, f"import ipywidgets; e = {OPEN}; display(ipywidgets.VBox([e.widget]))")
+    unseen = shown(cells, f"e = {OPEN}")
+    cells.run("del e")
+    assert unseen() is None
+    assert placed().widget.comm
+
+
+def test_colab_names_its_cells_in_its_own_way(cells, monkeypatch):
+    request = {"metadata": {"colab": {"cell_id": "a"}}}
+    kernel = SimpleNamespace(get_parent=lambda: request)
+    monkeypatch.setattr(cells.shell, "kernel", kernel, raising=False)
+    first = shown(cells)
+    shown(cells, f"e = {OPEN}; display(e)  # Edited")
+    assert first() is None

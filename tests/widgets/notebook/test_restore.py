@@ -2,6 +2,8 @@
 
 import pytest
 
+from splinewidgets.widgets.notebook.saved_output import TUNING
+
 DATA = """
 people = sw.simulate.dose_cohort(200).data
 people["u"], people["v"] = np.random.default_rng(0).uniform(1, 9, (2, 200))
@@ -14,7 +16,7 @@ def restored(cells, before, after):
     cells.run(f"{before}; display(e)")
     record = cells.run("e.update(knots=[2.0])")[-1]
     cells.run(f"{after}; display(e)")
-    settings = record.metadata["splinewidgets"]["settings"]
+    settings = record.data[TUNING]["settings"]
     cells.press(cells.names["e"], "restore", may_fail=True, settings=settings)
     return cells.names["e"]
 

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
-from splinewidgets import figures
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.inputs.arguments import read_path
 from splinewidgets.engine.settings import Settings
@@ -140,6 +139,8 @@ class Explorer(Generic[P, R]):
         -------
         matplotlib.figure.Figure
         """
+        from splinewidgets import figures  # matplotlib would hold up the first picture.
+
         with WIDGET_LOCK:
             return figures.draw(self._front()._in_sight())
 

@@ -11,7 +11,6 @@ from weakref import WeakSet
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from splinewidgets import figures
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.settings import Settings
 from splinewidgets.saving.files import dumps, loads
@@ -21,6 +20,7 @@ from splinewidgets.widgets.explorers.core.source import literal, on_one_line
 from splinewidgets.widgets.handouts.slides import Slide
 from splinewidgets.widgets.lock import WIDGET_LOCK
 from splinewidgets.widgets.notebook.calls import Call, Tuning, call_source, find_call, with_imports
+from splinewidgets.widgets.notebook.cells import listen
 from splinewidgets.widgets.notebook.lifetimes import ExplorerBox
 from splinewidgets.widgets.notebook.names import Names, Scope, Script, path_to, scope_of
 from splinewidgets.widgets.notebook.saved_output import Record, SavedOutput
@@ -120,9 +120,9 @@ class Keeper:
 
     def publish(self) -> None:
         """Tell the browser all that needs no drawing. Nothing then depends on the kernel."""
-        if shell := get_ipython():
+        if get_ipython():
             _keepers.add(self)
-            shell.events.register("post_run_cell", _after_cell)
+            listen(post_run_cell=_after_cell)
             self._publish()
 
     def after_cell(self) -> None:
@@ -211,6 +211,8 @@ class Keeper:
             return {"Python": f"raise ValueError({str(error)!r})\n"}
 
     def _draw(self, new: bool = False) -> None:
+        from splinewidgets import figures  # matplotlib loads once the live view is on its way.
+
         slide = self._subject.slide()
         self._is_stale, self._pictures_rows = False, slide.shows_rows
         self._output.picture(figures.png(slide.scenes), new=new)

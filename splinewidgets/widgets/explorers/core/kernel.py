@@ -11,6 +11,7 @@ from weakref import WeakSet
 from IPython.core.getipython import get_ipython
 
 from splinewidgets.engine.threads import users_blas_threads
+from splinewidgets.widgets.notebook.cells import listen
 
 _runners: WeakSet[Any] = WeakSet()
 _cell = ExitStack()
@@ -19,9 +20,7 @@ _cell = ExitStack()
 def watch(runner: Any) -> None:
     """Let Interrupt Kernel stop a runner, and keep its BLAS limit from slowing cells."""
     _runners.add(runner)
-    if shell := get_ipython():  # Registering a function again does nothing.
-        shell.events.register("pre_run_cell", _before_cell)
-        shell.events.register("post_run_cell", _after_cell)
+    listen(pre_run_cell=_before_cell, post_run_cell=_after_cell)
 
 
 def hear_interrupts() -> None:
