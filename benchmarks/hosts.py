@@ -70,7 +70,7 @@ def press(tab: Any, handles: Any) -> Any:
     """Put the mouse down on the middle handle, and give that."""
     handles.first.wait_for()
     handle = handles.nth(handles.count() // 2)
-    handle.hover()
+    tab.page.mouse.move(*tab.point(handle))
     tab.page.mouse.down()
     return handle
 

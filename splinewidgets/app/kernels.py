@@ -44,6 +44,10 @@ class Kernels(AsyncMappingKernelManager):
             self.room.free(kernel_id)
             await super().shutdown_kernel(kernel_id, now=now, restart=restart)
 
+    def remove_kernel(self, kernel_id: str) -> Any:
+        self.room.free(kernel_id)  # One that has died for good is never shut down.
+        return super().remove_kernel(kernel_id)
+
     async def cull_kernel_if_idle(self, kernel_id: str) -> None:
         if kernel_id in self:  # It may have ended while others were culled.
             used = getattr(self.get_kernel(kernel_id), "last_activity", datetime.now(UTC))

@@ -7,6 +7,8 @@ from typing import Any
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.settings import Settings
 from splinewidgets.views.dispatch import KINDS, kind_of
+from splinewidgets.widgets.explorers.core.progress import opening_progress
+from splinewidgets.widgets.first_look import first_look
 
 
 def explore(x: Any, y: Any = None, *, settings: Settings | None = None, **options: Any) -> Any:
@@ -69,7 +71,9 @@ def explore(x: Any, y: Any = None, *, settings: Settings | None = None, **option
             'sw.explore("day", "level", data=table); for a sample of curves, make sw.Curves first'
         )
     values = (x,) if y is None else (x, y)
-    explorer = resolve_name(f"splinewidgets.widgets.explorers.{kind.explorer}")(*values, **options)
+    with opening_progress(first_look(x, y, options, has_settings=settings is not None)):
+        opener = resolve_name(f"splinewidgets.widgets.explorers.{kind.explorer}")
+        explorer = opener(*values, **options)
     if settings is not None:
         try:
             explorer.restore(settings)

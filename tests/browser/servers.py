@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
-PATIENCE = 180 # Seconds. Every wait polls, so this only bounds a failure on a busy machine.
+PATIENCE = 180  # Seconds. Every wait polls, so this only bounds a failure on a busy machine.
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
 _ADDRESS = r"(http://\S+token=\w+)\s"

@@ -62,7 +62,6 @@ def visitor(browser, address, **options):
 
 
 def arrived(tab):
-    """Only a page that has connected to its kernel shows outputs."""
     expect(tab.page.get_by_text("42042")).to_be_visible()
 
 
@@ -84,8 +83,8 @@ def test_kernels_end_with_their_tabs_and_a_full_room_says_so(browser, tmp_path, 
         # Without a cookie for _xsrf this request was refused.
         replies = []
         ann.page.on("response", lambda reply: "/shutdown/" in reply.url and replies.append(reply))
-        ann.page.evaluate("dispatchEvent(new Event('beforeunload'))")
-        assert ann.until(lambda: replies, "a goodbye")[0].status == 204
+        leave = "void dispatchEvent(new Event('beforeunload'))"
+        assert ann.until(lambda: replies or ann.page.evaluate(leave), "a goodbye")[0].status == 204
         ann.until(lambda: not app.kernels(), "the kernel's end")
 
 

@@ -52,7 +52,10 @@ def server(tmp_path_factory):
     kernel = {"argv": argv, "display_name": "Old", "language": "python"}
     kernel["env"] = {"PYTHONPATH": str(home / "site")}
     (spec / "kernel.json").write_text(json.dumps(kernel))
-    with serve("nbclassic", JUPYTER_PATH=str(home)) as started:
+    # Voilà turns on an extension that it does not ship.
+    (home / "nbconfig").mkdir()
+    (home / "nbconfig/notebook.json").write_text('{"load_extensions": {"voila/extension": false}}')
+    with serve("nbclassic", JUPYTER_PATH=str(home), JUPYTER_CONFIG_PATH=str(home)) as started:
         yield started
 
 
@@ -64,7 +67,6 @@ def run(tab, index, source=None):
 def test_an_explorer_is_shown_once_is_saved_and_is_freed_by_a_rerun(browser, server):
     with visit(browser, server, [CELL, PROBE, SURFACE]) as tab:
         tab.page.wait_for_function(IS_READY)
-        tab.errors.clear()
 
         def probe():
             return json.loads(run(tab, 1).locator(".output_stdout").inner_text())

@@ -1,11 +1,8 @@
 /** @import { RenderProps } from "@anywidget/types" */
 import { button } from "../shared/buttons.js";
-import { follow, make, mount, revise, whenChanged, whenInside } from "../shared/dom.js";
+import { follow, isApp, make, mount, revise, whenChanged, whenInside } from "../shared/dom.js";
 import { post } from "../shared/edits.js";
 import { initialize } from "../shared/internals.js";
-
-const CURE = document.body.dataset.voila ? "Reload the page" : "Run the cell again";
-const OFFLINE = `The kernel has restarted or stopped. ${CURE}`;
 
 /**
  * @typedef {object} State
@@ -29,7 +26,7 @@ function render({ model, el, signal }) {
   const offline = make(
     "div",
     { className: "sw-offline-note" },
-    OFFLINE,
+    `The kernel has restarted or stopped. ${isApp() ? "Reload the page" : "Run the cell again"}`,
     make("span", {}, "; the tuning can then be restored"),
     ".",
   );

@@ -1,5 +1,6 @@
 /** @import { AnyModel } from "@anywidget/types" */
 /** @import { Ask } from "./asking.js" */
+import { isApp } from "../shared/dom.js";
 import { isOffline } from "./asking.js";
 
 // Drawing the saved picture holds up the kernel, so it waits for a pause in the work.
@@ -49,6 +50,7 @@ export class Resting {
 
   /** @param {boolean} isLost Whether the page has missed outputs that the kernel sent. */
   touch(isLost = false) {
+    if (isApp()) return; // A room's kernels have better things to do.
     this.#isStale = true;
     this.#isLost ||= isLost;
     this.#restAfter(REST_MS.pointerInside);

@@ -133,6 +133,11 @@ export function claim(event) {
   event.stopPropagation();
 }
 
+/** Whether the page is Voilà's, which has no cells to run and no notebook to save. */
+export function isApp() {
+  return "voila" in document.body.dataset;
+}
+
 /** @param {number} share */
 export function percent(share) {
   return `${100 * share}%`;

@@ -15,6 +15,7 @@ from splinewidgets.widgets.notebook.sketch import sketch
 DATA = "x = np.linspace(0, 1, 50_000); y = np.sin(9 * x) + np.cos(999 * x)"
 FLAT = """
 import sys, splinewidgets as sw, splinewidgets.extension
+assert "ipywidgets" not in sys.modules  # The data are shown before it loads.
 sw.explore("longitude", "elevation", data=sw.datasets.andes(), n_knots=1)
 sw.explore(sw.BSplineBasis([0.5], domain=(0, 1)))
 assert not {"matplotlib", "pythreejs"} & set(sys.modules)
