@@ -37,8 +37,9 @@ def tables() -> Iterator[Table]:
         for tab in tabs:
             tab.page.locator(".sw-plot .tick").first.wait_for(state="attached")
         seated = time.monotonic() - start
-        if browser.new_page().goto(app.address).status != 503:
-            raise RuntimeError("One visitor too many was let in")
+        with browser.new_page() as late:  # Left open, it would take the first free seat.
+            if late.goto(app.address).status != 503:
+                raise RuntimeError("One visitor too many was let in")
 
         handles = [press(tab, tab.page.locator(THUMB)) for tab in tabs]
         at, before = 1000 * (time.time() + 3), _cpu_seconds(app.process)
