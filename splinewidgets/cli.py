@@ -92,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
         type=_positive(int),
         default=30,
         metavar="N",
-        help="the most tabs at once; each has a kernel of about 220 MB (default: %(default)s)",
+        help="the most tabs at once; each has a kernel of about 250 MB (default: %(default)s)",
     )
     app.add_argument(
         "--idle",

@@ -12,6 +12,7 @@ from jupyter_server.base.handlers import JupyterHandler
 from tornado.web import HTTPError
 from voila.handler import VoilaHandler
 
+from splinewidgets.app.kernels import Kernels
 from splinewidgets.app.links import linked_files
 
 _NOTICE, _WATCH = (
@@ -53,6 +54,10 @@ class Notebooks(_Page, VoilaHandler):
 
     seat: str | None = None
 
+    @property
+    def kernels(self) -> Kernels:
+        return self.settings["kernel_manager"]
+
     async def get(self, path: str) -> None:
         first = Path(self.settings["voila"].notebook_path)
         name = path or first.name
@@ -63,17 +68,17 @@ class Notebooks(_Page, VoilaHandler):
         if file.suffix != ".ipynb":
             self.set_header("Content-Type", mimetypes.guess_type(name)[0] or "")
             self.write(file.read_bytes())
-        elif seat := await self.kernel_manager.admit():
+        elif seat := await self.kernels.admit():
             await self._run(name, seat)
         else:
             self._refuse()
 
     def on_connection_close(self) -> None:
         if self.seat:
-            self.kernel_manager.room.abandoned(self.seat)
+            self.kernels.room.abandoned(self.seat)
 
     async def _run(self, name: str, seat: str) -> None:
-        kernels = self.kernel_manager
+        kernels = self.kernels
         self.seat, self.notebook_path = seat, name
         _ = self.xsrf_token  # This sets the cookie that a closing tab needs to end its kernel.
         try:
@@ -94,6 +99,6 @@ class Notebooks(_Page, VoilaHandler):
             self.set_header(header, _RETRY)
         self.notice(
             "The room is full",
-            f"All {self.kernel_manager.room.size} places are taken, one by each open tab. Close "
+            f"All {self.kernels.room.size} places are taken, one by each open tab. Close "
             "any other tab of yours, or look on with a neighbour. This page keeps trying.",
         )

@@ -109,5 +109,5 @@ def serve(
 
 def _is_news(record: logging.LogRecord) -> bool:
     """Voilà goes on running the cells of a page whose visitor, and so its kernel, has gone."""
-    is_dead = record.exc_info is not None and record.exc_info[0] is DeadKernelError
+    is_dead = DeadKernelError in (record.exc_info or ())
     return not (is_dead or str(record.msg).startswith("Kernel died"))

@@ -27,6 +27,7 @@ class PatientWidget(anywidget.AnyWidget):
 class CountingBox(VBox):
     """A box that can have the browser count its views."""
 
+    _view_count: Any
     has_been_seen = False
 
     def count_views(self) -> None:
