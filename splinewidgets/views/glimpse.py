@@ -16,7 +16,9 @@ from splinewidgets.views.regression.data import SAMPLE_SIZE, sample_note, spread
 _BINS = 40
 
 
-def glimpse(x: Any, y: Any, data: Any = None, *, is_yes_no: bool = False) -> Chart:
+def glimpse(
+    x: Any, y: Any, data: Any = None, *, is_yes_no: bool = False, is_log: bool = False
+) -> Chart:
     """A sample of the rows along the first x. Yes/no data are shown as shares, in even bins."""
     variables, _ = find_variables({"x": x, "y": y}, data)
     (x_name, x), (y_name, y) = variables["x"][0], variables["y"][0]
@@ -24,7 +26,7 @@ def glimpse(x: Any, y: Any, data: Any = None, *, is_yes_no: bool = False) -> Cha
     y = read_events(y, y_name)[0] if is_yes_no else read_numbers(y, y_name)
     is_whole = np.isfinite(x) & np.isfinite(y)
     x, y = x[is_whole], y[is_whole]
-    across = Scale(x_name, x.min(), x.max(), axis=axis)
+    across = Scale(x_name, x.min(), x.max(), "log" if is_log else "linear", axis)
     if is_yes_no:
         bins = np.minimum(across.to_shares(x) * _BINS, _BINS - 1).astype(np.intp)
         counts = np.bincount(bins)

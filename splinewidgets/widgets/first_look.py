@@ -24,4 +24,5 @@ def first_look(
     may_hide_rows = has_settings or not (isinstance(shown, Collection) and "data" in shown)
     if may_hide_rows or family == "cox":  # Survival times mean little without their events.
         return lambda: None
-    return partial(glimpse, x, y, data, is_yes_no=family == "binomial")
+    is_log = options.get("x_scale") == "log"
+    return partial(glimpse, x, y, data, is_yes_no=family == "binomial", is_log=is_log)

@@ -70,3 +70,8 @@ def test_yes_and_no_are_shown_as_shares_along_dates():
     assert html.count("h0") == 40
     assert "&lt;day&gt;" in html
     assert ">2025<" in html
+
+
+def test_a_log_scale_is_kept():
+    html = sketch(glimpse([1, 10, 100], [0, 1, 2], is_log=True))
+    assert "M500 500h0" in html
