@@ -8,6 +8,7 @@ import sys
 import nbformat
 import pytest
 
+from splinewidgets.widgets.notebook.saved_output import TUNING
 from tests.browser.pages import expect, new_notebook, visit
 from tests.browser.servers import serve
 
@@ -194,6 +195,21 @@ def test_an_old_notebook_finds_its_cell_below_after_reopening(browser, lab_serve
         tab.rerun(0)
         tab.rerun(1)
         assert tab.value(KNOTS) == knots
+
+
+def test_a_tuning_in_a_records_metadata_as_in_0_2_0_is_restored(browser, lab_server):
+    with visit(browser, lab_server, [CELL]) as tab:
+        knots = tuned(tab, tab.rerun(0))
+        notebook = tab.save()
+    (cell,) = notebook.cells
+    record = cell.outputs[-1]
+    record.metadata["splinewidgets"].update(record.data.pop(TUNING))
+    cell.outputs, cell.metadata = [record], {}  # As if tuned where there was no extension.
+    file, _ = made = new_notebook(lab_server, [])
+    nbformat.write(notebook, file)
+    with visit(browser, lab_server, notebook=made) as tab:
+        button(tab.rerun(0), "Restore tuning").click()
+        tab.wait(f"{KNOTS}.tolist() == {knots}")
 
 
 def test_keep_in_cell_says_when_it_cannot(lab):
