@@ -17,6 +17,7 @@ from .engine.functional.curves import Curves as Curves
 from .engine.functional.default.choice import default_basis as default_basis
 from .engine.functional.fpca.analysis import FPCA as FPCA
 from .engine.functional.fpca.analysis import fpca as fpca
+from .engine.functional.images.sample import Images as Images
 from .engine.functional.projection import Projection as Projection
 from .engine.functional.projection import project as project
 from .engine.knots.greedy.path import KnotPath as KnotPath

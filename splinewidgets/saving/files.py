@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from splinewidgets.engine.functional.curves import Curves
+from splinewidgets.engine.functional.images.sample import Images
 from splinewidgets.engine.inputs.arguments import read_path
 from splinewidgets.engine.settings import Settings
 from splinewidgets.saving.codec import decode, encode, migrated
@@ -114,6 +115,8 @@ def _savable(value: Any) -> Any:
         return settings
     if isinstance(value, Curves):
         raise TypeError("Curves are data, not a result; write curves.to_wide() with pandas")
+    if isinstance(value, Images):
+        raise TypeError("Images are data, not a result; write images.values with numpy")
     raise TypeError(
         f"Cannot save a {type(value).__name__}. sw.save(value, file) takes an explorer or a "
         f"{', '.join(RESULTS)}"

@@ -3,6 +3,7 @@
 from splinewidgets.simulate.bridge import BridgeSample, bridge_functionals
 from splinewidgets.simulate.cohort import Cohort, dose_cohort
 from splinewidgets.simulate.journeys import Journeys, drive, slepian
+from splinewidgets.simulate.landscapes import TwoWaySample, two_way_spectra
 from splinewidgets.simulate.peaks import PeakedSample, peaked_spectra
 from splinewidgets.simulate.sparse import SparseSample, sparse_curves
 from splinewidgets.simulate.vehicle import QuarterVehicle
@@ -16,6 +17,7 @@ __all__ = [
     "QuarterVehicle",
     "SparseSample",
     "Study",
+    "TwoWaySample",
     "bridge_functionals",
     "dose_cohort",
     "drive",
@@ -23,4 +25,5 @@ __all__ = [
     "repeated_visits",
     "slepian",
     "sparse_curves",
+    "two_way_spectra",
 ]

@@ -1,5 +1,6 @@
 """Curves as a few features each."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.splinet.basis import Splinet
+from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.coverage import UndeterminedError
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.default.choice import (
@@ -19,12 +21,13 @@ from splinewidgets.engine.functional.default.choice import (
     knots_for,
     modest_basis,
     plain_basis,
+    plain_margins,
 )
 from splinewidgets.engine.functional.fpca.analysis import fpca, read_components
+from splinewidgets.engine.functional.images.sample import Images
 from splinewidgets.engine.functional.projection import (
     Projection,
     coefficient_names,
-    evaluate,
     project,
 )
 from splinewidgets.engine.inputs.arguments import one_of, shown, whole_number
@@ -39,7 +42,8 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
     """Turn a curve per row of X into its splinet coefficients, or its FPCA scores.
 
     X is an array or a table with NaN for a missing sample, or `Curves`. `fit` learns the knots, the
-    components and what incomplete curves borrow from the curves that it is given alone.
+    components and what incomplete curves borrow from the curves that it is given alone. `Images`,
+    or an array of (images, rows, columns) with `t` a pair, get a tensor splinet.
 
     Parameters
     ----------
@@ -69,7 +73,7 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
-    basis_ : Splinet
+    basis_ : Splinet or TensorBasis
     knots_ : ndarray
     path_ : KnotPath or None
         The knot search, if `n_knots` asked for one.
@@ -133,11 +137,12 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
         >>> CurveTransformer().fit(X).basis_.n_basis
         4
         """
-        if isinstance(X, Curves):
-            if self.t is not None:
-                raise ValueError("Curves say where their samples lie; leave out t")
+        curves: Any
+        if isinstance(X, Curves | Images) and self.t is not None:
+            raise ValueError(f"{type(X).__name__} say where their samples lie; leave out t")
+        if isinstance(X := _as_images(X, self.t), Curves | Images):
             # This forgets the headers of an earlier fit, and counts the points.
-            validate_data(self, np.zeros((1, len(X.grid))))
+            validate_data(self, np.zeros((1, math.prod(X.shape[1:]))))
             curves, self._headers = X, None
         else:
             values = self._values(X, ensure_min_samples=2, ensure_min_features=2)
@@ -173,7 +178,9 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
         (3, 1)
         """
         check_is_fitted(self)
-        curves = X if isinstance(X, Curves) else Curves(self.t_, self._values(X, reset=False))
+        curves: Any = _as_images(X, self.t_) if isinstance(self.basis_, TensorBasis) else X
+        if not isinstance(curves, Curves | Images) and not isinstance(self.basis_, TensorBasis):
+            curves = Curves(self.t_, self._values(X, reset=False))
         # scikit-learn compares headers only when they are text, and wavelengths are often numbers.
         headers = _headers(X)
         if not (headers is None or self._headers is None or headers.equals(self._headers)):
@@ -206,7 +213,7 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
         if rows.ndim != 2 or rows.shape[1] != width:
             raise ValueError(f"X must have shape (curves, {width}), not {rows.shape}")
         coef = rows if self.fpca_ is None else self.fpca_.coef_of(rows)
-        return evaluate(self.basis_, coef, self.basis_.axis.to_numbers(self.t_))
+        return self.projection_.on_grid(coef)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the features.
@@ -247,29 +254,39 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
             return _grid_of_headers(headers)
         return np.linspace(0, 1, count)
 
-    def _project(self, curves: Curves, min_functions: int) -> tuple[Projection, KnotPath | None]:
+    def _project(self, curves: Any, min_functions: int) -> tuple[Projection, KnotPath | None]:
         form: dict[str, Any] = {"degree": self.degree, "boundary": self.boundary}
         if self.n_knots is None:
             choose = modest_basis if self.penalty else default_basis
             basis = choose(curves, **form, domain=self.domain, min_functions=min_functions)
             return project(curves, basis, self.penalty), None
-        plain = plain_basis(curves, **form, domain=self.domain)
+        plain: Any = (plain_margins if isinstance(curves, Images) else plain_basis)(
+            curves, **form, domain=self.domain
+        )
+        fewest = sum(margin.min_knots for margin in plain.margins)
         if isinstance(self.n_knots, str):
             rule = one_of(self.n_knots, "n_knots", ("elbow", "noise", "relative", "cv"))
             path = select_knots(curves, max_knots=self.max_knots, rng=self.rng)
-            count = max(path.choose(rule), knots_for(plain, min_functions))
+            least = math.ceil(min_functions ** (1 / len(plain.margins)))
+            count = max(path.choose(rule), sum(knots_for(each, least) for each in plain.margins))
         else:
             count = whole_number(self.n_knots, "n_knots")
             path = select_knots(curves, max_knots=count, validation=None)
 
         def on(count: int) -> Projection:
-            basis = Splinet.from_bsplines(plain.with_knots(path.knot_values(count)))
-            return project(curves, basis, self.penalty)
+            margins = plain.with_knots(path.knot_values(count)).margins
+            first, *others = map(Splinet.from_bsplines, margins)
+            return project(curves, TensorBasis(first, *others) if others else first, self.penalty)
 
-        for fewer in range(min(count, len(path) - 1), plain.min_knots, -1):
+        for fewer in range(min(count, len(path) - 1), fewest, -1):
             with suppress(UndeterminedError):
                 return on(fewer), path
-        return on(plain.min_knots), path
+        return on(fewest), path
+
+
+def _as_images(X: Any, t: Any) -> Any:
+    """An array of three dimensions as `Images`, and anything else as it is."""
+    return Images(t, X) if getattr(X, "ndim", 2) == 3 else X
 
 
 def _headers(X: Any) -> pd.Index | None:

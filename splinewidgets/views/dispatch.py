@@ -13,7 +13,10 @@ from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.fpca.analysis import FPCA
+from splinewidgets.engine.functional.images.projection import ImageProjection
+from splinewidgets.engine.functional.images.sample import Images
 from splinewidgets.engine.functional.projection import Projection
+from splinewidgets.engine.knots.greedy.images import ImageKnotPath
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.stability import KnotStability
@@ -21,12 +24,20 @@ from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.scenes.scene import Scene
 from splinewidgets.views.answers.calibration import calibration_scenes
 from splinewidgets.views.answers.groups import comparison_scenes
+from splinewidgets.views.answers.images import image_calibration_scenes
 from splinewidgets.views.bases.basis import basis_scenes
 from splinewidgets.views.bases.spline import spline_scenes
 from splinewidgets.views.bases.splinet import splinet_scenes
+from splinewidgets.views.bases.tensor_splinet import tensor_splinet_scenes
 from splinewidgets.views.functional.curves import curves_scenes, projection_scenes
 from splinewidgets.views.functional.errors import knot_path_scenes
 from splinewidgets.views.functional.fpca import fpca_scenes
+from splinewidgets.views.functional.images import (
+    image_fpca_scenes,
+    image_path_scenes,
+    image_projection_scenes,
+    images_scenes,
+)
 from splinewidgets.views.regression.pictures import (
     fit_scenes,
     path_scenes,
@@ -49,6 +60,8 @@ class Kind(NamedTuple):
 
 _REGRESSION = "regression.explorer.RegressionExplorer"
 _CURVES = "curves.explorer.CurvesExplorer"
+_IMAGES = "images.explorer.ImagesExplorer"
+_TENSOR_SPLINET = "bases.tensor_splinet.TensorSplinetPlayground"
 _PLAYGROUND = "playground.explorer.Playground"
 _FOURIER = "bases.fourier.FourierPlayground"
 
@@ -58,6 +71,11 @@ KINDS = (
     Kind(Fit, fit_scenes, _REGRESSION),
     Kind(ReductionPath, path_scenes, _REGRESSION),
     Kind(KnotStability, stability_scenes),
+    Kind(Images, images_scenes, _IMAGES),
+    Kind(ImageKnotPath, image_path_scenes, _IMAGES),
+    Kind(ImageProjection, image_projection_scenes, _IMAGES),
+    Kind(FPCA, image_fpca_scenes, _IMAGES, lambda result: isinstance(result.basis, TensorBasis)),
+    Kind(Calibration, image_calibration_scenes, None, lambda model: model._cells is not None),
     Kind(Curves, curves_scenes, _CURVES),
     Kind(KnotPath, knot_path_scenes, _CURVES),
     Kind(Projection, projection_scenes, _CURVES),
@@ -68,6 +86,7 @@ KINDS = (
     Kind(Spline, spline_scenes, _PLAYGROUND),
     Kind(Splinet, splinet_scenes, "bases.splinet.SplinetExplorer"),
     Kind(BSplineBasis, basis_scenes, _PLAYGROUND),
+    Kind(TensorBasis, tensor_splinet_scenes, _TENSOR_SPLINET, lambda of: of.bsplines is not of),
     Kind(TensorBasis, basis_scenes, _PLAYGROUND),
     Kind(FourierBasis, basis_scenes, _FOURIER),
 )
@@ -101,6 +120,7 @@ def scenes(value: object, **options: Any) -> dict[str, Scene]:
     **options
         A spline takes `show`, of "spline" and "polygon". A polygon is drawn only on request.
         A projection takes the explorer's `view` and `curve`, and an FPCA `colour_by`.
+        A projection of images takes `image`, and a tensor splinet `function`, a pair.
         Fits take these, and reduction paths also `n_knots` and `metric`:
 
         - show: any of "data", "band", "spline", "polygon", "knots", "slice", "smooth", "tests",

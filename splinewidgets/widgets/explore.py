@@ -40,6 +40,9 @@ def explore(x: Any, y: Any = None, *, settings: Settings | None = None, **option
         An FPCA takes `knots` or `n_knots`, `degree`, `boundary`, `rank`, `component`, `pair`,
         `colour_by`, `curve`, `scores`, `outliers` and `left_out`.
 
+        Images, and their results, take `knots`, `n_knots` or `step`, `degree`, `boundary`, `rule`,
+        `image`, `view`, `page`, `scores`, `colour_by`, `outliers` and `pins`.
+
         A calibration takes `knots` or `n_knots`, `degree`, `view` and `curve`.
 
         A splinet takes `knots` or `n_knots`, `degree`, `boundary`, `method` and `stage`.
@@ -65,7 +68,9 @@ def explore(x: Any, y: Any = None, *, settings: Settings | None = None, **option
     >>> explorer.close()
     """
     kind = kind_of(x) if y is None else next(each for each in KINDS if each.type is Fit)
-    if kind is None or kind.explorer is None:
+    if kind is not None and kind.explorer is None:
+        raise TypeError(f"Cannot explore this {type(x).__name__}; draw it with sw.plot")
+    if kind is None:
         raise TypeError(
             f"Cannot explore a {type(x).__name__} alone. For a regression pass x and y, as in "
             'sw.explore("day", "level", data=table); for a sample of curves, make sw.Curves first'

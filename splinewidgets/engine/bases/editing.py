@@ -9,12 +9,12 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.recurrence import gauss_legendre
 from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.bases.tensor import TensorBasis, along, join_margins
+from splinewidgets.engine.bases.tensor import along, join_margins
 
 
 def on_bsplines(spline: Spline) -> Spline:
     """The same function with B-splines for its basis, so that it has control points."""
-    if isinstance(spline.basis, BSplineBasis | TensorBasis):
+    if all(isinstance(margin, BSplineBasis) for margin in spline.basis.margins):
         return spline
     return Spline(*spline.basis.to_bsplines(spline.coef))
 

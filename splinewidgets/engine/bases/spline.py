@@ -289,7 +289,7 @@ class Spline(Summarised):
 
     @cached_property
     def _on_bsplines(self) -> tuple[BSplineBasis | TensorBasis, Floats]:
-        if isinstance(self.basis, BSplineBasis | TensorBasis):
+        if isinstance(self.basis, BSplineBasis):
             return self.basis, self.coef
         return self.basis.to_bsplines(self.coef)
 

@@ -12,6 +12,7 @@ from scipy import sparse
 from splinewidgets.engine.arrays import Floats, Ints, runs
 from splinewidgets.engine.bases.basis import dense_rows, set_fields
 from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_COEFFICIENTS, MAX_DENSE_CELLS, within_limit
@@ -21,14 +22,14 @@ from splinewidgets.engine.summary import Summarised
 
 @dataclass(frozen=True, init=False, repr=False)
 class TensorBasis(Summarised):
-    """Every product of one B-spline from each margin.
+    """Every product of one function from each margin. It is orthonormal if they are splinets.
 
     Columns follow the C order of a spline's coefficients: the last margin varies fastest.
     Margins that share a name are numbered x1, x2, ...
 
     Parameters
     ----------
-    *margins : BSplineBasis
+    *margins : BSplineBasis or Splinet
         One basis per variable.
 
     Examples
@@ -38,11 +39,12 @@ class TensorBasis(Summarised):
     array([[0.75, 0.25, 0.  , 0.  ]])
     """
 
-    margins: tuple[BSplineBasis, ...]
+    #: B-splines or splinets. A regression's are all B-splines.
+    margins: tuple[Any, ...]
 
-    def __init__(self, *margins: BSplineBasis) -> None:
-        if not margins or not all(isinstance(margin, BSplineBasis) for margin in margins):
-            raise TypeError("TensorBasis takes one BSplineBasis per margin: TensorBasis(a, b)")
+    def __init__(self, *margins: BSplineBasis | Splinet) -> None:
+        if not margins or not all(isinstance(each, BSplineBasis | Splinet) for each in margins):
+            raise TypeError("TensorBasis takes one BSplineBasis or Splinet per margin, as (a, b)")
         if len({margin.axis.name for margin in margins}) < len(margins):
             margins = tuple(
                 on_axis(margin, replace(margin.axis, name=f"{margin.axis.name}{place}"))
@@ -87,7 +89,25 @@ class TensorBasis(Summarised):
     @property
     def greville(self) -> tuple[Any, ...]:
         """Each margin's Greville sites."""
-        return tuple(margin.greville for margin in self.margins)
+        return tuple(margin.greville for margin in self.bsplines.margins)
+
+    @property
+    def bsplines(self) -> "TensorBasis":
+        """The B-splines with the same span."""
+        if all(isinstance(margin, BSplineBasis) for margin in self.margins):
+            return self
+        return TensorBasis(*(getattr(margin, "bsplines", margin) for margin in self.margins))
+
+    def to_bsplines(self, coef: Floats) -> tuple["TensorBasis", Floats]:
+        """`bsplines`, and `coef` on them."""
+        for place, margin in enumerate(self.margins):
+            coef = along(margin.transform, coef, place) if isinstance(margin, Splinet) else coef
+        return self.bsplines, coef
+
+    def with_knots(self, numbers: Sequence[Any]) -> "TensorBasis":
+        """The same kind of basis on other knots, given as numbers for each margin."""
+        pairs = zip(self.margins, numbers, strict=True)
+        return TensorBasis(*(margin.with_knots(each) for margin, each in pairs))
 
     def __call__(self, x: Any, derivative: int | Sequence[int] = 0) -> Floats:
         """The functions' values or partial derivatives.
@@ -149,7 +169,7 @@ def replace_margin(
 
 def spans_constants(margins: Sequence[BSplineBasis]) -> bool:
     """Whether the margins' products sum to one, so that a constant can be moved in or out."""
-    return all(margin.has_constants for margin in margins)
+    return all(getattr(margin, "bsplines", margin).has_constants for margin in margins)
 
 
 def knot_counts_text(margins: Sequence[BSplineBasis]) -> str:
@@ -157,10 +177,12 @@ def knot_counts_text(margins: Sequence[BSplineBasis]) -> str:
     return " + ".join(str(len(margin.knot_values)) for margin in margins)
 
 
-def on_axis(margin: BSplineBasis, axis: Axis) -> BSplineBasis:
+def on_axis(margin: Any, axis: Axis) -> Any:
     """With the same knots on an axis of another name, time zone or scale."""
     if axis == margin.axis:
         return margin
+    if isinstance(margin, Splinet):
+        return Splinet.from_bsplines(on_axis(margin.bsplines, axis), margin.method)
     knots, domain = margin.knots, margin.domain
     if axis.kind == "log":
         knots, domain = axis.to_numbers(knots, "knots"), tuple(axis.to_numbers(domain, "domain"))

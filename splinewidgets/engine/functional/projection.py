@@ -12,6 +12,7 @@ from scipy.special import ndtri
 from splinewidgets.engine.arrays import Bools, Floats, Progress, frozen
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional import coverage
 from splinewidgets.engine.functional.banded import BandedProjector, projector_for
 from splinewidgets.engine.functional.bands import own_covariances
@@ -23,15 +24,24 @@ from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.curves import Curves, as_curves, new_curves
 from splinewidgets.engine.functional.default.choice import default_basis, modest_basis
 from splinewidgets.engine.functional.default.loss import lost_share
+from splinewidgets.engine.functional.images.sample import Images
 from splinewidgets.engine.functional.least_squares import Coefficients, Projector
 from splinewidgets.engine.functional.penalty import Shrinkage, read_penalty
 from splinewidgets.engine.functional.preparation import Step, steps_text
-from splinewidgets.engine.functional.quadrature import check_dense, orthonormal, values_at
+from splinewidgets.engine.functional.quadrature import (
+    bsplines_of,
+    check_dense,
+    is_large,
+    orthonormal,
+    values_at,
+)
 from splinewidgets.engine.inputs.arguments import real_number, whole_number
 from splinewidgets.engine.inputs.axis import Axis
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.inputs.points import read_points
 from splinewidgets.engine.summary import Summarised, counted, share_text
+
+_MOST_PROBES = 4096
 
 
 class Bands(NamedTuple):
@@ -133,7 +143,7 @@ class Projection(Summarised):
     @cached_property
     def fitted(self) -> Floats:
         """The (curves, points) approximations at `t`."""
-        return frozen(evaluate(self.basis, self.coef, self.t_values))
+        return frozen(self.on_grid(self.coef))
 
     @property
     def residuals(self) -> Floats:
@@ -163,7 +173,7 @@ class Projection(Summarised):
         """The share of the variation between curves that the basis lost, white noise aside."""
         if self.curves is None:
             return self.kept_lost
-        into, length = orthonormal(self.basis)[0], np.ptp(self.basis.bounds)
+        into, length = self.orthonormal[0], self.extent
         squares = np.sum(((self.coef - self.coef.mean(axis=0)) @ into) ** 2) / length
         left = self.noise_variance
         if self.borrowing:  # Its noise was measured before the penalty took its share.
@@ -314,7 +324,7 @@ class Projection(Summarised):
         >>> round(project(Curves(t, [t, 3 * t**2])).spline(1).integral(), 9)
         1.0
         """
-        return Spline(self.basis, self.coef[whole_number(row, "row", most=len(self.coef) - 1)])
+        return self.function(self.coef[whole_number(row, "row", most=len(self.coef) - 1)])
 
     def to_frame(self) -> pd.DataFrame:
         """The coefficients as a table.
@@ -346,6 +356,38 @@ class Projection(Summarised):
         """
         return self.roster.frame(self.errors[:, None], ["mse"])
 
+    # What FPCA needs, and images have in another form.
+
+    def function(self, coef: Floats) -> Spline:
+        return Spline(self.basis, coef)
+
+    def on_grid(self, coef: Floats) -> Floats:
+        return evaluate(self.basis, coef, self.t_values)
+
+    def probed(self, coef: Floats) -> Floats:
+        """Values at enough points to find a function's peaks, from the last to the first."""
+        backwards = np.sort(self.t_values)[::-1]
+        probes = backwards[:: -(-len(backwards) // _MOST_PROBES)]
+        if is_large(self.basis) and (bsplines := bsplines_of(self.basis)):
+            probes = bsplines.breakpoints[::-1]  # Even steps would miss narrow peaks.
+        return evaluate(self.basis, coef, probes)
+
+    def like(self, values: Floats) -> Curves:
+        """Other values on the same grid."""
+        return Curves(self.t, values, t_name=self.axis.name, name=self.name)._with(steps=self.steps)
+
+    @property
+    def index(self) -> pd.Index:
+        return pd.Index(self.t, name=self.axis.name)
+
+    @property
+    def extent(self) -> float:
+        return float(np.ptp(self.basis.bounds))
+
+    @property
+    def orthonormal(self) -> tuple[Any, Any]:
+        return orthonormal(self.basis)
+
     @cached_property
     def _population(self) -> Population:
         if self.borrowing:
@@ -360,13 +402,13 @@ class Projection(Summarised):
 
 
 def project(
-    curves: Curves,
-    basis: Basis | None = None,
+    curves: Curves | Images,
+    basis: Basis | TensorBasis | None = None,
     penalty: float | str | None = None,
     *,
     progress: Progress | None = None,
 ) -> Projection:
-    """Approximate each curve on a basis.
+    """Approximate each curve, or each image, on a basis.
 
     A curve whose own samples decide its coefficients gets their weighted least squares, in which a
     sample counts in proportion to its local spacing. Any other, from one with a gap down to one
@@ -375,8 +417,8 @@ def project(
 
     Parameters
     ----------
-    curves : Curves
-    basis : BSplineBasis, Splinet or FourierBasis, optional
+    curves : Curves or Images
+    basis : BSplineBasis, Splinet or FourierBasis, or for images a TensorBasis, optional
         By default `default_basis(curves)`; with a penalty, of at most 512 knots.
     penalty : float or "reml", optional
         What multiplies ∫ f″², beside each curve's sum of squares. "reml" chooses one from the data.
@@ -395,10 +437,15 @@ def project(
     array([[2., 4., 6.],
            [4., 6., 8.]])
     """
-    curves = as_curves(curves)
     if basis is None:
         basis = (modest_basis if penalty else default_basis)(curves, progress=progress)
-    check_match(curves, basis)
+    if isinstance(curves, Images):
+        # That module extends `Projection`, so it cannot be imported above.
+        from splinewidgets.engine.functional.images.projection import project_images
+
+        return project_images(curves, basis, penalty, progress)
+    curves = as_curves(curves)
+    basis = check_match(curves, basis)
     weight, plain = read_penalty(penalty, basis), None
     if weight is None:
         plain = Projector(basis, curves.grid).solve(curves, progress)
@@ -497,7 +544,7 @@ def evaluate(basis: Basis, coef: Floats, numbers: Floats) -> Floats:
     return np.ascontiguousarray(values_at(basis, coef, numbers))
 
 
-def check_match(curves: Curves, basis: Basis) -> None:
+def check_match(curves: Curves, basis: object) -> Basis:
     """Refuse what is no basis, or none for these curves."""
     if not isinstance(basis, Basis):
         raise TypeError(
@@ -512,3 +559,4 @@ def check_match(curves: Curves, basis: Basis) -> None:
     cells = len(curves) * basis.n_basis
     within_limit(cells, MAX_DENSE_CELLS, "coefficients", "use fewer knots or fewer curves")
     basis.check_inside(curves.grid, "build the basis with domain=curves.domain")
+    return basis

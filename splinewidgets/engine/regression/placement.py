@@ -33,6 +33,8 @@ def on_axes(basis: Any, axes: Sequence[Axis]) -> BSplineBasis | TensorBasis:
         raise TypeError(
             f"basis must be a BSplineBasis or a TensorBasis, not {type(basis).__name__}; {advice}"
         )
+    if isinstance(basis, TensorBasis) and basis.bsplines is not basis:
+        raise TypeError("A regression needs B-splines on every margin; pass basis.bsplines")
     if len(basis.margins) != len(axes):
         raise ValueError(f"The basis has {len(basis.margins)} margin(s), but x has {len(axes)}")
     return join_margins([on_axis(*pair) for pair in zip(basis.margins, axes, strict=True)])

@@ -2,6 +2,7 @@
 
 from splinewidgets.engine.answers.calibration.classes import Classification
 from splinewidgets.engine.answers.calibration.filling import Filler
+from splinewidgets.engine.answers.calibration.images import ImageReader
 from splinewidgets.engine.answers.calibration.result import Calibration
 from splinewidgets.engine.answers.calibration.ridge import Ridge
 from splinewidgets.engine.answers.groups.result import GroupComparison
@@ -25,6 +26,7 @@ RESULTS = {
     ),
 }
 PARTS = {
+    "ImageReader": Record(ImageReader, "grid"),
     "Ridge": Record(Ridge, "basis centre coef root scale edf spreads"),
     "Filler": Record(Filler, "grid shared centre basis population"),
 }

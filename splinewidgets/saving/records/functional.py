@@ -3,12 +3,26 @@
 from splinewidgets.engine.functional.borrowing.population import Population
 from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.fpca.analysis import FPCA
+from splinewidgets.engine.functional.images.cells import Cells
+from splinewidgets.engine.functional.images.projection import ImageProjection
 from splinewidgets.engine.functional.projection import Borrowing, Projection
+from splinewidgets.engine.knots.greedy.images import ImageKnotPath
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.greedy.search import Search
 from splinewidgets.saving.records.record import Migration, Record, Stored, renaming
 
 RESULTS = {
+    # Subclasses come first, since the first record that fits is taken.
+    "ImageKnotPath": Record(
+        ImageKnotPath,
+        "cells search added=added_values places train_amse validation_amse",
+        lambda added, **fields: ImageKnotPath.on(added_values=added, **fields),
+    ),
+    "ImageProjection": Record(
+        ImageProjection,
+        "basis coef errors cells roster name lost",
+        lambda lost, **fields: ImageProjection.of(kept_lost=lost, **fields),
+    ),
     "KnotPath": Record(
         KnotPath, "axis domain=bounds search added=added_values train_amse validation_amse p_values"
     ),
@@ -21,6 +35,7 @@ RESULTS = {
     "FPCA": Record(FPCA, "projection mean_coef component_coef eigenvalues total_variance scores"),
 }
 PARTS = {
+    "Cells": Record(Cells, "axes numbers filled"),
     "Search": Record(Search, "max_knots min_samples min_spacing start"),
     "Roster": Record(CurveIndex, "ids labels"),
     "Borrowing": Record(Borrowing, "rows population doubt=conditional_covariance"),

@@ -153,6 +153,13 @@ def within_limits(scores: Chart, shown: Chart) -> Chart:
     return replace(scores, x=x, y=y, layers=layers)
 
 
+def score_range(result: FPCA, component: int, score: float) -> tuple[float, float]:
+    """The ends of a slider, which reach every curve's score and this one."""
+    seen = np.abs([*result.scores[:, component], score]).max()
+    reach = float(max(seen, 3 * np.sqrt(result.eigenvalues[component]))) or 1.0
+    return -reach, reach
+
+
 def scattered_rows(result: FPCA) -> Ints:
     """The curve behind each point of the score chart."""
     return np.arange(0, len(result.scores), -(-len(result.scores) // _MAX_SCORES))

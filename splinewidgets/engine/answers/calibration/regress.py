@@ -6,6 +6,7 @@ import numpy as np
 
 from splinewidgets.engine.answers.calibration.classes import Classification
 from splinewidgets.engine.answers.calibration.filling import with_filling
+from splinewidgets.engine.answers.calibration.images import image_basis
 from splinewidgets.engine.answers.calibration.learning import knot_counts, search, search_variance
 from splinewidgets.engine.answers.calibration.result import Calibration
 from splinewidgets.engine.answers.calibration.ridge import fit_ridge
@@ -15,13 +16,14 @@ from splinewidgets.engine.answers.calibration.validation import held_out
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.functional.curves import Curves, as_curves
+from splinewidgets.engine.functional.images.sample import Images
 from splinewidgets.engine.inputs.arguments import read_rng, read_seed, whole_number
 from splinewidgets.engine.inputs.limits import MAX_OPTIMIZED_KNOTS, within_limit
 from splinewidgets.engine.threads import one_blas_thread
 
 
 def regress(
-    curves: Curves,
+    curves: Curves | Images,
     y: Any,
     *,
     covariates: Any = None,
@@ -43,8 +45,8 @@ def regress(
 
     Parameters
     ----------
-    curves : Curves
-        What to predict from.
+    curves : Curves or Images
+        What to predict from. For images, β's knots suit their shapes and are not learned for `y`.
     y : str or array-like
         A label's name, or each curve's outcome. Curves without one are left out.
     covariates : str, list of str or table, optional
@@ -86,11 +88,17 @@ def regress(
     folds, seed = whole_number(folds, "folds", least=2), read_seed(rng)
     if not isinstance(seed, int):  # Copied code must be able to deal the same folds.
         seed = int(read_rng(seed).integers(2**31))
-    basis = read_basis(as_curves(curves), knots, n_knots, degree)
+    if knots is not None and n_knots is not None:
+        raise ValueError("Give knots, or n_knots to learn, but not both")
+    basis: Any
+    if isinstance(curves, Images):
+        basis, learn = image_basis(curves, knots, n_knots, degree), False
+    else:
+        basis, learn = read_basis(as_curves(curves), knots, n_knots, degree), knots is None
     given = {"y": y, "covariates": covariates, "groups": groups, "family": family}
     with one_blas_thread():
         study = read_study(curves, given, folds, seed)
-    return calibrate(study, basis, knots is None, n_knots, progress)
+    return calibrate(study, basis, learn, n_knots, progress)
 
 
 def read_basis(curves: Curves, knots: Any, n_knots: int | None, degree: int) -> BSplineBasis:
@@ -114,7 +122,7 @@ def calibrate(
 ) -> Calibration:
     """Fit and cross-validate on `basis`, or else on knots that are learned at its degree."""
     sample = study.sample
-    counts = knot_counts(basis, sample.grid) if n_knots is None else [n_knots]
+    counts = knot_counts(basis, sample.grid) if learn and n_knots is None else [n_knots or 0]
 
     def choose(train: Sample) -> BSplineBasis:
         return search(train, basis, counts)[0].basis if learn else basis

@@ -16,11 +16,14 @@ from splinewidgets.engine.answers.calibration.validation import prediction_error
 from splinewidgets.engine.arrays import Floats, Ints, frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.bases.tensor import knot_counts_text
 from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.curves import Curves, new_curves
+from splinewidgets.engine.functional.images.cells import Cells
 from splinewidgets.engine.functional.preparation import Step, steps_text
 from splinewidgets.engine.inputs.arguments import real_number, shown
 from splinewidgets.engine.inputs.covariates import Covariate
+from splinewidgets.engine.inputs.points import read_points
 from splinewidgets.engine.inputs.tables import column, is_table, with_text_headers
 from splinewidgets.engine.summary import Summarised, counted
 from splinewidgets.engine.threads import one_blas_thread
@@ -69,7 +72,8 @@ class Calibration(Summarised):
     measured: Floats
     held_out: Floats
     weights: Floats
-    #: The grid as numbers, in the user's order; an even one if the curves share none.
+    #: The grid as numbers, in the user's order; an even one if the curves share none. Images
+    #: have their `Cells` here.
     t_values: Floats
     #: What the search for knots adds to the variance of β, at even steps across the domain.
     _search_variance: Floats
@@ -93,10 +97,11 @@ class Calibration(Summarised):
         if self.n_subjects < len(self.measured):
             by = f" by {self.subject_label}" if self.subject_label else ""
             curves += f", kept together in {self.n_subjects:,} groups{by}"
+        how = ", given" * (self._cells is None)
         facts = {
             "outcome": self.outcome_name,
-            "curves": curves,
-            "knots": f"{len(self.basis.knot_values)}, {'learned' if self.learned else 'given'}",
+            "curves" if self._cells is None else "images": curves,
+            "knots": knot_counts_text(self.basis.margins) + (", learned" if self.learned else how),
             **self._error_facts(),
         }
         if self.steps:
@@ -131,7 +136,7 @@ class Calibration(Summarised):
     @property
     def spline(self) -> Spline:
         """The coefficient function β, to evaluate anywhere."""
-        return Spline(self.basis, self._ridge.spline_coef)
+        return Spline(self.basis, self._ridge.spline_coef.reshape(self.basis.shape))
 
     @property
     def edf(self) -> float:
@@ -240,6 +245,8 @@ class Calibration(Summarised):
         pandas.DataFrame
             A row per point: `estimate`, `lower` and `upper`.
         """
+        if (cells := self._cells) is not None:
+            return self._on_images(cells, t, level)
         axis = self.basis.axis
         numbers = self.t_values if t is None else np.ravel(axis.to_numbers(t))
         if np.isnan(numbers).any():
@@ -315,7 +322,7 @@ class Calibration(Summarised):
         return (self.held_out >= 0.5).astype(np.intp)
 
     def _sizes(self) -> dict[str, float]:
-        knots = len(self.basis.knot_values)
+        knots = sum(len(margin.knot_values) for margin in self.basis.margins)
         return {
             "curves": len(self.measured),
             "subjects": self.n_subjects,
@@ -332,10 +339,28 @@ class Calibration(Summarised):
 
     def _link(self, curves: Curves, covariates: Any) -> tuple[Filled, Floats, Floats]:
         """New curves made whole, their linear predictor, and its variance."""
-        curves = new_curves(curves, self.steps, self.basis.bounds)
-        self.basis.axis.to_numbers(curves.axis.to_user(curves.grid[:1]), "The curves' t")
+        if self._cells is None:
+            curves = new_curves(curves, self.steps, self.basis.bounds)
+            self.basis.axis.to_numbers(curves.axis.to_user(curves.grid[:1]), "The curves' t")
         filled, terms = self._filler.fill(curves), self._terms(curves, covariates)
         return filled, *self._ridge.link(self._filler.grid, filled.values, terms)
+
+    @property
+    def _cells(self) -> Cells | None:
+        grid: Any = self.t_values
+        return grid if isinstance(grid, Cells) else None
+
+    def _on_images(self, cells: Cells, t: Any, level: float) -> pd.DataFrame:
+        points = cells.points if t is None else read_points(t, cells.axes)[0]
+        if np.isnan(points).any():
+            raise ValueError("t has a missing value")
+        columns = []
+        for margin, numbers in zip(self.basis.margins, points.T, strict=True):
+            margin.check_inside(numbers, "β is known only where the images are")
+            columns.append(pd.Index(margin.axis.to_user(numbers), name=margin.axis.name))
+        return self._limits(
+            *self._ridge.function(points), level, pd.MultiIndex.from_arrays(columns)
+        )
 
     def _function(self, numbers: Floats) -> tuple[Floats, Floats]:
         values, variances = self._ridge.function(numbers)

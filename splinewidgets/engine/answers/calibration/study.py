@@ -10,10 +10,12 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from splinewidgets.engine.answers.calibration.filling import Filled, Filler
+from splinewidgets.engine.answers.calibration.images import ImageReader
 from splinewidgets.engine.answers.calibration.sample import Sample
 from splinewidgets.engine.answers.columns import per_curve, read_subjects, tidied
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.engine.functional.curves import Curves
+from splinewidgets.engine.functional.images.sample import Images
 from splinewidgets.engine.inputs.arguments import one_of, shown, shown_column
 from splinewidgets.engine.inputs.covariates import Covariate, code_covariates, read_covariate
 from splinewidgets.engine.inputs.events import read_events
@@ -63,7 +65,7 @@ class Study:
             yield held, self.sample.take(~held), self.sample.take(held)
 
 
-def read_study(curves: Curves, given: Mapping[str, Any], folds: int, seed: int) -> Study:
+def read_study(curves: Any, given: Mapping[str, Any], folds: int, seed: int) -> Study:
     """`given` holds the arguments y, covariates, groups and family."""
     passed = {**given, "curves": curves}
     outcome = per_curve(curves, given["y"], "y")
@@ -86,7 +88,7 @@ def read_study(curves: Curves, given: Mapping[str, Any], folds: int, seed: int) 
     curves, y = curves.take(used), y[used]
     _check_enough(y, classes, subjects, terms, response)
     _check_distinct(covariates, terms)
-    filler = Filler.of(curves)
+    filler: Any = ImageReader(curves.cells) if isinstance(curves, Images) else Filler.of(curves)
     filled = filler.fill(curves)
     subjects = _with_copies(subjects, filled.values, y)
     _check_enough(y, classes, subjects, terms, response)

@@ -1,6 +1,7 @@
 """Errors on held-out curves, of a calibration and of its rivals."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -11,7 +12,8 @@ from splinewidgets.engine.answers.calibration.ridge import fit_ridge
 from splinewidgets.engine.answers.calibration.sample import Sample
 from splinewidgets.engine.answers.calibration.study import Study
 from splinewidgets.engine.arrays import Floats, Progress
-from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
+from splinewidgets.engine.bases.tensor import TensorBasis
 
 #: Picks a basis from the curves that it is given, and no others.
 Chooser = Callable[[Sample], BSplineBasis]
@@ -48,12 +50,19 @@ def prediction_error(y: Floats, predictions: Floats, weights: Floats) -> float:
 
 
 def rival_errors(
-    study: Study, template: BSplineBasis, progress: Progress | None = None
+    study: Study, template: BSplineBasis | TensorBasis, progress: Progress | None = None
 ) -> dict[str, float]:
     """The held-out error of equal spacing, PLS and ignoring the curves, on the same folds."""
     sample = study.sample
-    counts = knot_counts(template, sample.grid)
-    even = held_out(study, lambda train: even_basis(train, template, counts), progress)[0]
+
+    def spaced(train: Sample) -> Any:
+        if isinstance(template, TensorBasis):
+            return template.with_knots(
+                [even_knots(m.bounds, len(m.knots)) for m in template.margins]
+            )
+        return even_basis(train, template, knot_counts(template, train.grid))
+
+    even = held_out(study, spaced, progress)[0]
     pls, blind = _blank(sample), _blank(sample)
     for done, (rows, train, test) in enumerate(study.splits()):
         if progress:

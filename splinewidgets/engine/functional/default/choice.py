@@ -1,5 +1,6 @@
 """The default basis of a sample of curves."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -10,27 +11,31 @@ from splinewidgets.engine.bases.basis import read_domain
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
 from splinewidgets.engine.bases.ends import BOUNDARIES, ENDS
 from splinewidgets.engine.bases.splinet.basis import Splinet
+from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.curves import Curves, as_curves
 from splinewidgets.engine.functional.default.dense import MOST_KNOTS, dense_sequence
+from splinewidgets.engine.functional.default.images import joined, lines_of
 from splinewidgets.engine.functional.default.peaked import peaked_sequence
 from splinewidgets.engine.functional.default.pilot import pilot_of
 from splinewidgets.engine.functional.default.sequence import KnotSequence
 from splinewidgets.engine.functional.default.sketch import is_long_and_sparse, sketch_of
 from splinewidgets.engine.functional.default.sparse import sparse_sequence
+from splinewidgets.engine.functional.images.sample import Images
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.inputs.limits import MAX_DEGREE
+from splinewidgets.engine.inputs.points import per_margin
 from splinewidgets.engine.threads import one_blas_thread
 
 
 def default_basis(
-    curves: Curves,
+    curves: Curves | Images,
     *,
     degree: int = 3,
     boundary: str = "free",
     domain: Any = None,
     min_functions: int = 1,
     progress: Progress | None = None,
-) -> Splinet:
+) -> Any:
     """The basis that `project`, `fpca`, `explore` and `CurveTransformer` use if given none.
 
     It has the fewest well-placed knots that lose under 1 % of the variation between held-out
@@ -40,7 +45,8 @@ def default_basis(
 
     Parameters
     ----------
-    curves : Curves
+    curves : Curves or Images
+        For images, `degree`, `boundary` and `domain` may be given for each margin, in a list.
     degree : int
         The degree of the pieces. It is lowered if the grid has too few points for it.
     boundary : str
@@ -56,6 +62,7 @@ def default_basis(
     Returns
     -------
     Splinet
+        For images, a `TensorBasis` of two.
 
     Examples
     --------
@@ -64,26 +71,59 @@ def default_basis(
     >>> default_basis(kinks, degree=1).knots
     array([7.])
     """
-    plain = plain_basis(curves, degree, boundary, domain)
-    sequence = default_sequence(
-        curves, plain, whole_number(min_functions, "min_functions"), progress
-    )
-    return Splinet.from_bsplines(plain.with_knots(sequence.knots[sequence.chosen]))
+    least = whole_number(min_functions, "min_functions")
+    return _default(curves, (degree, boundary, domain), least, progress, modest=False)
 
 
 def modest_basis(
-    curves: Curves,
+    curves: Curves | Images,
     *,
     degree: int = 3,
     boundary: str = "free",
     domain: Any = None,
     min_functions: int = 1,
     progress: Progress | None = None,
-) -> Splinet:
+) -> Any:
     """`default_basis`, but small enough for penalties and comparisons, whose matrices are dense."""
-    plain = plain_basis(curves, degree, boundary, domain)
-    sequence = default_sequence(curves, plain, min_functions, progress, modest=True)
+    return _default(curves, (degree, boundary, domain), min_functions, progress, modest=True)
+
+
+def _default(
+    curves: Curves | Images, form: Any, least: int, progress: Progress | None, modest: bool
+) -> Splinet | TensorBasis:
+    if isinstance(curves, Images):
+        tensor = plain_margins(curves, *form)
+        found = image_sequence(curves, tensor, least, progress)
+        tensor = tensor.with_knots(list(found.knots[found.chosen]))
+        return TensorBasis(*map(Splinet.from_bsplines, tensor.margins))
+    plain = plain_basis(curves, *form)
+    sequence = default_sequence(curves, plain, least, progress, modest)
     return Splinet.from_bsplines(plain.with_knots(sequence.knots[sequence.chosen]))
+
+
+def image_sequence(
+    images: Images, plain: TensorBasis, min_functions: int = 1, progress: Progress | None = None
+) -> KnotSequence:
+    """`default_sequence` for images. Each step has the knots of both margins."""
+    least = math.ceil(math.sqrt(min_functions))
+    sides = [
+        default_sequence(lines_of(images, place), margin, least, progress, modest=True)
+        for place, margin in enumerate(plain.margins)
+    ]
+    return joined(images, plain, sides)
+
+
+def plain_margins(
+    images: Images, degree: Any = 3, boundary: Any = "free", domain: Any = None
+) -> TensorBasis:
+    """`plain_basis` for each margin of images."""
+    options = {"degree": degree, "boundary": boundary, "domain": domain}
+    lines = (
+        Curves(t, np.zeros((1, len(t))), t_name=axis.name)
+        for t, axis in zip(images.t, images.cells.axes, strict=True)
+    )
+    forms = (per_margin(value, 2, name) for name, value in options.items())
+    return TensorBasis(*map(plain_basis, lines, *forms))
 
 
 def default_sequence(

@@ -12,11 +12,12 @@ import pandas as pd
 from splinewidgets.engine.arrays import Floats, Ints, Progress, frozen
 from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.spline import Spline
+from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.default.choice import default_basis, modest_basis
 from splinewidgets.engine.functional.fpca.outliers import find_outliers
-from splinewidgets.engine.functional.projection import Bands, Projection, evaluate, project
-from splinewidgets.engine.functional.quadrature import bsplines_of, is_large, orthonormal
+from splinewidgets.engine.functional.images.sample import Images
+from splinewidgets.engine.functional.projection import Bands, Projection, project
 from splinewidgets.engine.inputs.arguments import read_rng, real_number, whole_number
 from splinewidgets.engine.inputs.limits import MAX_DENSE_CELLS, within_limit
 from splinewidgets.engine.inputs.numbers import read_numbers
@@ -25,7 +26,6 @@ from splinewidgets.engine.summary import Summarised, share_text
 #: An eigenfunction is positive at the last point where it reaches this share of its peak. The
 #: peak itself, or the integral, would leave the sign of a symmetric function to rounding.
 _SIGN_LEVEL = 0.6
-_SIGN_PROBES = 4096
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -120,12 +120,12 @@ class FPCA(Summarised):
     @property
     def mean_function(self) -> Spline:
         """The mean, to evaluate anywhere."""
-        return Spline(self.basis, self.mean_coef)
+        return self.projection.function(self.mean_coef)
 
     @property
     def eigenfunctions(self) -> tuple[Spline, ...]:
         """The components, to evaluate anywhere."""
-        return tuple(Spline(self.basis, coef) for coef in self.component_coef)
+        return tuple(map(self.projection.function, self.component_coef))
 
     def transform(self, curves: Curves) -> Floats:
         """The scores of other curves. Incomplete ones borrow from the curves of this analysis.
@@ -148,7 +148,7 @@ class FPCA(Summarised):
         array([[4.6188]])
         """
         centred = self.projection.transform(curves).coef - self.mean_coef
-        into = orthonormal(self.basis)[0]
+        into = self.projection.orthonormal[0]
         return centred @ into @ (self.component_coef @ into).T
 
     def bands(
@@ -264,7 +264,7 @@ class FPCA(Summarised):
         values = np.atleast_1d(read_numbers(scores, "scores"))
         if values.ndim > 1 or len(values) > self.n_components or np.isnan(values).any():
             raise ValueError(f"scores must be one list of at most {self.n_components} numbers")
-        return Spline(self.basis, self.coef_of(values))
+        return self.projection.function(self.coef_of(values))
 
     def sample(self, n_curves: int, *, n_components: int | None = None, rng: Any = 0) -> Curves:
         """New curves at `t`, with independent normal scores.
@@ -289,12 +289,10 @@ class FPCA(Summarised):
         """
         count = whole_number(n_curves, "n_curves", least=1)
         projection = self.projection
-        within_limit(count * len(projection.t_values), MAX_DENSE_CELLS, "values", "draw fewer")
+        within_limit(count * len(projection.index), MAX_DENSE_CELLS, "values", "draw fewer")
         spread = np.sqrt(self.eigenvalues[: self._count(n_components)])
         scores = read_rng(rng).standard_normal((count, len(spread))) * spread
-        values = self._on_grid(self.coef_of(scores))
-        drawn = Curves(self.t, values, t_name=projection.axis.name, name=projection.name)
-        return drawn._with(steps=projection.steps)
+        return projection.like(self._on_grid(self.coef_of(scores)))
 
     def flip(self, *components: int) -> "FPCA":
         """The same analysis with the signs of some components reversed.
@@ -387,9 +385,8 @@ class FPCA(Summarised):
         >>> list(result.components_frame())
         ['mean', 'PC1']
         """
-        index = pd.Index(self.t, name=self.projection.axis.name)
-        values = np.column_stack([self.mean, self.components.T])
-        return pd.DataFrame(values, index=index, columns=["mean", *self.names])
+        values = np.vstack([self.mean[None], self.components]).reshape(self.n_components + 1, -1)
+        return pd.DataFrame(values.T, index=self.projection.index, columns=["mean", *self.names])
 
     @property
     def names(self) -> list[str]:
@@ -402,12 +399,12 @@ class FPCA(Summarised):
         return whole_number(n_components, "n_components", most=self.n_components)
 
     def _on_grid(self, coef: Floats) -> Floats:
-        return evaluate(self.basis, coef, self.projection.t_values)
+        return self.projection.on_grid(coef)
 
 
 def fpca(
-    curves: Curves | Projection,
-    basis: Basis | None = None,
+    curves: Curves | Images | Projection,
+    basis: Basis | TensorBasis | None = None,
     *,
     n_components: float | None = None,
     penalty: float | str | None = None,
@@ -421,9 +418,9 @@ def fpca(
 
     Parameters
     ----------
-    curves : Curves or Projection
+    curves : Curves, Images or Projection
         A projection has its basis and penalty already.
-    basis : BSplineBasis, Splinet or FourierBasis, optional
+    basis : BSplineBasis, Splinet or FourierBasis, or for images a TensorBasis, optional
         By default `default_basis(curves)`, with enough functions for `n_components`.
     n_components : int or float, optional
         How many to keep, or the share of the variance, between 0 and 1, that they must reach. By
@@ -464,7 +461,7 @@ def read_components(n_components: Any) -> int | float | None:
 
 
 def _decompose(projection: Projection, n_components: int | float | None) -> FPCA:
-    coef, (into, back) = projection.coef, orthonormal(projection.basis)
+    coef, (into, back) = projection.coef, projection.orthonormal
     most = min(len(coef) - 1, coef.shape[1])
     if most < 1:
         raise ValueError("FPCA needs at least two curves")
@@ -506,10 +503,6 @@ def _decompose(projection: Projection, n_components: int | float | None) -> FPCA
 
 
 def _signs(projection: Projection, components: Floats) -> Floats:
-    backwards = np.sort(projection.t_values)[::-1]
-    probes = backwards[:: -(-len(backwards) // _SIGN_PROBES)]
-    if is_large(projection.basis) and (bsplines := bsplines_of(projection.basis)):
-        probes = bsplines.breakpoints[::-1]  # Even steps would miss narrow peaks.
-    values = evaluate(projection.basis, components, probes)
+    values = projection.probed(components)
     reaches = np.abs(values) >= _SIGN_LEVEL * np.abs(values).max(axis=1, keepdims=True)
     return np.where(values[np.arange(len(values)), reaches.argmax(axis=1)] < 0, -1.0, 1.0)

@@ -8,7 +8,6 @@ from scipy import special
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.functional.projection import Projection
-from splinewidgets.engine.functional.quadrature import orthonormal
 from splinewidgets.engine.inputs.arguments import real_number, whole_number
 
 FEWEST_CURVES = 10
@@ -80,7 +79,7 @@ def find_outliers(
     Without `n_components`, at most `most` are used.
     """
     false_alarms = real_number(false_alarms, "false_alarms", above=0, below=0.5)
-    coef, (low, high) = projection.coef, projection.basis.bounds
+    coef, extent = projection.coef, projection.extent
     if len(coef) < FEWEST_CURVES:
         raise ValueError(
             f"Telling outliers from ordinary curves needs at least {FEWEST_CURVES} curves, "
@@ -88,11 +87,11 @@ def find_outliers(
         )
     both = [projection] if new is None else [projection, new]
     every = np.vstack([each.coef for each in both]) - np.median(coef, axis=0)
-    every = every @ orthonormal(projection.basis)[0]
+    every = every @ projection.orthonormal[0]
     if every.shape[1] > len(every):  # The curves span no more directions than their number.
         every = np.asarray(np.linalg.qr(every.T, "r")).T
     # What the basis cannot follow, such as a spike, is also a distance from the components.
-    errors = np.concatenate([each.errors for each in both]) * (high - low)
+    errors = np.concatenate([each.errors for each in both]) * extent
     points, unfitted = every[: len(coef)], errors[: len(coef)]
     kept = _core(points, unfitted)
     if n_components is None:
@@ -100,7 +99,7 @@ def find_outliers(
     else:
         largest = min(points.shape[1], int(kept.sum()) - 3)
         count = whole_number(n_components, "n_components", least=1, most=largest)
-    size = np.abs(coef).max() * np.sqrt(high - low)
+    size = np.abs(coef).max() * np.sqrt(extent)
     floor = _ROUNDING * np.linalg.norm(points, axis=1).max() + 1e-13 * size + 1e-70
     for _ in range(_MOST_ROUNDS):
         distances = _distances(points, unfitted, kept, count, floor)

@@ -61,10 +61,14 @@ class Store:
 
     def blocks(self) -> Stream[Block]:
         """The curves in order."""
+        return self.pieces().then(self._reader())
+
+    def pieces(self) -> Stream[tuple[Ints, Any]]:
+        """Rows of the table as they are stored, after their places among the curves."""
         if is_dask_array(self.table):
-            return DaskStream(self._dask_pieces(), _checked_piece).then(self._reader())
+            return DaskStream(self._dask_pieces(), _checked_piece)
         size = _RAGGED_BLOCK_CURVES if self.is_listed else _block_curves(len(self.grid))
-        return self._local_blocks(_batches(np.arange(len(self.rows)), size))
+        return self._local_pieces(_batches(np.arange(len(self.rows)), size))
 
     def compact_blocks(self) -> Stream[CompactBlock]:
         """As `blocks`, which writes out the zeros of a sparse table, but without them."""
@@ -82,7 +86,8 @@ class Store:
             return self.compact_blocks()
         gapped = np.isnan(self.table @ np.ones(len(self.grid)))[self.rows]
         complete = _batches((~gapped).nonzero()[0], max(8 * size, _SEARCH_BLOCK_CURVES))
-        return self._local_blocks(complete + _batches(gapped.nonzero()[0], size))
+        pieces = self._local_pieces(complete + _batches(gapped.nonzero()[0], size))
+        return pieces.then(self._reader())
 
     def dense(self) -> Floats:
         """A copy of all the values in the order of `grid`, with NaN where there is no sample."""
@@ -122,11 +127,11 @@ class Store:
     def _reader(self) -> Callable[[tuple[Ints, Any]], Block]:
         return partial(_read_block, self.grid, spacing_weights(self.grid), self.columns, self.shift)
 
-    def _local_blocks(self, batches: list[Ints]) -> Stream[Block]:
+    def _local_pieces(self, batches: list[Ints]) -> Stream[tuple[Ints, Any]]:
         outside = is_out_of_core(self.table)
         read = _checked_piece if outside else _written_out if self.zeros else _piece
         makers = [partial(read, self.table, self.rows[places], places) for places in batches]
-        return LocalStream(makers, read is _piece).then(self._reader())
+        return LocalStream(makers, read is _piece)
 
     def _dask_pieces(self) -> list[tuple[Any, Ints, Ints]]:
         table = self.table if self.table.numblocks[1] == 1 else self.table.rechunk(("auto", -1))

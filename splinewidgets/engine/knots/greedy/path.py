@@ -98,8 +98,7 @@ class KnotPath(Summarised):
 
     def __getitem__(self, count: int) -> Any:
         """The first `count` knots, sorted, in the user's units. -1 gives them all."""
-        count = whole_number(count, "The number of knots", least=-len(self), most=len(self) - 1)
-        return self.axis.to_user(self.knot_values(count % len(self)))
+        return self.axis.to_user(self.knot_values(self._count(count)))
 
     def __iter__(self) -> Iterator[Any]:
         return (self[count] for count in range(len(self)))
@@ -145,7 +144,7 @@ class KnotPath(Summarised):
         ['knot', 'train_amse', 'validation_amse', 'p_value']
         """
         columns = {
-            "knot": self.axis.to_user(np.append(np.nan, self.added_values)),
+            **self._knot_columns(),
             "train_amse": self.train_amse,
             "validation_amse": self.validation_amse,
             "p_value": self.p_values,
@@ -261,6 +260,13 @@ class KnotPath(Summarised):
         if self.data is None:
             raise ValueError("A loaded path has no curves; run select_knots on them again")
         return self.data
+
+    def _count(self, count: int) -> int:
+        most = len(self) - 1
+        return whole_number(count, "The number of knots", least=-len(self), most=most) % len(self)
+
+    def _knot_columns(self) -> dict[str, Any]:
+        return {"knot": self.axis.to_user(np.append(np.nan, self.added_values))}
 
     def _last_signal(self, level: float) -> int:
         if self.p_values is None:

@@ -5,6 +5,7 @@ from typing import Any
 from splinewidgets.engine.arrays import Ints, Progress
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.functional.curves import Curves, as_curves
+from splinewidgets.engine.functional.images.sample import Images, as_images
 from splinewidgets.engine.inputs.arguments import (
     one_of,
     read_rng,
@@ -22,18 +23,19 @@ from splinewidgets.engine.knots.greedy.holdout import (
     read_groups,
     split_curves,
 )
+from splinewidgets.engine.knots.greedy.images import ImageKnotPath
 from splinewidgets.engine.knots.greedy.path import KnotPath, PathData
 from splinewidgets.engine.knots.greedy.search import Search
 
 
 def select_knots(
-    curves: Curves,
+    curves: Curves | Images,
     *,
     max_knots: int = 50,
     min_samples: int = 2,
     min_spacing: Any = None,
     knots: Any = (),
-    validation: float | Curves | None = 0.4,
+    validation: float | Curves | Images | None = 0.4,
     split: str = "curves",
     groups: Any = None,
     rng: Any = 0,
@@ -46,7 +48,9 @@ def select_knots(
 
     Parameters
     ----------
-    curves : Curves
+    curves : Curves or Images
+        For images, each knot goes to the margin on which it gains most, and `path[k]` is a pair of
+        arrays. They take no `knots`, `min_spacing` or `split`.
     max_knots : int
         The most knots, starting ones included.
     min_samples : int
@@ -78,8 +82,15 @@ def select_knots(
     >>> len(path), path[1]
     (2, array([12.5]))
     """
-    curves = as_curves(curves)
     max_knots = whole_number(max_knots, "max_knots", most=MAX_SELECTED_KNOTS)
+    if isinstance(curves, Images):
+        if min_spacing is not None or split != "curves" or (knots is not None and len(knots)):
+            raise ValueError("For images, select_knots takes no knots, min_spacing or split")
+        search = Search(max_knots, whole_number(min_samples, "min_samples", least=1), 0.0, ())
+        return ImageKnotPath.of(
+            curves, _split_images(curves, validation, groups, rng), search, progress
+        )
+    curves = as_curves(curves)
     search = Search(
         max_knots,
         whole_number(min_samples, "min_samples", least=1),
@@ -90,6 +101,16 @@ def select_knots(
     by_points = one_of(split, "split", ("curves", "points")) == "points" or len(curves) == 1
     holdout = _hold_out(curves, validation, by_points, codes, read_seed(rng))
     return KnotPath.grow(PathData(curves, codes, holdout), search, progress)
+
+
+def _split_images(images: Any, validation: Any, groups: Any, rng: Any) -> PathData:
+    codes = read_groups(images, groups)
+    held: Any = as_images(validation, images.cells) if isinstance(validation, Images) else None
+    holdout = CurveHoldout(images, held)
+    if held is None and validation is not None and codes.any():
+        share = real_number(validation, "validation (a share, Images or None)", above=0, below=1)
+        holdout = split_curves(images, codes, share, read_rng(rng))
+    return PathData(images, codes, holdout)
 
 
 def _hold_out(curves: Curves, validation: Any, by_points: bool, groups: Ints, seed: Any) -> Holdout:

@@ -95,9 +95,9 @@ def row(*children: Widget) -> HBox:
     return _styled(HBox(children), "row")
 
 
-def beside(*plots: Widget) -> HBox:
-    """Small plots that share one line of a panel."""
-    return _styled(HBox(plots), "beside")
+def beside(*plots: Widget, height: int | None = None) -> HBox:
+    """Plots that share one line of a panel, which is small unless it has a `height`."""
+    return _styled(HBox(plots, layout={"flex": height and f"{height} 1 {height}px"}), "beside")
 
 
 def column(*children: Widget) -> VBox:

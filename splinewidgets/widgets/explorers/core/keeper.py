@@ -12,6 +12,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from splinewidgets.engine.functional.curves import Curves
+from splinewidgets.engine.functional.images.sample import Images
 from splinewidgets.engine.settings import Settings
 from splinewidgets.saving.files import dumps, loads
 from splinewidgets.widgets.controls.session import SessionBar
@@ -87,7 +88,11 @@ class Keeper:
         """Note the call of `function` that has opened the explorer on these positional values."""
         shell = get_ipython()
         if call := find_call(caller, function):
-            roles = ["x", "y"] if len(values) > 1 else ["curves"] * isinstance(values[0], Curves)
+            roles = (
+                ["x", "y"]
+                if len(values) > 1
+                else ["curves"] * isinstance(values[0], Curves | Images)
+            )
             self._names.note(call, roles, scope_of(caller))
             if shell and caller.f_locals is shell.user_ns and call.is_editable:
                 self._call, self._opening_run = call, shell.execution_count

@@ -9,6 +9,7 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import BSplineBasis, even_knots
 from splinewidgets.engine.bases.ends import BOUNDARIES, ENDS
 from splinewidgets.engine.bases.splinet.basis import Splinet
+from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.default.choice import default_bounds, default_sequence
@@ -189,7 +190,7 @@ def described(roster: CurveIndex, axis: Axis) -> dict[str, str]:
     return {"t": axis.name, "curves": f"{len(roster.ids):,}"}
 
 
-def script_start(basis: Basis) -> str:
+def script_start(basis: Basis | TensorBasis) -> str:
     """The lines that leave `basis` in a variable of that name."""
     return f"{imports(basis)}basis = {basis_source(basis)}\n"
 

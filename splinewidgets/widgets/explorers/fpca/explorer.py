@@ -272,9 +272,7 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
             set_visible(slider, index < rank)
             if index < rank:
                 if not dragging:
-                    seen = np.abs([*result.scores[:, index], scores[index]]).max()
-                    reach = max(seen, 3 * np.sqrt(result.eigenvalues[index])) or 1.0
-                    slider.bounds = (-reach, reach)
+                    slider.bounds = views.score_range(result, index, scores[index])
                 slider.value = scores[index]
 
     def _scenes(self) -> Mapping[str, Chart]:

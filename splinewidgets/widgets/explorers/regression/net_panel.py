@@ -14,6 +14,7 @@ from splinewidgets.widgets.controls import (
     Choice,
     ValueSlider,
 )
+from splinewidgets.widgets.explorers.bases.lines import KnotLines, dropped_at
 from splinewidgets.widgets.explorers.core.frame import column, panel, set_visible, stack
 from splinewidgets.widgets.explorers.regression.curve_panel import CurvePanel
 from splinewidgets.widgets.explorers.regression.edits import (
@@ -27,8 +28,6 @@ from splinewidgets.widgets.explorers.regression.parameters import (
 from splinewidgets.widgets.explorers.regression.path_panel import Bind
 from splinewidgets.widgets.explorers.search.explorer import Pinned
 from splinewidgets.widgets.plots import ChartPlot, Pointer, SurfacePlot
-
-_DRAG_STEPS = 300
 
 
 class NetPanel(CurvePanel):
@@ -49,7 +48,7 @@ class NetPanel(CurvePanel):
         self.looks += self.axes
         self.flat: ChartPlot | None = None
         #: The margin's other knots and protected ones during a drag, and whether this is one.
-        self._grip: tuple[tuple[float, ...], tuple[float, ...], bool] | None = None
+        self._lines = KnotLines(self.sliders)
         for position, choice in enumerate(self.axes):
             bind(choice, partial(_with_axis, position))
         self.positions = [
@@ -128,27 +127,11 @@ class NetPanel(CurvePanel):
 
     def _drag_line(self, pointer: Pointer) -> None:
         """Pass the drag of a line on to the slider of the same knot, or of the slice."""
-        assert pointer.layer is not None
-        assert pointer.index is not None
-        is_slice, final = pointer.layer == "slice", pointer.phase == "end"
-        place = self._drawn[1] if is_slice else int(pointer.layer.removeprefix("knots "))
-        slider = self.sliders[place]
-        (low, high), number = slider.bounds, pointer.x if place == self._drawn[0] else pointer.y
-        inset = (high - low) / _DRAG_STEPS
-        number = slider.axis.rounded(min(max(number, low + inset), high - inset), inset)
-        if pointer.phase == "start" and not is_slice:
-            others = list(slider.value)
-            knot = others.pop(pointer.index)
-            kept = tuple(each for each in slider.protected if each in others)
-            self._grip = tuple(others), kept, knot in slider.protected
-        elif pointer.phase == "start":
-            self._grip = None
-        elif self._grip is None:
-            self.positions[place].edit(number, final=final)
-        else:
-            rest, kept, is_kept = self._grip
-            slider.protected = (*kept, *[number] * is_kept)
-            slider.edit((*rest, number), final=final)
+        if pointer.layer != "slice":
+            self._lines.drag(pointer, self._drawn[0])
+        elif pointer.phase != "start":
+            number = dropped_at(self.sliders[self._drawn[1]], pointer.y)
+            self.positions[self._drawn[1]].edit(number, final=pointer.phase == "end")
 
 
 def _reach(fit: Fit, place: int) -> tuple[float, float]:

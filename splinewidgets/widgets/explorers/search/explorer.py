@@ -195,7 +195,8 @@ class KnotSearchExplorer(Explorer[P, R]):
 
     def _options(self, parameters: P) -> dict[str, Any]:
         options = super()._options(parameters)
-        options["start"] = in_units(self._searched, options["start"])
+        if "start" in options:
+            options["start"] = in_units(self._searched, options["start"])
         options["pins"] = {}
         for name, form in forms(parameters).items():
             own = [

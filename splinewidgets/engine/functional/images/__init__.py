@@ -1,0 +1,1 @@
+"""Samples of images: curves with a second margin."""
