@@ -22,6 +22,7 @@ SUITES = (
     "calibration",
     "spectra",
     "spectra_browser",
+    "images",
     "splinets",
     "browser",
     "hosts",

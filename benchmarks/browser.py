@@ -46,6 +46,7 @@ CASES = (
     ),
     Case("Scrub through 50 steps; 10⁶ rows", "scrub()", "scrub_peer()", _RANGE, 1.5),
     Case("Drag a knot of a splinet of 200", "splinet()", "splinet_peer()", _THUMB, 1.5),
+    Case("Drag a knot of 1,000 images of 128 × 128", "images()", None, _THUMB, 2),
     Case("Drag a knot of a surface and net", "surface()", "surface_peer()", _THUMB, 2, ".sw-walls"),
 )
 COLUMNS = (

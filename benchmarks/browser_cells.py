@@ -62,6 +62,10 @@ def surface():
     return sw.explore(np.column_stack([u, v]), z, n_knots=5)
 
 
+def images():
+    return sw.explore(sw.simulate.two_way_spectra(1000, n_points=128).images)
+
+
 def _peer(draw):
     def redraw(position):
         draw(position)

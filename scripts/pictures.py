@@ -41,6 +41,8 @@ EXPLORERS = {
     "curves": "sw.explore(spectra)",
     "fpca": 'sw.explore(sw.fpca(spectra), colour_by="fat")',
     "calibration": 'sw.explore(sw.regress(spectra, "fat"))',
+    "images": "sw.explore(sw.simulate.two_way_spectra(scatter=True).images)",
+    "eigenimages": 'sw.explore(sw.simulate.two_way_spectra(scatter=True).images, page="fpca")',
     "playground": 'sw.explore(basis, lesson="sum")',
     "fourier": "sw.explore(sw.FourierBasis(9, domain=(0, 1)))",
     "splinet": 'sw.explore(sw.Splinet(range(1, 24), domain=(0, 24), boundary="zero"))',

@@ -1,4 +1,4 @@
-"""The exercises of notebooks 5 to 7 come out as they say. A test's name gives the exercise."""
+"""The exercises of notebooks 5 to 7, and 9, come out as they say. A test's name gives the exercise."""
 
 from contextlib import closing
 
@@ -152,3 +152,25 @@ def test_paper_4_only_the_gain_over_equal_spacing_survives_both_changes(
     assert sw.project(force.centered(), learned).amse < sw.project(force.centered(), equal).amse
     assert (abs(path.choose("elbow") - 25) <= 5) == has_same_elbow
     assert (abs(sw.fpca(force, learned).explained[:4].sum() - 0.85) < 0.05) == has_same_share
+
+
+def test_images_1_a_coarse_basis_flatters_the_broad_first_component():
+    with after_running(9, 1, 3, 5) as notebook:
+        coarse, fine = sw.fpca(notebook.even), sw.fpca(notebook.images)
+    assert coarse.explained[0] > fine.explained[0] + 0.03
+
+
+def test_images_2_noise_hides_detail_so_the_default_takes_fewer_knots():
+    quiet, noisy = (
+        sw.simulate.two_way_spectra(scatter=True, noise=sd).images for sd in (0.01, 0.2)
+    )
+    assert sw.default_basis(noisy).n_basis < sw.default_basis(quiet).n_basis
+
+
+def test_images_3_a_rolled_image_is_the_farthest_outlier():
+    images = sw.simulate.two_way_spectra().images
+    values = images.values
+    values[0] = np.roll(values[0], 32, axis=0)
+    table = sw.fpca(sw.Images(images.t, values)).outliers()
+    assert table["outlier"][0]
+    assert table["orthogonal_distance"].idxmax() == 0

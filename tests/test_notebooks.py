@@ -44,6 +44,12 @@ CLAIMS = {
         "0.8 < result.explained[:4].sum() < 0.9",
         "(stats.shapiro(standardised, axis=0).pvalue < 0.05).sum() == 2",
     ],
+    "09_images": [
+        "even.coef.shape[1] == 144 and seen.sum() == 3876",
+        "best.amse < 0.3 * even.amse",
+        "result.explained[:4].sum() > 0.99 and left_over.max() < 0.02",
+        "model.cv_error < 0.01",
+    ],
     "08_dose_response": [
         "table['straight line'][0] < 1 < min(table['estimate'][0], table['truth'][0])",
         "false_alarms['as if planned'] >= 0.15 and false_alarms['allowing for the search'] <= 0.1",

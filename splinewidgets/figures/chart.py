@@ -44,7 +44,7 @@ def draw_chart(axes: Axes, chart: Chart, width: float, height: float) -> None:
         axes.set_box_aspect(1)
     style.caption(axes, chart, round(width * 15))
     if chart.colours is not None:
-        _draw_colour_bar(axes, chart.colours)
+        _draw_colour_bar(axes, chart.colours, chart.layers.get("heights", Layer()).opacity)
 
 
 def _in_own_units(chart: Chart) -> Chart:
@@ -63,8 +63,8 @@ def _in_own_units(chart: Chart) -> Chart:
     return chart
 
 
-def _draw_colour_bar(axes: Axes, scale: Scale) -> None:
-    shades = ListedColormap(tints(height_tints(np.linspace(0, 1, 128)), "fit") / 255)
+def _draw_colour_bar(axes: Axes, scale: Scale, opacity: float) -> None:
+    shades = ListedColormap(tints(opacity * height_tints(np.linspace(0, 1, 128)), "fit") / 255)
     key = ScalarMappable(Normalize(scale.low, scale.high), shades)
     bar = axes.figure.colorbar(key, cax=axes.inset_axes((1.03, 0, 0.035, 1)))
     bar.solids.set(rasterized=True)  # type: ignore[union-attr]
@@ -90,7 +90,7 @@ def _draw_layer(axes: Axes, layer: Layer, chart: Chart, **common: object) -> Non
     elif isinstance(layer, Points):
         _draw_points(axes, layer, chart, common)
     elif isinstance(layer, Heatmap):
-        pixels = tints(np.asarray(layer.values, dtype=float), layer.roles()[0])
+        pixels = tints(layer.opacity * np.asarray(layer.values, dtype=float), layer.roles()[0])
         x, y = (
             scale.from_shares(np.interp(np.arange(count + 1), [0, count], scale.to_shares(ends)))
             for scale, ends, count in zip(

@@ -80,7 +80,7 @@ def height_colours(shares: Floats) -> NDArray[np.uint8]:
 
 def height_tints(shares: Floats) -> Floats:
     """Values for `tints` that run from blue at the low end of a scale to orange at the high."""
-    return 0.62 * (1 - 2 * shares).clip(-1, 1)
+    return (1 - 2 * shares).clip(-1, 1)
 
 
 def tints(values: Floats, role: Role) -> NDArray[np.uint8]:

@@ -43,6 +43,10 @@ def spectra():
 
 
 @cache
+def images():
+    return sw.simulate.two_way_spectra(8, n_points=(9, 7), scatter=True).images
+
+
 def examples():
     data, curves = study(), spectra()
     bsplines = sw.BSplineBasis([0.3, 0.3, 0.6], degree=2, domain=(0, 1))
@@ -77,6 +81,10 @@ def examples():
         "calibration": sw.regress(curves, "fat", covariates="farm", n_knots=3, folds=2),
         "classification": sw.regress(kinds, list("abc") * 4, knots=[1400], folds=2),
         "comparison": sw.compare_groups(curves, "farm", splinet, permutations=99),
+        "image_path": sw.select_knots(images(), max_knots=4),
+        "image_projection": sw.project(images()),
+        "image_fpca": sw.fpca(images(), n_components=2),
+        "image_calibration": sw.regress(images(), "A", knots=[[], []], folds=2),
         "settings": explorer.settings,
     }
 
@@ -95,6 +103,14 @@ def observed(value, written=None):
             return [number for fit in value for number in observed(fit, written)] + [
                 value.choose("bic")
             ]
+        case sw.KnotPath() if isinstance(value[0], tuple):
+            return [*np.concatenate(value[3]), *value.validation_amse]
+        case sw.Projection(basis=sw.TensorBasis()):
+            return [*value([[400, 300]]).ravel(), *value.to_frame()["A"], value.amse, value.lost]
+        case sw.FPCA(basis=sw.TensorBasis()):
+            return [*value.transform(images()).ravel(), *value.explained]
+        case sw.Calibration(basis=sw.TensorBasis()):
+            return [*value.interval(images()).to_numpy().ravel(), value.cv_error]
         case sw.KnotPath():
             return [*value[3], *value.validation_amse, value.choose("noise")]
         case sw.Projection():

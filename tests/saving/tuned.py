@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import splinewidgets as sw
-from tests.saving.examples import spectra, study
+from tests.saving.examples import images, spectra, study
 
 BASIS = {"knots": [0.3, 0.6], "domain": (0, 1)}
 SPECTRAL = {"knots": [1200, 1500], "domain": (1000, 1800)}
@@ -89,6 +89,13 @@ CASES = {
         {"knots": [1300, 1600], "degree": 1, "view": "centered", "curve": 2},
     ),
     # From format 3 on.
+    "images": (lambda: sw.explore(images()), {"knots": [[400], []], "page": "fpca", "scores": [1]}),
+    "tensor_splinet": (
+        lambda: sw.explore(
+            sw.TensorBasis(sw.Splinet(domain=(0, 1)), sw.Splinet(domain=(1000, 1800)))
+        ),
+        {"n_knots": [1, 2], "function": [1, 3]},
+    ),
     "curves_prepared": (
         lambda: sw.explore(spectra()),
         {"knots": [1300, 1500], "crop": (1100, 1700), "snv": True, "derivative": 1},
@@ -117,6 +124,8 @@ def _numbers(model):
     match model:
         case sw.Fit():
             return [*model.coef.ravel(), *model.fitted[:3], model.loglik]
+        case sw.Projection(basis=sw.TensorBasis()):
+            return model.errors
         case sw.Projection():
             return [*model.knots, *model.fitted[0, ::7], model.amse]
         case sw.FPCA():

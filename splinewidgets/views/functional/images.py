@@ -60,7 +60,7 @@ def image_chart(
         layers[f"knots {place}"] = Rules(
             margin.knot_values, horizontal=not place, role="ink", opacity=0.4, draggable=True
         )
-    is_square = max(values.shape) <= 1.5 * min(values.shape)
+    is_square = bool(np.isclose(up.high - up.low, across.high - across.low, rtol=0.05, atol=0))
     return Chart(across, up, layers, title=title, grid=False, square=is_square, colours=colours)
 
 

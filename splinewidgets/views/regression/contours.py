@@ -36,7 +36,7 @@ def contour_layers(across: Scale, up: Scale, z: Floats, heights: Scale) -> dict[
     holes = Heatmap(0.3 * np.isnan(tint), *sides, role="muted", label="No data")
     return {
         **({"holes": holes} if np.isnan(tint).any() else {}),
-        "heights": Heatmap(tint, *sides),
+        "heights": Heatmap(tint, *sides, opacity=0.62),
         "contours": Lines(
             across.from_shares(x), up.from_shares(y), role="ink", width=1, opacity=0.45
         ),

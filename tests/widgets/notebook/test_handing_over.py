@@ -32,6 +32,8 @@ t = np.linspace(1, 9, 30)
 values = rng.normal(np.sin(t * rng.uniform(0.8, 1.2, (18, 1))), 0.1)
 kept = sw.Curves(t, values, labels={"arm": ["a", "b"] * 9, "fat": values[:, 9]})
 basis = sw.BSplineBasis([3, 6], domain=(1, 9))
+maps = sw.Images((t, t[::-1]), values[:, :, None] * values[::-1, None], labels=kept.labels)
+side = sw.Splinet([4], domain=(1, 9))
 del rng
 """
 #: Ways to pass a column. Each keeps x within 1 and 9, where the edits put knots.
@@ -54,6 +56,12 @@ OPENINGS = {
     "pages": ['kept, page="fpca", fpca={{"left_out": [2]}}', 'kept, knots=[4], colour_by="arm"'],
     "fpca": ["sw.fpca(kept, basis).flip(0)", "sw.fpca(kept[1:], basis), left_out=[2], curve=5"],
     "calibration": ['sw.regress(kept.take(slice(16)), "fat", knots=[5], folds=2)'],
+    "images": [
+        "maps",
+        "sw.fpca(maps, sw.TensorBasis(basis, side)).flip(0)",
+        "sw.select_knots(maps)",
+    ],
+    "tensor": ["sw.TensorBasis(side, side)"],
     "splinet": ["sw.Splinet([2, 4, 6], domain=(1, 9))"],
     "playground": ["basis", "sw.Spline(basis, np.arange(6.0))"],
     "fourier": ["sw.FourierBasis(5, domain=(1, 9))"],
@@ -76,6 +84,7 @@ STEPS = [{"crop": (1.5, 8.5)}, {"crop": None, "snv": True}, {"derivative": 1}]
 CURVES += STEPS
 COMPONENTS = [{"left_out": []}, {"left_out": [1, 5]}, {"scores": [1, -1]}, {"rank": 3}, *CURVES]
 FORMS = [{"penalty": 0.5}, {"boundary": "natural"}, {"step": 0}, {"n_knots": 2}]
+NETS = [{"knots": [[4], []]}, {"knots": [[], [4, 6]]}, {"degree": [1, 2]}]
 EDITS = {
     "curve": [
         *FORMS,
@@ -86,11 +95,19 @@ EDITS = {
     ],
     "hazard": [*FORMS, {"versus": 3}],
     "additive": [{"term": "v"}, {"term": "u"}, {"smooths": {"v": {"knots": [5]}}}, *FORMS],
-    "net": [{"knots": [[4], []]}, {"knots": [[], [4, 6]]}, {"at": [3, 4]}, {"degree": [1, 2]}],
+    "net": [*NETS[:2], {"at": [3, 4]}, NETS[2]],
     "curves": [*CURVES, {"step": 2}, {"n_knots": 3}, {"page": "fpca"}],
     "pages": [*COMPONENTS, {"page": "fpca"}, {"page": "knots"}],
     "fpca": COMPONENTS,
     "calibration": [{"curve": 2}, {"n_knots": 1}, *STEPS],
+    "images": [
+        *NETS,
+        *({"page": page} for page in ("fpca", "knots", "fpca")),
+        {"step": 3},
+        {"image": 2},
+        {"scores": [1, -1], "outliers": True},
+    ],
+    "tensor": [*NETS, {"function": [1, 2]}],
     "splinet": [{"stage": 1}, {"n_knots": 5}],
     "playground": [{"function": 1}, {"lesson": "continuity"}],
     "fourier": [{"n_basis": 3}, {"coef": [1, 2, 3, 4]}],
@@ -118,7 +135,7 @@ def opening(kind, rng):
 def edit(explorer, kind, rng):
     """Do one thing from Python or with a control. It may be refused."""
     front, action = explorer._front(), rng.choice("kkuuuuccczp")
-    if action == "k" and kind not in ("net", "fourier"):
+    if action == "k" and kind not in ("net", "fourier", "images", "tensor"):
         front.update(knots=sorted(round(rng.uniform(2, 8), 2) for _ in range(rng.randint(0, 3))))
     elif action == "c":
         kinds = Choice | StepScrubber | Toggles
@@ -150,6 +167,8 @@ def numbers(result):
             return result.held_out
         case sw.Projection():
             return result.coef
+        case sw.TensorBasis():
+            return result([[2, 7], [5, 3]])
     return result(np.linspace(1, 9, 17))
 
 

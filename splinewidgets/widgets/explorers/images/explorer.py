@@ -163,7 +163,7 @@ class ImagesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         search_bar, table = self._search_widgets(self.controls.sliders)
         self.plots: dict[str, Any] = {}
         self._panels = panel(*self.controls.sliders), panel(self.scrubber)
-        self._of_knots = [*self._panels, self.scrubber, search_bar, self.stability_bar]
+        self._of_knots = [*self._panels, self.scrubber, search_bar, self.stability_bar, table]
         self._of_knots += [self.menus["view"], self.menus["rule"], *self.controls.menu]
         return Frame(
             tools=[search_bar, *self._turns.values(), self.components.switch],
