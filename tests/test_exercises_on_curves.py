@@ -1,4 +1,4 @@
-"""The exercises of notebooks 5 to 7, and 9, come out as they say. A test's name gives the exercise."""
+"""The exercises on curves and images come out as they say. A test's name gives the exercise."""
 
 from contextlib import closing
 

@@ -34,7 +34,7 @@ def test_a_tensor_of_splinets_is_orthonormal_and_spans_its_bsplines():
     assert_allclose(basis.gram(), np.eye(30), atol=1e-12)
     spline = sw.Spline(basis, RNG.normal(size=basis.shape))
     assert_allclose(spline.to_scipy()(points), basis(points) @ spline.coef.ravel())
-    with pytest.raises(TypeError, match="pass basis.bsplines"):
+    with pytest.raises(TypeError, match=r"pass basis\.bsplines"):
         sw.fit(points, points[:, 0], basis)
 
 
@@ -94,6 +94,13 @@ def test_noise_alone_gets_no_knots_and_a_smooth_mean_hides_nothing():
     assert sw.default_basis(sw.Images(None, noise)).shape == (4, 4)
     tall = 50 * np.hanning(48)[:, None] * np.hanning(40)
     assert sw.project(sw.Images(SAMPLE.images.t, SAMPLE.images.values + tall)).lost < 0.01
+
+
+@pytest.mark.parametrize("scatter", [False, True])
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_default_does_not_follow_heavy_noise(scatter, seed):
+    sample = sw.simulate.two_way_spectra(noise=0.5, scatter=scatter, rng=seed)
+    assert np.nanmean((sw.project(sample.images).fitted - sample.truth) ** 2) < 0.06 * 0.5**2
 
 
 def test_an_image_with_a_new_peak_is_an_outlier():

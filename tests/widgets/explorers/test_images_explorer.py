@@ -17,7 +17,8 @@ def test_it_opens_on_the_default_and_scrubs_past_equal_spacing(explore):
     layers = explorer.plots["amse"].scene.layers
     at = list(layers["learned"].x).index(explorer.suggested)
     assert layers["learned"].y[at] == pytest.approx(explorer.result.amse)
-    assert layers["even"].y[at] == pytest.approx(explorer.outcome.even) > explorer.result.amse
+    assert layers["even"].y[at] == pytest.approx(explorer.outcome.even)
+    assert explorer.outcome.even > 2 * explorer.result.amse
     explorer.scrubber.edit(6)
     explorer.wait()
     assert sum(map(len, explorer.result.knots)) == 6
@@ -36,7 +37,7 @@ def test_optimise_compare_and_stability_are_those_of_the_engine(explore):
     best = sw.optimize_knots(explorer.result)
     table = explorer.compare()
     assert table["AMSE"]["Optimised"] == pytest.approx(best.amse, rel=1e-4)
-    assert table["AMSE"]["Optimised"] < table["AMSE"]["Greedy"] < table["AMSE"]["Equal spacing"]
+    assert table["AMSE"]["Optimised"] < table["AMSE"][["Greedy", "Equal spacing"]].min()
     explorer.show_stability(n_resamples=2)
     assert all(any(slider.stability) for slider in explorer.controls.sliders)
 

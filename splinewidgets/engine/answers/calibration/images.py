@@ -54,7 +54,8 @@ def image_basis(images: Images, knots: Any, n_knots: Any, degree: int) -> Tensor
         numbers = [even_knots(m.bounds, whole_number(n, "n_knots", most=600)) for m, n in pairs]
     else:
         found = image_sequence(images, plain)
-        numbers = list(found.knots[min(found.chosen, _MOST_DEFAULT_KNOTS)])
+        most = min(found.chosen, _MOST_DEFAULT_KNOTS)
+        numbers = list(found.knots[max(n for n in found.knots if n <= most)])
     basis = plain.with_knots(numbers)
     within_limit(basis.n_basis, MAX_BORROWING_FUNCTIONS, "functions", "use fewer knots")
     if n_knots is None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.coverage import UndeterminedError
@@ -21,7 +20,7 @@ _MOST_KNOTS_WITH_GAPS = 40
 
 
 def lines_of(images: Images, place: int) -> Curves:
-    """Some lines along one margin, joined straight across missing cells.
+    """Some lines along one margin.
 
     The mean image is shrunk until it varies no more than the images do about it. Otherwise its own
     features would hide what a basis loses of their differences.
@@ -34,8 +33,6 @@ def lines_of(images: Images, place: int) -> Curves:
     lines = np.moveaxis(values, place + 1, -1)[:, cells.present.any(axis=place)]
     numbers, axis = cells.numbers[place], cells.axes[place]
     lines = np.random.default_rng(0).permutation(lines.reshape(-1, len(numbers)))[:_MOST_LINES]
-    if not cells.is_whole:
-        lines = pd.DataFrame(lines.T, numbers).interpolate("index", limit_direction="both").T.values
     return Curves(axis.to_user(numbers), lines, t_name=axis.name)
 
 
@@ -46,25 +43,20 @@ def joined(images: Images, plain: TensorBasis, sides: Sequence[KnotSequence]) ->
     """
     counts = [min(each.knots) for each in sides]
     steps: dict[int, Any] = {sum(counts): [each.knots[min(each.knots)] for each in sides]}
-    later = ((n / (s.chosen + 0.5), at) for at, s in enumerate(sides) for n in list(s.knots)[1:])
+    later = ((n / (s.chosen + 0.5), at, n) for at, s in enumerate(sides) for n in list(s.knots)[1:])
     chosen, full = sum(counts), set()
-    for share, place in sorted(later):
-        if place in full or not _is_decided(
-            images, plain, place, sides[place].knots[counts[place] + 1]
-        ):
+    for share, place, count in sorted(later):
+        if place in full or not _is_decided(images, plain, place, sides[place].knots[count]):
             full.add(place)
             continue
-        counts[place] += 1
+        counts[place] = count
         steps[sum(counts)] = [each.knots[n] for each, n in zip(sides, counts, strict=True)]
         chosen = sum(counts) if share < 1 else chosen
     some = images.take(images.sampled_rows)
-    while chosen < max(steps):
-        if (
-            lost_share(some, basis := plain.with_knots(steps[chosen]), *solve(some, basis))
-            < _TOLERATED
-        ):
+    for total in [total for total in steps if total >= chosen][:: 1 + chosen // 50]:
+        chosen, basis = total, plain.with_knots(steps[total])
+        if lost_share(some, basis, *solve(some, basis)) < _TOLERATED:
             break
-        chosen = min(chosen + 1 + chosen // 50, max(steps))
     return KnotSequence(steps, chosen)
 
 

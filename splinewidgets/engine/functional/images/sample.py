@@ -20,6 +20,8 @@ from splinewidgets.engine.subjects import some_rows
 from splinewidgets.engine.summary import Summarised
 
 _SAMPLED_CELLS = 2**21
+#: Three standard errors of the mean square of n overlapping third differences, times √n.
+_NOISE_ERRORS = 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -225,7 +227,7 @@ class Images(_Contents, Summarised):
 
     @cached_property
     def noise(self) -> float:
-        """The variance of white noise, from mixed differences, which little else survives."""
+        """An upper limit for the variance of white noise, from differences in both directions."""
         values = self.take(self.sampled_rows).values
         gain = 1.0
         if len(values) > 1:
@@ -234,7 +236,8 @@ class Images(_Contents, Summarised):
             order = min(3, len(numbers) - 1)
             values = np.diff(values.take(numbers.argsort(), place), order, place)
             gain *= math.comb(2 * order, order)
-        return float(np.nansum(values**2) / max(np.isfinite(values).sum(), 1) / gain)
+        count = max(np.isfinite(values).sum(), 1)
+        return float(np.nansum(values**2) / count / gain * (1 + min(_NOISE_ERRORS / count**0.5, 1)))
 
     @cached_property
     def _mean(self) -> Floats:
