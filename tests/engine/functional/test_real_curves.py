@@ -54,3 +54,8 @@ def test_children_grow_at_age_one(data):
     first_quarter = np.diff(data["growth"].values[:, :2]) / 0.25
     assert velocities.min() > 0
     assert velocities.mean() == pytest.approx(first_quarter.mean(), rel=0.15)
+
+
+def test_optimising_moves_knots_that_sparse_visits_hold_in_place(data):
+    basis = sw.Splinet([30, 33, 36, 39], domain=data["cd4"].domain)
+    assert sw.optimize_knots(sw.project(data["cd4"], basis)).amse <= 21_415

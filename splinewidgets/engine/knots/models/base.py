@@ -100,6 +100,10 @@ class Knotted(ABC, Generic[Model]):
             return None
         return other if self._is_as_sound(other) else None
 
+    def other_starts(self) -> list[Knots]:
+        """Knots to try before a search, for a model whose `problem` is a poor likeness."""
+        return []
+
     @abstractmethod
     def refit(self, knots: Knots) -> Self:
         """The same model on other knots."""

@@ -73,6 +73,10 @@ class KnottedProjection(Knotted[Projection]):
                 break
         return best
 
+    def other_starts(self) -> list[Knots]:
+        # Curves that borrow are mostly their present fit, which holds the knots where they are.
+        return [self.even(), self.greedy()] if self.model.borrowed.mean() > 0.5 else []
+
     def traits(self) -> dict[str, str]:
         return super().traits() | {"Penalty": f"{self.model.penalty:.3g}"}
 

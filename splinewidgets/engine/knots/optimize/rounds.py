@@ -69,6 +69,12 @@ class Run:
             yield share
 
     def _rounds(self) -> Iterator[float]:
+        for knots in self.best.other_starts():
+            for place, plan in self._plans.items():
+                is_alike = len(knots[place]) == self.best.counts[place] and not plan.protected
+                if is_alike and plan.min_samples == 1:
+                    self._accept(place, to_unit(self.best.margins[place], np.array(knots[place])))
+            yield self._done
         # Where the problem depends on the present knots, the first search sees a poor likeness.
         is_fixed = self.best.is_quadratic and len(self._plans) == 1
         pending, searches = [1.0] if is_fixed else [0.5, 0.5], 0
