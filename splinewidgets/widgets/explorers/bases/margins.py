@@ -64,10 +64,17 @@ def with_margins(old: AnyMargins, like: TensorBasis, changes: dict[str, Any]) ->
 
 
 class MarginControls:
-    """A knot slider per margin, the `lines` that move its knots too, and a Model `menu`."""
+    """A knot slider per margin, the `lines` that move its knots too, and a Model `menu`.
+
+    Sliders that lie under no axis of their own need a `ruler`.
+    """
 
     def __init__(
-        self, like: TensorBasis, bind: Callable[[Control, Any], None], revise: Callable[..., Any]
+        self,
+        like: TensorBasis,
+        bind: Callable[[Control, Any], None],
+        revise: Callable[..., Any],
+        ruler: bool = False,
     ) -> None:
         def edit(name: str, place: int, old: Any, value: Any) -> Any:
             return revise(
@@ -76,7 +83,9 @@ class MarginControls:
 
         self.sliders, self._fields = list[KnotSlider](), list[dict[str, Any]]()
         for place, margin in enumerate(like.margins):
-            slider = KnotSlider(domain=margin.bounds, axis=margin.axis, label=margin.axis.name)
+            slider = KnotSlider(
+                domain=margin.bounds, axis=margin.axis, label=margin.axis.name, ruler=ruler
+            )
             own = {
                 "degree": OrderSelector(),
                 "boundary": ends_choice(),

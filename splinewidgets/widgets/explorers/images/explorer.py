@@ -142,7 +142,7 @@ class ImagesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return role == "curves" and value is self._study.images
 
     def _build(self) -> Frame:
-        self.controls = MarginControls(self._study.like, self._bind, self._revise)
+        self.controls = MarginControls(self._study.like, self._bind, self._revise, ruler=True)
         self.components = ComponentsPage(self._study, self._bind, self._edit)
         self.scrubber = StepScrubber(aligned=True, unit="knot")
         self._bind(self.scrubber, lambda old, n: self._at_step(old, n, self.outcome.steps.knots))
