@@ -56,6 +56,13 @@ _TABLES = ("Parameters", "Attributes")
 _ALIASES = {"sw.Fitter": "The type of [your own fitter](tasks/fitting.md#your-own-fitter)."}
 #: Properties that serve the package itself.
 _PLUMBING = {
+    "roster",
+    "index",
+    "extent",
+    "orthonormal",
+    "sampled_rows",
+    "variation",
+    "noise",
     *("domain_text", "ends", "endless", "greville_values", "has_constants", "seams", "ties"),
     *("outcome", "shrinkage"),
 }

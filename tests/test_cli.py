@@ -19,7 +19,7 @@ def launched(monkeypatch):
 def test_lab_copies_the_course_and_opens_the_tour(tmp_path, launched):
     folder = tmp_path / "my course" / "week 1"
     cli.main(["lab", str(folder), "--port", "9999"])
-    assert len(cli.shipped_notebooks()) == 8
+    assert len(cli.shipped_notebooks()) == 9
     for notebook in cli.shipped_notebooks():
         assert (folder / notebook.name).read_bytes() == notebook.read_bytes()
     assert (folder / cli.TOUR).is_file()

@@ -1,6 +1,5 @@
 """Pictures of images, and of what is made from them. The first margin is drawn upwards."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -123,7 +122,7 @@ def projection_surface(projection: ImageProjection, row: int) -> Surface:
 
 
 def steps_chart(
-    counts: Sequence[int], errors: Floats, chosen: int, at: tuple[int, float], is_step: bool
+    counts: Floats, errors: Floats, chosen: int, at: tuple[int, float], is_step: bool
 ) -> Chart:
     """The AMSE of learned and of equally spaced knots by their number, with that on screen."""
     mark: dict[str, Any] = {"role": "ink", "size": 12, "hollow": True}

@@ -146,10 +146,12 @@ class Images(_Contents, Summarised):
 
     @property
     def roster(self) -> CurveIndex:
+        """The ids and the labels, which every result carries along."""
         return self.flat.roster
 
     @property
     def name(self) -> str:
+        """What plots call the values."""
         return self.flat.name
 
     #: As for curves, though images are neither prepared nor thinned as they are read.

@@ -238,7 +238,7 @@ class ImagesExplorer(KnotSearchExplorer[Parameters, Outcome]):
             return amse_chart(steps.errors, stop=steps.chosen, count=count, edited=edited)
         at = count, float(projection.errors[self._study.images.sampled_rows].mean())
         is_on = is_step(self.parameters, steps)
-        return views.steps_chart(list(steps.knots), steps.errors, steps.chosen, at, is_on)
+        return views.steps_chart(steps.errors[0], steps.errors[1:], steps.chosen, at, is_on)
 
     def _scripts(self) -> Mapping[str, str]:
         parameters, analysis = self.parameters, self.outcome.analysis

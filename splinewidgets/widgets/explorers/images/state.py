@@ -51,7 +51,8 @@ class Steps(NamedTuple):
 
     knots: Mapping[int, Knots]
     chosen: int
-    #: The greedy path; or else the AMSE of these knots and of even ones, on the sampled images.
+    #: The greedy path; or else some counts, with the AMSE of their knots and of even ones on the
+    #: sampled images.
     errors: KnotPath | Floats
 
 
@@ -137,13 +138,14 @@ class Study:
         )
         found = image_sequence(self.images, plain, progress=progress)
         stride = -(-len(found.knots) // _MOST_STEPS)
-        knots = {n: as_knots(k) for n, k in found.knots.items() if (n - found.chosen) % stride == 0}
+        knots = {count: as_knots(each) for count, each in found.knots.items()}
+        counts = sorted({*list(knots)[::stride], found.chosen, max(knots)})
         some, errors = self.images.take(self.images.sampled_rows), []
-        for done, numbers in enumerate(knots.values()):
+        for done, count in enumerate(counts):
             if progress:
-                progress(done, len(knots))
-            projection = project_images(some, plain.with_knots(numbers))
-            errors.append((projection.amse, _even_amse(projection)))
+                progress(done, len(counts))
+            projection = project_images(some, plain.with_knots(knots[count]))
+            errors.append((count, projection.amse, _even_amse(projection)))
         return Steps(knots, found.chosen, np.array(errors).T)
 
     def _check(self, parameters: Parameters) -> None:
