@@ -156,12 +156,16 @@ def assert_keys_are_kept(lab):
     expect(cells).to_have_count(2)
 
 
-def test_an_error_stays_in_sight_when_the_status_line_is_not(lab):
+def test_an_error_and_the_status_line_stay_in_sight_when_the_explorers_foot_is_not(lab):
     out, _, _ = opened(lab, [5, 5])
     out.evaluate("out => out.closest('.jp-Cell').style.marginTop = '300px'")
     lab.choose(out, "Order", "0")
-    expect(out.locator(".sw-facts")).not_to_be_in_viewport()
-    expect(out.locator(".sw-error")).to_be_in_viewport(ratio=0.9)
+    for part in ".sw-error", ".sw-facts":
+        expect(out.locator(part)).to_be_in_viewport(ratio=0.9)
+    assert lab.value("e.status.error")
+    assert out.locator(".sw-explorer").evaluate(
+        "e => e.getBoundingClientRect().bottom > innerHeight"
+    )
 
 
 def test_an_upright_swipe_scrolls_and_changes_nothing(browser, lab_server):
