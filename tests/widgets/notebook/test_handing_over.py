@@ -84,6 +84,7 @@ STEPS = [{"crop": (1.5, 8.5)}, {"crop": None, "snv": True}, {"derivative": 1}]
 CURVES += STEPS
 COMPONENTS = [{"left_out": []}, {"left_out": [1, 5]}, {"scores": [1, -1]}, {"rank": 3}, *CURVES]
 FORMS = [{"penalty": 0.5}, {"boundary": "natural"}, {"step": 0}, {"n_knots": 2}]
+FORMS += [{"left_out": [0, 7]}, {"x_scale": "log"}]
 NETS = [{"knots": [[4], []]}, {"knots": [[], [4, 6]]}, {"degree": [1, 2]}]
 EDITS = {
     "curve": [

@@ -195,15 +195,19 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
     def _revise(self, parameters: Parameters, /, **changes: Any) -> Parameters:
         fit = self.result
-        if changes.get("term") is not None:
-            parameters = turned_to(parameters, fit, changes["term"])
-            fit = self._model(parameters) if parameters.term != self.parameters.term else fit
+        term = parameters.term if changes.get("term") is None else changes["term"]
         scales = read_x_scale(
             changes.get("x_scale", list(parameters.x_scale)), len(parameters.x_scale)
         )
         if scales != parameters.x_scale:
+            if home := fit._core.description.home:  # The scale is that of the x that was passed.
+                parameters = turned_to(parameters, fit, home[0])
+                fit = self._model(parameters)
             parameters = on_x_scale(parameters, fit, scales)
             fit = self._model(parameters)
+        if term is not None and (changes.get("term") is not None or term != parameters.term):
+            parameters = turned_to(parameters, fit, term)
+            fit = self._model(parameters) if term != fit.margins[0].axis.name else fit
         return revised(parameters, fit, changes)
 
     def _display_only(self, parameters: Parameters) -> Collection[str]:
