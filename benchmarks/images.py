@@ -57,7 +57,9 @@ def tables() -> Iterator[Table]:
     yield against_peer(work, "scikit-learn's randomised `PCA`", own, theirs, 8)
     work = "The same, with copying and checking the array"
     yield against_peer(work, "scikit-learn's randomised `PCA`", whole, theirs, 2)
-    yield growth("FPCA of 500 images of 128 × 128", "images", partial(ours, 500), ours, rounds=3)
+    yield growth(
+        "FPCA of 500 images of 128 × 128", "5,000 images", partial(ours, 500), ours, rounds=3
+    )
 
     pixels, kinds = _read("images-idx3", 16).reshape(-1, 28, 28), _read("labels-idx1", 8)
     rows = [
