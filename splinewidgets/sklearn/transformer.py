@@ -178,8 +178,10 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
         (3, 1)
         """
         check_is_fitted(self)
-        curves: Any = _as_images(X, self.t_) if isinstance(self.basis_, TensorBasis) else X
-        if not isinstance(curves, Curves | Images) and not isinstance(self.basis_, TensorBasis):
+        curves: Any = X
+        if isinstance(self.basis_, TensorBasis):
+            curves = _as_images(X, self.t_)
+        elif not isinstance(X, Curves | Images):
             curves = Curves(self.t_, self._values(X, reset=False))
         # scikit-learn compares headers only when they are text, and wavelengths are often numbers.
         headers = _headers(X)

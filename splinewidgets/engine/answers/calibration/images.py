@@ -22,7 +22,8 @@ from splinewidgets.engine.inputs.limits import (
 from splinewidgets.engine.inputs.points import lists_per_margin, per_margin
 from splinewidgets.engine.knots.optimize.optimize import optimize_knots
 
-_MOST_DEFAULT_KNOTS = 24  # On both margins together.
+#: On both margins together. Each fold solves dense equations in up to 256 functions.
+_MOST_DEFAULT_KNOTS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,10 @@ def image_basis(images: Images, knots: Any, n_knots: Any, degree: int) -> Tensor
         numbers = [margin.axis.to_numbers(each, "knots") for margin, each in pairs]
     elif n_knots is not None:
         pairs = zip(plain.margins, per_margin(n_knots, 2, "n_knots"), strict=True)
-        numbers = [even_knots(m.bounds, whole_number(n, "n_knots", most=600)) for m, n in pairs]
+        numbers = [
+            even_knots(m.bounds, whole_number(n, "n_knots", most=MAX_BORROWING_FUNCTIONS))
+            for m, n in pairs
+        ]
     else:
         found = image_sequence(images, plain)
         most = min(found.chosen, _MOST_DEFAULT_KNOTS)

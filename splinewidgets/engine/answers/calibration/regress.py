@@ -88,23 +88,21 @@ def regress(
     folds, seed = whole_number(folds, "folds", least=2), read_seed(rng)
     if not isinstance(seed, int):  # Copied code must be able to deal the same folds.
         seed = int(read_rng(seed).integers(2**31))
-    if knots is not None and n_knots is not None:
-        raise ValueError("Give knots, or n_knots to learn, but not both")
-    basis: Any
-    if isinstance(curves, Images):
-        basis, learn = image_basis(curves, knots, n_knots, degree), False
-    else:
-        basis, learn = read_basis(as_curves(curves), knots, n_knots, degree), knots is None
+    basis = read_basis(curves, knots, n_knots, degree)
+    learn = knots is None and not isinstance(curves, Images)
     given = {"y": y, "covariates": covariates, "groups": groups, "family": family}
     with one_blas_thread():
         study = read_study(curves, given, folds, seed)
     return calibrate(study, basis, learn, n_knots, progress)
 
 
-def read_basis(curves: Curves, knots: Any, n_knots: int | None, degree: int) -> BSplineBasis:
-    """The basis on the given knots, or with none."""
+def read_basis(curves: Curves | Images, knots: Any, n_knots: int | None, degree: int) -> Any:
+    """The basis on the given knots. Without them, curves get none and images their own."""
     if knots is not None and n_knots is not None:
         raise ValueError("Give knots, or n_knots to learn, but not both")
+    if isinstance(curves, Images):
+        return image_basis(curves, knots, n_knots, degree)
+    curves = as_curves(curves)
     if n_knots is not None:
         whole_number(n_knots, "n_knots", most=MAX_OPTIMIZED_KNOTS)
     knots = () if knots is None else knots

@@ -48,6 +48,11 @@ class Cells:
     def bounds(self) -> list[tuple[float, float]]:
         return [(float(each.min()), float(each.max())) for each in self.numbers]
 
+    @property
+    def domain(self) -> tuple[tuple[Any, Any], ...]:
+        """`bounds` in the user's units."""
+        return tuple(axis.domain(ends) for axis, ends in zip(self.axes, self.bounds, strict=True))
+
     @cached_property
     def spacings(self) -> list[Floats]:
         """Each margin's weights, which follow its local spacing and sum to one."""

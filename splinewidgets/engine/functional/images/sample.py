@@ -125,8 +125,7 @@ class Images(_Contents, Summarised):
     @property
     def domain(self) -> tuple[tuple[Any, Any], ...]:
         """The ends of each coordinate."""
-        sides = zip(self.cells.axes, self.cells.bounds, strict=True)
-        return tuple(axis.domain(ends) for axis, ends in sides)
+        return self.cells.domain
 
     @property
     def ids(self) -> pd.Index:

@@ -91,8 +91,7 @@ class ImageKnotPath(KnotPath):
     @property
     def domain(self) -> Any:
         """The ends of each margin."""
-        pairs = zip(self.cells.axes, self.cells.bounds, strict=True)
-        return tuple(axis.domain(ends) for axis, ends in pairs)
+        return self.cells.domain
 
     def _knot_columns(self) -> dict[str, Any]:
         names = [self.cells.axes[place].name for place in self.places]

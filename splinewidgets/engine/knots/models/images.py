@@ -5,7 +5,6 @@ from typing import Self
 import numpy as np
 
 from splinewidgets.engine.arrays import Progress
-from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.images.projection import (
     ImageProjection,
     project_images,
@@ -43,7 +42,7 @@ class KnottedImages(Knotted[Projection]):
         return type(self)(project_images(drawn, self.model.basis))
 
     def greedy(self, progress: Progress | None = None) -> Knots:
-        search = Search(sum(self.counts), max(*TensorBasis(*self.margins).degree, 3) - 1, 0.0, ())
+        search = Search(sum(self.counts), max(*self.model.basis.degree, 3) - 1, 0.0, ())
         path = ImageKnotPath.of(self._images, None, search, progress, most=self.counts)
         return as_knots(path.knot_values(len(path) - 1))
 

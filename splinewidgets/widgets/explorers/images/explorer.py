@@ -210,10 +210,9 @@ class ImagesExplorer(KnotSearchExplorer[Parameters, Outcome]):
             set_visible(plot, name in scenes)
             if name in scenes:
                 plot.show(scenes[name], hold=dragging)
-        count = min(max(sum(map(len, parameters.knots)), min(steps.knots)), max(steps.knots))
         self.scrubber.show(
             steps=list(steps.knots),
-            value=nearest_step(count, steps.knots),
+            value=nearest_step(sum(map(len, parameters.knots)), steps.knots),
             suggested=steps.chosen,
             detached=not is_step(parameters, steps),
             extent=(float(scenes["amse"].x.low), float(scenes["amse"].x.high)),
@@ -270,7 +269,6 @@ class ImagesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         self._edit(lambda old: replace(old, page=page))
 
     def _at_step(self, old: Parameters, count: int, steps: Mapping[int, Knots]) -> Parameters:
-        count = min(max(count, min(steps)), max(steps))
         return replace(old, knots=steps[nearest_step(count, steps)])
 
     def _pick_step(self, pointer: Pointer) -> None:

@@ -85,7 +85,8 @@ class Study:
         new = replace(new, rule=one_of(changes.pop("rule", old.rule), "rule", RULES))
         if "step" in changes:
             knots = self.steps(new, None).knots
-            new = replace(new, knots=knots[nearest_step(changes.pop("step"), knots)])
+            step = whole_number(changes.pop("step"), "step", least=min(knots), most=max(knots))
+            new = replace(new, knots=knots[nearest_step(step, knots)])
         for name in ("image", "n_components"):
             if changes.get(name) is not None:
                 changes[name] = whole_number(changes[name], name)
@@ -160,9 +161,8 @@ class Study:
             raise ValueError(f"scores must be at most {MOST_SCORES} numbers, with none missing")
 
 
-def nearest_step(count: Any, steps: Mapping[int, Knots]) -> int:
+def nearest_step(count: int, steps: Mapping[int, Knots]) -> int:
     """The step that is nearest to a number of knots."""
-    count = whole_number(count, "step", least=min(steps), most=max(steps))
     return min(steps, key=lambda each: abs(each - count))
 
 
