@@ -64,7 +64,7 @@ _PLUMBING = {
     "variation",
     "noise",
     *("domain_text", "ends", "endless", "greville_values", "has_constants", "seams", "ties"),
-    *("outcome", "shrinkage"),
+    *("outcome", "shrinkage", "study", "asked_knots"),
 }
 
 

@@ -23,7 +23,6 @@ from splinewidgets.engine.knots.reduction.path import CHOICES, ReductionPath
 from splinewidgets.engine.knots.reduction.reduce import reduce_knots
 from splinewidgets.engine.regression.fitting import fit
 from splinewidgets.engine.regression.gaps import GapWarning
-from splinewidgets.engine.regression.result import Fit
 from splinewidgets.sklearn.reading import as_coordinates, as_numbers
 
 # A path holds every model on it, so a net starts from no more coefficients than this.
@@ -127,12 +126,12 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
             if opens := self.n_knots == "smooth" and self.max_knots is None:
                 start = opening_start(x, y, degree=basis.degree, **others)
             else:
-                start = carried(fit(x, y, basis, **others)._core, basis.margins)
+                start = carried(fit(x, y, basis, **others), basis.margins)
         path = reduce_knots(start, criterion=self.criterion or ("influence" if opens else "rss"))
         chosen = path[self._count(path)]
         # Estimators get pickled and passed on, so the training rows stay behind.
-        self.fit_ = Fit((optimize_knots(chosen) if self.optimize else chosen)._core.without_rows())
-        self.path_ = replace(path, fits=tuple(Fit(each._core.without_rows()) for each in path))
+        self.fit_ = (optimize_knots(chosen) if self.optimize else chosen).without_rows()
+        self.path_ = replace(path, fits=tuple(each.without_rows() for each in path))
         self.knots_ = self.fit_.knots
         if not self.fit_.determined.all():
             warnings.warn(self.fit_.notes[0], GapWarning, stacklevel=2)
@@ -154,10 +153,7 @@ class SplineRegressor(RegressorMixin, BaseEstimator):
         X = validate_data(self, as_coordinates(X, self._axes)[0], dtype=float, reset=False)
         # Scorers cannot take the NaN that Fit.predict gives in a gap, so the spline bridges it.
         spline = self.fit_.spline(self._columns(X, self.features_), extrapolate=self.extrapolate)
-        return (
-            spline
-            + X[:, self.covariates_] @ self.fit_._core.estimate.coef[self.fit_.basis.n_basis :]
-        )
+        return spline + X[:, self.covariates_] @ self.fit_.covariate_coef
 
     def _read(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, pd.Series, Floats]:
         """The rows of positive weight as numbers. `_columns` gives them their units back."""

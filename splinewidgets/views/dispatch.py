@@ -75,7 +75,7 @@ KINDS = (
     Kind(ImageKnotPath, image_path_scenes, _IMAGES),
     Kind(ImageProjection, image_projection_scenes, _IMAGES),
     Kind(FPCA, image_fpca_scenes, _IMAGES, lambda result: isinstance(result.basis, TensorBasis)),
-    Kind(Calibration, image_calibration_scenes, None, lambda model: model._cells is not None),
+    Kind(Calibration, image_calibration_scenes, None, lambda model: len(model.basis.margins) > 1),
     Kind(Curves, curves_scenes, _CURVES),
     Kind(KnotPath, knot_path_scenes, _CURVES),
     Kind(Projection, projection_scenes, _CURVES),

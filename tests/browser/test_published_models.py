@@ -70,3 +70,28 @@ def test_a_click_on_a_small_panel_tunes_its_term(lab):
     before = lab.value("e.result.knots")
     lab.drag(thumbs.first, -60)
     lab.wait(f"e.parameters.term == 'age' and 40 < e.result.knots[0] < {before[0] - 1}")
+
+
+def test_a_surface_and_a_curve_take_turns(lab):
+    out = lab.run(
+        """
+import numpy as np, pandas as pd, splinewidgets as sw
+rows = pd.DataFrame(np.random.default_rng(0).random((300, 4)), columns=list("abcy"))
+e = sw.explore(["a", "b"], "y", data=rows, n_knots=2, smooths={"c": {"n_knots": 1}})
+e
+"""
+    )
+    thumbs = out.get_by_role("slider", name="Knot ")
+    expect(thumbs).to_have_count(4)
+    expect(out.get_by_text("Click to tune")).to_be_visible()
+    lab.page.mouse.click(*lab.point(out.locator(".sw-plot-over").first))
+    expect(thumbs).to_have_count(1)
+    expect(out.get_by_text("Click to tune the surface")).to_have_count(2)
+    before = lab.value("e.result.knots")[0]
+    lab.drag(thumbs.first, -60)
+    lab.wait(f"e.result.knots[0] < {before - 0.05} and not e.busy")
+    lab.page.mouse.click(*lab.point(out.locator(".sw-plot-over").nth(1)))
+    expect(thumbs).to_have_count(4)
+    assert lab.value("e.result.smooths[0].knots")[0] < before - 0.05
+    lab.press(out, "Undo")
+    expect(thumbs).to_have_count(1)

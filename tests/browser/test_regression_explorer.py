@@ -22,7 +22,7 @@ CURVE = "e = sw.explore('longitude', 'elevation', data=data, knots=[-73, -71, -6
 SURFACE = "e = sw.explore(['longitude', 'latitude'], 'elevation', data=terrain, n_knots=2); e"
 # Points on the model in the kernel, as shares of the plot area, and its line's two colours.
 ON_MODEL = """
-from splinewidgets.engine.regression.inference import curve
+from splinewidgets.engine.regression.inference.combinations import curve
 from splinewidgets.scenes.palette import channels, colour
 def on_model():
     chart, across = e.model_panel.plot.scene, np.linspace(0.05, 0.95, 19)

@@ -30,9 +30,11 @@ from splinewidgets.engine.regression.families import FAMILIES
 from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.options import read_smooths
+from splinewidgets.engine.regression.partial import partial_residuals
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
 from splinewidgets.engine.regression.terms.formula import Formula
+from splinewidgets.engine.regression.terms.spline import Margins
 from splinewidgets.engine.subjects import spread_rows
 
 _MOST_ROWS = 4000
@@ -57,6 +59,11 @@ def has_knots(options: Mapping[str, Any]) -> bool:
     return is_given or options.get("placement") == "harrell"
 
 
+def placed_by(fit: Fit, placement: str) -> Fit:
+    """The fit, with this as the way in which a search places a count of knots."""
+    return Fit(fit._core.described(placement=placement))
+
+
 def opening_start(x: Any, y: Any, term: str | None = None, **options: Any) -> Fit:
     """The model that `fit`'s options describe, on the few knots that it needs and some to spare.
 
@@ -76,7 +83,7 @@ def opening_start(x: Any, y: Any, term: str | None = None, **options: Any) -> Fi
     for name in (name for name, own in given.items() if name != focus and not has_knots(own)):
         turned = core.looking_at(name)
         with suppress(ValueError):  # Its usual knots stand if the rows cannot carry those.
-            core = turned.refit(join_margins(_needed(turned)[0]))
+            core = turned.refit(join_margins(_needed(turned)))
     is_placed = "placement" in given[focus]
     return start_for(Fit(core.looking_at(focus)), is_settled=is_settled, is_placed=is_placed)
 
@@ -84,10 +91,18 @@ def opening_start(x: Any, y: Any, term: str | None = None, **options: Any) -> Fi
 def start_for(fit: Fit, *, is_settled: bool = False, is_placed: bool = False) -> Fit:
     """`opening_start` for the rows and ends of a fit, whose penalty and placement may be final."""
     core = fit._core.described(chosen=True)
+    return _spared(core, _needed(core), is_settled, is_placed)
+
+
+def with_spare_knots(fit: Fit) -> Fit:
+    """The same model on its own knots and some more, as the start of a reduction."""
+    return _spared(fit._core, fit.margins, is_settled=True)
+
+
+def _spared(core: FitCore, needed: Margins, is_settled: bool, is_placed: bool = False) -> Fit:
     rows = core.require_model().rows
-    needed, most = _needed(core)
     spare = max(_SPARE_KNOTS, len(needed[0].knot_values) // 4) if len(needed) == 1 else 2
-    room = min((len(rows) - len(core.formula.labels)) / _ROWS_PER_COEFFICIENT, most)
+    room = min((len(rows) - len(core.formula.labels)) / _ROWS_PER_COEFFICIENT, _decidable(core))
     for count in range(spare, -1, -1):
         margins = [_with_more(*pair, count) for pair in zip(needed, rows.ordered, strict=True)]
         if count and core.formula.spline(tuple(margins)).size > room:
@@ -101,16 +116,17 @@ def start_for(fit: Fit, *, is_settled: bool = False, is_placed: bool = False) ->
             return (
                 Fit(core.refit(join_margins(margins)))
                 if is_settled
-                else carried(core, margins, is_start=True)
+                else carried(Fit(core), margins, is_start=True)
             )
     return Fit(core)
 
 
-def carried(core: FitCore, margins: Sequence[BSplineBasis], is_start: bool = False) -> Fit:
+def carried(like: Fit, margins: Sequence[BSplineBasis], is_start: bool = False) -> Fit:
     """The model on these margins, with a penalty only if it would be wild or separate without.
 
     The start of a measured curve's reduction also gets one if that mends the path's suggestion.
     """
+    core = like._core
     fits = _ever_stiffer(core, join_margins(margins))
     best = next(fits)
     # With no row to spare there is no band to leave.
@@ -143,11 +159,11 @@ def _ever_stiffer(core: FitCore, basis: BSplineBasis | TensorBasis) -> Iterator[
 
 def _judged(start: FitCore) -> tuple[float, float]:
     """What the suggestion pays for leaving the band or the data; and that plus its distance."""
-    path, rows, smooth = reduce_knots(Fit(start)), start.require_model().rows, start.smooth
+    path, smooth = reduce_knots(Fit(start)), start.smooth
     fit, yardstick = path[path.choose()]._core, Yardstick.of(smooth)
     own = yardstick.curve(fit) + fit.typical_shift
     seen = np.append(
-        fit.adjusted(rows.take(spread_rows(len(rows), _MOST_ROWS))),
+        partial_residuals(Fit(fit), _some_rows(start)),
         yardstick.values + smooth.typical_shift,
     )
     beyond = np.abs(own - own.clip(seen.min(), seen.max())).max() / (np.ptp(seen) or 1.0)
@@ -165,15 +181,20 @@ def _is_steady(fit: FitCore) -> bool:
     return not (fit.estimate.null_space.size or errors.max() > limit)
 
 
-def _needed(core: FitCore) -> tuple[tuple[BSplineBasis, ...], int]:
-    """The margins with the fewest knots that follow the smooth as closely as it is known.
-
-    Also gives the most coefficients that the rows could decide for them.
-    """
+def _some_rows(core: FitCore) -> Rows:
     rows = core.require_model().rows
-    rows = rows.take(spread_rows(len(rows), _MOST_ROWS))
-    # Rows that repeat one another decide no further coefficient.
-    most = len(np.unique(np.hstack([rows.x, rows.covariates]), axis=0)) - len(core.formula.labels)
+    return rows.take(spread_rows(len(rows), _MOST_ROWS))
+
+
+def _decidable(core: FitCore) -> int:
+    """The most coefficients that the rows could decide for the spline. Repeats decide none."""
+    rows = _some_rows(core)
+    return len(np.unique(np.hstack([rows.x, rows.covariates]), axis=0)) - len(core.formula.labels)
+
+
+def _needed(core: FitCore) -> Margins:
+    """The margins with the fewest knots that follow the smooth as closely as it is known."""
+    rows, most = _some_rows(core), _decidable(core)
     yardstick = Yardstick(core.smooth, core.formula.points(rows.x, rows.covariates))
     margins = [
         _candidates(margin, x, core.smooth, yardstick.edf, most)
@@ -186,7 +207,7 @@ def _needed(core: FitCore) -> tuple[tuple[BSplineBasis, ...], int]:
     if is_one_curve and 0 < len(best.knots) <= min(_MOST_OPTIMISED, n_values // 3 - 1):
         best = optimize_knots(best, min_samples=2, effort=0.05)
     pairs = zip(best.margins, core.require_model().rows.ordered, strict=True)
-    return tuple(_tidied(margin, x, margin.knot_values) for margin, x in pairs), most
+    return tuple(_tidied(margin, x, margin.knot_values) for margin, x in pairs)
 
 
 def _stand_in(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import block_diag
 
-from splinewidgets.engine.arrays import Bools, Floats, Frozen
+from splinewidgets.engine.arrays import Floats, Frozen
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.tensor import TensorBasis, join_margins
@@ -27,9 +27,8 @@ from splinewidgets.engine.regression.hypotheses.wald import HYPOTHESES, Null, Te
 from splinewidgets.engine.regression.model import MANY_ROWS, Model
 from splinewidgets.engine.regression.noise.correlation import Correlation
 from splinewidgets.engine.regression.noise.model import Noise
-from splinewidgets.engine.regression.options import check_change, check_model
+from splinewidgets.engine.regression.options import check_change
 from splinewidgets.engine.regression.placement import placed_knots
-from splinewidgets.engine.regression.selection import leaving_out, rescaled
 from splinewidgets.engine.regression.smoothing.smoother import Smoothing, smoothing
 from splinewidgets.engine.regression.solvers.estimate import Estimate
 from splinewidgets.engine.regression.solvers.gaussian import Compressed
@@ -91,39 +90,14 @@ class FitCore(Frozen):
         return Spline(self.basis, coef.reshape(self.basis.shape))
 
     @cached_property
-    def typical_columns(self) -> Floats:
-        """For typical covariates, what multiplies each coefficient after those of `spline`."""
-        columns = self.formula.columns(self.formula.typical[None])[0]
-        return np.append(np.zeros(self.term.size - self.basis.n_basis), columns)
-
-    @property
     def typical_shift(self) -> float:
         """What typical covariates add to the spline, and so to its control points."""
-        return float(self.typical_columns @ self.estimate.coef[self.basis.n_basis :])
+        columns = self.formula.columns(self.formula.typical[None])[0]
+        return float(columns @ self.estimate.coef[self.term.size :])
 
     def holding(self, held: tuple[tuple[str, float], ...]) -> "FitCore":
         """The same fit, with other covariate values for typical ones; see `Formula.held`."""
         return self.described(formula=replace(self.formula, held=held))
-
-    @property
-    def drawn(self) -> slice:
-        """The coefficients of the spline in a picture: of the `held` level, or else the first."""
-        start = self.basis.n_basis * int(dict(self.formula.held).get(self.formula.by or "", 0))
-        return slice(start, start + self.basis.n_basis)
-
-    def drawn_at(self, rows: Rows) -> Floats:
-        """The spline that a picture has for each row. Curves are overlaid, but nets take turns."""
-        if len(self.basis.margins) == 1:
-            return self.spline_at(rows)
-        coef = self.estimate.coef[self.drawn].reshape(self.basis.shape)
-        return Spline(self.basis, coef).at(rows.x)
-
-    @property
-    def binding(self) -> Bools:
-        """Which of the spline's `constraints` hold with no room to spare."""
-        coef = self.estimate.coef[: self.term.size]
-        rounding = 1e-8 * np.ptp(coef) + 1e-13 * np.abs(coef).max()
-        return self.term.constraints() @ coef <= rounding
 
     # What the data support
 
@@ -347,20 +321,9 @@ class FitCore(Frozen):
             )
         return self.model
 
-    def spline_at(self, rows: Rows) -> Floats:
-        """The main spline at any rows, each on the curve of its own level."""
-        coef = self.estimate.coef[: self.term.size].reshape(self.term.sizes)
-        whole = Spline(join_margins(self.term.factors), coef) if self.term.levels else self.spline
-        return whole.at(self.formula.points(rows.x, rows.covariates))
-
     def linear_predictor(self, rows: Rows) -> Floats:
         """The link-scale mean of any rows in this fit's coding."""
         return self.formula.linear_predictor(self.basis.margins, self.estimate.coef, rows)
-
-    def adjusted(self, rows: Rows) -> Floats:
-        """The partial residuals of any rows, such as a sample to draw."""
-        residuals = self.family.working_residuals(rows, self.linear_predictor(rows))
-        return self.spline_at(rows) + self.typical_shift + residuals
 
     def quantile_knots(self, margin: int | str, count: int, placement: str | None = None) -> Floats:
         """Where `n_knots=count` would place a margin's knots, on whole days for daily data."""
@@ -402,14 +365,6 @@ class FitCore(Frozen):
         model = replace(self.require_model(), formula=formula)
         return replace(self.described(formula=formula), model=model)
 
-    def with_correlation(self, correlation: str | None) -> "FitCore":
-        """With this for the option `correlation`; `refit` then finds the estimate."""
-        if correlation == self.description.correlation:
-            return self
-        model = replace(self.require_model(), correlation=correlation)
-        check_model(model)
-        return replace(self.described(correlation=correlation), model=model)
-
     def with_family(self, name: str, quantiles: tuple[float, ...]) -> "FitCore":
         """With these for the options `family` and `quantile`; `refit` then finds the estimate."""
         if (name, quantiles) == (self.description.family, self.description.quantiles):
@@ -419,42 +374,11 @@ class FitCore(Frozen):
         check_change(self.description, model)
         return replace(self, description=about, model=model, kept_centiles=())
 
-    def leaving_out(self, positions: tuple[int, ...]) -> "FitCore":
-        """With these for the option `left_out`; `refit` then finds the estimate."""
-        if positions == self.description.left_out:
-            return self
-        model, about = leaving_out(self.require_model(), self.description, positions)
-        return replace(self, description=about, model=model)
-
     @property
     def x_scale(self) -> tuple[str, ...]:
         """The option of that name, for the x that was passed."""
         axes = [self.formula.named[name].axis for name in self.description.home] or self.spline.axes
         return tuple("log" if axis.kind == "log" else "linear" for axis in axes)
-
-    def on_scale(self, scales: tuple[str, ...]) -> "FitCore":
-        """With these for the option `x_scale`; `refit` then finds the estimate."""
-        if scales == self.x_scale:
-            return self
-        if self.description.home:
-            raise ValueError(f"x_scale is that of {self.along.name}, so tune that term first")
-        model, about, margins = self.require_model(), self.description, []
-        rows, axes = rescaled(model.all_rows, self.spline.axes, scales)
-        for old, axis, *ranges in zip(
-            self.basis.margins, axes, about.ranges, rows.ranges, strict=True
-        ):
-            if old.periodic and axis != old.axis:
-                raise ValueError('Periodic ends cannot be combined with x_scale="log"')
-            ends = ranges[1] if old.bounds == ranges[0] else axis.to_numbers(old.domain, "domain")
-            knots = axis.to_numbers(old.knots, "knots")
-            margins.append(
-                BSplineBasis(
-                    knots, degree=old.degree, domain=ends, boundary=old.boundary, axis=axis
-                )
-            )
-        model, about = leaving_out(replace(model, rows=rows, everyone=None), about, about.left_out)
-        about = replace(about, ranges=rows.ranges)
-        return replace(self, basis=join_margins(margins), description=about, model=model)
 
     def on_rows(self, rows: Rows) -> "FitCore":
         """The same model on a resample from `rows.take`."""

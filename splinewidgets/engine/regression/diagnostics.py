@@ -15,6 +15,7 @@ from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.inference.combinations import at_points
+from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.marginal import linearised
 from splinewidgets.engine.regression.solvers.mixed import less_effects, whitened_effects
 
@@ -23,9 +24,10 @@ _RUNS, _RUN = 20, 100
 _MOST_LEVERAGE, _RAREST = 0.99, 1e-15
 
 
-def cooks_distances(core: FitCore) -> Floats:
+def cooks_distances(fit: Fit) -> Floats:
     """For each of the rows, about how far the fit would move without it (Cook 1977)."""
-    rows, estimate = core.require_model().rows, core.estimate
+    core = fit._core
+    rows, estimate = fit.rows, core.estimate
     working = linearised(core.family, rows, core.linear_predictor(rows), estimate)
     plain = replace(estimate, scale=1.0, robust_root=None)
     variances = at_points(core, rows.x, rows.covariates, "linear").errors(plain) ** 2
@@ -43,8 +45,9 @@ class Residuals(NamedTuple):
     loadings: Floats
 
 
-def quantile_residuals(core: FitCore, margin: int = 0) -> Residuals:
+def quantile_residuals(fit: Fit, margin: int = 0) -> Residuals:
     """Of all rows, or of runs of neighbours. The draws are the same every time."""
+    core = fit._core
     model, estimate, rng = core.require_model(), core.estimate, np.random.default_rng(0)
     rows, family = model.rows, core.family
     some = model.remembered(("checked rows", margin), lambda: _neighbours(core, margin))

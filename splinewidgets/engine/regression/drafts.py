@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import TensorBasis
-from splinewidgets.engine.regression.core import FitCore
 from splinewidgets.engine.regression.families import FAMILIES
 from splinewidgets.engine.regression.model import MANY_ROWS, Model
+from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.marginal import linearised
 from splinewidgets.engine.regression.solvers.mixed import less_effects
 
 
-def needs_drafts(core: FitCore) -> bool:
+def needs_drafts(fit: Fit) -> bool:
     """Whether refits are slow, and `Drafts` would be quick."""
-    model = core.require_model()
+    model = fit._core.require_model()
     is_plain = not (model.family.is_squares or model.family.is_relative or model.fitter)
     return is_plain and model.correlation != "ar1" and len(model.rows) * model.effort > MANY_ROWS
 
@@ -21,8 +21,9 @@ def needs_drafts(core: FitCore) -> bool:
 class Drafts:
     """One Newton step from an exact fit. That is least squares, which rereads only moved cells."""
 
-    def __init__(self, exact: FitCore) -> None:
-        model, self.exact = exact.require_model(), exact
+    def __init__(self, fit: Fit) -> None:
+        self.exact, exact = fit, fit._core
+        model = exact.require_model()
         rows, design = model.rows, model.design(exact.basis.margins)
         eta = design.linear_predictor(design.centred(exact.estimate.coef))
         working = linearised(exact.family, rows, eta, exact.estimate)
@@ -32,11 +33,11 @@ class Drafts:
             rows, y=eta + scores / weights, weights=weights, clusters=None, groups=None
         )
         self._model = Model(pseudo, FAMILIES["gaussian"], model.formula)
-        self._others = [Drafts(each) for each in exact.centiles] if exact.has_centiles else []
+        self._others = [Drafts(Fit(each)) for each in exact.centiles]
 
-    def on(self, basis: BSplineBasis | TensorBasis) -> FitCore:
+    def on(self, basis: BSplineBasis | TensorBasis) -> Fit:
         """Nearly the fit on another basis, with the exact fit's multipliers."""
-        exact = self.exact.estimate
+        exact = self.exact._core.estimate
         step = self._model.estimate(basis.margins, exact.multipliers or None)
         rise = step.rss - self._pearson
         estimate = replace(
@@ -51,5 +52,5 @@ class Drafts:
             theta=exact.theta,
             group_sd=exact.group_sd,
         )
-        others = tuple(each.on(basis) for each in self._others)
-        return replace(self.exact, basis=basis, estimate=estimate, kept_centiles=others)
+        others = tuple(each.on(basis)._core for each in self._others)
+        return Fit(replace(self.exact._core, basis=basis, estimate=estimate, kept_centiles=others))

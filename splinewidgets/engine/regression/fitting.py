@@ -197,7 +197,7 @@ def fit(
         quantiles=quantiles,
     )
     model = replace(model, family=description.distribution)
-    if positions := selection.read_left_out(left_out, model):
+    if positions := selection.read_left_out(left_out, model.rows, model.index):
         model, description = selection.leaving_out(model, description, positions)
     estimate = model.estimate(basis.margins, description.penalty)
     result = Fit(FitCore(basis, estimate, description, model))

@@ -1,8 +1,6 @@
 """The options of `fit` that shape the model: read, and refused where they cannot work together."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +12,6 @@ from splinewidgets.engine.inputs.limits import MAX_QUANTILES, within_limit
 from splinewidgets.engine.regression.data.description import Description
 from splinewidgets.engine.regression.data.rows import distinct_values
 from splinewidgets.engine.regression.families import FAMILIES, Family
-from splinewidgets.engine.regression.families.base import Counting, Locating
 from splinewidgets.engine.regression.model import Model, Smoothness
 from splinewidgets.engine.regression.placement import on_axes, place_basis
 from splinewidgets.engine.regression.terms.shapes import read_shapes
@@ -97,6 +94,16 @@ def read_family(family: Any, quantile: Any) -> tuple[str, tuple[float, ...]]:
     return "quantile", tuple(sorted(levels))
 
 
+def changed_family(
+    family: str, quantiles: tuple[float, ...], changes: Mapping[str, Any]
+) -> tuple[str, tuple[float, ...]]:
+    """The same after some `changes`. Either alone overrules what the other was."""
+    is_overruled = "quantile" in changes and (quantiles or changes["quantile"] is not None)
+    name = changes.get("family", "gaussian" if is_overruled else family)
+    kept = (quantiles or None) if name == "quantile" else None
+    return read_family(name, changes.get("quantile", kept))
+
+
 def smooth_term(covariate: Covariate, values: Any, options: Mapping[str, Any]) -> SplineTerm:
     """A further curve. Left to itself, it does not follow each of a few values."""
     x, options = np.sort(values), dict(options)
@@ -141,7 +148,7 @@ def check_model(model: Model) -> None:
         raise ValueError("sampling_weights cannot go with groups= or a fitter; pass cluster=")
     if model.correlation == "ar1" and (obstacles := series_obstacles(model)):
         raise ValueError(f'correlation="ar1" cannot be combined with {obstacles[0]}')
-    if isinstance(family, Locating) and (model.correlation == "ar1" or model.fitter is not None):
+    if family.is_robust and (model.correlation == "ar1" or model.fitter is not None):
         what = "a fitter" if model.fitter is not None else 'correlation="ar1"'
         raise ValueError(f"A {family.name} model cannot be combined with {what}")
     if model.fitter is not None:
@@ -158,7 +165,7 @@ def check_model(model: Model) -> None:
         raise ValueError("cluster has one label; robust errors need at least two clusters")
     if rows.groups is None:
         return
-    if not (family.is_squares or isinstance(family, Counting)):
+    if not (family.is_squares or family.is_count):
         raise ValueError(
             f"A {family.name} model has no random intercept; pass the subjects as cluster= for "
             "robust errors"
@@ -195,16 +202,6 @@ def check_change(old: Description, model: Model) -> None:
             f"start again from the table, with family={family.name!r}"
         )
     check_model(model)
-
-
-def suitable_families(old: Description, model: Model) -> list[Family]:
-    """Those that a menu should offer for the rows of a fit, its own among them."""
-    found = []
-    for family in FAMILIES.values():
-        with suppress(ValueError):
-            check_change(old, replace(model, family=family, correlation=None))
-            found += [family] * (family.name == old.family or family.suits(model.rows.y))
-    return found
 
 
 def series_obstacles(model: Model) -> list[str]:

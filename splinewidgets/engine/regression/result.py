@@ -1,9 +1,8 @@
 """A fitted regression spline."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,9 @@ from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.inputs.arguments import read_flag, real_number
-from splinewidgets.engine.regression import options, reporting
+from splinewidgets.engine.regression import reporting
+from splinewidgets.engine.regression.data.description import Description
+from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.hypotheses import hazards
 from splinewidgets.engine.regression.hypotheses.wald import HYPOTHESES, shape_tests
@@ -22,9 +23,9 @@ from splinewidgets.engine.regression.inference.intervals import answer
 from splinewidgets.engine.regression.inference.readings import Readings
 from splinewidgets.engine.regression.inference.segments import segments
 from splinewidgets.engine.regression.noise.correlation import Correlation
-from splinewidgets.engine.regression.placement import on_axes
+from splinewidgets.engine.regression.refitting import refitted
 from splinewidgets.engine.regression.solvers.estimate import UNDETERMINED
-from splinewidgets.engine.regression.terms.shapes import read_shapes
+from splinewidgets.engine.regression.solvers.plugin import Fitter
 from splinewidgets.engine.summary import Summarised
 
 _SAME: Any = "same"
@@ -74,6 +75,11 @@ class Fit(Readings, Summarised):
         return self._core.estimate.coef[: self.basis.n_basis].reshape(self.basis.shape)
 
     @property
+    def covariate_coef(self) -> Floats:
+        """The coefficients of the linear covariates, in the order of `coefficients`."""
+        return self._core.estimate.coef[self._core.term.size :][: self._core.formula.n_linear]
+
+    @property
     def spline(self) -> Spline:
         """The link-scale spline, with covariates at 0 or their reference, smooths at their mean."""
         return self._core.spline
@@ -97,6 +103,11 @@ class Fit(Readings, Summarised):
         return self._core.sign_changes
 
     # The model and its statistics
+
+    @property
+    def description(self) -> Description:
+        """The options that made the fit, with its variables' names and coding. It holds no rows."""
+        return self._core.description
 
     @property
     def family(self) -> Family:
@@ -142,6 +153,16 @@ class Fit(Readings, Summarised):
     def ranges(self) -> tuple[tuple[float, float], ...]:
         """The least and greatest x of each margin, as plain numbers. Times are in days."""
         return self._core.description.ranges
+
+    @property
+    def x_scale(self) -> tuple[str, ...]:
+        """The option of that name, for each margin of the x that was passed."""
+        return self._core.x_scale
+
+    @property
+    def fitter(self) -> Fitter | None:
+        """Your own fitter, if the fit has one and still has its rows."""
+        return None if self._core.model is None else self._core.model.fitter
 
     @property
     def chosen(self) -> bool:
@@ -365,6 +386,31 @@ class Fit(Readings, Summarised):
 
     # The rows
 
+    @property
+    def has_rows(self) -> bool:
+        """False for a fit from a file, a `group` and one `without_rows`."""
+        return self._core.model is not None
+
+    @property
+    def rows(self) -> Rows:
+        """The rows used, as plain numbers: `.x`, `.y`, and their `.places` in the table."""
+        return self._core.require_model().rows
+
+    @property
+    def all_rows(self) -> Rows:
+        """The same, with those that were `left_out` by choice."""
+        return self._core.require_model().all_rows
+
+    @property
+    def strata(self) -> tuple[Any, ...]:
+        """The labels of a Cox model's strata."""
+        return self._core.require_model().strata
+
+    @property
+    def index(self) -> pd.Index | None:
+        """The labels of all the table's rows."""
+        return self._core.require_model().index
+
     @cached_property
     def fitted(self) -> Floats:
         """The mean of each row in the order of the input; NaN for a dropped row."""
@@ -387,7 +433,16 @@ class Fit(Readings, Summarised):
             With the index of the input.
         """
         columns = {"fitted": self.fitted, "residual": self.residuals}
-        return pd.DataFrame(columns, index=self._core.require_model().index)
+        return pd.DataFrame(columns, index=self.index)
+
+    def without_rows(self) -> Self:
+        """The fit as `sw.save` keeps it. Pickle this one if its data must not be passed on.
+
+        Returns
+        -------
+        Fit
+        """
+        return type(self)(self._core.without_rows())
 
     # Other views of the same data
 
@@ -410,7 +465,13 @@ class Fit(Readings, Summarised):
         """
         if not self.quantiles:
             raise ValueError("The fit is of the mean; for a quantile, pass quantile= to sw.fit")
-        return type(self)(self._core.at_quantile(real_number(level, "level", above=0, below=1)))
+        core, level = self._core, real_number(level, "level", above=0, below=1)
+        known = (
+            dict(zip(self.quantiles, core.centiles, strict=False))
+            if level in self.quantiles
+            else {}
+        )
+        return type(self)(known.get(level) or core.at_quantile(level))
 
     def group(self, level: Any) -> "Fit":
         """One level's curve, in a fit with `by`.
@@ -424,21 +485,22 @@ class Fit(Readings, Summarised):
         Fit
             With its own `spline`, intervals and ratios, the whole fit's statistics, and no rows.
         """
-        return type(self)(self._core.of_level(self._place_of(level)))
+        return type(self)(self._core.of_level(self._core.formula.level_place(level)))
 
-    def term(self, name: str) -> "Fit":
+    def term(self, name: str | None = None) -> "Fit":
         """The same fit with one of its `smooths` as x, so that its knots can be tuned.
 
         Parameters
         ----------
-        name : str
+        name : str, optional
+            By default the x that was passed to `fit`.
 
         Returns
         -------
         Fit
             With the same fitted values. The former x is one of its `smooths`.
         """
-        return type(self)(self._core.looking_at(name))
+        return type(self)(self._core.at_home if name is None else self._core.looking_at(name))
 
     def refit(
         self,
@@ -448,34 +510,30 @@ class Fit(Readings, Summarised):
         shape: Any = _SAME,
         chosen: Any = _SAME,
         correlation: Any = _SAME,
+        family: Any = _SAME,
+        quantile: Any = _SAME,
+        smooths: Any = _SAME,
+        left_out: Any = _SAME,
+        x_scale: Any = _SAME,
     ) -> "Fit":
         """The same rows with other options. Least squares reads only the intervals that changed.
 
         Parameters
         ----------
-        basis, penalty, shape, chosen, correlation
-            As in `fit`. Those left out stay as they are.
+        basis, penalty, shape, chosen, correlation, family, quantile, left_out, x_scale
+            As in `fit`. Those that are not given stay as they are.
+        smooths : dict
+            New options for some of the model's other curves, by name, as in `fit`.
 
         Returns
         -------
         Fit
         """
-        core, ranges = self._core, self._core.require_model().all_rows.ranges
-        basis = on_axes(self.basis if basis is None else basis, self.spline.axes)
-        for margin, (low, high) in zip(basis.margins, ranges, strict=True):
-            goes_on = margin.endless and not margin.periodic
-            if not goes_on and (low < margin.bounds[0] or high > margin.bounds[1]):
-                raise ValueError(f"The domain {margin.domain_text} does not cover the data")
-        if penalty is not _SAME:
-            count = len(basis.margins) + len(core.formula.smooths)
-            core = core.described(penalty=options.read_penalty(penalty, count))
-        if shape is not _SAME:
-            core = core.with_formula(replace(core.formula, shape=read_shapes(shape, basis.margins)))
-        if chosen is not _SAME:
-            core = core.described(chosen=read_flag(chosen, "chosen"))
-        if correlation is not _SAME:
-            core = core.with_correlation(options.read_correlation(correlation))
-        return Fit(core.refit(basis))
+        given = {"penalty": penalty, "shape": shape, "chosen": chosen, "correlation": correlation}
+        given |= {"family": family, "quantile": quantile, "smooths": smooths}
+        given |= {"left_out": left_out, "x_scale": x_scale}
+        core = refitted(self._core, basis, {k: v for k, v in given.items() if v is not _SAME})
+        return self if core is self._core else Fit(core)
 
 
 class Smooth(Fit):

@@ -51,17 +51,16 @@ def rescaled(
     return replace(rows, x=np.column_stack(columns), plain_x=plain), tuple(found)
 
 
-def read_left_out(left_out: Any, model: Model) -> tuple[int, ...]:
-    """The option `left_out`: sorted positions in the user's table, of rows that could be used."""
+def read_left_out(left_out: Any, rows: Rows, index: Any) -> tuple[int, ...]:
+    """The option `left_out`: sorted positions in the user's table, of any of these `rows`."""
     if left_out is None:
         return ()
     listed = list(left_out) if np.ndim(left_out) else [left_out]
     if any(isinstance(each, bool | np.bool_) for each in listed):
         raise TypeError("left_out takes positions of rows; for a mask, pass np.flatnonzero(mask)")
-    assert model.index is not None
-    most = len(model.index) - 1
+    most = len(index) - 1
     positions = [whole_number(each, "Each position in left_out", most=most) for each in listed]
-    return tuple(np.intersect1d(positions, model.all_rows.places).astype(int).tolist())
+    return tuple(np.intersect1d(positions, rows.places).astype(int).tolist())
 
 
 def leaving_out(

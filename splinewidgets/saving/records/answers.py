@@ -11,7 +11,7 @@ from splinewidgets.saving.records.record import Migration, Record
 _CALIBRATION = (
     "ridge=_ridge filler=_filler roster response classes covariates subject_label n_subjects "
     "n_folds learned measured held_out weights t=t_values freedom=_df_resid inflation=_inflation "
-    "search_variance=_search_variance usual_doubt=_usual_filling notes asked_knots=_asked_knots "
+    "search_variance=_search_variance usual_doubt=_usual_filling notes asked_knots "
     "steps"
 )
 

@@ -31,14 +31,20 @@ _LEAD = 0.99
 def calibration_scenes(model: Calibration, view: str = "curves") -> dict[str, Chart]:
     """The curves over the coefficient function, the held-out predictions, and the rivals."""
     coefficient, predictions = coefficient_chart(model), prediction_chart(model)
-    if model._study is None:
+    if model.curves is None:
         return {"coefficient": coefficient, "predictions": predictions}
     return {
         "curves": OutcomeCurves(model).chart(one_of(view, "view", VIEWS)),
         "predictions": predictions,
         "coefficient": coefficient,
-        "errors": error_chart(model, {knots_name(model): model.cv_error, **model._rivals}),
+        "errors": rivals_chart(model),
     }
+
+
+def rivals_chart(model: Calibration) -> Chart:
+    """The `error_chart` of a model that still has its curves."""
+    rivals = {str(name): error for name, error in model.rivals().items()}
+    return error_chart(model, {knots_name(model): model.cv_error, **rivals})
 
 
 def knots_name(model: Calibration) -> str:
@@ -49,7 +55,7 @@ class OutcomeCurves:
     """Draws curves from the least outcome to the greatest, coloured by it."""
 
     def __init__(self, model: Calibration) -> None:
-        self.study: Study = model._require_study()
+        self.study: Study = model.study
         self._across = _across(model)
         ranked = np.argsort(model.measured, kind="stable")
         rows = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _MOST_CURVES)).astype(int)]
@@ -95,7 +101,7 @@ def coefficient_chart(model: Calibration, picked: int | None = None) -> Chart:
     if isinstance(model, Classification):
         return class_coefficient_chart(model, _across(model), picked)
     x = drawing_grid(model.basis)
-    estimate, lower, upper = model._limits(*model._function(x), 0.95, None).to_numpy().T
+    estimate, lower, upper = model.coefficient_function(model.basis.axis.to_user(x)).to_numpy().T
     layers: dict[str, Layer] = knot_layers(model.basis) | {
         "zero": Rules([0], horizontal=True, dash="solid"),
         "band": Band(x, lower, upper, label="95% band"),

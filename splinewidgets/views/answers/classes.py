@@ -18,7 +18,8 @@ _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 def class_coefficient_chart(model: Classification, across: Scale, picked: int | None) -> Chart:
     """Each class's β, in the colour of its curves."""
     x = drawing_grid(model.basis)
-    tables = [part._limits(*part._function(x), 0.95, None) for part in model._parts()]
+    whole = model.coefficient_function(model.basis.axis.to_user(x))
+    tables = [whole.iloc[start : start + len(x)] for start in range(0, len(whole), len(x))]
     layers: dict[str, Layer] = knot_layers(model.basis)
     layers["zero"] = Rules([0], horizontal=True, dash="solid")
     if picked is not None:
@@ -39,7 +40,11 @@ def class_coefficient_chart(model: Classification, across: Scale, picked: int | 
 
 def confusion_chart(model: Classification, rows: Ints, picked: int | None) -> Chart:
     """The confusion table. Round each count lie the curves of `rows` that it counts."""
-    counts, true, taken = model.confusion().to_numpy(), model.measured, model._predicted_codes
+    counts, true, taken = (
+        model.confusion().to_numpy(),
+        model.measured,
+        model.held_out.argmax(axis=1),
+    )
     size, names = len(counts), [_short(str(name)) for name in model.classes]
     turns = pd.Series(true).groupby([true, taken]).cumcount().to_numpy()
     radii = 0.33 + 0.09 * (turns * np.sqrt(2) % 1)

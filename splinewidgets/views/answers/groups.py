@@ -87,10 +87,13 @@ def difference_chart(comparison: GroupComparison) -> Chart:
     differences = comparison.mean_values[1:] - comparison.mean_values[0]
     lower, upper = differences - comparison.half_widths, differences + comparison.half_widths
     layers: dict[str, Layer] = {}
-    if len(others) == 1 and (runs := comparison._runs()):
+    if len(others) == 1 and len(runs := comparison.stretches()):
         # A stretch reaches halfway to the next points, so that one of a single point shows.
         edges = np.concatenate([x[:1], (x[1:] + x[:-1]) / 2, x[-1:]])
-        _, starts, ends = np.array(runs).T
+        starts, ends = (
+            np.searchsorted(edges[1:-1], comparison.axis.to_numbers(runs[side]))
+            for side in ("start", "end")
+        )
         layers["stretches"] = Spans(edges[starts], edges[ends + 1], label="Groups differ")
     layers["zero"] = Rules([0], horizontal=True, dash="solid")
     band = f"{100 * comparison.level:g}% simultaneous band"

@@ -1,47 +1,25 @@
 """The 95% band of a curve: round the curve itself, or in an explorer round the smooth."""
 
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
 
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.regression.partial import Estimates, Limits, along
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Lines
 from splinewidgets.views.regression.reach import grid_of
-from splinewidgets.views.regression.values import line_estimates
 
 #: A curve that leaves the band by less than this share of the chart's height is not marked.
 _UNSEEN = 0.004
 
 
-class Estimates(NamedTuple):
-    """Points along a margin, and a link-scale mean or derivative there, with its limits."""
-
-    x: Floats
-    mean: Floats
-    low: Floats
-    high: Floats
-
-
 def estimates(
-    fit: Fit,
-    margin: int,
-    held: Mapping[int, float],
-    order: int = 0,
-    simultaneous: bool = False,
-    is_banded: bool = False,
+    fit: Fit, margin: int, held: Mapping[int, float], limits: Limits, order: int = 0
 ) -> Estimates:
-    """A fit's own values, with the limits of `Fit.interval` if `is_banded`, and else its own."""
-    x = grid_of(fit, margin)
-    mean, errors, multiple = line_estimates(
-        fit, x, margin, held, order, simultaneous and not fit.chosen
-    )
-    if is_banded and fit.chosen:
-        centre, errors, multiple = line_estimates(fit.smooth, x, margin, held, order, simultaneous)
-        errors = np.hypot(errors, mean - centre)
-    return Estimates(x, mean, mean - multiple * errors, mean + multiple * errors)
+    """At the points that draw a margin."""
+    return along(fit, grid_of(fit, margin), margin, held, limits, order)
 
 
 class Smooths:
@@ -58,10 +36,10 @@ class Smooths:
         order: int = 0,
         simultaneous: bool = False,
     ) -> Estimates:
-        smooth = fit._core.smooth
-        key = smooth.estimate, smooth.formula.held, margin, held, simultaneous
+        smooth, limits = fit.smooth, Limits("own", simultaneous)
+        key = smooth.coef.tobytes(), smooth.description.formula.held, margin, held, limits
         if order not in self._last or self._last[order][0] != key:
-            self._last[order] = key, estimates(Fit(smooth), margin, held, order, simultaneous)
+            self._last[order] = key, estimates(smooth, margin, held, limits, order)
         return self._last[order][1]
 
 

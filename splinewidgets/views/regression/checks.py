@@ -24,7 +24,7 @@ _SMALL: dict[str, Any] = {"grid": False, "height": 0.7, "minor": True}
 
 def check_charts(fit: Fit, margin: int = 0) -> dict[str, Chart]:
     """By `NAMES`. Each envelope holds 95% of what it surrounds."""
-    found = quantile_residuals(fit._core, margin)
+    found = quantile_residuals(fit, margin)
     if not np.isfinite(found.values).all():  # An exact fit leaves nothing to check.
         found = found._replace(values=np.zeros(len(found.x)))
     reach = max(3.3, 1.08 * float(np.abs(found.values).max()))

@@ -9,8 +9,12 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Bools, Floats, Ints
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.families.base import Locating
 from splinewidgets.engine.regression.families.links import IDENTITY, LOGIT
+from splinewidgets.engine.regression.partial import (
+    linear_predictor,
+    partial_residuals,
+    typical_predictor,
+)
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Dots, Layer, Points
@@ -48,15 +52,15 @@ class Observations:
     """
 
     def __init__(self, fit: Fit, scale: str) -> None:
-        rows = fit._core.require_model().rows
+        rows = fit.rows
         self._fit = fit
         self._rows = rows if len(fit.margins) == 1 else sample(rows, _MOST_SEARCHED)
         self._is_working = scale == "link" and fit.family.link is not IDENTITY
-        core, is_curve = fit._core, len(fit.margins) == 1
-        self._is_grouped = is_curve and core.formula.by is not None
-        has_terms = len(core.description.covariates) > self._is_grouped
-        self._is_adjusted = has_terms or core.description.has_offset
-        self._is_binned = needs_bins(core, self._rows)
+        about, is_curve = fit.description, len(fit.margins) == 1
+        self._is_grouped = is_curve and fit.by is not None
+        has_terms = len(about.covariates) > self._is_grouped
+        self._is_adjusted = has_terms or about.has_offset
+        self._is_binned = needs_bins(fit, self._rows)
         self._is_share = fit.family.link is LOGIT
         self._depends = has_terms or (self._is_binned and self._is_adjusted)
         self._layers: dict[str, tuple[object, Any]] = {}
@@ -78,7 +82,7 @@ class Observations:
     @cached_property
     def left_out(self) -> Rows:
         """The rows that the fit leaves out by choice."""
-        rows = self._fit._core.require_model().all_rows
+        rows = self._fit.all_rows
         return rows.at(np.flatnonzero(np.isin(rows.places, self._fit.left_out)))
 
     def heights(self, rows: Rows) -> Floats:
@@ -88,10 +92,9 @@ class Observations:
             return rows.y
         if not (self._is_working or self._is_adjusted):
             return rows.y
-        curve = fit._core.drawn_at(rows)
         if self._is_working:
-            return fit._core.adjusted(rows) - fit._core.spline_at(rows) + curve
-        shift = fit._core.linear_predictor(rows) - curve - fit._core.typical_shift
+            return partial_residuals(fit, rows)
+        shift = linear_predictor(fit, rows) - typical_predictor(fit, rows)
         with np.errstate(divide="ignore"):
             return fit.family.inverse(fit.family.link(rows.y) - shift)
 
@@ -103,8 +106,8 @@ class Observations:
         values = np.append(self.values, self.heights(self.left_out))
         values = values[np.isfinite(values)]
         whole = np.array([values.min(), values.max()]) if values.size else np.empty(0)
-        if isinstance(self._fit.family, Locating) and values.size:  # Gross errors are not shown.
-            sizes = np.abs(self._rows.y - self._fit._core.linear_predictor(self._rows))
+        if self._fit.family.is_robust and values.size:  # Gross errors are not shown.
+            sizes = np.abs(self._rows.y - linear_predictor(self._fit, self._rows))
             near = self.values[sizes <= _GROSS * np.nanquantile(sizes, 0.8)]
             bulk = np.array([near.min(), near.max()])
             return bulk if 0 < np.ptp(bulk) < 0.6 * np.ptp(whole) else whole
@@ -115,9 +118,8 @@ class Observations:
 
     def _extent_of_bins(self) -> Floats:
         """Round the bins and the curve, which goes on past their means; with room for a band."""
-        core = self._fit._core
-        curve = core.spline_at(self._rows) + core.typical_shift
-        values = np.append(self._bins[1], curve if self._is_working else core.family.inverse(curve))
+        family, curve = self._fit.family, typical_predictor(self._fit, self._rows)
+        values = np.append(self._bins[1], curve if self._is_working else family.inverse(curve))
         low, high = (end(values[np.isfinite(values)]) for end in (np.min, np.max))
         extent = np.array([low, high]) + (high - low) * np.array([-0.3, 0.3])
         return extent if self._is_working else extent.clip(0, 1 if self._is_share else None)
@@ -150,7 +152,7 @@ class Observations:
         if not self._is_grouped:
             return np.broadcast_to(np.intp(0), len(self._rows))
         rows = self._rows
-        return self._fit._core.formula.points(rows.x, rows.covariates)[:, 0].astype(np.intp)
+        return self._fit.description.formula.points(rows.x, rows.covariates)[:, 0].astype(np.intp)
 
     @cached_property
     def _bins(self) -> tuple[Floats, Floats, Ints]:
@@ -158,12 +160,12 @@ class Observations:
 
     def _binned(self, margin: int, chosen: Bools | slice) -> tuple[Floats, Floats, Ints]:
         """The x, the height and the level of each bin."""
-        places, core, parts = np.arange(len(self._rows))[chosen], self._fit._core, []
+        places, parts = np.arange(len(self._rows))[chosen], []
         for level in np.unique(self._levels):
             rows = self._rows.take(places[self._levels[places] == level])
-            x, means = binned_means(core, rows, margin)
+            x, means = binned_means(self._fit, rows, margin)
             with np.errstate(divide="ignore"):
-                y = core.family.link(means) if self._is_working else means
+                y = self._fit.family.link(means) if self._is_working else means
             parts.append((x, y, np.full(len(x), level)))
         x, y, levels = map(np.concatenate, zip(*parts, strict=True))
         return x, y, levels

@@ -7,8 +7,15 @@ from typing import Any
 import numpy as np
 
 from splinewidgets.engine.arrays import Bools, Floats
-from splinewidgets.engine.inputs.arguments import one_of
+from splinewidgets.engine.inputs.arguments import one_of, whole_number
 from splinewidgets.engine.regression.data.rows import Rows
+from splinewidgets.engine.regression.partial import (
+    NO_LIMITS,
+    Estimates,
+    Limits,
+    linear_predictor,
+    section,
+)
 from splinewidgets.engine.regression.reporting import centile_name
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.geometry import stretches
@@ -30,7 +37,7 @@ from splinewidgets.scenes.scene import (
 )
 from splinewidgets.views.bases.control import polygon_vertices, sheet_grid
 from splinewidgets.views.cloud import cloud
-from splinewidgets.views.regression.bands import Estimates, Smooths, band_label, estimates, leaving
+from splinewidgets.views.regression.bands import Smooths, band_label, estimates, leaving
 from splinewidgets.views.regression.contours import contour_layers, under_labels
 from splinewidgets.views.regression.data import (
     SAMPLE_SIZE,
@@ -47,7 +54,6 @@ from splinewidgets.views.regression.values import (
     height_label,
     held_margins,
     on_scale,
-    section,
 )
 
 PARTS = ("data", "band", "spline", "polygon", "knots", "slice")
@@ -130,7 +136,8 @@ class FitViews:
 
         at_once = "simultaneous" in show
         is_still = "band" in show and self._still and fit.chosen
-        own = estimates(fit, margin, held, 0, at_once, "band" in show and not is_still)
+        has_own_band = "band" in show and not is_still
+        own = estimates(fit, margin, held, Limits("own", at_once) if has_own_band else NO_LIMITS)
         x, mean, *_ = support = drawn(own)
         if is_still:
             support = drawn(self._smooth(fit, margin, held, 0, at_once))
@@ -153,8 +160,8 @@ class FitViews:
         if "knots" in show:
             layers["knots"] = every_knot(basis)
         name = "" if held else _curve_name(fit)  # A title names a slice.
-        if fit._core.has_centiles and "spline" in show:
-            found = [section(Fit(each), {**held, margin: x}) for each in fit._core.centiles]
+        if len(fit.quantiles) > 1 and "spline" in show:
+            found = [section(fit.at_quantile(q), {**held, margin: x}) for q in fit.quantiles]
             lines = np.where(near, np.sort(found, axis=0), np.nan)
             mean = lines[len(lines) // 2]
             layers |= _centile_layers(x, lines, fit.quantiles, up)
@@ -282,11 +289,11 @@ class FitViews:
         """
         rows, family = self._sample, fit.family
         if family.is_relative:  # Each row's depends on all the others.
-            whole, name = fit._core.require_model().rows, "Martingale resid."
-            residuals = family.residuals(whole, fit._core.linear_predictor(whole))
+            whole, name = fit.rows, "Martingale resid."
+            residuals = family.residuals(whole, linear_predictor(fit, whole))
             residuals = residuals[spread_indices(len(whole), SAMPLE_SIZE)]
         else:
-            eta, name = fit._core.linear_predictor(rows), "Residual"
+            eta, name = linear_predictor(fit, rows), "Residual"
             residuals = family.residuals(rows, eta)
             if family.link.name != "identity" or (family.is_squares and rows.weights is not None):
                 scores, weights = family.working(rows, eta)
@@ -307,8 +314,10 @@ class FitViews:
     ) -> Chart:
         """A derivative along one margin on the link scale, with its band."""
         basis, held = fit.margins[margin], held_margins(fit, [margin], at)
-        x, mean, *_ = support = estimates(fit, margin, held, order, is_banded=not self._still)
-        if self._still and fit.chosen:
+        order, is_still = whole_number(order, "order"), self._still and fit.chosen
+        limits = NO_LIMITS if is_still else Limits()
+        x, mean, *_ = support = estimates(fit, margin, held, limits, order)
+        if is_still:
             support = self._smooth(fit, margin, held, order)
         label = "Slope" if order == 1 else f"Derivative {order}"
         link = fit.family.link.name
@@ -326,7 +335,7 @@ class FitViews:
 
     @cached_property
     def _sample(self) -> Rows:
-        return sample(self._first._core.require_model().rows)
+        return sample(self._first.rows)
 
     def _data(self, fit: Fit, scale: str, dragging: bool) -> Observations:
         known = self._observations.get(scale)
@@ -405,7 +414,7 @@ def _heights(label: str, core: Floats, extras: list[Floats], room: float) -> Sca
 
 
 def _curve_name(fit: Fit) -> str:
-    middle = fit._core.description.middle
+    middle = fit.description.middle
     return f"{centile_name(middle)} quantile" if fit.quantiles else "Spline"
 
 

@@ -20,7 +20,7 @@ class Nearness:
 
     def __init__(self, fit: Fit) -> None:
         self._scales = [scale_of(fit, place) for place in range(len(fit.margins))]
-        self._rows = fit._core.rows
+        self._rows = fit.rows if fit.has_rows else None
         self._maps: dict[tuple[int, int], Bools] = {}
 
     def __call__(self, at: Mapping[int, Floats | float]) -> Bools:

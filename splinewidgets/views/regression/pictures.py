@@ -11,6 +11,7 @@ from splinewidgets.engine.inputs.arguments import one_of
 from splinewidgets.engine.inputs.points import margin_index
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.knots.stability import KnotStability
+from splinewidgets.engine.regression.partial import Limits, holding
 from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.scenes.scale import Scale
 from splinewidgets.scenes.scene import Band, Bars, Chart, Layer, Rules, Scene
@@ -66,7 +67,7 @@ def fit_scenes(
     show = with_implied_band([one_of(part, "show", PARTS + _ON_REQUEST) for part in listed])
     reference = reading.read_versus(fit, versus) if scale == "ratio" else None
     fit, pair = (
-        reading.holding(fit, reading.read_held(fit, held)),
+        holding(fit, reading.read_held(fit, held)),
         reading.read_contrast(fit, contrast),
     )
     places, where = _places(fit, margins), _held(fit, at)
@@ -84,7 +85,9 @@ def fit_scenes(
         if {"terms", "data"} <= set(show) and scale != "ratio":
             scenes[name] = _with_rug(scenes[name], fit, first)
     if "difference" in show:
-        scenes["difference"] = difference_chart(fit._core, pair, scale, "simultaneous" in show)
+        scenes["difference"] = difference_chart(
+            fit, pair, scale, Limits("own", "simultaneous" in show)
+        )
     if "residuals" in show:
         scenes["residuals"] = views.residuals(fit, margin=first)
     if "derivative" in show:
@@ -92,7 +95,7 @@ def fit_scenes(
     if "survival" in show:
         scenes["survival"] = survival_chart(fit)
     if "terms" in show:
-        charts = term_charts(fit._core, scale, with_rows="data" in show)
+        charts = term_charts(fit, scale, Limits(), with_rows="data" in show)
         scenes |= {f"term {name}": chart for name, chart in charts.items()}
     if "checks" in show:
         scenes |= check_charts(fit, first)
@@ -101,27 +104,25 @@ def fit_scenes(
 
 def _with_rug(chart: Any, fit: Fit, margin: int) -> Scene:
     """Like the other terms' charts."""
-    if (rows := fit._core.rows) is None:
+    if not fit.has_rows:
         return chart
-    rug = where_rows_lie(rows.x[:, margin], rows.distinct[margin], chart.y)
+    rug = where_rows_lie(fit.rows.x[:, margin], fit.rows.distinct[margin], chart.y)
     return replace(chart, layers={"data rug": replace(rug, label=""), **chart.layers})
 
 
 def usual_parts(fit: Fit, scale: str) -> list[str]:
     """What a figure shows unasked. It is for a paper, so it has no control polygon."""
-    formula, is_curve = fit._core.formula, len(fit.margins) == 1
-    is_grouped = is_curve and formula.by is not None
+    is_grouped = len(fit.margins) == 1 and fit.by is not None
     parts = [part for part in PARTS if part != "polygon"]
-    extras = {"tests": scale == "ratio", "difference": is_grouped, "terms": formula.smooths}
+    extras = {"tests": scale == "ratio", "difference": is_grouped, "terms": fit.smooths}
     return parts + [part for part, applies in extras.items() if applies]
 
 
 def usual_view(fit: Fit) -> str:
     """Scattered points leave a ragged edge, which reads better from above."""
-    rows = fit._core.rows
-    if rows is None or len(fit.margins) < 2:
+    if not fit.has_rows or len(fit.margins) < 2:
         return "space"
-    return "space" if math.prod(map(len, rows.distinct)) <= 2 * len(rows) else "flat"
+    return "space" if math.prod(map(len, fit.rows.distinct)) <= 2 * fit.n_rows else "flat"
 
 
 def smooth_scenes(
@@ -132,9 +133,9 @@ def smooth_scenes(
     usual = [part for part in usual if part != "knots"]
     parts = usual if show is None else _listed(show)
     scenes = fit_scenes(smooth, show=[part for part in parts if part != "density"], **options)
-    if "density" in parts and smooth._core.density is not None:
+    if "density" in parts and smooth.knot_density is not None:
         edges = np.linspace(*smooth.margins[0].bounds, 81)
-        places, chances = (edges[1:] + edges[:-1]) / 2, binned_chances(smooth._core.density, edges)
+        places, chances = (edges[1:] + edges[:-1]) / 2, binned_chances(smooth, edges)
         up = Scale("Knot density", 0, 1.05 * chances.max() or 1.0)
         area = Band(places, 0 * chances, chances, role="extra", opacity=0.7)
         across = scale_of(smooth, 0)

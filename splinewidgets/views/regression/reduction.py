@@ -18,11 +18,13 @@ _ERRORS = ("rse", "rss", "deviance", "cv")
 _HELD_OUT_RANGE = 1e3
 #: Smaller differences are not magnified: a share of a mean error, and a change in likelihood.
 _LEAST_SHARE, _LEAST_LIKELIHOOD = 1e-4, 0.5
+#: A path of one model is drawn among errors within this share of its own.
+_LONE_SHARE = 0.1
 
 
 def metrics(fit: Fit) -> dict[str, str]:
     """The statistics that can rank such fits, with their labels. The elbow uses the first."""
-    is_least_squares = fit._core.description.is_least_squares
+    is_least_squares = fit.description.is_least_squares
     errors = {"rse": "RSE", "rss": "RSS"} if is_least_squares else {"deviance": "Deviance"}
     return errors | {"loglik": "Log-likelihood", "aic": "AIC", "bic": "BIC", "cv": "CV error"}
 
@@ -121,9 +123,9 @@ def _statistic(fit: Fit, metric: str) -> float:
     """For "cv", the training error: the mean deviance, which a random intercept lacks."""
     if metric != "cv":
         return getattr(fit, metric)
-    if fit._core.description.n_groups:
+    if fit.description.n_groups:
         return np.nan
-    rows = fit._core.require_model().rows
+    rows = fit.rows
     return fit.deviance / (fit.n_rows if rows.weights is None else rows.weights.sum())
 
 
@@ -132,7 +134,8 @@ def _least_span(metric: str, curve: Floats) -> Floats:
     known = curve[np.isfinite(curve)]
     if not known.size:
         return known
-    reach = _LEAST_SHARE * known[0] if metric in ("rse", "rss", "cv") else _LEAST_LIKELIHOOD
+    share = _LEAST_SHARE if known.size > 1 else _LONE_SHARE
+    reach = share * known[0] if metric in ("rse", "rss", "cv") else _LEAST_LIKELIHOOD
     middle = max(known[0], reach) if metric in _ERRORS else known[0]
     return middle + np.array([-reach, reach]) if np.ptp(known) < reach else known
 

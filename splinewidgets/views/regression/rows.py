@@ -24,7 +24,7 @@ class Marks(NamedTuple):
 
 def all_marks(fit: Fit, data: Observations) -> Marks:
     """Of the rows in use, and then of those that are left out."""
-    both = fit._core.require_model().rows, data.left_out
+    both = fit.rows, data.left_out
     return Marks(
         np.concatenate([each.x[:, 0] for each in both]),
         np.append(data.values, data.heights(data.left_out)),
@@ -41,13 +41,13 @@ def left_out_layers(data: Observations) -> dict[str, Layer]:
 
 def influence_layers(fit: Fit, data: Observations, across: Scale, up: Scale) -> dict[str, Layer]:
     """Rings round the few rows with the greatest Cook's distance, each with its index."""
-    model, distances = fit._core.require_model(), cooks_distances(fit._core)
+    rows, distances = fit.rows, cooks_distances(fit)
     top = np.argsort(-distances)[:_MOST_MARKED]
     top = top[(distances[top] > 0) & (np.abs(up.to_shares(data.values[top]) - 0.5) <= 0.5)]
-    x, y = model.rows.x[top, 0], data.values[top]
+    x, y = rows.x[top, 0], data.values[top]
     sides = across.to_shares(x).clip(0.03, 0.97), up.to_shares(y)
     names: dict[int, list[str]] = {}
-    for at, place in enumerate(model.rows.places[top].tolist()):  # Neighbours share a label.
+    for at, place in enumerate(rows.places[top].tolist()):  # Neighbours share a label.
         near = (other for other in names if all(abs(s[other] - s[at]) < 0.05 for s in sides))
         names.setdefault(next(near, at), []).append(row_name(fit, place))
     left, height = (side[list(names)] for side in sides)
@@ -64,19 +64,17 @@ def influence_layers(fit: Fit, data: Observations, across: Scale, up: Scale) -> 
 
 def row_name(fit: Fit, place: int) -> str:
     """A row's label in the index of the user's table."""
-    index = fit._core.require_model().index
-    return str(place if index is None else index[place])
+    return str(place if fit.index is None else fit.index[place])
 
 
 def row_facts(fit: Fit, place: int) -> dict[str, str]:
     """A row's index and values, as text."""
-    core = fit._core
-    rows = core.require_model().all_rows
+    rows, formula = fit.all_rows, fit.description.formula
     at = int(np.argmax(rows.places == place))
-    axis, variables = fit.margins[0].axis, core.formula.variables(rows.covariates[at : at + 1])
+    axis, variables = fit.margins[0].axis, formula.variables(rows.covariates[at : at + 1])
     facts = {"Row": row_name(fit, place), axis.name: axis.format(rows.x[at, 0])}
     facts[fit.response] = f"{rows.y[at]:.6g}"
-    for each in core.formula.covariates:
+    for each in formula.covariates:
         coded = variables[each.name]
         is_number = each.levels is None
         facts[each.name] = (

@@ -24,11 +24,12 @@ def recognises(result: Any, role: str, value: Any) -> bool:
     if not isinstance(result, Fit):
         return False
     if role == "fitter":
-        return value is result._core.require_model().fitter
+        return value is result.fitter
     if type(value).__module__.partition(".")[0] not in _PLAIN_LIBRARIES:
         return False
     try:
-        return _is_table_of(result, value) if role == "data" else _is_array_of(result, role, value)
+        fit = result.term()  # The script passes the first x, whichever term is tuned.
+        return _is_table_of(fit, value) if role == "data" else _is_array_of(fit, role, value)
     except (LookupError, TypeError, ValueError):
         return False
 
@@ -37,7 +38,7 @@ def _is_table_of(fit: Fit, value: Any) -> bool:
     if not is_table(value):
         return False
     found = {}
-    for role, names in fit._core.description.arguments.columns.items():
+    for role, names in fit.description.arguments.columns.items():
         names = names if isinstance(names, list) else [names]
         table = value if isinstance(value, pd.DataFrame) else {name: value[name] for name in names}
         found[role] = [column(as_frame(table), name) for name in names]
@@ -54,7 +55,7 @@ def _is_array_of(fit: Fit, role: str, value: Any) -> bool:
 
 def _agree(fit: Fit, role: str, columns: list[pd.Series]) -> bool | None:
     """Whether columns are those of the fit's rows; None if the rows do not hold them as given."""
-    rows = fit._core.require_model().rows
+    rows = fit.rows
     if any(len(series) != fit.n_rows + fit.n_dropped for series in columns):
         return False
     held = getattr(rows, role, getattr(rows, f"{role}s", None))

@@ -1,5 +1,8 @@
 """`x_scale`, `left_out`, and the residuals and distances that check a fit."""
 
+import pickle
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,6 +48,38 @@ def test_a_log_scale_is_the_fit_on_the_logarithm_in_the_units_of_x(y, options, t
         assert_allclose(each.interval(DOSES[:9]), plain.interval(DOSES[:9]), rtol=1e-5)
 
 
+CHANGES = [
+    {"family": "poisson"},
+    {"quantile": [0.25, 0.75]},
+    {"family": "gaussian", "correlation": "ar1"},
+    {"left_out": [0, 5]},
+    {"x_scale": "log"},
+    {"smooths": {"z": {"knots": [0.4], "shape": "increasing"}}},
+]
+
+
+@pytest.mark.parametrize(("one", "two"), list(product(CHANGES[:4], CHANGES[3:])))
+def test_a_refit_is_the_fit_with_those_options_whichever_term_is_in_focus(one, two):
+    options = {"data": DOSES, "knots": [1, 10], "smooths": ["z"]}
+    first, wanted = (sw.fit("dose", "count", **options | each) for each in ({}, one | two))
+    assert_allclose(first.refit(**one).refit(**two).fitted, wanted.fitted, rtol=1e-4, atol=1e-4)
+    if "smooths" not in two:
+        turned = first.term("z").refit(**one | two).term()
+        assert_allclose(turned.fitted, wanted.fitted, rtol=1e-4, atol=1e-4)
+    assert first.refit() is first
+
+
+def test_a_fit_without_its_rows_predicts_alike_and_pickles_none_of_them():
+    fit = sw.fit("dose", "y", data=DOSES, n_knots=2, covariates=["z"], chosen=True)
+    bare = fit.without_rows()
+    assert (fit.has_rows, bare.has_rows) == (True, False)
+    assert_allclose(bare.interval(DOSES), fit.interval(DOSES))
+    assert_allclose(bare.covariate_coef, fit.coefficients().estimate[:1])
+    assert_allclose(fit.rows.y, DOSES.y.iloc[fit.rows.places])
+    assert DOSES.y.to_numpy()[7].tobytes() in pickle.dumps(fit.rows)
+    assert DOSES.y.to_numpy()[7].tobytes() not in pickle.dumps(bare)
+
+
 def test_a_smooth_on_a_log_scale_has_slopes_per_unit_of_the_logarithm():
     smooth, at = sw.smooth("dose", "y", data=DOSES, x_scale="log"), np.array([0.5, 3, 20])
     plain = sw.smooth("logged", "y", data=DOSES)
@@ -87,7 +122,7 @@ def test_cooks_distances_are_those_of_statsmodels(y, family):
     fit = sw.fit("logged", y, data=DOSES, knots=[1], family=family.lower())
     other = sm.GLM(DOSES[y], fit.basis(DOSES.logged.to_numpy()), getattr(sm.families, family)())
     expected = other.fit().get_influence().cooks_distance[0][fit._core.rows.places]
-    assert_allclose(cooks_distances(fit._core), expected, rtol=1e-4, atol=1e-9)
+    assert_allclose(cooks_distances(fit), expected, rtol=1e-4, atol=1e-9)
 
 
 def drawn(family, mean, rng):
@@ -110,7 +145,7 @@ def test_the_residuals_of_a_right_model_are_standard_normal(family):
     rng = np.random.default_rng(1)
     x = rng.random(1500)
     fit = sw.fit(x, drawn(family, np.exp(np.sin(5 * x)), rng), n_knots=5, family=family)
-    assert stats.kstest(quantile_residuals(fit._core).values, "norm").pvalue > 0.05
+    assert stats.kstest(quantile_residuals(fit).values, "norm").pvalue > 0.05
 
 
 def test_the_residuals_of_a_wrong_model_are_not():
@@ -118,7 +153,7 @@ def test_the_residuals_of_a_wrong_model_are_not():
     x = rng.random(1500)
     y = drawn("negative_binomial", 4 * np.exp(np.sin(9 * x)), rng)
     spread, stiff = (
-        quantile_residuals(sw.fit(x, y, n_knots=count, family=family)._core)
+        quantile_residuals(sw.fit(x, y, n_knots=count, family=family))
         for count, family in [(6, "poisson"), (0, "negative_binomial")]
     )
     assert stats.kstest(spread.values, "norm").pvalue < 1e-6
@@ -129,6 +164,6 @@ def test_the_envelope_of_the_autocorrelation_allows_for_the_fit():
     rng, x, outside = np.random.default_rng(2), np.linspace(0, 1, 80), []
     for _ in range(100):
         fit = sw.fit(x, rng.normal(size=80), n_knots=10)
-        found, expected = autocorrelations(quantile_residuals(fit._core), 3)
+        found, expected = autocorrelations(quantile_residuals(fit), 3)
         outside.append(np.abs(found - expected) > 1.96 / np.sqrt(80))
     assert 0.01 < np.mean(outside) < 0.09

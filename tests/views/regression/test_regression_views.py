@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import splinewidgets as sw
+from splinewidgets.engine.regression.partial import partial_residuals
 from splinewidgets.scenes.geometry import outlines
 from splinewidgets.views import Heatmap, Points
 from splinewidgets.views.regression.fit import FitViews
@@ -70,7 +71,7 @@ def test_partial_residuals_wait_for_the_end_of_a_drag(study):
     before = views.curve(first)
     assert views.curve(other, dragging=True).layers["data"] is before.layers["data"]
     after = views.curve(other)
-    np.testing.assert_allclose(after.layers["data"].y, other._core.adjusted(other._core.rows))
+    np.testing.assert_allclose(after.layers["data"].y, partial_residuals(other, other.rows))
 
 
 def test_many_rows_become_one_image_that_is_made_once():

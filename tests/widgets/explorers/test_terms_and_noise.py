@@ -1,5 +1,7 @@
 """Turning between terms, the Noise menu, and knots that were fixed in advance."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,10 +48,56 @@ def test_turning_to_a_term_keeps_the_locks_the_path_and_the_verdict(data, explor
     assert_allclose(explorer.path.summary().rss, path.summary().rss)
 
 
+@pytest.mark.parametrize("options", [{}, {"by": "arm"}, {"penalty": [1e-3, 1e-4, 1e-5]}])
+def test_a_surface_and_a_curve_take_turns_and_each_is_as_it_was_left(data, explore, options):
+    data["c"] = np.random.default_rng(1).random(300)
+    explorer = explore(["a", "b"], "y", data=data, n_knots=2, smooths=["c"], **options)
+    explorer.update(keep=[explorer.result.knots[0][:1], []], axes=[1, 0], show=["spline"])
+    explorer.pin()
+    before, fitted, sliders = explorer.parameters, explorer.result.fitted, explorer._sliders
+    explorer.form_controls.term.edit("c", final=True)
+    explorer.wait()
+    assert [slider.label for slider in explorer._sliders] == ["Knots"]
+    assert all(slider.comm is None for slider in sliders)
+    assert (explorer.parameters.show, explorer._notes()) == (("band",), [])
+    assert_allclose(explorer.result.fitted, fitted, atol=1e-6)
+    assert explorer.comparison["Charged AIC"].round(4).nunique() == 1
+    explorer.update(term="b")
+    assert replace(explorer.parameters, waiting=()) == before
+    explorer.undo()
+    explorer.update(knots=[0.5])
+    assert (explorer.result.terms, list(explorer._scenes())) == (
+        (("c",), ("a", "b")),
+        ["fit", "term a", "term b", "path"],
+    )
+    kept = explorer._options(explorer.parameters) | {"pins": None}
+    opened = explore(["a", "b"], "y", data=data, **options | kept)
+    assert_allclose(opened.result.fitted, explorer.result.fitted, atol=1e-6)
+
+
+def test_a_curve_gets_its_ratios_back_after_the_surface_has_been_tuned(data, explore):
+    data = data.assign(c=np.random.default_rng(1).random(300), yes=data.y > 1)
+    explorer = explore(["a", "b"], "yes", data=data, family="binomial", smooths=["c"], term="c")
+    explorer.update(versus=0.3)
+    explorer.update(term="a")
+    assert explorer.parameters.scale == "response"
+    explorer.update(term="c")
+    assert (explorer.parameters.scale, explorer.parameters.versus) == ("ratio", 0.3)
+
+
 def test_every_term_opens_on_the_knots_that_it_needs(data, explore):
     data["y"] += np.sin(30 * data.b)
     one, other = (explore(x, "y", data=data, smooths=[z]).result for x, z in ("ab", "ba"))
     assert max(one.rse, other.rse) < 0.23
+
+
+def test_a_term_whose_knots_were_not_given_has_a_path_with_knots_to_spare(data, explore):
+    free, given = (explore("a", "y", data=data, smooths={"b": own}) for own in ({}, {"n_knots": 3}))
+    needed = free.result.smooths[0].knots
+    for explorer in free, given:
+        explorer.update(term="b")
+    assert_allclose(free.result.knots, needed)
+    assert (free.path.counts[-1], given.path.counts[-1]) == (len(needed) + 8, 3)
 
 
 def test_the_noise_is_told_and_can_be_switched(data, explore):

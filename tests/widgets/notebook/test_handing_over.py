@@ -51,6 +51,7 @@ OPENINGS = {
         '{u}, {y}, family="cox", event=table["status"] == 2, covariates=table[["v", "w"]]',
     ],
     "additive": ['"u", {y}, smooths=["v"]'],
+    "mixed": ['["u", "v"], {y}, smooths=["w"]'],
     "net": ['["u", "v"], {y}', '[table["u"], table.v / 2 + table.u / 2], {y}'],
     "curves": ["kept", "sw.project(kept.take(slice(16)), basis)", "sw.select_knots(kept)"],
     "pages": ['kept, page="fpca", fpca={{"left_out": [2]}}', 'kept, knots=[4], colour_by="arm"'],
@@ -67,7 +68,7 @@ OPENINGS = {
     "fourier": ["sw.FourierBasis(5, domain=(1, 9))"],
     "challenge": ["{u}, {y}, data=table", "kept"],
 }
-FITS = ("curve", "hazard", "additive", "net")
+FITS = ("curve", "hazard", "additive", "mixed", "net")
 #: Cells that show an explorer, and how a test gets at it. No code can see into `shown`.
 PLACES = [
     ("e = {}\ne", "e"),
@@ -96,6 +97,7 @@ EDITS = {
     ],
     "hazard": [*FORMS, {"versus": 3}],
     "additive": [{"term": "v"}, {"term": "u"}, {"smooths": {"v": {"knots": [5]}}}, *FORMS],
+    "mixed": [*({"term": name} for name in "wwwuv"), *NETS, {"knots": [5]}, *FORMS[:4]],
     "net": [*NETS[:2], {"at": [3, 4]}, NETS[2]],
     "curves": [*CURVES, {"step": 2}, {"n_knots": 3}, {"page": "fpca"}],
     "pages": [*COMPONENTS, {"page": "fpca"}, {"page": "knots"}],
@@ -136,7 +138,7 @@ def opening(kind, rng):
 def edit(explorer, kind, rng):
     """Do one thing from Python or with a control. It may be refused."""
     front, action = explorer._front(), rng.choice("kkuuuuccczp")
-    if action == "k" and kind not in ("net", "fourier", "images", "tensor"):
+    if action == "k" and kind not in ("net", "mixed", "fourier", "images", "tensor"):
         front.update(knots=sorted(round(rng.uniform(2, 8), 2) for _ in range(rng.randint(0, 3))))
     elif action == "c":
         kinds = Choice | StepScrubber | Toggles

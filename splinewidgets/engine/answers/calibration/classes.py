@@ -45,8 +45,10 @@ class Classification(Calibration):
 
     @property
     def spline(self) -> NoReturn:
-        """Each class has its own; see `coefficient_function`."""
-        raise AttributeError("Each class has a function of its own; use coefficient_function")
+        """Each class has its own; see `splines`."""
+        raise AttributeError(
+            "Each class has a function of its own; use splines, or coefficient_function"
+        )
 
     def predict(self, curves: Curves, covariates: Any = None) -> np.ndarray:
         """The likeliest class of other curves.

@@ -158,6 +158,6 @@ def calibrate(
         _usual_filling=float(filling.mean()),
         notes=study.notes,
         steps=study.curves.steps,
-        _asked_knots=n_knots,
+        asked_knots=n_knots,
         _study=study,
     )

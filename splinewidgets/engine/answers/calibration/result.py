@@ -84,7 +84,7 @@ class Calibration(Summarised):
     _usual_filling: float
     notes: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
-    _asked_knots: int | None = None
+    asked_knots: int | None = None
     #: The data, which a calibration loaded from a file does not have.
     _study: Study | None = None
 
@@ -136,7 +136,13 @@ class Calibration(Summarised):
     @property
     def spline(self) -> Spline:
         """The coefficient function β, to evaluate anywhere."""
-        return Spline(self.basis, self._ridge.spline_coef.reshape(self.basis.shape))
+        return self.splines[0]
+
+    @property
+    def splines(self) -> tuple[Spline, ...]:
+        """The β of each class, if there are more than two; or else `spline` alone."""
+        shape = self.basis.shape
+        return tuple(Spline(self.basis, p.spline_coef.reshape(shape)) for p in self._ridge.parts())
 
     @property
     def edf(self) -> float:
@@ -367,7 +373,9 @@ class Calibration(Summarised):
         probes = np.linspace(*self.basis.bounds, len(self._search_variance))
         return values, variances + np.interp(numbers, probes, self._search_variance)
 
-    def _require_study(self) -> Study:
+    @property
+    def study(self) -> Study:
+        """The prepared curves, with their outcomes and folds."""
         if self._study is None:
             raise ValueError("A loaded calibration has no curves; regress them again on its knots")
         return self._study
@@ -375,7 +383,7 @@ class Calibration(Summarised):
     @cached_property
     def _rivals(self) -> dict[str, float]:
         with one_blas_thread():
-            return rival_errors(self._require_study(), self.basis)
+            return rival_errors(self.study, self.basis)
 
     def _terms(self, curves: Curves, covariates: Any) -> Floats:
         names = [covariate.name for covariate in self.covariates]

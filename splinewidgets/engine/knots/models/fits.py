@@ -21,7 +21,7 @@ from splinewidgets.engine.knots.optimize.problem import Problem
 from splinewidgets.engine.knots.optimize.sites import Plan, bin_starts, spacing_for, to_unit
 from splinewidgets.engine.knots.reduction.reduce import reduce_knots
 from splinewidgets.engine.knots.resampling import independent_units, resampled_rows
-from splinewidgets.engine.regression.inference import curve
+from splinewidgets.engine.regression.inference.combinations import curve
 from splinewidgets.engine.regression.reporting import family_name
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.marginal import linearised
@@ -81,6 +81,10 @@ class KnottedFit(Knotted[Fit]):
             return type(self)(Fit(self.model._core.on_rows(rows)))
         except ValueError:
             return None
+
+    def placed(self, place: int, count: int, placement: str) -> Floats:
+        """The knots that `n_knots=count` gives one margin."""
+        return self.model._core.quantile_knots(place, count, placement)
 
     def greedy(self, progress: Progress | None = None) -> Knots:
         wanted = sum(self.counts)

@@ -8,8 +8,7 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.tensor import tensor_design
 from splinewidgets.engine.regression.core import FitCore
-from splinewidgets.engine.regression.inference import Combinations
-from splinewidgets.engine.regression.inference.combinations import at_points, of_level
+from splinewidgets.engine.regression.inference.combinations import Combinations, at_points, of_level
 
 _MOST_POINTS = 1000
 # Differences below this share of the curve's range count for little, however exact the data.

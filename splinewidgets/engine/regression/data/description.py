@@ -6,7 +6,7 @@ from typing import Literal
 from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.inputs.variables import Arguments
 from splinewidgets.engine.regression.families import FAMILIES
-from splinewidgets.engine.regression.families.base import Counting, Family
+from splinewidgets.engine.regression.families.base import Family
 from splinewidgets.engine.regression.terms.formula import Formula
 
 
@@ -71,7 +71,7 @@ class Description:
         family = FAMILIES[self.family]
         if self.n_groups and not (self.fitter or family.is_squares):
             return "for a typical subject"
-        return "the mean over subjects" * bool(self.n_clusters and isinstance(family, Counting))
+        return "the mean over subjects" * bool(self.n_clusters and family.is_count)
 
     @property
     def is_adaptive(self) -> bool:

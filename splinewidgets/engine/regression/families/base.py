@@ -60,6 +60,10 @@ class Family(ABC):
     is_squares: ClassVar[bool] = False
     #: Whether the data decide only differences in `eta`, and y is no height to draw.
     is_relative: ClassVar[bool] = False
+    #: Whether y counts events or successes; see `Counting`.
+    is_count: ClassVar[bool] = False
+    #: Whether the loss pays little heed to gross errors; see `Locating`.
+    is_robust: ClassVar[bool] = False
     #: What the exponential of a difference on the link scale is called, if it means anything.
     ratio_name: ClassVar[str | None] = None
     #: For messages: the values that y may take, and what separation predicts perfectly.
@@ -201,6 +205,8 @@ class Family(ABC):
 class Counting(Family):
     """A family of events or successes, in which a weight counts rows or trials."""
 
+    is_count = True
+
     @abstractmethod
     def losses(self, rows: Rows, eta: Floats) -> Floats:
         """Each row's share of the deviance, up to a constant."""
@@ -222,6 +228,7 @@ class Locating(Family):
 
     link = IDENTITY
     allowed = "finite numbers"
+    is_robust = True
 
     def allows(self, y: Floats) -> Bools:
         return np.isfinite(y)

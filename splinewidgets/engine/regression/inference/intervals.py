@@ -24,12 +24,29 @@ def critical_value(estimate: Estimate, level: float) -> float:
     return float(stdtrit(estimate.df, (1 + real_number(level, "level", above=0, below=1)) / 2))
 
 
-def band_multiple(
-    asked: Combinations, errors: Floats, estimate: Estimate, level: float, simultaneous: bool
-) -> float:
-    """The `critical_value`, or the larger one at which all these intervals hold at once."""
+def reaches(
+    core: FitCore,
+    support: FitCore,
+    question: Question,
+    level: float,
+    simultaneous: bool,
+    trend: Question | None = None,
+) -> tuple[Floats, Floats, float]:
+    """The fit's own estimates e, and the √(s² + (e − m)²) and q of their limits e ± q √(…).
+
+    m and s are the estimate and standard error of the `support`. The limits are the support's where
+    the two agree, and widen where they do not. `trend` is what the support is asked instead, if the
+    question holds a curve still where it may well go on.
+    """
+    asked, estimate = (trend or question)(support), support.estimate
+    centres, errors = asked.values(estimate), asked.errors(estimate)
     spans = critical_value(estimate, level)
-    return max(spans, _largest_deviation(asked, errors, estimate, level)) if simultaneous else spans
+    if simultaneous:
+        spans = max(spans, _largest_deviation(asked, errors, estimate, level))
+    if support is core and trend is None:
+        return centres, errors, spans
+    own = question(core).values(core.estimate)
+    return own, np.hypot(errors, own - centres), spans
 
 
 def answer(
@@ -42,20 +59,11 @@ def answer(
     support: FitCore | None = None,
     trend: Question | None = None,
 ) -> pd.DataFrame:
-    """The fit's own estimates e, with the limits e ± q √(s² + (e − m)²) and their p-values.
-
-    m and s are the estimate and standard error of the `support`, by default the fit's own. The
-    limits are the support's where the two agree, and widen where they do not. `trend` is what the
-    support is asked instead, if the question holds a curve still where it may well go on.
-    """
+    """The `reaches` as a table with p-values. The `support` is by default the fit's own."""
     if support is None:
         support = core if read_flag(conditional, "conditional") else core.support
-    asked, estimate = (trend or question)(support), support.estimate
-    centres, errors = asked.values(estimate), asked.errors(estimate)
-    spans = band_multiple(asked, errors, estimate, level, read_flag(simultaneous, "simultaneous"))
-    if support is not core or trend is not None:
-        own = question(core).values(core.estimate)
-        centres, errors = own, np.hypot(errors, own - centres)
+    at_once = read_flag(simultaneous, "simultaneous")
+    centres, errors, spans = reaches(core, support, question, level, at_once, trend)
     statistics = np.abs(centres) / np.where(errors > 0, errors, np.nan)
     table = pd.DataFrame(
         {
@@ -63,7 +71,7 @@ def answer(
             "standard_error": errors,
             "lower": centres - spans * errors,
             "upper": centres + spans * errors,
-            "p_value": 2 * stdtr(estimate.df, -statistics),
+            "p_value": 2 * stdtr(support.estimate.df, -statistics),
         }
     )
     table.attrs["note"] = note(core, conditional)

@@ -13,7 +13,6 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.extrapolation import EXTRAPOLATIONS
 from splinewidgets.engine.bases.tensor import derivative_orders
 from splinewidgets.engine.inputs.arguments import one_of, shown
-from splinewidgets.engine.inputs.labels import level_place
 from splinewidgets.engine.inputs.points import read_points
 from splinewidgets.engine.inputs.tables import is_table
 from splinewidgets.engine.regression.core import FitCore
@@ -281,7 +280,10 @@ class Predictions:
         DataFrame
             With the columns estimate, standard_error, lower, upper and p_value.
         """
-        places = self._place_of(group), 0 if reference is None else self._place_of(reference)
+        places = (
+            self._core.formula.level_place(group),
+            0 if reference is None else self._core.formula.level_place(reference),
+        )
         if lone := set(places) & set(self._core.description.lone_levels):
             raise ValueError(
                 f"The level {shown(self._core.formula.levels[lone.pop()])} lies within one "
@@ -305,12 +307,6 @@ class Predictions:
     @property
     def _levels(self) -> pd.Index:
         return pd.Index(self._core.description.quantiles, name="quantile")
-
-    def _place_of(self, group: Any) -> int:
-        levels = self._core.formula.levels
-        if not levels:
-            raise ValueError("The fit has one curve for all rows; for one per group, pass by=")
-        return level_place(group, levels, "the groups")
 
     def _on_scale(self, eta: Floats, scale: str) -> Floats:
         is_link = one_of(scale, "scale", ("response", "link")) == "link"

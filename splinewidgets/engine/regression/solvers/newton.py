@@ -14,7 +14,7 @@ from splinewidgets.engine.penalised.irls import MOST_STEPS, Likelihood, NoMaximu
 from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.families import Family
-from splinewidgets.engine.regression.families.base import Counting, Locating
+from splinewidgets.engine.regression.families.base import Counting
 from splinewidgets.engine.regression.solvers.design import Design
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate
 from splinewidgets.engine.regression.solvers.marginal import Intercepts
@@ -49,7 +49,7 @@ def maximise_likelihood(
     """
     rows = design.rows
     start = family.start(rows) if start is None else start
-    family = family.tuned(rows, start) if isinstance(family, Locating) else family
+    family = family.tuned(rows, start) if family.is_robust else family
     likelihood = _Rows(design, family)
     whole = working_quadratic(design, family, start)
     # In a partial likelihood, a column that is constant cancels to rounding on the diagonal.
@@ -163,7 +163,7 @@ class _Groups(_Rows):
 def _drift(design: Design, family: Family, eta: Floats, root: Floats) -> Floats:
     """The slope of the curvature's log-determinant, which makes Laplace's approximation exact."""
     rows, nudge = design.rows, 1e-4
-    if len(rows) > _MOST_ROWS_WITH_DRIFT or isinstance(family, Locating):
+    if len(rows) > _MOST_ROWS_WITH_DRIFT or family.is_robust:
         return np.zeros(design.size)
     above, below = (family.working(rows, eta + each).weights for each in (nudge, -nudge))
     leverages = np.sum(design.times(root) ** 2, axis=1)

@@ -12,6 +12,7 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.tensor import join_margins, spans_constants
 from splinewidgets.engine.inputs.covariates import Covariate
+from splinewidgets.engine.inputs.labels import level_place
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.terms.base import Term, Variables
 from splinewidgets.engine.regression.terms.linear import LinearTerm
@@ -47,6 +48,12 @@ class Formula:
     def levels(self) -> tuple[Any, ...]:
         """The levels of `by`, the reference first."""
         return self.spline(()).levels
+
+    def level_place(self, group: Any) -> int:
+        """Where a user's label stands among the `levels`."""
+        if not self.levels:
+            raise ValueError("The fit has one curve for all rows; for one per group, pass by=")
+        return level_place(group, self.levels, "the groups")
 
     @cached_property
     def smooths(self) -> Margins:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from splinewidgets.engine.arrays import Floats
+from splinewidgets.engine.regression.partial import binding_constraints
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.terms.formula import Formula
 from splinewidgets.scenes.scale import Scale
@@ -21,12 +22,10 @@ def level_text(formula: Formula, place: int) -> str:
 
 def tests_text(fit: Fit) -> str:
     """The p-values of `Fit.tests`, as journals print them, and which test gave them."""
-    names = "overall", "non-linear"
-    pairs = zip(names, tests := fit._core.tests, strict=False)
-    text = ", ".join(
-        f"P {name} {_p_text(t.p_value)}" for name, t in pairs if not np.isnan(t.p_value)
-    )
-    return text and f"{text} ({tests[0].method} test)"
+    tests = fit.tests()
+    pairs = zip(("overall", "non-linear"), tests["p_value"].tolist(), strict=False)
+    text = ", ".join(f"P {name} {_p_text(p)}" for name, p in pairs if not np.isnan(p))
+    return text and f"{text} ({tests['method'].iloc[0]} test)"
 
 
 def _p_text(p: float) -> str:
@@ -59,15 +58,15 @@ def where_rows_lie(x: Floats, distinct: Floats, up: Scale) -> Layer:
 
 def binding_layer(fit: Fit, polygon: Lines, level: int = 0) -> dict[str, Layer]:
     """The sides of a curve's control polygon that its shape holds level, or in line."""
-    core, size = fit._core, fit.basis.n_basis
-    if not core.formula.shape or len(fit.margins) > 1:
+    size = fit.basis.n_basis
+    if not fit.shape or len(fit.margins) > 1:
         return {}
-    rows = core.term.constraints()[core.binding][:, level * size : (level + 1) * size]
+    rows = binding_constraints(fit)[:, level * size : (level + 1) * size]
     touched = np.abs(rows) > 1e-9
     sides = np.flatnonzero((touched[:, :-1] & touched[:, 1:]).any(axis=0))
     if not len(sides):
         return {}
     x, y = np.asarray(polygon.x), np.asarray(polygon.y)
     ends = (sides + (len(x) - size) // 2)[:, None] + np.arange(2)
-    label = f"Held to stay {' and '.join(str(core.formula.shape[0]).split())}"
+    label = f"Held to stay {' and '.join(str(fit.shape[0]).split())}"
     return {"binding": Lines(x[ends], y[ends], role="warning", width=10, opacity=0.35, label=label)}

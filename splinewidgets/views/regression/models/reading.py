@@ -8,10 +8,8 @@ import numpy as np
 
 from splinewidgets.engine.inputs.arguments import one_of, shown
 from splinewidgets.engine.inputs.covariates import Covariate
+from splinewidgets.engine.regression.partial import Held
 from splinewidgets.engine.regression.result import Fit
-
-#: Covariates by name, each with a number or with the place of a level.
-Held = tuple[tuple[str, float], ...]
 
 
 def scales(fit: Fit) -> dict[str, str]:
@@ -35,9 +33,9 @@ def read_versus(fit: Fit, versus: Any) -> float:
     """The x at which a ratio is 1, as a number. By default a round one near the median."""
     axis, (low, high) = fit.margins[0].axis, fit.ranges[0]
     if versus is None:
-        rows = fit._core.rows
         middle, spread = (low + high) / 2, high - low
-        if rows is not None:  # A long tail must not round the median away.
+        if fit.has_rows:  # A long tail must not round the median away.
+            rows = fit.rows
             first, middle, last = rows.ordered[0][np.arange(1, 4) * len(rows) // 4].tolist()
             spread = min(4 * (last - first), spread) or spread
         digits = 2 - round(math.log10(spread or 1))
@@ -51,7 +49,7 @@ def read_versus(fit: Fit, versus: Any) -> float:
 
 def adjustable(fit: Fit) -> dict[str, Covariate]:
     """The covariates whose values in a picture can be chosen. A net shows one level of `by`."""
-    formula, is_net = fit._core.formula, len(fit.margins) > 1
+    formula, is_net = fit.description.formula, len(fit.margins) > 1
     return {each.name: each for each in formula.covariates if is_net or each.name != formula.by}
 
 
@@ -76,18 +74,13 @@ def read_held(fit: Fit, held: Any) -> Held:
     return tuple(sorted(found.items()))
 
 
-def holding(fit: Fit, held: Held) -> Fit:
-    """The fit as it is drawn at these covariate values."""
-    return type(fit)(fit._core.holding(held)) if held else fit
-
-
 def read_contrast(fit: Fit, contrast: Any) -> tuple[int, int]:
     """The places of two levels of `by`. By default, the second against the reference."""
     if contrast is None:
         return 1, 0
     if not isinstance(contrast, list | tuple) or len(contrast) != 2:
         raise TypeError('contrast takes two groups, such as ("treated", "placebo")')
-    first, second = map(fit._place_of, contrast)
+    first, second = map(fit.description.formula.level_place, contrast)
     if first == second:
         raise ValueError("contrast needs two different groups")
     return first, second

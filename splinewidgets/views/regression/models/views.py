@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from splinewidgets.engine.regression.core import Findings
+from splinewidgets.engine.regression.partial import NO_LIMITS, Limits, by_level, section
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.palette import SERIES
 from splinewidgets.scenes.scale import Scale
@@ -16,7 +16,12 @@ from splinewidgets.views.bases.control import polygon_vertices
 from splinewidgets.views.cloud import MAX_POINTS
 from splinewidgets.views.regression.bands import band_label, leaving
 from splinewidgets.views.regression.fit import PARTS, POLYGON_ROOM, FitViews, Pins
-from splinewidgets.views.regression.models.contrasts import against, heights, no_effect
+from splinewidgets.views.regression.models.contrasts import (
+    contrast_layers,
+    heights,
+    no_effect,
+    ratio_curve,
+)
 from splinewidgets.views.regression.models.marks import (
     FLOOR,
     binding_layer,
@@ -27,7 +32,7 @@ from splinewidgets.views.regression.models.marks import (
 from splinewidgets.views.regression.models.reading import read_versus
 from splinewidgets.views.regression.reach import every_knot, scale_of
 from splinewidgets.views.regression.rows import Marks, all_marks, influence_layers, left_out_layers
-from splinewidgets.views.regression.values import has_heights, section
+from splinewidgets.views.regression.values import has_heights
 
 #: The layers that each group has to itself, in its own colour.
 _OF_A_GROUP = ("band", "smooth", "polygon", "spline", "derivative", "centiles")
@@ -55,8 +60,8 @@ class ModelViews(FitViews):
         versus: float | None = None,
     ) -> Chart:
         """As in `FitViews`. A ratio is against x = `versus`, where "reference" can be dragged."""
-        groups = _groups(fit, with_smooth="smooth" in show)
-        pins = [(name, _groups(pin), role) for name, pin, role in pinned]
+        groups = by_level(fit, with_smooth="smooth" in show)
+        pins = [(name, by_level(pin), role) for name, pin, role in pinned]
         own = [[(name, each[i], role) for name, each, role in pins] for i in range(len(groups))]
         pairs = list(zip(groups, own, strict=True))
         if scale == "ratio":
@@ -90,7 +95,7 @@ class ModelViews(FitViews):
 
     def derivative(self, fit: Fit, **options: Any) -> Chart:
         """As in `FitViews`, for each group."""
-        charts = [FitViews.derivative(self, group, **options) for group in _groups(fit)]
+        charts = [FitViews.derivative(self, group, **options) for group in by_level(fit)]
         up = _covering([chart.y for chart in charts])
         return _overlaid(fit, [replace(chart, y=up) for chart in charts], is_named=False)
 
@@ -117,9 +122,10 @@ class ModelViews(FitViews):
         versus: float,
         dragging: bool,
     ) -> list[Chart]:
-        margin, rows = fit.margins[0], fit._core.rows
+        margin, rows = fit.margins[0], fit.rows if fit.has_rows else None
         at_once = "simultaneous" in show
-        contrasts = [against(group._core, versus, at_once, self._still) for group, _ in pairs]
+        limits = Limits("still" if self._still else "own", at_once)
+        contrasts = [ratio_curve(group, versus, limits) for group, _ in pairs]
         has_rug = "data" in show and rows is not None
         if self._ratio_heights is None or not dragging:
             label = str(fit.family.ratio_name).capitalize()
@@ -136,16 +142,15 @@ class ModelViews(FitViews):
         rule = Rules([versus], role="ink", width=1.5, draggable=True, label=reference)
         across, charts = scale_of(fit, 0), []
         for (group, pins), contrast in zip(pairs, contrasts, strict=True):
-            band, line = contrast.layers(as_ratio=True)
+            band, line = contrast_layers(contrast, as_ratio=True)
             band = replace(band, label=band_label(at_once, self._still and fit.chosen))
             layers = shared | ({"band": band} if "band" in show else {})
             if "smooth" in show:
-                smooth = against(group._core.smooth, versus).layers(as_ratio=True)[1]
+                smooth = _ratio_line(group.smooth, versus)
                 layers["smooth"] = replace(smooth, role="ink", width=1.5, label="Smooth")
             for number, (name, pin, role) in enumerate(pins):
-                other = against(pin._core.described(chosen=False), versus).layers(as_ratio=True)[1]
                 look: dict[str, Any] = {"role": role, "dash": "dashed", "width": 2.0}
-                layers[f"pinned {number}"] = replace(other, label=name, **look)
+                layers[f"pinned {number}"] = replace(_ratio_line(pin, versus), label=name, **look)
             if "polygon" in show:
                 layers["polygon"] = _ratio_polygon(group, versus)
             if "spline" in show:
@@ -156,14 +161,8 @@ class ModelViews(FitViews):
         return charts
 
 
-def _groups(fit: Fit, with_smooth: bool = False) -> list[Fit]:
-    """A curve's fit for each level of `by`; or else the fit alone."""
-    levels = fit.levels if len(fit.margins) == 1 else ()
-    cores = [fit._core.of_level(place) for place in range(len(levels))]
-    if with_smooth and not fit.chosen:  # A level has no rows from which to find it.
-        smooth = fit._core.smooth
-        cores = [replace(each, kept=Findings(smooth.of_level(i))) for i, each in enumerate(cores)]
-    return list(map(Fit, cores)) or [fit]
+def _ratio_line(fit: Fit, versus: float) -> Lines:
+    return contrast_layers(ratio_curve(fit, versus, NO_LIMITS), as_ratio=True)[1]
 
 
 def _ratio_polygon(fit: Fit, versus: float) -> Lines:
@@ -190,7 +189,7 @@ def _overlaid(fit: Fit, charts: list[Chart], is_named: bool = True) -> Chart:
     """The groups' charts as one, with each kind of layer above all those of the kind before."""
     if len(charts) == 1:
         return charts[0]
-    formula, layers = fit._core.formula, dict[str, Layer]()
+    formula, layers = fit.description.formula, dict[str, Layer]()
     for name in dict.fromkeys(name for chart in charts for name in chart.layers):
         found: Mapping[int, Layer] = {
             place: chart.layers[name] for place, chart in enumerate(charts) if name in chart.layers

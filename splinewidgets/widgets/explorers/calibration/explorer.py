@@ -89,13 +89,13 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
     kind = "calibration"
 
     def __init__(self, value: Calibration, **options: Any) -> None:
-        study = self._study = value._require_study()
+        study = self._study = value.study
         prepared = preparer(study.given["curves"])
         self._studies = lru_cache(3)(
             lambda steps: study if steps == Preparation() else study.on(prepared(steps))
         )
         knots = None if value.learned else tuple(value.basis.knot_values.tolist())
-        start = Parameters(knots, value._asked_knots, value.basis.degree)
+        start = Parameters(knots, value.asked_knots, value.basis.degree)
         # Learning takes a second, so what it gave is kept. A drag never comes back to its past.
         self._kept = {_form(start): value}
         self._rivals: dict[object, Mapping[str, float]] = {}
@@ -139,7 +139,7 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
             errors["Learned"] = self._model(replace(parameters, knots=None), progress).cv_error
         if key not in self._rivals:
             with one_blas_thread():
-                self._rivals[key] = rival_errors(model._require_study(), model.basis, progress)
+                self._rivals[key] = rival_errors(model.study, model.basis, progress)
         return Outcome(model, {**errors, **self._rivals[key]})
 
     def _model(self, parameters: Parameters, progress: Progress) -> Calibration:
@@ -214,7 +214,7 @@ class CalibrationExplorer(Explorer[Parameters, Outcome]):
 
     def _scenes(self) -> Mapping[str, Chart]:
         (model, errors), parameters = self.outcome, self.parameters
-        if self._curves.study is not model._study:
+        if self._curves.study is not model.study:
             self._curves = views.OutcomeCurves(model)
         return {
             "curves": self._curves.chart(parameters.view, parameters.curve),

@@ -226,6 +226,10 @@ class Explorer(Generic[P, R]):
         """Make and bind the widgets, and say where they go."""
         raise NotImplementedError
 
+    def _arrangement(self) -> object:
+        """What decides which widgets there are. When it changes, `_build` is called again."""
+        return None
+
     def _render(self, dragging: bool) -> None:
         """Show `parameters` and `outcome`. Controls that this sets do not count as edited."""
         raise NotImplementedError
@@ -354,15 +358,13 @@ class Explorer(Generic[P, R]):
     def _open(self, machine: Machine[Any, Any], names: Names, leader: Keeper | None = None) -> None:
         self._machine, self._names = machine, names
         self._observers: list[Callable[[Any], object]] = []
-        self._bound: list[tuple[Control, str]] = []
-        self._changes: dict[Control, Callable[[P, Any], P]] = {}
         self._zooms = Zoomable()
         self._frame_bar = FrameBar({"handout": self._offer_handout})
         self.status = StatusBar({"stop": self.stop})
         buttons: dict[str, Any] = {"undo": self.undo, "redo": self.redo, "reset": self.reset}
         self.session = SessionBar(buttons)
         self.widget = self._frame = ExplorerBox(self)
-        self._build().fill(self._frame, [self.session, self._frame_bar], self.status, self._zooms)
+        self._arrange()
         subject = Subject(
             explorer=self,
             kind=self.kind,
@@ -379,7 +381,7 @@ class Explorer(Generic[P, R]):
         self._keeper = Keeper(subject, machine, names, leader)
         buttons |= self._keeper.buttons
         screen = Screen(
-            draw=self._draw,
+            draw=self._redraw,
             on_change=self._notify,
             on_step=self._mark_step,
             on_error=lambda text: self.status.show(error=text),
@@ -390,6 +392,25 @@ class Explorer(Generic[P, R]):
         except BaseException:
             close_tree(self.widget, self._frame)
             raise
+
+    def _arrange(self) -> None:
+        self._bound: list[tuple[Control, str]] = []
+        self._changes: dict[Control, Callable[[P, Any], P]] = {}
+        self._arranged = self._arrangement()
+        self._build().fill(self._frame, [self.session, self._frame_bar], self.status, self._zooms)
+
+    def _redraw(self, dragging: bool) -> None:
+        if self._arrangement() == self._arranged:
+            self._draw(dragging)
+            return
+        old = list(tree(self._frame))
+        with self._frame.hold_sync():  # The page gets the new plots with their pictures in them.
+            self._arrange()
+            self._draw(dragging)
+        kept = set(tree(self._frame))
+        for widget in old:
+            if widget not in kept:
+                widget.close()
 
     def _draw(self, dragging: bool) -> None:
         self._render(dragging)

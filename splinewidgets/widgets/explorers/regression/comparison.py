@@ -7,6 +7,7 @@ from typing import Any
 
 from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import as_knots
+from splinewidgets.engine.knots.models.fits import KnottedFit
 from splinewidgets.engine.knots.verdict import FIXED, REDUCED, SEARCHED, charged_aic
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explorers.search.pins import GREEDY, Pinned
@@ -40,7 +41,7 @@ def judged(
 
 def is_comparable(one: Fit, other: Fit) -> bool:
     """Whether two fits' figures measure the same thing."""
-    first, second = (each._core.description for each in (one, other))
+    first, second = (each.description for each in (one, other))
     return all(getattr(first, n) == getattr(second, n) for n in ("family", "middle", "left_out"))
 
 
@@ -64,11 +65,11 @@ def _price(fit: Fit, greedy: Sequence[object]) -> float:
 
 def _own_price(fit: Fit, greedy: Sequence[object]) -> float:
     """It follows from the knots, so that one model has one score under any name."""
-    model = knotted(fit)
+    model = KnottedFit(fit)
     if model.knots == model.even():
         return FIXED
     with suppress(ValueError):  # There may be more knots than quantiles to put them at.
         counts = enumerate(model.counts)
-        if model.knots == as_knots(fit._core.quantile_knots(*each, "rows") for each in counts):
+        if model.knots == as_knots(model.placed(*each, "rows") for each in counts):
             return FIXED
     return REDUCED if fit.basis in greedy else SEARCHED

@@ -6,13 +6,14 @@ from functools import lru_cache
 import numpy as np
 from ipywidgets import Widget
 
+from splinewidgets.engine.regression.partial import Limits, holding
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scene import Chart, Scene
 from splinewidgets.views.regression import checks
 from splinewidgets.views.regression.bands import with_implied_band
 from splinewidgets.views.regression.density import binned_chances
 from splinewidgets.views.regression.models.contrasts import difference_chart
-from splinewidgets.views.regression.models.reading import holding, scales
+from splinewidgets.views.regression.models.reading import scales
 from splinewidgets.views.regression.models.survival import survival_chart
 from splinewidgets.views.regression.models.views import ModelViews
 from splinewidgets.views.regression.reach import all_knots, scale_of
@@ -131,9 +132,8 @@ class CurvePanel:
         self._show_extras(self._extra_charts(parameters, outcome.fit), dragging)
         self._show_knots(parameters, outcome)
         if not dragging:
-            found, slider = outcome.fit._core.smooth.density, self.sliders[0]
-            edges = np.linspace(*slider.bounds, _DENSITY_BINS + 1)
-            slider.density = () if found is None else binned_chances(found, edges)
+            edges = np.linspace(*self.sliders[0].bounds, _DENSITY_BINS + 1)
+            self.sliders[0].density = binned_chances(outcome.fit.smooth, edges)
 
     def scenes(self) -> dict[str, Scene]:
         """What the plots now show."""
@@ -160,13 +160,9 @@ class CurvePanel:
     def _extra_charts(self, parameters: Parameters, fit: Fit) -> dict[str, Chart]:
         margin, charts = parameters.axes[0], {}
         if "difference" in parameters.show and fit.by is not None:
-            charts["difference"] = difference_chart(
-                fit._core,
-                parameters.contrast,
-                parameters.scale,
-                "simultaneous" in parameters.show,
-                still=True,
-            )
+            limits = Limits("still", "simultaneous" in parameters.show)
+            pair = parameters.contrast
+            charts["difference"] = difference_chart(fit, pair, parameters.scale, limits)
         if "survival" in parameters.show:
             charts["survival"] = survival_chart(holding(fit, parameters.held))
         if "residuals" in parameters.show:

@@ -6,6 +6,7 @@ from typing import Any
 from splinewidgets.engine.inputs.arguments import whole_number
 from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots
+from splinewidgets.engine.knots.models.fits import KnottedFit
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.reduction import metrics
 from splinewidgets.widgets.explorers.regression.parameters import Parameters, including, path_start
@@ -62,9 +63,8 @@ def reduced_from(parameters: Parameters, knots: Knots) -> Parameters:
 
 def placed(fit: Fit, place: int, count: int, placement: str) -> tuple[float, ...]:
     """The knots that `n_knots=count` gives one margin."""
-    return tuple(
-        knotted(fit).rounded(place, fit._core.quantile_knots(place, count, placement)).tolist()
-    )
+    model = KnottedFit(fit)
+    return tuple(model.rounded(place, model.placed(place, count, placement)).tolist())
 
 
 def placing(parameters: Parameters, fit: Fit, placement: str) -> Parameters:

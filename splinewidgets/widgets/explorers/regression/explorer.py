@@ -11,11 +11,11 @@ from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.knots.reduction.path import ReductionPath
 from splinewidgets.engine.regression.drafts import needs_drafts
+from splinewidgets.engine.regression.partial import holding
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.selection import read_x_scale
 from splinewidgets.engine.summary import short_number
 from splinewidgets.scenes.scene import Scene
-from splinewidgets.views.regression.models.reading import holding
 from splinewidgets.widgets.explorers.core.frame import Frame
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.regression import opening
@@ -39,7 +39,12 @@ from splinewidgets.widgets.explorers.regression.models.scale import on_x_scale
 from splinewidgets.widgets.explorers.regression.models.term_plots import TermPlots
 from splinewidgets.widgets.explorers.regression.models.terms import Terms, turned_to, with_smooths
 from splinewidgets.widgets.explorers.regression.net_panel import NetPanel
-from splinewidgets.widgets.explorers.regression.options import as_keywords, changing, revised
+from splinewidgets.widgets.explorers.regression.options import (
+    OPTIONS,
+    as_keywords,
+    changing,
+    revised,
+)
 from splinewidgets.widgets.explorers.regression.outcome import (
     Outcome,
     Reduction,
@@ -84,7 +89,8 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     boundary, domain
         Free and natural ends can be exchanged, and natural ones moved.
     term : str
-        In a model with `smooths`, the one to tune. The other options of the basis are then its.
+        In a model with `smooths`, the one to tune, or a margin of the surface.
+        The other options of the basis are then its.
     n_knots : int
         Start the path again from so many knots, and show that start.
     start : int or list
@@ -134,6 +140,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         pins = options.pop("pins", None)
         smooths = options.pop("smooths", None) if y is None else None  # A fit has its own.
         self._first, path, parameters = opening.read_opening(x, y, options)
+        self._unplaced = opening.unplaced_terms(x, options)
         if smooths is not None:
             parameters = replace(parameters, smooths=with_smooths(parameters, self._first, smooths))
         self._given, self._terms = Reduction(path) if path else None, Terms(self._first)
@@ -200,14 +207,14 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
             changes.get("x_scale", list(parameters.x_scale)), len(parameters.x_scale)
         )
         if scales != parameters.x_scale:
-            if home := fit._core.description.home:  # The scale is that of the x that was passed.
-                parameters = turned_to(parameters, fit, home[0])
+            if home := fit.description.home:  # The scale is that of the x that was passed.
+                parameters = turned_to(parameters, fit, home[0], self._unplaced)
                 fit = self._model(parameters)
             parameters = on_x_scale(parameters, fit, scales)
             fit = self._model(parameters)
         if term is not None and (changes.get("term") is not None or term != parameters.term):
-            parameters = turned_to(parameters, fit, term)
-            fit = self._model(parameters) if term != fit.margins[0].axis.name else fit
+            parameters = turned_to(parameters, fit, term, self._unplaced)
+            fit = fit if parameters.term == fit.terms[0][0] else self._model(parameters)
         return revised(parameters, fit, changes)
 
     def _display_only(self, parameters: Parameters) -> Collection[str]:
@@ -221,15 +228,19 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return by_hand(self.parameters, self._knots)
 
     def _options(self, parameters: Parameters) -> dict[str, Any]:
-        options, fit = super()._options(parameters), self.result
-        now = self.parameters  # A pin, or the first step, may lie along another axis.
-        if (parameters.term, parameters.x_scale) != (now.term, now.x_scale):
-            fit = self._terms.base(parameters)
+        def written(model: Parameters, names: Collection[str]) -> dict[str, Any]:
+            now = self.parameters  # A pin, or the first step, may lie along another axis.
+            is_here = (model.term, model.x_scale) == (now.term, now.x_scale)
+            return as_keywords(model, self.result if is_here else self._terms.base(model), names)
+
+        pins = {}
         for name, form in forms(parameters).items():
-            if options["pins"][name].keys() & {"term", "x_scale"}:  # It takes nothing over.
-                whole = self._options(replace(parameters, **dict(form), pins=()))
-                options["pins"][name] = {key: whole[key] for key in self._defining}
-        return as_keywords(parameters, fit) | {"pins": options["pins"]}
+            own = {"knots", *(key for key, value in form if value != getattr(parameters, key))}
+            is_apart = own & {"term", "x_scale"}  # It then takes nothing over.
+            pins[name] = written(
+                replace(parameters, **dict(form)), self._defining if is_apart else own
+            )
+        return written(parameters, OPTIONS) | {"pins": pins}
 
     def _needed(self, changed: set[str]) -> Collection[str]:
         now = self._lasting()
@@ -243,8 +254,11 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         # The scale and the layers that an explorer opens with follow from these.
         return model + ["scale", "show"] * bool(changed & {"shape", "scale", "versus"})
 
+    def _arrangement(self) -> object:
+        return len(self.result.margins)
+
     def _build(self) -> Frame:
-        is_curve = len(self._first.margins) == 1
+        is_curve = len(self.result.margins) == 1
         given = self.result, self.parameters, self._bind
         self.model_panel = (CurvePanel if is_curve else NetPanel)(*given)
         self.path_panel = PathPanel(
@@ -308,7 +322,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
                     raise ValueError("Natural ends need their two outer knots")
                 inner, old = knots[1:-1], with_outer_knots(old, place, (knots[0], knots[-1]))
             sliding = not final and (
-                old.sliding or old.domain[place] != before or needs_drafts(self.result._core)
+                old.sliding or old.domain[place] != before or needs_drafts(self.result)
             )
             placed, keep = swapped(self._knots, place, inner), swapped(old.keep, place, kept)
             is_toggle = placed == self._knots and set(kept) != set(old.keep[place])
@@ -349,7 +363,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         fit, has_outer = self.result, self.parameters.boundary == ("natural",)
         facts = {
             "Knots": knot_counts_text(fit.margins) + " and 2 outer" * has_outer,
-            "Coefficients": f"{fit._core.term.size:,}",
+            "Coefficients": f"{fit.coef.size * (len(fit.levels) or 1):,}",
             **({"edf": f"{fit.edf:.1f}"} if fit.penalty or self.parameters.shape else {}),
             **{label: short_number(value) for label, value in knotted(fit).scores().items()},
             "Rows": f"{fit.n_rows:,}",
@@ -412,6 +426,6 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
 
 def _can_overlay(pin: Fit, shown: Fit, is_on_response: bool) -> bool:
     """Only a plain curve of y can be drawn beside one with another link or scale of x."""
-    if pin._core.x_scale != shown._core.x_scale:
+    if pin.x_scale != shown.x_scale:
         return is_on_response and len(shown.margins) == 1 and not shown.smooths
     return is_on_response or pin.family.link is shown.family.link

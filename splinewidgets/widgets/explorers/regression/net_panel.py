@@ -7,9 +7,9 @@ from typing import Any
 
 from ipywidgets import Widget
 
+from splinewidgets.engine.regression.partial import holding
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scene import Chart, Scene
-from splinewidgets.views.regression.models.reading import holding
 from splinewidgets.widgets.controls import (
     Choice,
     ValueSlider,

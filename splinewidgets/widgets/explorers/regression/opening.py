@@ -7,28 +7,21 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from splinewidgets.engine.inputs.axis import Axis
-from splinewidgets.engine.knots.opening import has_knots, opening_start, start_for
+from splinewidgets.engine.knots.opening import has_knots, opening_start, placed_by, start_for
 from splinewidgets.engine.knots.reduction.path import ReductionPath
-from splinewidgets.engine.knots.reduction.pruning import Pruning, read_pruning
 from splinewidgets.engine.regression import fitting
 from splinewidgets.engine.regression.gaps import GapWarning
+from splinewidgets.engine.regression.options import read_smooths
 from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.engine.regression.selection import read_x_scale
-from splinewidgets.views.regression.models.reading import read_scale
-from splinewidgets.views.regression.pictures import usual_parts
-from splinewidgets.views.regression.reduction import metrics
-from splinewidgets.widgets.explorers.regression.models.terms import opened_on
+from splinewidgets.widgets.explorers.regression.models.terms import names_in, opened_on
 from splinewidgets.widgets.explorers.regression.options import revised
 from splinewidgets.widgets.explorers.regression.parameters import (
-    Layout,
     Parameters,
-    layers,
-    middles,
+    first_parameters,
 )
 
 _FIT_KEYWORDS = [name for name in inspect.signature(fitting.fit).parameters if name != "chosen"]
-
-_MOST_DOTS = 1000
 
 
 class Opening(NamedTuple):
@@ -47,22 +40,17 @@ def read_opening(x: Any, y: Any, options: Mapping[str, Any]) -> Opening:
         if y is not None:
             raise TypeError(f"A {type(x).__name__} already has its y")
         fit, is_placed = x[-1] if isinstance(x, ReductionPath) else x, not isinstance(x, Smooth)
-        fit._core.require_model()
-        fit = Fit(fit._core.described(chosen=True))
-        core = fit._core
-        scales = read_x_scale(options.pop("x_scale", list(core.x_scale)), len(core.x_scale))
-        if scales != core.x_scale:
-            fit, path = Fit((core := core.on_scale(scales)).refit(core.basis)), None
+        scales = read_x_scale(options.pop("x_scale", list(fit.x_scale)), len(fit.x_scale))
+        if scales != fit.x_scale:
+            fit, path = fit.refit(x_scale=list(scales)), None
         if term is not None and term != fit.margins[0].axis.name:
             fit, path = fit.term(term), None
-        fit = fit if is_placed else start_for(fit)
+        fit = fit.refit(chosen=True) if is_placed else start_for(fit)
     else:
         of_fit = {name: options.pop(name) for name in _FIT_KEYWORDS if name in options}
-        fit, is_placed = _first_fit(
-            x, y, None if isinstance(x, str) and term == x else term, of_fit
-        )
-    pruning = path.pruning if path else read_pruning(fit, None, (), 20, "influence")
-    parameters = _first_parameters(fit, pruning, options)
+        fit, is_placed = _first_fit(x, y, None if term in names_in(x) else term, of_fit)
+    scale = options.get("scale", None if options.get("versus") is None else "ratio")
+    parameters = revised(first_parameters(fit, path.pruning if path else None, scale), fit, options)
     if isinstance(x, Smooth) and "show" not in options:
         parameters = replace(parameters, show=(*parameters.show, "smooth"))
     if not is_placed and not {"start", "placement"} & options.keys():
@@ -72,6 +60,16 @@ def read_opening(x: Any, y: Any, options: Mapping[str, Any]) -> Opening:
     if is_suggested and not {"knots", "step"} & options.keys():
         parameters = replace(parameters, knots=None)
     return Opening(fit, path, parameters)
+
+
+def unplaced_terms(x: Any, options: Mapping[str, Any]) -> set[str]:
+    """The terms of which the arguments of `sw.explore` do not say where the knots go."""
+    if isinstance(x, Fit | ReductionPath):
+        return {names[0] for names in x.terms} if isinstance(x, Smooth) else set()
+    if (term := options.get("term")) is not None and term not in names_in(x):
+        options = opened_on(term, x, options)
+    given = dict.fromkeys(names_in(x)[:1], options) | read_smooths(options.get("smooths"))
+    return {str(name) for name, own in given.items() if not has_knots(own)}
 
 
 def _first_fit(x: Any, y: Any, term: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:
@@ -85,42 +83,13 @@ def _first_fit(x: Any, y: Any, term: Any, options: Mapping[str, Any]) -> tuple[F
     if term is None:
         return fit, True
     placement = options["smooths"][term].get("placement", "rows")
-    return Fit(fit.term(term)._core.described(placement=placement)), True
-
-
-def _first_parameters(fit: Fit, pruning: Pruning, options: Mapping[str, Any]) -> Parameters:
-    """A path from `fit`, showing its start, with `update`'s keywords applied."""
-    layout = Layout.of(fit)
-    degree, knots = layout.degree, layout.knots
-    has_reference = options.get("versus") is not None
-    scale = read_scale(fit, options.get("scale", "ratio" if has_reference else None))
-    hides_surface = len(degree) > 1 and fit.n_rows > _MOST_DOTS
-    shown = set(usual_parts(fit, scale)) - ({"data"} if hides_surface else set())
-    if fit.shape or (scale != "ratio" and fit.by is None and len(fit.quantiles) < 2):
-        shown.add("polygon")  # A figure leaves it out, but here it shows what the knots do.
-    parameters = Parameters(
-        **layout._asdict(),
-        step=None,
-        keep=pruning.keep,
-        start=knots,
-        start_keep=pruning.keep,
-        grid=knots,
-        placement=fit._core.description.placement,
-        margins=pruning.margins,
-        probes=pruning.probes,
-        criterion=pruning.criterion,
-        metric=next(iter(metrics(fit))),
-        show=tuple(name for name in layers(fit) if name in shown),
-        scale=scale,
-        axes=(0, 1)[: len(degree)],
-        at=middles(fit),
-    )
-    return revised(parameters, fit, options)
+    return placed_by(fit.term(term), placement), True
 
 
 def described(fit: Fit) -> dict[str, str]:
     """The options of `sw.fit` that an explorer cannot change, in words."""
-    about, rows = fit._core.description, fit._core.require_model().rows
+    fit = fit.term()  # They are the same whichever term is tuned.
+    about, rows = fit.description, fit.rows
     smooths = [each.axis.name for each in about.formula.smooths]
     tuned = [fit.margins[0].axis.name] * bool(smooths)  # Any smooth may take the place of x.
     # Natural ends are tuned on screen, and start from free ones over the rows.
@@ -146,7 +115,7 @@ def described(fit: Fit) -> dict[str, str]:
         "covariates": ", ".join(sorted([*tuned, *(each.name for each in about.covariates)]))
         or "none",
         **{name: "none" if part is None else "given" for name, part in parts.items()},
-        "by": fit._core.at_home.formula.by or "none",
+        "by": fit.by or "none",
         "smooths": ", ".join(sorted([*tuned, *smooths])) or "none",
         "slopes": str(about.slopes),
         "fitter": "given" if about.fitter else "none",

@@ -1,6 +1,6 @@
 """The options of `RegressionExplorer.update`: how each is read and written, and what it changes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
@@ -12,7 +12,7 @@ from splinewidgets.engine.inputs.points import lists_per_margin, margin_index, p
 from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots, as_knots
 from splinewidgets.engine.knots.reduction.pruning import protected_knots, read_pruning
-from splinewidgets.engine.regression.options import read_correlation, read_family, read_penalty
+from splinewidgets.engine.regression.options import changed_family, read_correlation, read_penalty
 from splinewidgets.engine.regression.placement import PLACEMENTS
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.selection import read_left_out
@@ -137,24 +137,16 @@ def _keep(edit: Edit) -> Parameters:
 
 
 def _family(edit: Edit) -> Parameters:
-    """Reads `family` and `quantile` together. Either alone overrules what the other was."""
+    """Reads `family` and `quantile` together."""
     old, changes = edit.held, edit.changes
-    is_quantile = changes.get("quantile") is not None
-    kept = "gaussian" if is_quantile or old.family == "quantile" else old.family
-    name = changes.get("family", kept)
-    family, levels = read_family(
-        name,
-        changes.get("quantile", old.quantile or None)
-        if name == "quantile"
-        else changes.get("quantile"),
-    )
+    family, levels = changed_family(old.family, old.quantile, changes)
     if family != old.family and isinstance(old.penalty, tuple) and "penalty" not in changes:
         old = replace(old, penalty="reml")  # A multiplier is in the units of one family's deviance.
     return on_its_scale(replace(old, family=family, quantile=levels))
 
 
 def _at(edit: Edit) -> tuple[float, ...]:
-    given = edit.by_margin("at").items()
+    given = () if edit.value is None else edit.by_margin("at").items()
     new = {at: edit.fit.margins[at].axis.to_numbers([each], "at").item() for at, each in given}
     return tuple(new.get(place, old) for place, old in enumerate(edit.old.at))
 
@@ -204,7 +196,7 @@ OPTIONS = {
     ),
     "left_out": Option(
         "model",
-        lambda e: read_left_out(e.value, e.fit._core.require_model()),
+        lambda e: read_left_out(e.value, e.fit.all_rows, e.fit.index),
         lambda p, _: list(p.left_out),
     ),
     # The explorer has turned to these two already.
@@ -284,10 +276,12 @@ def revised(parameters: Parameters, fit: Fit, changes: Mapping[str, Any]) -> Par
     return parameters
 
 
-def as_keywords(parameters: Parameters, fit: Fit) -> dict[str, Any]:
+def as_keywords(
+    parameters: Parameters, fit: Fit, names: Collection[str] = OPTIONS
+) -> dict[str, Any]:
     """The way back from `revised`. `fit` tunes the same term as the parameters."""
     return {
         name: option.write(parameters, fit) if option.write else getattr(parameters, name)
         for name, option in OPTIONS.items()
-        if name not in ("n_knots", "step")  # The knots say what these did.
+        if name in names and name not in ("n_knots", "step")  # The knots say what these did.
     }

@@ -95,8 +95,8 @@ def compute(
 ) -> Outcome:
     """The outcome for the rows of `first`. The other arguments are reused where they serve."""
     check(parameters, first)
-    shown = Fit(drafts.exact) if drafts else shown
-    if shown._core.model is not first._core.model:
+    shown = drafts.exact if drafts else shown
+    if Layout.of(shown).model != Layout.of(first).model:
         shown = first
     reduction = (
         known if known and parameters.sliding else _reduction(first, parameters, known, progress)
@@ -111,18 +111,16 @@ def compute(
         layout = Layout.under(parameters, parameters.knots)
         step = reduction.step_of(layout)
         is_drag = parameters.sliding and layout == Layout.of(shown)._replace(knots=layout.knots)
-        if is_drag and needs_drafts(shown._core):
-            drafts = drafts or Drafts(shown._core)
+        if is_drag and needs_drafts(shown):
+            drafts = drafts or Drafts(shown)
             margins = [
                 old.with_knots(new) for old, new in zip(shown.margins, layout.knots, strict=True)
             ]
-            fit = Fit(drafts.on(join_margins(margins)))
+            fit = drafts.on(join_margins(margins))
         else:
             fit, drafts = refitted(shown, layout) if step is None else reduction.path[step], None
     return Outcome(
-        fit
-        if fit.chosen == parameters.chosen
-        else Fit(fit._core.described(chosen=parameters.chosen)),
+        fit.refit(chosen=parameters.chosen),
         step,
         suggested,
         reduction,
@@ -166,6 +164,8 @@ def greedy_knots(
 
 def lost_protection(old: Outcome, new: Outcome) -> str:
     """A note on protected knots that went when another model was put on screen."""
+    if old.fit.terms != new.fit.terms:  # A term that waits keeps its protection.
+        return ""
     before, after = knotted(old.fit).knots, knotted(new.fit).knots
     lost = [
         margin.axis.brief(knot, margin.bounds)

@@ -14,13 +14,15 @@ from splinewidgets.engine.inputs.points import margin_index
 from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots
 from splinewidgets.engine.knots.reduction.path import CHOICES
-from splinewidgets.engine.knots.reduction.pruning import CRITERIA
+from splinewidgets.engine.knots.reduction.pruning import CRITERIA, Pruning, read_pruning
 from splinewidgets.engine.regression.families import FAMILIES
 from splinewidgets.engine.regression.model import Smoothness
+from splinewidgets.engine.regression.partial import Held
 from splinewidgets.engine.regression.placement import PLACEMENTS
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.terms.spline import SplineTerm
-from splinewidgets.views.regression.models.reading import Held, adjustable, read_scale
+from splinewidgets.views.regression.models.reading import adjustable, read_scale
+from splinewidgets.views.regression.pictures import usual_parts
 from splinewidgets.views.regression.reduction import counterpart, metrics
 from splinewidgets.widgets.controls.knot_slider import check_thumbs
 from splinewidgets.widgets.explorers.search.explorer import Pins
@@ -40,6 +42,8 @@ EXTRAS = {
     "checks": "Check the model",
 }
 VIEWS = {"space": "3-D", "flat": "From above"}
+# More rows than this would hide a surface.
+_MOST_DOTS = 1000
 
 #: A margin's ends; None stands for the range of the rows, and never for natural ones.
 Domain = tuple[float, float] | None
@@ -120,7 +124,7 @@ class Layout(NamedTuple):
 
     @classmethod
     def of(cls, fit: Fit) -> Self:
-        about, margins = fit._core.description, fit.margins
+        about, margins = fit.description, fit.margins
         return cls(
             tuple(margin.degree for margin in margins),
             knotted(fit).knots,
@@ -134,16 +138,48 @@ class Layout(NamedTuple):
             about.correlation,
             about.family,
             about.quantiles,
-            fit._core.x_scale,
+            fit.x_scale,
             about.left_out,
             margins[0].axis.name if about.formula.smooths else None,
             tuple(each for term in about.formula.splines for each in as_terms(term)),
         )
 
+    @property
+    def model(self) -> tuple[Any, ...]:
+        """All but the basis and the penalty. Fits that agree in it can share their work."""
+        return self[self._fields.index("shape") :]
+
     @classmethod
     def under(cls, parameters: Parameters, knots: Knots) -> Self:
         """These knots, with all else as the parameters have it."""
         return cls._make(getattr(parameters, name) for name in cls._fields)._replace(knots=knots)
+
+
+def first_parameters(fit: Fit, pruning: Pruning | None = None, scale: Any = None) -> Parameters:
+    """A path from `fit` that shows its start, with the usual layers for this scale."""
+    layout, scale = Layout.of(fit), read_scale(fit, scale)
+    pruning = pruning or read_pruning(fit, None, (), 20, "influence")
+    hides_surface = len(fit.margins) > 1 and fit.n_rows > _MOST_DOTS
+    shown = set(usual_parts(fit, scale)) - ({"data"} if hides_surface else set())
+    if fit.shape or (scale != "ratio" and fit.by is None and len(fit.quantiles) < 2):
+        shown.add("polygon")  # A figure leaves it out, but here it shows what the knots do.
+    return Parameters(
+        **layout._asdict(),
+        step=None,
+        keep=pruning.keep,
+        start=layout.knots,
+        start_keep=pruning.keep,
+        grid=layout.knots,
+        placement=fit.description.placement,
+        margins=pruning.margins,
+        probes=pruning.probes,
+        criterion=pruning.criterion,
+        metric=next(iter(metrics(fit))),
+        show=tuple(name for name in layers(fit) if name in shown),
+        scale=scale,
+        axes=(0, 1)[: len(fit.margins)],
+        at=tuple(map(_middle, fit.spline.axes, fit.ranges)),
+    )
 
 
 def as_terms(term: SplineTerm) -> list[Term]:
@@ -161,14 +197,9 @@ def as_terms(term: SplineTerm) -> list[Term]:
     ]
 
 
-def middles(fit: Fit) -> tuple[float, ...]:
-    """For each margin, a round number near the middle of its rows."""
-    return tuple(
-        _middle(margin.axis, *ends) for margin, ends in zip(fit.margins, fit.ranges, strict=True)
-    )
-
-
-def _middle(axis: Axis, low: float, high: float) -> float:
+def _middle(axis: Axis, ends: tuple[float, float]) -> float:
+    """A round number near the middle."""
+    low, high = ends
     if axis.kind == "log" and low < high:
         return axis.rounded((low + high) / 2, (high - low) / 10)
     return round((low + high) / 2, 1 - math.floor(math.log10(high - low))) if low < high else low
@@ -178,7 +209,7 @@ def layers(fit: Fit) -> dict[str, str]:
     """The parts of the picture that can be switched on and off, with their labels."""
     if len(fit.margins) > 1:
         return _NET_LAYERS | EXTRAS
-    has_levels = fit.by or any(term.by for term in fit._core.formula.splines)
+    has_levels = fit.by or any(term.by for term in fit.description.formula.splines)
     special = {
         "influence": not fit.family.is_relative,
         "difference": has_levels,
@@ -225,7 +256,7 @@ def check(parameters: Parameters, fit: Fit) -> None:
 
 
 def refitted(fit: Fit, layout: Layout) -> Fit:
-    """With another layout. Its rows, terms, shape, family and noise must be those of `fit`."""
+    """With another layout, which must have the same `model`."""
     if layout == Layout.of(fit):
         return fit
     margins = []

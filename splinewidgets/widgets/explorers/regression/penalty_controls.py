@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from splinewidgets.engine.knots.models import knotted
+from splinewidgets.engine.regression.partial import linear_predictor
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.data import sample
 from splinewidgets.widgets.controls import Choice, ValueSlider
@@ -59,8 +60,9 @@ class PenaltyControls:
     @property
     def _multipliers(self) -> tuple[float, ...]:
         """Those on screen, for each margin and then each further smooth."""
-        core = self._fit._core
-        return core.estimate.multipliers or (0.0,) * (len(self.sliders) + len(core.formula.smooths))
+        if (penalty := self._fit.penalty) is None:
+            return (0.0,) * (len(self.sliders) + len(self._fit.smooths))
+        return penalty if isinstance(penalty, tuple) else (penalty,)
 
     def _with_kind(self, kind: str, old: Parameters) -> Parameters:
         penalty: Any = {"none": None, "reml": "reml", "hand": self._multipliers}[kind]
@@ -80,8 +82,8 @@ class PenaltyControls:
 
 def _stiffest(fit: Fit) -> list[int]:
     """For each margin, the power of ten at which the penalty outweighs all the rows."""
-    rows = sample(fit._core.require_model().rows)
-    weights = fit.family.working(rows, fit._core.linear_predictor(rows))[1]
+    rows = sample(fit.rows)
+    weights = fit.family.working(rows, linear_predictor(fit, rows))[1]
     total = max(float(np.nansum(weights)) * fit.n_rows / len(rows), 1e-100)
     sides = np.log10([np.ptp(margin.bounds) for margin in fit.margins])
     return [round(math.log10(total) + 4 * side - sides.sum()) for side in sides.tolist()]

@@ -6,8 +6,7 @@ from functools import partial
 from typing import Any
 
 from splinewidgets.engine.inputs.covariates import Covariate
-from splinewidgets.engine.regression.families.base import Locating
-from splinewidgets.engine.regression.options import series_obstacles
+from splinewidgets.engine.regression.refitting import suitable_correlations
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.models.marks import level_text
 from splinewidgets.views.regression.models.reading import adjustable, read_versus
@@ -32,7 +31,6 @@ class FormControls:
     """For the Model menu. `revise` is the explorer's way from keywords to parameters."""
 
     def __init__(self, fit: Fit, bind: Bind, revise: Callable[..., Parameters]) -> None:
-        names = [basis.axis.name for basis in (*fit.margins, *fit.smooths)]
         hint = "Natural ends go on straight beyond the outer knots, which you can then drag"
         self._ends = [
             Choice("Ends" + f", {margin.axis.name}" * (len(fit.margins) > 1), ENDS, hint=hint)
@@ -41,18 +39,19 @@ class FormControls:
         for place, choice in enumerate(self._ends):
             bind(choice, partial(_with_ends, revise, place))
         self._shape: list[Choice] = []
-        self._term: list[Choice] = []
+        self.term: Choice | None = None
         if len(fit.margins) == 1:
             shapes = {each: each.replace(" ", " and ").capitalize() for each in _SHAPES}
             hint = "Hold the curve to a shape. Its control polygon shows where that binds"
             self._shape.append(Choice("Shape", {"": "Any"} | shapes, hint=hint))
             bind(self._shape[0], partial(_with_shape, revise))
-        if len(names) > 1 and len(names) == len(fit.terms):
+        if fit.smooths:
+            names = {term[0]: " × ".join(term) for term in fit.term().terms}
             hint = "The smooth term whose knots are on the slider"
-            self._term.append(Choice("Tune", names, hint=hint))
-            bind(self._term[0], lambda old, name: revise(old, term=name))
+            self.term = Choice("Tune", names, hint=hint)
+            bind(self.term, lambda old, name: revise(old, term=name))
         self.noise: Choice | None = None
-        if not any(series_obstacles(fit._core.require_model())):
+        if suitable_correlations(fit):
             hint = "Whether neighbouring rows share noise. Trend and such noise can look alike"
             self.noise = Choice("Noise", _NOISES, hint=hint)
             bind(self.noise, lambda old, value: revise(old, correlation=value or None))
@@ -64,8 +63,8 @@ class FormControls:
         hint = "Fit the spline in log x, which spreads out small values. Knots keep x's units"
         self.x_scale = Choice("Scale of x", {"linear": "Linear", "log": "Logarithmic"}, hint=hint)
         bind(self.x_scale, lambda old, scale: revise(old, x_scale=scale))
-        noise = filter(None, [self.noise])
-        self.all = [self.x_scale, *self._ends, *self._shape, *self._term, *noise, self._fixed]
+        optional = filter(None, [self.term, self.noise])
+        self.all = [self.x_scale, *self._ends, *self._shape, *optional, self._fixed]
 
     def show(self, parameters: Parameters, fit: Fit) -> None:
         for choice, boundary in zip(self._ends, parameters.boundary, strict=True):
@@ -76,17 +75,17 @@ class FormControls:
             words = set(" ".join(filter(None, parameters.shape)).split())
             choice.value = next((each for each in _SHAPES if set(each.split()) == words), "")
         if self.noise:
-            can_insist = not isinstance(fit.family, Locating)
-            self.noise.options = {k: v for k, v in _NOISES.items() if can_insist or k != "ar1"}
+            offered = [each or "" for each in suitable_correlations(fit)]
+            self.noise.options = {each: _NOISES[each] for each in offered}
             self.noise.value = parameters.correlation or ""
         margin = fit.margins[0]
         is_positive = margin.axis.kind == "log" or min(margin.bounds[0], fit.ranges[0][0]) > 0
-        is_plain = not (margin.axis.is_time or margin.periodic or fit._core.description.home)
+        is_plain = not (margin.axis.is_time or margin.periodic or fit.description.home)
         set_visible(self.x_scale, len(fit.margins) == 1 and is_plain and is_positive)
         self.x_scale.value = parameters.x_scale[0]
         self._fixed.value = () if parameters.chosen else ("fixed",)
-        for choice in self._term:
-            choice.value = fit.margins[0].axis.name
+        if self.term:
+            self.term.value = fit.margins[0].axis.name
 
 
 def _with_shape(revise: Callable[..., Parameters], old: Parameters, shape: str) -> Parameters:
@@ -102,7 +101,7 @@ class ReadingControls:
     """For the Layers menu: a ratio's reference, the covariates' values, and two groups."""
 
     def __init__(self, fit: Fit, bind: Bind) -> None:
-        formula, margin = fit._core.formula, fit.margins[0]
+        formula, margin = fit.description.formula, fit.margins[0]
         observed = fit.ranges[0]
         self.versus: ValueSlider | None = None
         if len(fit.margins) == 1:  # Another family may bring ratios.
@@ -122,7 +121,7 @@ class ReadingControls:
         if formula.smooths and fit.by and len(fit.margins) == 1:
             self._held[fit.by] = _control_of(fit, formula.named[fit.by])
             bind(self._held[fit.by], partial(_holding, fit.by))
-        formula = fit._core.at_home.formula
+        formula = fit.term().description.formula
         levels = {place: level_text(formula, place) for place in range(len(formula.levels))}
         labels = ("Difference of", "Against") if levels and len(fit.margins) == 1 else ()
         self._groups = [Choice(label, levels, hint="The groups to compare") for label in labels]
@@ -163,8 +162,7 @@ def _control_of(fit: Fit, covariate: Covariate) -> Control:
 
 
 def _range_of(fit: Fit, name: str) -> tuple[float, float]:
-    core = fit._core
-    values = core.require_model().all_rows.covariates[:, core.formula.places[name]]
+    values = fit.all_rows.covariates[:, fit.description.formula.places[name]]
     return float(values.min()), float(values.max())
 
 

@@ -77,7 +77,7 @@ def at_percentiles(parameters: Parameters, fit: Fit, counts: Mapping[int, int]) 
     """Harrell's percentiles for so many knots include the outer ones of natural ends."""
     if (parameters.placement, parameters.boundary) != ("harrell", ("natural",)):
         return parameters
-    rows = fit._core.require_model().rows
+    rows = fit.rows
     basis = place_basis(
         rows.ordered, fit.spline.axes, n_knots=counts[0], boundary="natural", placement="harrell"
     )

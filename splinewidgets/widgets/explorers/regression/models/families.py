@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from splinewidgets.engine.regression.options import suitable_families
+from splinewidgets.engine.regression.refitting import suitable_families
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.controls import Choice, ValueSlider
 from splinewidgets.widgets.explorers.core.frame import set_visible
@@ -17,11 +17,8 @@ class FamilyControls:
     def __init__(
         self, fit: Fit, edit: Callable[..., None], revise: Callable[..., Parameters]
     ) -> None:
-        self._edit, self._revise, core = edit, revise, fit._core
-        self._offered = {
-            f.name: f.label or f.name
-            for f in suitable_families(core.description, core.require_model())
-        }
+        self._edit, self._revise = edit, revise
+        self._offered = {f.name: f.label or f.name for f in suitable_families(fit)}
         hint = "How y varies about the curve. Those that suit your y are listed"
         self.family = Choice("Family", self._offered, fit.family.name, hint=hint)
         self.family.on_edit(lambda name, final: edit(lambda old: revise(old, family=name)))

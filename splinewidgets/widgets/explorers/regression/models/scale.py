@@ -12,15 +12,17 @@ def on_x_scale(parameters: Parameters, shown: Fit, scales: tuple[str, ...]) -> P
     """`shown` is the model on screen."""
     if scales == parameters.x_scale:
         return parameters
-    other = Layout.of(Fit(core := shown._core.on_scale(scales)))
+    # A multiplier is in the units of x.
+    penalty = "reml" if isinstance(parameters.penalty, tuple) else parameters.penalty
+    other = shown.refit(x_scale=list(scales), penalty=penalty)
     held = by_hand(parameters, Layout.of(shown).knots)
 
     def moved(place: int, numbers: Iterable[float]) -> tuple[float, ...]:
         values = shown.margins[place].axis.to_user(list(numbers))
-        return tuple(core.basis.margins[place].axis.to_numbers(values).tolist())
+        return tuple(other.margins[place].axis.to_numbers(values).tolist())
 
     def inside(place: int, number: float) -> float:
-        old, new = shown.margins[place].bounds, core.basis.margins[place].bounds
+        old, new = shown.margins[place].bounds, other.margins[place].bounds
         return min(max(moved(place, [max(number, old[0])])[0], new[0]), new[1])
 
     knots = {
@@ -32,12 +34,11 @@ def on_x_scale(parameters: Parameters, shown: Fit, scales: tuple[str, ...]) -> P
         held,
         **knots,  # type: ignore[arg-type]
         x_scale=scales,
-        domain=other.domain,
+        domain=Layout.of(other).domain,
         at=tuple(inside(*each) for each in enumerate(held.at)),
         versus=None if held.versus is None else inside(0, held.versus),
         probes=probes
         if isinstance(probes, int)
         else tuple(moved(*each) for each in enumerate(probes)),
-        # A multiplier is in the units of x.
-        penalty="reml" if isinstance(held.penalty, tuple) else held.penalty,
+        penalty=penalty,
     )

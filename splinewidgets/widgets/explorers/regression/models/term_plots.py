@@ -6,6 +6,7 @@ from functools import partial
 
 from ipywidgets import Widget
 
+from splinewidgets.engine.regression.partial import Limits
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.scenes.scene import Scene
 from splinewidgets.views.regression.models.contrasts import term_charts
@@ -22,7 +23,6 @@ class TermPlots:
         self.plots = [ChartPlot(height=_HEIGHT) for _ in fit.smooths]
         self._tune, self._scenes = tune, dict[str, Scene]()
         self._is_curve = len(fit.margins) == 1
-        self._can_turn = self._is_curve and len(fit.smooths) == len(fit.terms) - 1
         for place, plot in enumerate(self.plots):
             plot.on_click(partial(self._click, place))
 
@@ -34,9 +34,9 @@ class TermPlots:
         return [stack(*panels), *sides] if panels else sides
 
     def show(self, fit: Fit, scale: str, dragging: bool) -> None:
-        charts = term_charts(fit._core, scale, still=True)
-        title = "Click to tune" * self._can_turn
-        for plot, chart in zip(self.plots, charts.values(), strict=True):
+        charts = term_charts(fit, scale, Limits("still"))
+        for plot, (name, chart) in zip(self.plots, charts.items(), strict=True):
+            title = "Click to tune" + " the surface" * ((name,) not in fit.terms)
             plot.show(replace(chart, title=title), hold=dragging)
         self._scenes = dict(charts)
 

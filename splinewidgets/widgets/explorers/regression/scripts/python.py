@@ -13,9 +13,9 @@ from splinewidgets.widgets.explorers.core.source import packed, spread
 
 def fit_script(fit: Fit) -> str:
     """A call of `sw.fit` that takes the variables as the user first passed them."""
-    if fit._core.description.home:
-        return f"{fit_script(Fit(fit._core.at_home)).rstrip()}.term({fit.margins[0].axis.name!r})\n"
-    passed = fit._core.description.arguments
+    if fit.description.home:
+        return f"{fit_script(fit.term()).rstrip()}.term({fit.margins[0].axis.name!r})\n"
+    passed = fit.description.arguments
     given = {role: _literal(names) for role, names in passed.columns.items()}
     given |= {role: role for role in passed.arrays}
     arguments = [given.pop("x"), given.pop("y"), *["data=data"] * bool(passed.columns)]
@@ -34,7 +34,7 @@ def ratio_figure(fit: Fit, versus: float | None) -> str:
 
 
 def _model_options(fit: Fit) -> dict[str, str]:
-    described, options = fit._core.description, {}
+    described, options = fit.description, {}
     if levels := {each.name: each.levels[0] for each in described.covariates if each.levels}:
         pairs = (f"{name!r}: {_literal(level)}" for name, level in levels.items())
         options["reference"] = f"{{{', '.join(pairs)}}}"
@@ -50,7 +50,7 @@ def _model_options(fit: Fit) -> dict[str, str]:
         options["smooths"] = spread("{", pairs, "}")
     if shape := described.formula.shape:
         options["shape"] = _per_margin([repr(each) for each in shape])
-    if "log" in (scales := fit._core.x_scale):
+    if "log" in (scales := fit.x_scale):
         options["x_scale"] = _per_margin(list(map(repr, scales)))
     if described.left_out:
         options["left_out"] = packed("[", map(str, described.left_out), "]")

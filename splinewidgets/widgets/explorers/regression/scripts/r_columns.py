@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from splinewidgets.engine.regression.core import FitCore
+from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explorers.core.source import packed
 from splinewidgets.widgets.explorers.regression.scripts.r_expression import Translator
 from splinewidgets.widgets.explorers.regression.scripts.r_term import call, literal, symbol
@@ -11,9 +11,9 @@ from splinewidgets.widgets.notebook.expressions import unwrapped
 from splinewidgets.widgets.notebook.names import Sources
 
 
-def r_table(core: FitCore, sources: Sources) -> tuple[list[str], str]:
+def r_table(fit: Fit, sources: Sources) -> tuple[list[str], str]:
     """The lines that prepare the table, and the expression for it."""
-    about = core.description
+    about = fit.description
     listed = (n if isinstance(n, list) else [n] for n in about.arguments.columns.values())
     names = list(dict.fromkeys(str(name) for each in listed for name in each))
     given = sources.find("data") if names else None
@@ -21,7 +21,7 @@ def r_table(core: FitCore, sources: Sources) -> tuple[list[str], str]:
     translator = Translator(sources.scope, ast.unparse(given) if given else "" if names else None)
     table = f"data[{packed('c(', map(literal, names), ')', last='')}]"
     made, lines = dict[str, str](), list[str]()
-    for role, name, node in _computed(core, sources):
+    for role, name, node in _computed(fit, sources):
         if name in (*names, *made) or _is_unspeakable(name):
             advice = f"R needs another name for {name}, given as {role}: rename it in Python"
             lines.append(call("stop", literal(advice)))
@@ -49,12 +49,12 @@ def _is_unspeakable(name: str) -> bool:
     return symbol(name).startswith("data[[")
 
 
-def _computed(core: FitCore, sources: Sources) -> Iterator[tuple[str, str, ast.expr | None]]:
+def _computed(fit: Fit, sources: Sources) -> Iterator[tuple[str, str, ast.expr | None]]:
     """Each column that was passed as values: its role, its name in the formula and its source."""
-    about = core.description
+    about = fit.description
     curved = {about.formula.by, *(basis.axis.name for basis in about.formula.smooths)}
     named = {
-        "x": [margin.axis.name for margin in core.basis.margins],
+        "x": [margin.axis.name for margin in fit.margins],
         "y": [about.response],
         "covariates": [each.name for each in about.covariates if each.name not in curved],
         "by": [str(about.formula.by)],
