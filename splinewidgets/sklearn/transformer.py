@@ -17,9 +17,8 @@ from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.coverage import UndeterminedError
 from splinewidgets.engine.functional.curves import Curves
 from splinewidgets.engine.functional.default.choice import (
-    default_basis,
+    chosen_basis,
     knots_for,
-    modest_basis,
     plain_basis,
     plain_margins,
 )
@@ -259,8 +258,8 @@ class CurveTransformer(TransformerMixin, BaseEstimator):
     def _project(self, curves: Any, min_functions: int) -> tuple[Projection, KnotPath | None]:
         form: dict[str, Any] = {"degree": self.degree, "boundary": self.boundary}
         if self.n_knots is None:
-            choose = modest_basis if self.penalty else default_basis
-            basis = choose(curves, **form, domain=self.domain, min_functions=min_functions)
+            given = self.degree, self.boundary, self.domain
+            basis = chosen_basis(curves, bool(self.penalty), given, min_functions)
             return project(curves, basis, self.penalty), None
         plain: Any = (plain_margins if isinstance(curves, Images) else plain_basis)(
             curves, **form, domain=self.domain

@@ -22,7 +22,7 @@ from splinewidgets.engine.functional.borrowing.population import Population
 from splinewidgets.engine.functional.borrowing.sufficient import SufficientStatistics
 from splinewidgets.engine.functional.curve_index import CurveIndex
 from splinewidgets.engine.functional.curves import Curves, as_curves, new_curves
-from splinewidgets.engine.functional.default.choice import default_basis, modest_basis
+from splinewidgets.engine.functional.default.choice import chosen_basis
 from splinewidgets.engine.functional.default.loss import lost_share
 from splinewidgets.engine.functional.images.sample import Images
 from splinewidgets.engine.functional.least_squares import Coefficients, Projector
@@ -438,7 +438,7 @@ def project(
            [4., 6., 8.]])
     """
     if basis is None:
-        basis = (modest_basis if penalty else default_basis)(curves, progress=progress)
+        basis = chosen_basis(curves, bool(penalty), progress=progress)
     if isinstance(curves, Images):
         # That module extends `Projection`, so it cannot be imported above.
         from splinewidgets.engine.functional.images.projection import project_images

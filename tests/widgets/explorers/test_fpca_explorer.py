@@ -42,14 +42,14 @@ def test_picking_a_point_shows_its_curve_projection_and_reconstruction(explore):
     assert_allclose(layer(explorer, "curve", "projection").y, result.projection(x)[7])
     rebuilt = result.mean_function(x) + result.scores[7, 0] * result.eigenfunctions[0](x)
     assert_allclose(layer(explorer, "curve", "reconstruction").y, rebuilt)
-    assert explorer.score_sliders[0].value == result.scores[7, 0]
+    assert explorer.scores.sliders[0].value == result.scores[7, 0]
 
 
 def test_sliders_synthesise_a_curve(explore):
     curves = peaks()
     explorer = explore(analysis(curves))
-    explorer.buttons.press("mean")
-    explorer.score_sliders[1].edit(1.5)
+    explorer.scores.buttons.press("mean")
+    explorer.scores.sliders[1].edit(1.5)
     expected = explorer.result.mean + 1.5 * explorer.result.components[1]
     assert_allclose(explorer.synthesized(T), expected)
     assert_allclose(run(explorer.code(), curves)["synthesized"](T), expected)
@@ -73,7 +73,7 @@ def test_scores_are_coloured_by_a_label(explore):
         "note": list("abcdefghij") * 2,
     }
     explorer = explore(analysis(peaks(labels=labels)), colour_by="arm")
-    assert list(explorer.menus["colour_by"].options) == ["", "arm", "age", "note"]
+    assert list(explorer.scores.colours.options) == ["", "arm", "age", "note"]
     groups = [layer(explorer, "scores", f"scores {i}") for i in range(3)]
     assert {g.label: np.isfinite(g.x).sum() for g in groups} == {"a": 10, "b": 5, "Missing": 5}
 
@@ -123,7 +123,7 @@ def test_scores_without_a_slider_leave_the_synthesised_curve(explore):
 @pytest.mark.parametrize("final", [False, True])
 def test_the_synthesised_point_stays_in_sight(explore, final):
     explorer = explore(analysis())
-    explorer.score_sliders[0].edit(3 * explorer.score_sliders[0].bounds[1], final=final)
+    explorer.scores.sliders[0].edit(3 * explorer.scores.sliders[0].bounds[1], final=final)
     share = explorer.plots["scores"].scene.x.to_shares(layer(explorer, "scores", "synthesized").x)
     assert 0.9 < share[0] < 1
 

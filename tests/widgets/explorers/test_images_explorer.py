@@ -48,7 +48,7 @@ def test_the_sliders_mix_an_image_from_the_eigenimages(explore):
     assert_allclose(explorer.result.scores, analysis.scores)
     explorer.update(scores=[])
     before = explorer.components.plots["mixed"].scene.layers["image"].values
-    explorer.components.sliders[1].edit(2.0)
+    explorer.components.scores.sliders[1].edit(2.0)
     explorer.wait()
     change = before - explorer.components.plots["mixed"].scene.layers["image"].values
     seen = IMAGES.cells.present

@@ -53,7 +53,7 @@ def test_result_code_and_figure_are_those_of_the_page_on_screen(explore):
 def test_colours_carry_over_both_ways(explore):
     explorer = explore(CURVES, knots=[2, 5], colour_by="arm", page="fpca")
     assert explorer.fpca().plots["scores"].scene.title == "Scores, by arm"
-    explorer.fpca().menus["colour_by"].edit("")
+    explorer.fpca().scores.colours.edit("")
     assert (explorer.menus["colour_by"].value, explorer.group_comparison) == ("", None)
 
 

@@ -15,7 +15,7 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.bspline import even_knots
 from splinewidgets.engine.functional.coverage import check_sampled
 from splinewidgets.engine.functional.curves import Curves, as_curves
-from splinewidgets.engine.functional.default.choice import modest_basis
+from splinewidgets.engine.functional.default.choice import chosen_basis
 from splinewidgets.engine.functional.projection import check_match
 from splinewidgets.engine.inputs.arguments import (
     read_rng,
@@ -161,7 +161,7 @@ def _finer_default(curves: Curves) -> Basis:
 
     Too stiff a basis would spread a narrow difference over stretches in which there is none.
     """
-    plain = modest_basis(curves).bsplines
+    plain = chosen_basis(curves, modest=True).bsplines
     usual = int(np.median(curves.n_samples))
     pieces = min(max(usual // _SAMPLES_PER_PIECE, _FEWEST_PIECES), _MOST_PIECES)
     # Counted in points of the grid, so that no knot falls into a gap in it.

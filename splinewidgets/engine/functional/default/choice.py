@@ -72,25 +72,17 @@ def default_basis(
     array([7.])
     """
     least = whole_number(min_functions, "min_functions")
-    return _default(curves, (degree, boundary, domain), least, progress, modest=False)
+    return chosen_basis(curves, False, (degree, boundary, domain), least, progress)
 
 
-def modest_basis(
+def chosen_basis(
     curves: Curves | Images,
-    *,
-    degree: int = 3,
-    boundary: str = "free",
-    domain: Any = None,
-    min_functions: int = 1,
+    modest: bool,
+    form: tuple[Any, Any, Any] = (3, "free", None),
+    least: int = 1,
     progress: Progress | None = None,
 ) -> Any:
-    """`default_basis`, but small enough for penalties and comparisons, whose matrices are dense."""
-    return _default(curves, (degree, boundary, domain), min_functions, progress, modest=True)
-
-
-def _default(
-    curves: Curves | Images, form: Any, least: int, progress: Progress | None, modest: bool
-) -> Splinet | TensorBasis:
+    """`default_basis`. A `modest` one is small enough for dense matrices, as under a penalty."""
     if isinstance(curves, Images):
         tensor = plain_margins(curves, *form)
         found = image_sequence(curves, tensor, least, progress)

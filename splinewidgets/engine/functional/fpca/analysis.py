@@ -14,7 +14,7 @@ from splinewidgets.engine.bases.basis import Basis
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.curves import Curves
-from splinewidgets.engine.functional.default.choice import default_basis, modest_basis
+from splinewidgets.engine.functional.default.choice import chosen_basis
 from splinewidgets.engine.functional.fpca.outliers import find_outliers
 from splinewidgets.engine.functional.images.sample import Images
 from splinewidgets.engine.functional.projection import Bands, Projection, project
@@ -448,8 +448,7 @@ def fpca(
         return _decompose(curves, wanted)
     if basis is None:
         least = wanted if isinstance(wanted, int) else 1
-        choose = modest_basis if penalty else default_basis
-        basis = choose(curves, min_functions=least, progress=progress)
+        basis = chosen_basis(curves, bool(penalty), least=least, progress=progress)
     return _decompose(project(curves, basis, penalty, progress=progress), wanted)
 
 

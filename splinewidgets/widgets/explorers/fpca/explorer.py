@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.spline import Spline
-from splinewidgets.engine.functional.fpca.analysis import FPCA, fpca
+from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.quadrature import bsplines_of
 from splinewidgets.engine.summary import counted, share_text
 from splinewidgets.scenes.scene import Chart
@@ -18,15 +17,12 @@ from splinewidgets.views.functional.curves import CurvePictures, unlabelled
 from splinewidgets.views.functional.errors import projection_facts
 from splinewidgets.views.functional.outliers import outlier_chart, plotted_rows
 from splinewidgets.widgets.controls import (
-    Action,
     Choice,
     NumberField,
-    Toolbar,
-    ValueSlider,
 )
 from splinewidgets.widgets.explorers.bases.controls import revising
 from splinewidgets.widgets.explorers.core.explorer import Explorer
-from splinewidgets.widgets.explorers.core.frame import Frame, panel, set_visible, stack
+from splinewidgets.widgets.explorers.core.frame import Frame, panel, stack
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.curves.basis import (
     FORM_NAMES,
@@ -44,11 +40,15 @@ from splinewidgets.widgets.explorers.curves.preparing import (
     crop_option,
     steps_source,
 )
+from splinewidgets.widgets.explorers.fpca.components import (
+    ScoreControls,
+    analysis_source,
+    options_of,
+)
 from splinewidgets.widgets.explorers.fpca.outliers import OutlierControls, kept_source
 from splinewidgets.widgets.explorers.fpca.state import (
     Analyses,
     Parameters,
-    flips,
     matched,
     shown_scores,
     within,
@@ -89,17 +89,12 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
     kind = "fpca"
 
     def __init__(self, value: FPCA, **options: Any) -> None:
-        whole, plain = value.projection, fpca(value.projection)
+        whole = value.projection
         editable = bsplines_of(value.basis) is not None and whole.curves is not None
         self._analyses = Analyses(whole.roster, Template.of(whole), editable)
         #: The last projection of all the curves, and its form.
         self._whole, self._form = whole, form_like(whole)
-        start = Parameters(
-            **self._form,
-            n_components=None if value.n_components == plain.n_components else value.n_components,
-            flipped=tuple(value.opposed_to(plain).tolist()),
-            rank=views.default_rank(value),
-        )
+        start = Parameters(**self._form, **options_of(value), rank=views.default_rank(value))
         start = self._revise(start, **options)
         super().__init__(replace(start, flipped=start.flipped or ()))
 
@@ -161,15 +156,15 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         eigenfunctions, variation, scree, scores, curve = self.plots.values()
         menus = self.menus
         return Frame(
-            tools=[menus["rank"], self.outlier_controls.switch],
+            tools=[menus["rank"], self.scores.switch],
             menus={
                 "Model": list(self._form_controls.menus.values()),
-                "Layers": [menus["component"], *self.pair_menus, menus["colour_by"]],
+                "Layers": [menus["component"], *self.pair_menus, self.scores.colours],
             },
             main=panel(eigenfunctions, variation, self.knot_slider),
             sides=[
                 stack(panel(scree), panel(scores, self.outlier_controls.bar)),
-                panel(curve, self.buttons, *self.score_sliders),
+                panel(curve, self.scores.buttons, *self.scores.sliders),
             ],
         )
 
@@ -189,26 +184,20 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         }
         for name, menu in self.menus.items():
             self._bind(menu, revising(self._revise, name))
-        colours = {"": "Nothing"} | {name: name for name in analyses.colours}
-        self.menus["colour_by"] = Choice("Colour scores by", colours, hint="A label of the curves")
-        self._bind(self.menus["colour_by"], lambda old, name: replace(old, colour_by=name or None))
         self.pair_menus = [
             Choice(f"Scores {way}", {0: "PC1"}, hint="A component of the scatter of scores")
             for way in ("across", "up")
         ]
         self._bind(self.pair_menus[0], lambda old, x: replace(old, pair=(x, old.pair[1])))
         self._bind(self.pair_menus[1], lambda old, y: replace(old, pair=(old.pair[0], y)))
-        self.score_sliders = [
-            ValueSlider(f"PC{index + 1}", 0, (-1, 1), hint="Make a curve with another score")
-            for index in range(views.MAX_DRAWN_COMPONENTS)
-        ]
-        for index, slider in enumerate(self.score_sliders):
-            self._bind(slider, partial(self._with_score, index))
-        self.buttons = Toolbar(
-            mean=Action("Mean", partial(self._set_scores, ()), hint="Set every score to zero"),
-            own=Action("Own scores", partial(self._set_scores, None), hint="Back to the curve's"),
+        self.scores = ScoreControls(
+            "curve",
+            views.MAX_DRAWN_COMPONENTS,
+            analyses.colours,
+            self._bind,
+            self._edit,
+            self._with_score,
         )
-        set_visible(self.menus["colour_by"], bool(analyses.colours))
         self.menus |= self._form_controls.menus
 
     def _with_score(self, index: int, parameters: Parameters, score: float) -> Parameters:
@@ -216,9 +205,6 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         scores[index] = score
         rank = max(parameters.rank, index + 1)
         return replace(parameters, scores=tuple(np.trim_zeros(scores, "b").tolist()), rank=rank)
-
-    def _set_scores(self, scores: tuple[float, ...] | None) -> None:
-        self._edit(lambda old: replace(old, scores=scores))
 
     def _pick_point(self, pointer: Pointer) -> None:
         result, outliers = self.result, self.parameters.outliers
@@ -258,22 +244,11 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
         count = max(_LISTED_COMPONENTS, shown.component + 1, max(shown.pair) + 1)
         for menu in (self.menus["component"], *self.pair_menus):
             menu.options = dict(enumerate(result.names[:count]))
-        for name in ("component", "rank", "colour_by"):
-            self.menus[name].value = "" if getattr(shown, name) is None else getattr(shown, name)
+        for name in ("component", "rank"):
+            self.menus[name].value = getattr(shown, name)
         for menu, component in zip(self.pair_menus, shown.pair, strict=True):
             menu.value = component
-        self.buttons.disabled = ["own"] if shown.scores is None else []
-        self._render_sliders(shown.rank, dragging)
-
-    def _render_sliders(self, rank: int, dragging: bool) -> None:
-        result = self.result
-        scores = shown_scores(self.parameters, result)
-        for index, slider in enumerate(self.score_sliders):
-            set_visible(slider, index < rank)
-            if index < rank:
-                if not dragging:
-                    slider.bounds = views.score_range(result, index, scores[index])
-                slider.value = scores[index]
+        self.scores.show(shown, result, shown_scores(shown, result)[: shown.rank], dragging)
 
     def _scenes(self) -> Mapping[str, Chart]:
         result = self.result
@@ -297,16 +272,10 @@ class FPCAExplorer(Explorer[Parameters, FPCA]):
 
     def _scripts(self) -> Mapping[str, str]:
         result, parameters = self.result, self.parameters
-        count = f", n_components={result.n_components}" if parameters.n_components else ""
-        flipped = ", ".join(map(str, flips(parameters, result)))
         made, curves = kept_source(parameters)
         curves += steps_source(parameters, result.basis.axis)
-        made += f"result = sw.fpca({curves}, basis{count}{penalty_source(parameters)})"
-        made += f".flip({flipped})\n" if flipped else "\n"
-        if parameters.scores is not None:
-            scores = list(parameters.scores[: min(parameters.rank, result.n_components)])
-            made += f"synthesized = result.synthesize({scores})\n"
-        made += "outliers = result.outliers()\n" * parameters.outliers
+        scores = (parameters.scores or ())[: within(parameters, result).rank]
+        made += analysis_source(parameters, result, scores, curves, penalty_source(parameters))
         return {"Python": script_start(result.basis) + made}
 
     def _title(self) -> str:

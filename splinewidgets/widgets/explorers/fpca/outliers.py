@@ -1,13 +1,11 @@
-"""The outlier chart of the FPCA explorer, and leaving curves out."""
+"""Leaving curves out of the FPCA explorer's analysis."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from splinewidgets.engine.functional.fpca.analysis import FPCA
-from splinewidgets.engine.functional.fpca.outliers import FEWEST_CURVES
 from splinewidgets.engine.summary import counted
 from splinewidgets.widgets.controls import Action, Toolbar
 from splinewidgets.widgets.explorers.core.frame import set_visible
@@ -18,7 +16,7 @@ _MOST_NAMED = 12
 
 
 class OutlierControls:
-    """`switch` turns the scatter to the outliers, and `bar` leaves curves out and puts them back.
+    """`bar` leaves curves out and puts them back.
 
     `edit` and `revise` are those of the explorer.
     """
@@ -30,13 +28,6 @@ class OutlierControls:
         revise: Callable[..., Any],
     ) -> None:
         self._analyses, self._revise = analyses, revise
-        self.switch = Toolbar(
-            outliers=Action(
-                "Outliers",
-                lambda: edit(lambda old: replace(old, outliers=not old.outliers)),
-                hint="Show how far each curve lies within and from the components",
-            )
-        )
         self.bar = Toolbar(
             leave=Action(
                 "Leave out",
@@ -51,10 +42,8 @@ class OutlierControls:
         )
 
     def show(self, parameters: Parameters, result: FPCA) -> None:
-        set_visible(self.switch, len(result.scores) >= FEWEST_CURVES)
         has_curves = result.projection.curves is not None
         set_visible(self.bar, has_curves and bool(parameters.outliers or parameters.left_out))
-        self.switch.pressed = ["outliers"] * parameters.outliers
         self.bar.disabled = ["leave"] * (parameters.curve is None) + ["back"] * (
             not parameters.left_out
         )

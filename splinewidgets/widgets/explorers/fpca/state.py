@@ -9,13 +9,13 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Ints, Progress
 from splinewidgets.engine.functional.curve_index import CurveIndex
-from splinewidgets.engine.functional.fpca.analysis import FPCA, fpca
+from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.projection import Projection, project
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
-from splinewidgets.engine.inputs.numbers import read_numbers
 from splinewidgets.views.functional.colours import colour_options
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.curves.basis import FORM_NAMES, Form, Template, form_of
+from splinewidgets.widgets.explorers.fpca.components import analysed, make_plain
 
 _BASIS_KEYWORDS = {*FORM_NAMES, "n_knots"}
 
@@ -65,14 +65,8 @@ class Analyses:
             parameters = on_basis(parameters, form_of(self.template.revised(parameters, changes)))
         if "left_out" in changes:
             parameters = self._leaving_out(parameters, changes.pop("left_out"))
-        for name in ("n_components", "rank", "component", "curve"):
-            if changes.get(name) is not None:
-                changes[name] = whole_number(changes[name], name)
-        for name in ("pair", "flipped"):
-            if changes.get(name) is not None:
-                changes[name] = tuple(whole_number(i, name) for i in np.ravel(changes[name]))
+        make_plain(changes, ("n_components", "rank", "component", "curve"), ("pair", "flipped"))
         if changes.get("scores") is not None:
-            changes["scores"] = tuple(read_numbers(changes["scores"], "scores").ravel().tolist())
             changes.setdefault("rank", max(parameters.rank, len(changes["scores"])))
         return replace(parameters, scores=None) if "curve" in changes else parameters
 
@@ -117,10 +111,7 @@ class Analyses:
             curves = projection.require_curves().take(self.kept(parameters))
             projection = project(curves, projection.basis, parameters.penalty, progress=progress)
         _ = projection.lost  # It is measured here, where slow work belongs.
-        most = min(len(projection.coef) - 1, projection.basis.n_basis)
-        count = parameters.n_components and min(parameters.n_components, most)
-        result = fpca(projection, n_components=count)
-        return result.flip(*flips(parameters, result))
+        return analysed(projection, parameters)
 
     def _check(self, parameters: Parameters) -> None:
         whole_number(parameters.rank, "rank", least=1)
@@ -157,11 +148,6 @@ def matched(snapshot: Snapshot[Parameters, FPCA], shown: FPCA | None) -> Snapsho
         return snapshot
     opposed = () if shown is None else tuple(result.opposed_to(shown).tolist())
     return Snapshot(replace(parameters, flipped=opposed), result.flip(*opposed))
-
-
-def flips(parameters: Parameters, result: FPCA) -> list[int]:
-    """The flipped components that exist."""
-    return [index for index in parameters.flipped or () if index < result.n_components]
 
 
 def within(parameters: Parameters, result: FPCA) -> Parameters:

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from splinewidgets.engine.functional.fpca.analysis import FPCA
-from splinewidgets.engine.functional.fpca.outliers import FEWEST_CURVES
 from splinewidgets.engine.summary import counted
 from splinewidgets.scenes.scene import Chart
 from splinewidgets.views.functional import fpca as views
 from splinewidgets.views.functional.colours import colour_options
 from splinewidgets.views.functional.images import EIGENIMAGES, eigenimage_charts, mixed_chart
 from splinewidgets.views.functional.outliers import outlier_chart, plotted_rows
-from splinewidgets.widgets.controls import Action, Choice, Control, Toolbar, ValueSlider
+from splinewidgets.widgets.controls import Control
 from splinewidgets.widgets.explorers.core.frame import beside, panel, set_visible
+from splinewidgets.widgets.explorers.fpca.components import ScoreControls
 from splinewidgets.widgets.explorers.images.state import (
     MOST_SCORES,
     Parameters,
@@ -36,58 +36,29 @@ class ComponentsPage:
         self._eigenimages = lru_cache(1)(eigenimage_charts)
         self.plots: dict[str, ChartPlot] = {}
         labels = colour_options(study.images.roster)
-        options = {"": "Nothing"} | {name: name for name in labels}
-        self.colours = Choice("Colour scores by", options, hint="A label of the images")
-        bind(self.colours, lambda old, name: replace(old, colour_by=name or None))
-        self.sliders = [
-            ValueSlider(f"PC{index + 1}", 0, (-1, 1), hint="Mix an image with another score")
-            for index in range(MOST_SCORES)
-        ]
-        for index, slider in enumerate(self.sliders):
-            bind(slider, partial(self._with_score, index))
-        self.buttons = Toolbar(
-            mean=Action("Mean", partial(self._set, scores=()), hint="Set every score to zero"),
-            own=Action("Own scores", partial(self._set, scores=None), hint="Back to the image's"),
-        )
-        self.switch = Toolbar(
-            outliers=Action(
-                "Outliers",
-                lambda: edit(lambda old: replace(old, outliers=not old.outliers)),
-                hint="Show how far each image lies within and from the components",
-            )
-        )
+        self.scores = ScoreControls("image", MOST_SCORES, labels, bind, edit, self._with_score)
         self.panels = [
             panel(width=1.9),
             panel(width=1.2),
-            panel(self.buttons, *self.sliders, width=1.2),
+            panel(self.scores.buttons, *self.scores.sliders, width=1.2),
         ]
 
     def show(self, parameters: Parameters, analysis: FPCA | None, dragging: bool) -> None:
         """Without an analysis, the page is hidden."""
-        is_open, count = analysis is not None, len(self._study.images)
         for each in self.panels:
-            set_visible(each, is_open)
-        set_visible(self.colours, is_open and len(self.colours.options) > 1)
-        set_visible(self.switch, is_open and count >= FEWEST_CURVES)
+            set_visible(each, analysis is not None)
+        scores = np.empty(0) if analysis is None else shown_scores(parameters, analysis)
+        self.scores.show(parameters, analysis, scores, dragging)
         if analysis is None:
             return
         self._analysis, self._outliers = analysis, parameters.outliers
         if not self.plots:  # A chart that is first rendered while hidden has no size.
             self._make_plots()
-        scenes, scores = self.scenes(parameters, analysis), shown_scores(parameters, analysis)
+        scenes = self.scenes(parameters, analysis)
         for name, plot in self.plots.items():
             set_visible(plot, name in scenes)
             if name in scenes:
                 plot.show(scenes[name], hold=dragging)
-        self.colours.value = parameters.colour_by or ""
-        self.switch.pressed = ["outliers"] * parameters.outliers
-        self.buttons.disabled = ["own"] * (parameters.scores is None)
-        for index, slider in enumerate(self.sliders):
-            set_visible(slider, index < len(scores))
-            if index < len(scores):
-                if not dragging:
-                    slider.bounds = views.score_range(analysis, index, scores[index])
-                slider.value = scores[index]
 
     def scenes(self, parameters: Parameters, analysis: FPCA) -> dict[str, Chart]:
         scores, row = shown_scores(parameters, analysis), parameters.image
@@ -123,11 +94,9 @@ class ComponentsPage:
         scores[index] = score
         return replace(old, scores=tuple(scores.tolist()))
 
-    def _set(self, **changes: Any) -> None:
-        self._edit(lambda old: replace(old, **changes))
-
     def _pick(self, pointer: Pointer) -> None:
         if pointer.index is not None:
             table = self._study.outliers(self._analysis) if self._outliers else None
             rows = views.scattered_rows(self._analysis) if table is None else plotted_rows(table)
-            self._set(image=int(rows[pointer.index]), scores=None)
+            image = int(rows[pointer.index])
+            self._edit(lambda old: replace(old, image=image, scores=None))

@@ -11,7 +11,7 @@ from splinewidgets.engine.arrays import Progress
 from splinewidgets.engine.bases.splinet.basis import Splinet
 from splinewidgets.engine.bases.tensor import TensorBasis, knot_counts_text
 from splinewidgets.engine.functional.default.choice import plain_margins
-from splinewidgets.engine.functional.fpca.analysis import FPCA, fpca
+from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.images.projection import ImageProjection
 from splinewidgets.engine.functional.images.sample import Images
 from splinewidgets.engine.knots.greedy.path import KnotPath
@@ -26,6 +26,7 @@ from splinewidgets.widgets.explorers.core.frame import Frame, beside, panel, set
 from splinewidgets.widgets.explorers.core.history import Snapshot
 from splinewidgets.widgets.explorers.core.progress import opening_progress
 from splinewidgets.widgets.explorers.curves.basis import script_start
+from splinewidgets.widgets.explorers.fpca.components import analysis_source, options_of
 from splinewidgets.widgets.explorers.images.components import ComponentsPage
 from splinewidgets.widgets.explorers.images.state import (
     RULES,
@@ -74,10 +75,7 @@ class ImagesExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def __init__(self, value: Any, **options: Any) -> None:
         pins, own = options.pop("pins", None), dict[str, Any]()
         if isinstance(value, FPCA):
-            plain = fpca(value.projection)
-            count = None if value.n_components == plain.n_components else value.n_components
-            own = {"page": "fpca", "n_components": count}
-            own["flipped"], value = tuple(value.opposed_to(plain).tolist()), value.projection
+            own, value = {"page": "fpca", **options_of(value)}, value.projection
         path = value if isinstance(value, KnotPath) else None
         is_placed = isinstance(value, ImageProjection)
         images: Images = path.require_data().curves if path else value  # type: ignore[assignment]
@@ -166,11 +164,11 @@ class ImagesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         self._of_knots = [*self._panels, self.scrubber, search_bar, self.stability_bar, table]
         self._of_knots += [self.menus["view"], self.menus["rule"], *self.controls.menu]
         return Frame(
-            tools=[search_bar, *self._turns.values(), self.components.switch],
+            tools=[search_bar, *self._turns.values(), self.components.scores.switch],
             menus={
                 "Model": self.controls.menu,
                 "Search": [self.menus["rule"], self.stability_bar],
-                "Layers": [self.menus["image"], self.menus["view"], self.components.colours],
+                "Layers": [self.menus["image"], self.menus["view"], self.components.scores.colours],
             },
             main=self._panels[0],
             sides=[self._panels[1], *self.components.panels],
@@ -243,13 +241,8 @@ class ImagesExplorer(KnotSearchExplorer[Parameters, Outcome]):
         parameters, analysis = self.parameters, self.outcome.analysis
         made = "result = sw.project(curves, basis)\n"
         if analysis is not None:
-            count = f", n_components={analysis.n_components}" if parameters.n_components else ""
-            flipped = ", ".join(str(i) for i in parameters.flipped if i < analysis.n_components)
-            made = f"result = sw.fpca(curves, basis{count}){f'.flip({flipped})' * bool(flipped)}\n"
-            if parameters.scores is not None:
-                scores = shown_scores(parameters, analysis).tolist()
-                made += f"synthesized = result.synthesize({scores})\n"
-            made += "outliers = result.outliers()\n" * parameters.outliers
+            scores = shown_scores(parameters, analysis).tolist()
+            made = analysis_source(parameters, analysis, scores)
         return {"Python": script_start(self._searched.basis) + made}
 
     def _title(self) -> str:

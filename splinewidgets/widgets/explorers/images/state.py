@@ -11,17 +11,17 @@ from splinewidgets.engine.arrays import Floats, Progress
 from splinewidgets.engine.bases.bspline import even_knots
 from splinewidgets.engine.bases.tensor import TensorBasis
 from splinewidgets.engine.functional.default.choice import image_sequence
-from splinewidgets.engine.functional.fpca.analysis import FPCA, fpca
+from splinewidgets.engine.functional.fpca.analysis import FPCA
 from splinewidgets.engine.functional.images.projection import ImageProjection, project_images
 from splinewidgets.engine.functional.images.sample import Images
 from splinewidgets.engine.inputs.arguments import one_of, whole_number
-from splinewidgets.engine.inputs.numbers import read_numbers
 from splinewidgets.engine.knots.greedy.path import KnotPath
 from splinewidgets.engine.knots.greedy.selection import select_knots
 from splinewidgets.engine.knots.models.base import Knots, as_knots
 from splinewidgets.engine.knots.models.images import KnottedImages
 from splinewidgets.views.functional.colours import colour_options
 from splinewidgets.widgets.explorers.bases.margins import Margins, with_margins
+from splinewidgets.widgets.explorers.fpca.components import analysed, make_plain
 from splinewidgets.widgets.explorers.search.pins import Pins
 
 VIEWS = {"flat": "From above", "space": "3-D"}
@@ -87,13 +87,7 @@ class Study:
             knots = self.steps(new, None).knots
             step = whole_number(changes.pop("step"), "step", least=min(knots), most=max(knots))
             new = replace(new, knots=knots[nearest_step(step, knots)])
-        for name in ("image", "n_components"):
-            if changes.get(name) is not None:
-                changes[name] = whole_number(changes[name], name)
-        if "flipped" in changes:
-            changes["flipped"] = tuple(whole_number(i, "flipped") for i in changes["flipped"])
-        if changes.get("scores") is not None:
-            changes["scores"] = tuple(read_numbers(changes["scores"], "scores").ravel().tolist())
+        make_plain(changes, ("image", "n_components"), ("flipped",))
         return replace(new, scores=None) if "image" in changes else new
 
     def compute(self, new: Parameters, last: Any, progress: Progress) -> Outcome:
@@ -109,11 +103,7 @@ class Study:
             if is_same and _analysed(last.parameters) == _analysed(new):
                 analysis = last.outcome.analysis
             else:
-                most = min(len(self.images) - 1, projection.basis.n_basis)
-                analysis = fpca(
-                    projection, n_components=new.n_components and min(new.n_components, most)
-                )
-                analysis = analysis.flip(*(i for i in new.flipped if i < analysis.n_components))
+                analysis = analysed(projection, new)
             if new.outliers:
                 self.outliers(analysis)
         if (key := (tuple(map(len, new.knots)), new.degree, new.boundary)) not in self._evens:
