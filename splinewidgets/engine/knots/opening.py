@@ -42,8 +42,6 @@ _MOST_CANDIDATES, _MOST_COEFFICIENTS = 140, 200
 # A smooth with more freedom has detail that no row of knots could show, and gets this many.
 _TOO_DETAILED, _FOR_OUTLINE = 200, 60
 _MOST_OPTIMISED = 30
-# A knot is dearer here than on the path, since fitting it to the rows will add noise.
-_MARKUP = 1.3
 _SPARE_KNOTS = 8
 # How far rounding may move a knot, as a share of the way to the next.
 _LEEWAY = 0.003
@@ -201,7 +199,7 @@ def _needed(core: FitCore) -> Margins:
         for margin, x in zip(core.basis.margins, rows.ordered, strict=True)
     ]
     path = reduce_knots(_stand_in(core, rows, yardstick, margins), criterion="rss")
-    best = path.fits[best_value(np.array([fit.rss for fit in path]), _MARKUP)]
+    best = path.fits[best_value(np.array([fit.rss for fit in path]))]
     n_values = len(_inside(rows.distinct[0], margins[0]))
     is_one_curve = len(core.term.factors) == 1
     if is_one_curve and 0 < len(best.knots) <= min(_MOST_OPTIMISED, n_values // 3 - 1):

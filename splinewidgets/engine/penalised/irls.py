@@ -1,4 +1,8 @@
-"""Penalised IRLS with step halving, which tells a maximum of the likelihood from separation."""
+"""Penalised IRLS with step halving, which tells a maximum of the likelihood from separation.
+
+Each step goes to the minimum of the deviance's quadratic expansion plus the penalty (Green 1987,
+Int. Stat. Rev. 55, 245–259). Estimating equations have no deviance, so their steps are kept short.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -22,6 +26,8 @@ _RUNAWAY_STEP = 0.1
 # Under a canonical link, a Newton step this short always lowers the deviance.
 _SAFE_STEP = 0.5
 _FAR = 300.0
+# In spans, how far an expansion is trusted where no deviance can check a step.
+_LONGEST_STEP = 3.0
 # With this share of its first information left, a direction is as good as separated.
 _LEAST_INFORMATION = 1e-10
 # Multipliers are held once they move the linear predictor so little, or after so many steps.
@@ -40,6 +46,7 @@ class Likelihood(ABC):
     """A deviance in a linear predictor `eta`. `unit` is a row's share of it."""
 
     is_canonical = False
+    has_deviance = True
     unit = 1.0
     #: A large change in `eta`, in which steps are measured.
     span = 1.0
@@ -48,9 +55,9 @@ class Likelihood(ABC):
     def times(self, coef: Floats) -> Floats:
         """The change in `eta` that a change in the coefficients makes."""
 
-    @abstractmethod
     def deviance(self, eta: Floats) -> float:
         """What is minimised, with the penalty."""
+        raise NotImplementedError
 
     @abstractmethod
     def expansion(self, eta: Floats) -> Quadratic:
@@ -111,7 +118,9 @@ def irls(
                 return best, multipliers, eta + change
             return replace(best, place=place), multipliers, eta
         share = 1.0
-        if size > _SAFE_STEP or not likelihood.is_canonical or iteration >= _USUAL_STEPS:
+        if not likelihood.has_deviance:
+            share = trusted_share(size)
+        elif size > _SAFE_STEP or not likelihood.is_canonical or iteration >= _USUAL_STEPS:
             line = _Line(likelihood, best, place, eta, change)
             before = line.at(0.0)
             flat = _FLAT_DEVIANCE * (abs(before) + likelihood.unit)
@@ -124,6 +133,11 @@ def irls(
         place, eta = place + share * step, eta + share * change
         is_tuning &= size > _SETTLED_STEP and iteration < _MOST_TUNING_STEPS
     raise NoMaximumError
+
+
+def trusted_share(size: float) -> float:
+    """How much to take of an unchecked step that moves `eta` by so many spans."""
+    return _LONGEST_STEP / max(size, _LONGEST_STEP)
 
 
 @dataclass(frozen=True, eq=False)

@@ -104,7 +104,7 @@ def closest(fits: Sequence[FitCore]) -> int:
     return best_value(distances + straying(fits, fits[-1].smooth))
 
 
-def best_value(distances: Floats, markup: float = 1.0) -> int:
+def best_value(distances: Floats) -> int:
     """The place of the least distance, once each further knot is paid for."""
-    price = markup * _PRICE * max(1.0, distances.min() / _FAR)
+    price = _PRICE * max(1.0, distances.min() / _FAR)
     return int(np.argmin(distances + price * np.arange(len(distances))))

@@ -4,7 +4,7 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Bools, Floats
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.families.base import Family, RCall
+from splinewidgets.engine.regression.families.base import Family, RCall, Working
 from splinewidgets.engine.regression.families.links import IDENTITY
 from splinewidgets.engine.regression.solvers.estimate import gaussian_loglik
 
@@ -34,3 +34,6 @@ class Gaussian(Family):
 
     def variance(self, mean: Floats) -> Floats:
         return np.ones_like(mean)
+
+    def working(self, rows: Rows, eta: Floats) -> Working:
+        return Working(rows.weights_or_ones * (rows.y - eta), rows.weights_or_ones)

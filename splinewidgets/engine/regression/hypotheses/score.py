@@ -160,7 +160,7 @@ def _whitened(
         terms = model.formula.spline(margins), *model.formula.splines
         sites = next(term for term in terms if found.axis.name in term.names).sites(variables)
         series = Series(sites, found.share, found.reach)
-    variances = noise.variances(rows, variables, eta, plain.weights)
+    variances = noise.variances(rows, variables, eta, plain.weights)[0]
     if family.has_scale:  # The test finds its own scale, and that of an exact fit would overflow.
         variances = variances / variances.mean()
     return Whitened(design, family, eta, plain, variances, series)

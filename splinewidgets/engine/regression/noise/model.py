@@ -46,17 +46,16 @@ class Noise:
     #: How much more a searched knot costs, since a search is drawn to the noisiest rows.
     search_effect: float = 1.0
 
-    def variances(self, rows: Rows, variables: Variables, eta: Floats, weights: Floats) -> Floats:
-        """What each row's working `weights` must be divided by."""
-        if self.variance is not None:
-            variances = self.variance(variables, eta)
-            return np.maximum(variances, _LEAST_SHARE * variances.mean())
-        extra, growth = self.overdispersion
-        return 1 + extra + growth * weights / rows.sampling_or_one
-
-    def padding(self, variables: Variables, eta: Floats, variances: Floats) -> Floats | float:
-        """The share of each of the `variances` that is due to trimming alone."""
-        return 0.0 if self.variance is None else 1 - self.variance(variables, eta) / variances
+    def variances(
+        self, rows: Rows, variables: Variables, eta: Floats, weights: Floats
+    ) -> tuple[Floats, Floats | float]:
+        """What each row's working `weights` must be divided by, and the share due to trimming."""
+        if self.variance is None:
+            extra, growth = self.overdispersion
+            return 1 + extra + growth * weights / rows.sampling_or_one, 0.0
+        true = self.variance(variables, eta)
+        trimmed = np.maximum(true, _LEAST_SHARE * true.mean())
+        return trimmed, 1 - true / trimmed if true.min() < trimmed.min() else 0.0
 
     def quantile(self, score: float) -> float:
         """How far the noise's quantile lies from this one of normal noise."""
@@ -90,7 +89,7 @@ class Whitened:
     variances: Floats | float = 1.0
     series: Series | None = None
     effects: Estimate | None = None
-    #: `Noise.padding`. The loss expects that much white noise, so the scale stays right.
+    #: The share of the `variances` that trimming added. The loss expects that much white noise.
     padding: Floats | float = 0.0
 
     @cached_property

@@ -65,6 +65,11 @@ class VarianceFunction:
 
 
 def _within(curve: Spline, points: Floats) -> Floats:
+    """Level beyond its ends. Files of format 2 may hold a constant, or a net."""
+    if curve.basis.degree == 1:
+        return np.interp(
+            np.nan_to_num(points[:, 0]), curve.basis.margins[0].breakpoints, curve.coef
+        )
     bounds = np.transpose([margin.bounds for margin in curve.basis.margins])
     return curve.at(np.clip(np.nan_to_num(points), *bounds))
 

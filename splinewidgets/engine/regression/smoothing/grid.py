@@ -12,11 +12,8 @@ from splinewidgets.engine.subjects import spread_rows
 MOST_CELLS = 320
 # So much of the grid is spread evenly, and the rest follows the rows.
 _EVEN_SHARE = 0.3
-# The narrowest first cell as a share of the middle half of x, and the narrowest of all.
-_FIRST_GAP = 1 / 300
+# The narrowest cell, as a share of the domain.
 _LEAST_GAP = 1e-6
-# Values within this share of the range tell a curve no more than one of them would.
-_TIED = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +30,7 @@ class Grid:
 
     @classmethod
     def on(cls, outline: BSplineBasis, x: Floats, count: int) -> "Grid":
-        """About `count` cells for sorted x. Values that are all but tied count as one."""
+        """About `count` cells for sorted x."""
         low, high = outline.bounds
         values, first, ties = np.unique(x[:: len(x) // 5000 + 1], True, return_counts=True)
         points = np.union1d(values, outline.bounds)
@@ -42,8 +39,7 @@ class Grid:
         shares += (1 - _EVEN_SHARE) * (ranks - ranks[0]) / (np.ptp(ranks) or 1.0)
         shares /= shares[-1]
         sites = np.interp(np.arange(1, count) / count, shares, points)
-        gap = _FIRST_GAP * float(x[3 * len(x) // 4] - x[len(x) // 4])
-        breaks = _joined(outline, np.array(outline.bounds), sites, gap)
+        breaks = _joined(outline, np.array(outline.bounds), sites)
         return cls(outline, breaks, np.interp(breaks, points, shares))
 
     def __len__(self) -> int:
@@ -54,7 +50,7 @@ class Grid:
         edges = np.searchsorted(x, self.breaks)
         after = ((edges[:-1] + edges[1:]) // 2)[cells & (np.diff(edges) > 1)]
         sites, room = (x[after - 1] + x[after]) / 2, min(room, max(MOST_CELLS - len(self), 0))
-        breaks = _joined(self.outline, self.breaks, sites[spread_rows(len(sites), room)], 0.0)
+        breaks = _joined(self.outline, self.breaks, sites[spread_rows(len(sites), room)])
         if len(breaks) == len(self.breaks):
             return self
         return replace(self, breaks=breaks, shares=np.interp(breaks, self.breaks, self.shares))
@@ -65,7 +61,7 @@ class Grid:
         if count <= len(self) or self.outline.degree < 2:
             return self
         sites = np.interp(np.arange(1, count) / count, self.shares, self.breaks)
-        breaks = _joined(self.outline, self.breaks[[0, -1]], sites, 0.0)
+        breaks = _joined(self.outline, self.breaks[[0, -1]], sites)
         return replace(self, breaks=breaks, shares=np.interp(breaks, self.breaks, self.shares))
 
     @cached_property
@@ -97,12 +93,6 @@ class Grid:
         return np.interp(points, self.breaks, self.shares), spacing
 
 
-def count_apart(x: Floats) -> int:
-    """How many values sorted x has, if those that are all but tied count as one."""
-    cells = np.round((x - x[0]) / (_TIED * np.ptp(x) or 1.0))
-    return int(np.count_nonzero(np.diff(cells))) + 1
-
-
 def outline_of(margin: BSplineBasis, observed: tuple[float, float]) -> BSplineBasis:
     """The smallest cubic basis with a margin's ends, for x in the `observed` range."""
     # Natural ends are knots like any other, and may be dragged.
@@ -111,9 +101,9 @@ def outline_of(margin: BSplineBasis, observed: tuple[float, float]) -> BSplineBa
     return BSplineBasis(knots, domain=bounds, boundary=margin.boundary, axis=margin.axis)
 
 
-def _joined(outline: BSplineBasis, breaks: Floats, sites: Floats, gap: float) -> Floats:
+def _joined(outline: BSplineBasis, breaks: Floats, sites: Floats) -> Floats:
     """The breaks, with those of the sorted sites that keep their distance."""
-    gap = max(gap, _LEAST_GAP * float(np.ptp(breaks)))
+    gap = _LEAST_GAP * float(np.ptp(breaks))
     sites = outline.axis.snap(sites)
     after = np.searchsorted(breaks, sites).clip(1, len(breaks) - 1)
     kept = [-np.inf]

@@ -6,7 +6,6 @@ This is Gu's performance iteration (1992, J. Comput. Graph. Stat. 1, 169–179).
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -28,48 +27,43 @@ _SPREADING = 1.5
 _TRIAL_WORK = 400_000
 
 
-class Stage(NamedTuple):
-    """A round and its fit. `lead` is the log evidence that new features would add to that."""
-
-    now: Round
-    tuned: Tuned
-    lead: float = 0.0
-
-
 def settled(first: Round) -> tuple[Round, Tuned]:
     """The round at which nothing changes any more, and its fit.
 
     The noise is independent until correlation is clearly likelier. Then the rounds start again.
     """
     candidates = [] if first.series else first.problem.candidates
-    for now, tuned, lead in _stages(_opened(first)):
+    for now, tuned in _stages(_opened(first)):
         if candidates and not now.is_noiseless:
             moved = now.moved(tuned)
             series, log_odds = Search(tuned, moved.near, moved.left_by(tuned)).best(candidates)
-            if log_odds > lead + np.log(_ODDS) or first.problem.model.correlation == "ar1":
+            if log_odds > np.log(_ODDS) or first.problem.model.correlation == "ar1":
                 return settled(replace(first, noise=now.noise, series=series, tried=set()))
     return now, tuned
 
 
-def _stages(now: Round) -> Iterator[Stage]:
+def _stages(now: Round) -> Iterator[tuple[Round, Tuned]]:
     """Each fit that is about to gain enough freedom to follow its noise, and then the last."""
-    if now.problem.is_tied and not now.series:  # It may pass through each x at once.
-        yield Stage(now, now.tuned(adapts=False))
+    # With few values of x, the very first fit could pass through each one's mean.
+    is_few = any(
+        each.is_tied and len(each) < refining.MOST_COEFFICIENTS for each in now.problem.candidates
+    )
+    if is_few and not now.series:
+        yield now, now.tuned(adapts=False)
     for done in itertools.count():
         if now.is_noiseless:
             now = now if now.problem.model.correlation == "ar1" else replace(now, series=None)
             tuned = now.tuned(adapts=not now.is_exact)
             break
-        plain = Stage(now, tuned := now.tuned())
+        before, tuned = now, now.tuned()
         finer = refining.refined(tuned)
         if _size(finer) > _SPREADING * now.matrix.n_splines:
-            yield plain
+            yield now, tuned
         elif done or not now.series:  # Features wait for the correlation to be known.
-            now, tuned = _with_features(now, tuned)
+            plain, (now, tuned) = tuned, _with_features(now, tuned)
+            if now.matrix.has_features and not before.matrix.has_features:
+                yield before, plain
             finer = refining.refined(tuned)
-            if _cost(finer) and not _cost(plain.tuned.components):
-                lead = tuned.log_evidence - plain.tuned.log_evidence - _cost(finer)
-                yield plain._replace(lead=lead)
         step, grows = tuned.coef - now.coef, _size(finer) > now.matrix.n_splines
         change = step @ now.near.gram @ step / tuned.fit.scale / tuned.fit.minimum.edf
         # The tolerance widens, since the noise and the fit may chase each other by a little.
@@ -77,14 +71,10 @@ def _stages(now: Round) -> Iterator[Stage]:
         if is_still or done == _MOST_ROUNDS:
             break
         # What a new feature explains was no outlier, which Winsorised steps are slow to find.
-        is_new = now.matrix.size > plain.now.matrix.size
+        is_new = now.matrix.size > before.matrix.size
         now = now.moved(tuned, is_whole=is_new).with_noise(tuned, is_first=False)
         now = now.on(finer) if grows else now
-    yield Stage(now, tuned)
-
-
-def _cost(components: Sequence[Component]) -> float:
-    return sum(feature.cost for each in components for feature in each.features)
+    yield now, tuned
 
 
 def _size(components: Sequence[Component]) -> int:

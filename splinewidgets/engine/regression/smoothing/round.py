@@ -12,6 +12,7 @@ import numpy as np
 
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.bases.bspline import BSplineBasis
+from splinewidgets.engine.penalised.irls import trusted_share
 from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.penalised.sandwich import design_effect
 from splinewidgets.engine.regression.data.rows import Rows
@@ -39,8 +40,6 @@ from splinewidgets.engine.regression.terms.base import Variables
 from splinewidgets.engine.regression.terms.formula import Formula, slices
 from splinewidgets.engine.subjects import count_subjects, some_rows
 
-# In the family's `unit`: the longest step, and the most variance that a prior may have.
-_LONGEST_STEP, _WIDEST_LINK = 3.0, 9.0
 # With squared residuals below this share of y's variance, there is no noise left to describe.
 _NOISELESS = 1e-8
 # So many rows show the noise well enough.
@@ -118,8 +117,7 @@ class Round:
     def near(self) -> Whitened:
         rows, eta = self.matrix.rows, self.eta if self.start is None else self.start
         plain = linearised(self.family, rows, eta, self.effects)
-        variances = self.noise.variances(rows, self.problem.variables, eta, plain.weights)
-        padding = self.noise.padding(self.problem.variables, eta, variances)
+        variances, padding = self.noise.variances(rows, self.problem.variables, eta, plain.weights)
         variances = variances * self.design_effect
         return Whitened(
             self.matrix, self.family, eta, plain, variances, self.series, self.effects, padding
@@ -156,22 +154,23 @@ class Round:
     def standardised(self) -> Floats:
         """A sample of the `own` residuals over their SDs, which here are not trimmed."""
         sample, variance = self.problem.sample, self.noise.variance
+        standard = self.own[sample] / self.units[sample]
         if variance is None:
-            return (self.own / self.units)[sample]
+            return standard
         used = np.broadcast_to(self.near.variances, len(self.eta))[sample] / self.design_effect
         true = variance(self.problem.sampled_variables, self.eta[sample])
-        return (self.own / self.units)[sample] * np.sqrt(used / true)
+        return standard * np.sqrt(used / true)
 
     @property
     def tails(self) -> float:
         return tails_of(self.standardised**2)
 
-    @property
+    @cached_property
     def is_exact(self) -> bool:
         """Whether only rounding is left in the residuals."""
         return bool(np.abs(self.residuals).max() ** 2 <= self.matrix.rows.rounding_rss)
 
-    @property
+    @cached_property
     def is_noiseless(self) -> bool:
         """Copies of a row leave no residual either, and yet share their noise."""
         is_faint = np.mean(self.residuals**2) < _NOISELESS * self.spread
@@ -185,10 +184,9 @@ class Round:
     def spread(self) -> float:
         """The variance of the working response."""
         rows, sample = self.matrix.rows, self.problem.sample
-        values = (self.eta + self.residuals - (0.0 if rows.offset is None else rows.offset))[sample]
+        offset = 0.0 if rows.offset is None else rows.offset[sample]
+        values = self.eta[sample] + self.residuals[sample] - offset
         spread = float(np.cov(values, aweights=self.near.plain.weights[sample], ddof=0))
-        if not self.family.has_scale:  # Near separation it would grow without end.
-            spread = min(spread, _WIDEST_LINK * self.family.unit(rows) ** 2)
         return spread + rows.rounding_rss / len(rows) + 1e-100
 
     def tuned(self, adapts: bool = True) -> Tuned:
@@ -220,8 +218,8 @@ class Round:
             gradient = self.matrix.correlate(self.near.solve(np.asarray(self.outlying)))
             step += tuned.root @ (gradient @ tuned.root)
         if not self.family.is_squares and self.start is None:
-            longest = _LONGEST_STEP * self.family.unit(self.matrix.rows)
-            step /= max(np.abs(self.matrix.times(step)).max() / longest, 1)
+            size = np.abs(self.matrix.times(step)).max() / self.family.unit(self.matrix.rows)
+            step *= trusted_share(size)
         matrix = self.matrix.with_components(tuned.components)
         moved = replace(self, matrix=matrix, coef=self.coef + step, start=None)
         left = np.ones(len(moved.eta))
@@ -286,7 +284,7 @@ class Round:
 
     def _variance(self, is_robust: bool = False) -> Noise:
         rows, sample, near = self.matrix.rows, self.problem.sample, self.near
-        standard = (self.own / self.units)[sample]
+        standard = self.own[sample] / self.units[sample]
         left = np.broadcast_to(self.left, len(rows))[sample]
         squares = (
             standard**2 * np.broadcast_to(near.variances, len(rows))[sample] / self.design_effect

@@ -30,8 +30,6 @@ _LEAST_REACH, _LOG_RATIOS = 0.25, (-2.5, 6.0)
 _POINTS, _MOST_ZOOMS, _FINE = 5, 3, 0.35
 # Tied rows that differ by less than this share of the variance of y are copies of one row.
 _RESOLUTION = 1e-8
-# A smaller factor on the variance of counts is within its own error.
-_OVERDISPERSED = 1.25
 # Directions of which the data say less are left at 0, and so are all after so many.
 _LEAST_INFORMATION, _FEWEST_DIRECTIONS, _MOST_DIRECTIONS = 2e-3, 40, 100
 
@@ -51,9 +49,6 @@ class Search:
         spreads = np.vstack([tuned.fit.spreads[rows] for rows, _ in bent])
         shrinkage, eigenvectors = np.linalg.eigh(spreads.T @ spreads)
         self._near, self._residuals = near, residuals
-        # Shared noise adds to the counts' own variance. If they have more, it may be that noise.
-        is_plain = near.series is None and np.mean(near.variances) < _OVERDISPERSED
-        self._is_known = is_plain and not near.family.has_scale
         self._variation = float(near.weights.sum()) * tuned.priors.spread
         self._n_free = len(eigenvectors) - sum(rank for _, rank in bent)
         self._shrinkage, self._directions = shrinkage.clip(1e-14), tuned.root @ eigenvectors
@@ -138,22 +133,16 @@ class Search:
     def _under(
         self, series: Series, coordinates: Coordinates, kept: Ints, total: Floats, sums: Floats
     ) -> float:
-        white = 1 - series.share if self._is_known and series.share < 1 else 1.0
         products = series.products(total, sums)
         products[-1, -1] += self._near.padded(series)
-        evidence = self._evidence(coordinates, kept, white * products, series.n_rows)
-        return evidence - (series.log_det - series.n_rows * float(np.log(white))) / 2
+        evidence = self._evidence(coordinates, kept, products, series.n_rows)
+        return evidence - series.log_det / 2
 
     def _evidence(
         self, coordinates: Coordinates, kept: Ints, products: Floats, n_rows: int
     ) -> float:
         quadratic = Quadratic.of_products(self._place[kept], products)
-        fit = RemlFit(
-            coordinates,
-            quadratic,
-            (1.0,),
-            None if self._is_known else max(n_rows - self._n_free, 1),
-        )
+        fit = RemlFit(coordinates, quadratic, (1.0,), max(n_rows - self._n_free, 1))
         levels = logsumexp(log_posterior(fit.scan()[0])) if coordinates.n_bent else 0.0
         return float(levels - fit.criterion / 2)
 

@@ -14,7 +14,6 @@ from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.tensor import spans_constants
 from splinewidgets.engine.penalised.sandwich import design_effect
 from splinewidgets.engine.regression.families import FAMILIES
-from splinewidgets.engine.regression.families.base import Counting, Locating
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.noise.correlation import Correlation
 from splinewidgets.engine.regression.noise.model import Noise, skews_of
@@ -36,8 +35,6 @@ from splinewidgets.engine.subjects import spread_rows
 from splinewidgets.engine.threads import one_blas_thread
 
 _FEWEST_DF = 4.0
-# A sandwich variance may be so many times the model's by chance.
-_LEEWAY = 1.25
 _MOST_BOUNDING_ROWS = 2000
 
 
@@ -67,8 +64,6 @@ def smoothing(model: Model, margins: Margins, is_fixed: bool = False) -> Smoothi
             left = now.residuals - now.matrix.times(fit.coordinates.coef(fit.minimum) - now.coef)
             meat, df = corrected_meat(now.near, fit.coordinates.directions @ fit.minimum.root, left)
         posterior = tuned.posterior(fit, meat)
-        if meat is None and now.series is None and now.problem.can_be_noisier:
-            posterior = _with_robust_covariates(now, posterior)
         if now.series is not None:
             df = max(len(rows) / now.series.redundancy - posterior.edf, _FEWEST_DF)
         elif meat is None and now.problem.can_be_noisier:
@@ -76,7 +71,7 @@ def smoothing(model: Model, margins: Margins, is_fixed: bool = False) -> Smoothi
                 (len(rows) - posterior.edf) * 2 / (now.tails if model.family.has_scale else 2), 1.0
             )
         last = replace(now.moved(tuned), coef=posterior.coef)
-        if isinstance(model.family, Counting):
+        if model.family.is_count:
             some = spread_rows(len(rows), _MOST_BOUNDING_ROWS)
             loadings, stride = now.matrix.at_rows(some) @ posterior.root, len(rows) / len(some)
             shrinking = within_likelihood(
@@ -88,7 +83,7 @@ def smoothing(model: Model, margins: Margins, is_fixed: bool = False) -> Smoothi
 
 def _first(model: Model, margins: Margins, is_fixed: bool) -> Round:
     """Losses that stop growing as squares do take short steps, so they start from least squares."""
-    if not isinstance(model.family, Locating):
+    if not model.family.is_robust:
         return first_round(model.on_rows(model.family.softened(model.rows)), margins, is_fixed)
     # Their weights count rows, and say nothing of a row's spread.
     plain = model.on_rows(replace(model.rows, weights=model.rows.sampling))
@@ -100,25 +95,6 @@ def _first(model: Model, margins: Margins, is_fixed: bool) -> Round:
         )
         model.shared[key] = now.moved(tuned)
     return model.shared[key].located(model)
-
-
-def _with_robust_covariates(now: Round, posterior: Posterior) -> Posterior:
-    """Each linear coefficient gets its sandwich variance, where that is clearly the larger.
-
-    A few huge values in a small group are too few to move the variance function.
-    """
-    matrix, root = now.matrix, posterior.root
-    if matrix.size == matrix.n_splines:
-        return posterior
-    towards = root @ root[matrix.n_splines :].T
-    variances = towards[matrix.n_splines :].diagonal()
-    scores = now.near.solve(now.residuals + matrix.times(now.coef - posterior.coef))
-    robust, plain = (
-        np.sum(towards * (g @ towards), axis=0) for g in (matrix.gram(scores**2), now.near.gram)
-    )
-    ratios = robust / (plain * np.mean(scores**2 / now.near.weights) + 1e-300)
-    extra = np.sqrt(np.maximum(ratios - _LEEWAY, 0) / (variances + 1e-300))
-    return posterior._replace(root=np.hstack([root, towards * extra]))
 
 
 def _noise(now: Round, last: Round, tuned: Tuned) -> Noise:

@@ -5,11 +5,12 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.bspline import BSplineBasis
 from splinewidgets.engine.bases.tensor import spans_constants
+from splinewidgets.engine.regression.data.rows import distinct_values
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.noise.model import Noise
 from splinewidgets.engine.regression.noise.variance import VarianceFunction
 from splinewidgets.engine.regression.smoothing.component import Component
-from splinewidgets.engine.regression.smoothing.grid import Grid, count_apart, outline_of
+from splinewidgets.engine.regression.smoothing.grid import Grid, outline_of
 from splinewidgets.engine.regression.smoothing.matrix import Block, SiteMatrix
 from splinewidgets.engine.regression.smoothing.refining import MOST_IN_A_NET
 from splinewidgets.engine.regression.smoothing.round import Problem, Round
@@ -80,7 +81,7 @@ def _component(model: Model, term: SplineTerm, x: Floats, count: int) -> Compone
 
 def _grid(outline: BSplineBasis, x: Floats, size: int, degree: int) -> Grid:
     """For sorted x, with about so many functions, but no more than a few between two values."""
-    values = count_apart(x)
+    values = len(distinct_values(x))
     if outline.boundary != "zero" or degree < 3:
         outline = outline.with_degree(degree if values > 2 or outline.periodic else 1)
     return Grid.on(outline, x, min(size - degree, 3 * values - 3) if outline.degree > 1 else 1)

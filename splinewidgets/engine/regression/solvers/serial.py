@@ -16,17 +16,23 @@ from scipy.special import expit
 
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.penalised import reml
-from splinewidgets.engine.penalised.coordinates import Coordinates, Penalty
+from splinewidgets.engine.penalised.coordinates import Coordinates, Minimum, Penalty
+from splinewidgets.engine.penalised.irls import Likelihood, NoMaximumError, irls
 from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.regression.data.sites import Sites
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.noise.correlation import Series
 from splinewidgets.engine.regression.noise.model import Whitened
 from splinewidgets.engine.regression.solvers.design import Design
-from splinewidgets.engine.regression.solvers.estimate import Estimate, gaussian_loglik
+from splinewidgets.engine.regression.solvers.estimate import (
+    ConvergenceError,
+    Estimate,
+    gaussian_loglik,
+)
 from splinewidgets.engine.regression.solvers.newton import statistics
 
-_MOST_ROUNDS, _SETTLED = 30, 1e-4
+# The search for the correlation leaves about so much error in a step.
+_TOLERANCE = 1e-4
 # The logarithms of the reach, over the usual gap, from which the search starts at the best.
 _LOG_REACHES = np.arange(-3.0, 12.0, 1.5)
 
@@ -40,27 +46,24 @@ def fit_correlated(
     constraints: Floats | None,
 ) -> Estimate:
     """Correct the `plain` estimate for independent rows, which is centred."""
-    rows, coef, multipliers = design.rows, plain.coef, plain.multipliers
-    family, gaps = replace(family, theta=plain.theta), sites.gaps[np.isfinite(sites.gaps)]
-    if not (plain.rss and len(gaps)):
+    rows, family = design.rows, replace(family, theta=plain.theta)
+    if not (plain.rss and np.isfinite(sites.gaps).any()):
         return plain
-    found, usual_gap = None, float(np.median(gaps))
-    for _ in range(_MOST_ROUNDS):
-        eta = design.linear_predictor(coef)
-        near = Whitened(design, family, eta, family.working(rows, eta))
-        coordinates = Coordinates.of(near.gram, design.n_splines, penalty, constraints)
-        problem = _Problem(near, sites, coordinates, coordinates.place(coef), usual_gap)
-        found = problem.best(partial(problem.restricted, multipliers), found)
-        series = problem.series(found)
-        quadratic = problem.quadratic(series)
-        multipliers = reml.multipliers(coordinates, quadratic, len(rows))
-        best = coordinates.minimum(quadratic, multipliers)
-        coef, squares = coordinates.coef(best), quadratic.about(best.place).loss
-        step = best.place - quadratic.centre
-        is_exact = family.is_squares and not penalty.roots
-        if is_exact or step @ quadratic.gram @ step < _SETTLED * squares / len(rows):
-            break
-    figures = statistics(family, rows, design.linear_predictor(coef), best.edf)
+    eta = design.linear_predictor(plain.coef)
+    gram = design.gram(family.working(rows, eta).weights)
+    coordinates = Coordinates.of(gram, design.n_splines, penalty, constraints)
+    equations = _Equations(design, family, sites, coordinates, plain)
+    try:
+        best, multipliers, eta = irls(
+            equations, coordinates, coordinates.place(plain.coef), eta, _TOLERANCE
+        )
+    except NoMaximumError:
+        raise ConvergenceError(
+            'The fit with correlation="ar1" did not converge; use fewer knots, or "auto"'
+        ) from None
+    problem, figures = equations.problem, statistics(family, rows, eta, best.edf)
+    series = problem.series(equations.logs)
+    squares = problem.quadratic(series).about(best.place).loss
     df_resid = max(len(rows) - best.edf, 1.0)
     figures |= {"scale": math.sqrt(squares / df_resid), "df": df_resid, "dispersion": None}
     figures["n_variances"] += 1 + (len(sites) < len(rows))
@@ -69,7 +72,7 @@ def fit_correlated(
         deviance = criterion(problem.best(criterion)) - rows.log_weights
         figures |= {"loglik": -deviance / 2, "deviance": deviance}
     return Estimate(
-        coef,
+        coordinates.coef(best),
         coordinates.null_space,
         root=coordinates.directions @ best.root,
         correlation=(series.share, series.reach),
@@ -78,16 +81,59 @@ def fit_correlated(
     )
 
 
+class _Equations(Likelihood):
+    """The correlation, as its `logs`, follows from step to step."""
+
+    has_deviance = False
+
+    def __init__(
+        self, design: Design, family: Family, sites: Sites, within: Coordinates, plain: Estimate
+    ) -> None:
+        self._design, self._family, self._sites, self._within = design, family, sites, within
+        self._plain, self._multipliers = plain, plain.multipliers
+        self._first, self.span = design.linear_predictor(plain.coef), family.unit(design.rows)
+        self.logs = np.empty(0)
+
+    def times(self, coef: Floats) -> Floats:
+        return self._design.times(coef)
+
+    def expansion(self, eta: Floats) -> Quadratic:
+        design, family = self._design, self._family
+        near = Whitened(design, family, eta, family.working(design.rows, eta))
+        # Least squares has one problem at every step, and without a penalty one answer.
+        if not (len(self.logs) and family.is_squares and not self._within.roots):
+            place, residuals = (
+                self._within.place(self._plain.coef),
+                near.residuals + (eta - self._first),
+            )
+            self.problem = _Problem(near, residuals, self._sites, self._within, place)
+            criterion = partial(self.problem.restricted, self._multipliers)
+            self.logs = self.problem.best(criterion, self.logs if len(self.logs) else None)
+        return replace(near, series=self.problem.series(self.logs)).quadratic(np.zeros(design.size))
+
+    def multipliers(
+        self, coordinates: Coordinates, quadratic: Quadratic, eta: Floats, last: Minimum | None
+    ) -> tuple[float, ...]:
+        self._multipliers = reml.multipliers(coordinates, quadratic, len(eta))
+        return self._multipliers
+
+
 class _Problem:
     """Criteria in the logarithm of the reach and, with ties, the logit of the share."""
 
     def __init__(
-        self, near: Whitened, sites: Sites, coordinates: Coordinates, place: Floats, gap: float
+        self,
+        near: Whitened,
+        residuals: Floats,
+        sites: Sites,
+        coordinates: Coordinates,
+        place: Floats,
     ) -> None:
-        self._sites, self._coordinates, self._place, self._gap = sites, coordinates, place, gap
+        self._sites, self._coordinates, self._place = sites, coordinates, place
+        self._gap = float(np.median(sites.gaps[np.isfinite(sites.gaps)]))
         self._n_rows = len(sites.codes)
-        self._total = near.products(coordinates.directions, near.residuals)
-        self._sums = near.sums(sites, coordinates.directions, near.residuals)
+        self._total = near.products(coordinates.directions, residuals)
+        self._sums = near.sums(sites, coordinates.directions, residuals)
 
     def series(self, logs: Floats) -> Series:
         share = float(expit(logs[1])) if len(logs) > 1 else 1.0
