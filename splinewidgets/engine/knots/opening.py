@@ -5,7 +5,7 @@ The knots are placed to follow the smooth and not the rows, so the search fits n
 
 import math
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -47,8 +47,8 @@ _SPARE_KNOTS = 8
 _LEEWAY = 0.003
 _ROWS_PER_COEFFICIENT = 4
 _MOST_STIFFENINGS = 12
-# A curve may leave the range of the data by this share of it, and then pays 3 for each 1%.
-_OVERSHOOT, _OVERSHOOTING = 0.05, 300.0
+# A curve may leave the range of the data by this share of it.
+_OVERSHOOT = 0.05
 
 
 def has_knots(options: Mapping[str, Any]) -> bool:
@@ -78,17 +78,24 @@ def opening_start(x: Any, y: Any, term: str | None = None, **options: Any) -> Fi
     given: dict[str, Mapping[str, Any]] = {core.term.names[0]: options}
     given |= {str(name): own for name, own in read_smooths(options.get("smooths")).items()}
     focus = core.term.names[0] if term is None else str(term)
-    for name in (name for name, own in given.items() if name != focus and not has_knots(own)):
+    unplaced = [name for name, own in given.items() if not has_knots(own)]
+    is_placed = "placement" in given[focus]
+    return start_for(Fit(core.looking_at(focus)), unplaced, is_settled, is_placed)
+
+
+def start_for(
+    fit: Fit, unplaced: Collection[str], is_settled: bool = False, is_placed: bool = False
+) -> Fit:
+    """`opening_start` for the rows and ends of a fit, whose penalty and placement may be final.
+
+    Its other terms keep their knots, unless they are among the `unplaced`.
+    """
+    core, focus = fit._core, fit.terms[0][0]
+    for name in (name for name in unplaced if name != focus):
         turned = core.looking_at(name)
         with suppress(ValueError):  # Its usual knots stand if the rows cannot carry those.
             core = turned.refit(join_margins(_needed(turned)))
-    is_placed = "placement" in given[focus]
-    return start_for(Fit(core.looking_at(focus)), is_settled=is_settled, is_placed=is_placed)
-
-
-def start_for(fit: Fit, *, is_settled: bool = False, is_placed: bool = False) -> Fit:
-    """`opening_start` for the rows and ends of a fit, whose penalty and placement may be final."""
-    core = fit._core.described(chosen=True)
+    core = core.looking_at(focus).described(chosen=True)
     return _spared(core, _needed(core), is_settled, is_placed)
 
 
@@ -155,8 +162,8 @@ def _ever_stiffer(core: FitCore, basis: BSplineBasis | TensorBasis) -> Iterator[
     yield fit
 
 
-def _judged(start: FitCore) -> tuple[float, float]:
-    """What the suggestion pays for leaving the band or the data; and that plus its distance."""
+def _judged(start: FitCore) -> tuple[bool, tuple[float, float]]:
+    """Whether the suggestion leaves the data or the band; and how badly, the first being worse."""
     path, smooth = reduce_knots(Fit(start)), start.smooth
     fit, yardstick = path[path.choose()]._core, Yardstick.of(smooth)
     own = yardstick.curve(fit) + fit.typical_shift
@@ -165,8 +172,8 @@ def _judged(start: FitCore) -> tuple[float, float]:
         yardstick.values + smooth.typical_shift,
     )
     beyond = np.abs(own - own.clip(seen.min(), seen.max())).max() / (np.ptp(seen) or 1.0)
-    faults = _OVERSHOOTING * max(beyond - _OVERSHOOT, 0) + straying([fit], smooth)[0]
-    return faults, faults + yardstick.distance(fit)
+    overshoot, strays = max(beyond - _OVERSHOOT, 0), straying([fit], smooth)[0]
+    return bool(overshoot or strays), (overshoot, strays + yardstick.distance(fit))
 
 
 def _is_steady(fit: FitCore) -> bool:

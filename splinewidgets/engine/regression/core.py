@@ -181,7 +181,8 @@ class FitCore(Frozen):
         if not self.description.is_adaptive:
             return fixed_test(self.require_model(), self.basis.margins, null)
         smooth = self.smooth
-        return adaptive_test(smooth.require_model(), smooth.basis.margins, smooth.noise, null)
+        model, coef = smooth.require_model(), smooth.estimate.coef
+        return adaptive_test(model, smooth.basis.margins, coef, smooth.noise, null)
 
     @cached_property
     def hazards_test(self) -> Test:
@@ -317,7 +318,8 @@ class FitCore(Frozen):
         """The model, or an error if this fit came from a file."""
         if self.model is None:
             raise ValueError(
-                "A saved fit holds none of the data; fit it again with sw.fit(x, y, saved.basis)"
+                "This fit holds none of the data, as no saved fit and no group's does; "
+                "fit it again with sw.fit(x, y, old.basis)"
             )
         return self.model
 

@@ -12,6 +12,7 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats
 from splinewidgets.engine.bases.spline import Spline
 from splinewidgets.engine.bases.tensor import join_margins
+from splinewidgets.engine.inputs.covariates import Covariate
 from splinewidgets.engine.regression.core import Findings, FitCore
 from splinewidgets.engine.regression.data.rows import Rows
 from splinewidgets.engine.regression.inference.combinations import Combinations, at_points, of_level
@@ -154,8 +155,15 @@ def _held_level(core: FitCore) -> slice:
     return slice(start, start + core.basis.n_basis)
 
 
+def adjustable(fit: Fit) -> dict[str, Covariate]:
+    """The covariates whose values in a picture can be chosen. A net shows one level of `by`."""
+    formula, is_net = fit.description.formula, len(fit.margins) > 1
+    return {each.name: each for each in formula.covariates if is_net or each.name != formula.by}
+
+
 def holding(fit: Fit, held: Held) -> Fit:
-    """The fit with these values of its covariates for typical ones."""
+    """The fit with these values for typical ones, as far as they are `adjustable`."""
+    held = tuple(pair for pair in held if pair[0] in adjustable(fit))
     return type(fit)(fit._core.holding(held)) if held else fit
 
 

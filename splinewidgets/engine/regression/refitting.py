@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from splinewidgets.engine.bases.bspline import BSplineBasis
@@ -46,18 +47,25 @@ def refitted(first: FitCore, basis: Any, changes: Mapping[str, Any]) -> FitCore:
     if family[0] != about.family:  # The old correlation may not suit the new family.
         core = _with_correlation(core, None)
     core = _with_correlation(core.with_family(*family), correlation)
+    if core.is_smooth and basis is None and "penalty" not in changes:
+        return core if core is first else core.smooth
     if basis is not None or core is not first or core.is_smooth:
         core = core.refit(wanted)
     return core.described(chosen=read_flag(changes.get("chosen", about.chosen), "chosen"))
 
 
 def new_smooths(formula: Formula, rows: Rows, smooths: Any) -> list[SplineTerm]:
-    """The formula's other splines, after the option `smooths` has given some of them new bases."""
-    given, names = {}, [margin.axis.name for margin in formula.smooths]
+    """The formula's other splines, after the option `smooths` has changed some of them."""
+    old = {
+        margin.axis.name: (margin, shape)
+        for term in formula.splines
+        for margin, shape in zip_longest(term.margins, term.shape)
+    }
+    given = {}
     for key, own in options.read_smooths(smooths).items():
-        name = one_of(str(key), "Each name in smooths", names)
+        name = one_of(str(key), "Each name in smooths", old)
         values = rows.covariates[:, formula.places[name].start]
-        given[name] = options.smooth_term(formula.named[name], values, own)
+        given[name] = options.smooth_term(formula.named[name], values, _kept(*old[name], own))
 
     def changed(term: SplineTerm) -> SplineTerm:
         margins, shapes = list(term.margins), list(term.shape or [None] * len(term.margins))
@@ -67,6 +75,18 @@ def new_smooths(formula: Formula, rows: Rows, smooths: Any) -> list[SplineTerm]:
         return replace(term, margins=tuple(margins), shape=tuple(shapes) if any(shapes) else ())
 
     return list(map(changed, formula.splines))
+
+
+def _kept(margin: BSplineBasis, shape: str | None, given: Mapping[str, Any]) -> dict[str, Any]:
+    """A smooth's new options, with the old ones that they leave alone."""
+    old: dict[str, Any] = {"shape": shape}
+    if "basis" not in given:
+        old |= {"degree": margin.degree, "boundary": margin.boundary}
+        if given.get("boundary", margin.boundary) == margin.boundary and "placement" not in given:
+            old["domain"] = margin.domain
+        if not given.keys() & {"n_knots", "placement"}:
+            old["knots"] = margin.knots
+    return old | dict(given)
 
 
 def suitable_families(fit: "Fit") -> list[Family]:

@@ -523,17 +523,18 @@ class Fit(Readings, Summarised):
         basis, penalty, shape, chosen, correlation, family, quantile, left_out, x_scale
             As in `fit`. Those that are not given stay as they are.
         smooths : dict
-            New options for some of the model's other curves, by name, as in `fit`.
+            Options to change for some of the model's other curves, by name, as in `fit`.
 
         Returns
         -------
         Fit
+            A `Smooth` gives the smooth under those options, unless they hold a basis or a penalty.
         """
         given = {"penalty": penalty, "shape": shape, "chosen": chosen, "correlation": correlation}
         given |= {"family": family, "quantile": quantile, "smooths": smooths}
         given |= {"left_out": left_out, "x_scale": x_scale}
         core = refitted(self._core, basis, {k: v for k, v in given.items() if v is not _SAME})
-        return self if core is self._core else Fit(core)
+        return self if core is self._core else (Smooth if core.is_smooth else Fit)(core)
 
 
 class Smooth(Fit):

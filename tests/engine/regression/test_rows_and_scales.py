@@ -69,6 +69,22 @@ def test_a_refit_is_the_fit_with_those_options_whichever_term_is_in_focus(one, t
     assert first.refit() is first
 
 
+def test_a_refit_changes_only_the_options_of_a_smooth_that_it_names():
+    season = {"boundary": "periodic", "domain": (0, 1), "knots": [0.2, 0.5, 0.7], "degree": 2}
+    fit = sw.fit("dose", "y", data=DOSES, smooths={"z": season})
+    more = fit.refit(smooths={"z": {"n_knots": 5}}).smooths[0]
+    assert (more.boundary, more.domain, more.degree, len(more.knots)) == ("periodic", (0, 1), 2, 5)
+    assert fit.refit(smooths={"z": {}}) is fit
+
+
+@pytest.mark.parametrize("changes", [{"left_out": [1]}, {"x_scale": "log"}, {"family": "poisson"}])
+def test_the_refit_of_a_smooth_is_a_smooth(changes):
+    found = sw.smooth("dose", "count", data=DOSES).refit(**changes)
+    wanted = sw.smooth("dose", "count", data=DOSES, **changes)
+    assert isinstance(found, sw.Smooth)
+    assert_allclose(found.interval(DOSES), wanted.interval(DOSES), rtol=1e-5)
+
+
 def test_a_fit_without_its_rows_predicts_alike_and_pickles_none_of_them():
     fit = sw.fit("dose", "y", data=DOSES, n_knots=2, covariates=["z"], chosen=True)
     bare = fit.without_rows()

@@ -85,6 +85,7 @@ PUBLISHED = {
         "y",
         {"boundary": ["periodic", "free"], "domain": [(0, 3), (0, 1)]},
     ),
+    "subjects with no knots": ("x", "y", {"groups": "subject", "n_knots": 0}),
     "odds of a word": ("x", "said", NATURAL | {"family": "binomial"}),
     "cox": ("x", "count", NATURAL | COX | {"covariates": ["u"], "strata": "arm"}),
     "weighted cox": ("x", "count", COX | {"event": "said", "weights": "u", "cluster": "subject"}),

@@ -85,6 +85,34 @@ def test_a_curve_gets_its_ratios_back_after_the_surface_has_been_tuned(data, exp
     assert (explorer.parameters.scale, explorer.parameters.versus) == ("ratio", 0.3)
 
 
+def test_held_values_and_pins_follow_the_term_on_screen(data, explore):
+    explorer = explore(
+        "a", "y", data=data, n_knots=1, smooths={"b": {"n_knots": 6}}, held={"b": 0.9}
+    )
+    title = explorer.model_panel.plot.scene.title
+    explorer.update(term="b")
+    explorer.pin()
+    explorer.update(term="a")
+    assert explorer.model_panel.plot.scene.title == title == "At b = 0.9"
+    assert explorer.comparison["Knots"].tolist() == [1, 1]
+    assert explorer.path_panel.plot.scene.layers["pinned 0"].x == [1]
+
+
+def test_a_path_that_is_opened_on_another_term_keeps_its_rules(data, explore):
+    fit = sw.fit("a", "y", data=data, knots=[0.3, 0.6], smooths=["b"])
+    explorer = explore(sw.reduce_knots(fit, keep=[0.3], criterion="rss"), term="b")
+    explorer.update(term="a")
+    assert (explorer.parameters.keep, explorer.parameters.criterion) == (((0.3,),), "rss")
+
+
+@pytest.mark.parametrize("term", ["a", "b"])
+def test_a_smooth_opens_as_its_columns_do(data, explore, term):
+    options = {"data": data, "smooths": ["b"]}
+    found = explore(sw.smooth("a", "y", **options), term=term).result
+    assert_allclose(found.fitted, explore("a", "y", term=term, **options).result.fitted, atol=0.05)
+    assert found.rank < 20
+
+
 def test_every_term_opens_on_the_knots_that_it_needs(data, explore):
     data["y"] += np.sin(30 * data.b)
     one, other = (explore(x, "y", data=data, smooths=[z]).result for x, z in ("ab", "ba"))

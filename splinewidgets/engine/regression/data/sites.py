@@ -8,6 +8,9 @@ import numpy as np
 from splinewidgets.engine.arrays import Floats, Ints
 from splinewidgets.engine.subjects import renumbered
 
+#: Trend and noise can be told apart only if the rows hold so many stretches of noise.
+STRETCHES = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Sites:
@@ -54,3 +57,11 @@ class Sites:
     def gaps(self) -> Floats:
         """From each of a curve's sites to the next; infinite where a new level starts."""
         return np.where(np.diff(self.levels), np.inf, np.diff(self.points[:, 0]))
+
+    @cached_property
+    def spans(self) -> tuple[float, float]:
+        """A curve's usual gap, and the usual length of a stretch. A thin tail sways neither."""
+        x = np.unique(self.points)
+        count = max(len(x) // STRETCHES, 1)
+        gap = float(np.median(x[count:] - x[:-count])) / count
+        return gap * len(x) * (self.levels[-1] + 1) / len(self), gap * len(x) / STRETCHES

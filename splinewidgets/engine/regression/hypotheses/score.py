@@ -9,6 +9,7 @@ Am. Stat. 46, 327–333), which holds the size where a Wald test on a sandwich d
 import math
 from dataclasses import replace
 from functools import cache, partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincc, chdtrc
@@ -19,6 +20,7 @@ from splinewidgets.engine.regression.hypotheses.wald import ALIKE, PARALLEL, Nul
 from splinewidgets.engine.regression.model import Model
 from splinewidgets.engine.regression.noise.correlation import Series
 from splinewidgets.engine.regression.noise.model import Noise, Whitened
+from splinewidgets.engine.regression.noise.variance import WINSOR
 from splinewidgets.engine.regression.placement import placed_knots
 from splinewidgets.engine.regression.solvers.design import Matrix
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate
@@ -32,8 +34,17 @@ _UNITS_PER_WAVE, _EVENTS_PER_WAVE = 4, 15
 _DRAWS = 20_000
 
 
-def adaptive_test(model: Model, margins: Margins, noise: Noise | None, null: Null) -> Test:
-    """For a smooth's model and margins."""
+class Pilot(NamedTuple):
+    """What the smooth found: the noise, and each row's linear predictor."""
+
+    noise: Noise
+    eta: Floats
+
+
+def adaptive_test(
+    model: Model, margins: Margins, coef: Floats, noise: Noise | None, null: Null
+) -> Test:
+    """For a smooth's model, margins, coefficients and noise."""
 
     def find() -> Test:
         rows = model.rows
@@ -60,8 +71,9 @@ def adaptive_test(model: Model, margins: Margins, noise: Noise | None, null: Nul
         ]
         formula = replace(model.formula, shape=()).with_splines(fine, splines)
         free = replace(model, formula=formula, index=None, correlation=None)
+        pilot = Pilot(noise or Noise(), model.formula.linear_predictor(margins, coef, rows))
         with one_blas_thread():
-            return Test("adaptive score", *_test(free, fine, noise or Noise(), null))
+            return Test("adaptive score", *_test(free, fine, pilot, null))
 
     return model.remembered(("score test", null), find)
 
@@ -101,13 +113,13 @@ def _null_model(model: Model, margins: Margins, null: Null) -> tuple[Model, Marg
     )
 
 
-def _test(model: Model, margins: Margins, noise: Noise | None, null: Null) -> tuple[float, ...]:
+def _test(model: Model, margins: Margins, pilot: Pilot | None, null: Null) -> tuple[float, ...]:
     """The statistic, its degrees of freedom and its p-value; nothing if there is no test."""
     rows = model.rows
     if any(polynomials(margin, null.apart > 0).shape[1] <= null.apart for margin in margins):
         return ()
     simpler, simple = _null_model(model, margins, null)
-    is_penalised = noise and (model.formula.splines or math.isinf(null.shared))
+    is_penalised = pilot and (model.formula.splines or math.isinf(null.shared))
     try:
         fitted = simpler.estimate(simple, "reml" if is_penalised else None)
     except ConvergenceError:
@@ -115,17 +127,17 @@ def _test(model: Model, margins: Margins, noise: Noise | None, null: Null) -> tu
     if not fitted.rss:
         return ()
     eta = simpler.formula.linear_predictor(simple, fitted.coef, simpler.rows)
-    near = _whitened(model, margins, eta, fitted, noise or Noise())
-    waves, n_fitted = _waves(model.formula.spline(margins), near.gram, null)
-    score, variance, n_units = _score(near, n_fitted)
-    room = (n_units or len(rows)) / (_UNITS_PER_WAVE if noise else 1.5)
-    if noise and not model.family.has_scale:
+    near = _whitened(model, margins, eta, fitted, pilot or Pilot(Noise(), eta))
+    waves, fitted_waves = _waves(model.formula.spline(margins), near.gram, null)
+    score, variance, n_units = _score(near, fitted_waves)
+    room = (n_units or len(rows)) / (_UNITS_PER_WAVE if pilot else 1.5)
+    if pilot and not model.family.has_scale:
         room = min(room, model.family.n_events(rows) / _EVENTS_PER_WAVE)
     # The levels of `by`, and a net's like waves, come in together, so that their order has no say.
     ends = np.cumsum([each.shape[1] for each in waves])
     if not len(ends):
         return ()
-    wanted = np.minimum(_WAVE_COUNTS * ends[0] if noise else ends[-1:], min(room, ends[-1]))
+    wanted = np.minimum(_WAVE_COUNTS * ends[0] if pilot else ends[-1:], min(room, ends[-1]))
     counts = ends[np.maximum(np.searchsorted(ends, wanted, side="right") - 1, 0)]
     used = np.hstack(waves)[:, : counts.max()]
     standard = score @ used @ _orthonormal(used.T @ variance @ used)
@@ -149,25 +161,29 @@ def _span(margin: BSplineBasis, observed: tuple[float, float]) -> tuple[float, f
 
 
 def _whitened(
-    model: Model, margins: Margins, eta: Floats, null: Estimate, noise: Noise
+    model: Model, margins: Margins, eta: Floats, null: Estimate, pilot: Pilot
 ) -> Whitened:
     rows, family = model.rows, replace(model.family, theta=null.theta)
     plain, design = linearised(family, rows, eta, null), model.design(margins)
     if rows.subjects is not None:
         return Whitened(design, family, eta, plain, effects=None if rows.groups is None else null)
     variables, series = model.variables(margins), None
-    if (found := noise.correlation) is not None:
+    if (found := pilot.noise.correlation) is not None:
         terms = model.formula.spline(margins), *model.formula.splines
         sites = next(term for term in terms if found.axis.name in term.names).sites(variables)
         series = Series(sites, found.share, found.reach)
-    variances = noise.variances(rows, variables, eta, plain.weights)[0]
-    if family.has_scale:  # The test finds its own scale, and that of an exact fit would overflow.
-        variances = variances / variances.mean()
+    if not family.has_scale:
+        variances = pilot.noise.variances(rows, variables, eta, plain.weights)[0]
+        return Whitened(design, family, eta, plain, variances, series)
+    variances = pilot.noise.variances(rows, variables, pilot.eta, plain.weights)[0]
+    # Where the null model misses the smooth by far, a few rows would swell the scale for all.
+    variances = np.maximum(variances, plain.weights * ((pilot.eta - eta) / WINSOR) ** 2)
+    variances /= variances.mean()  # The test finds its own scale; an exact fit's would overflow.
     return Whitened(design, family, eta, plain, variances, series)
 
 
-def _waves(term: SplineTerm, gram: Floats, null: Null) -> tuple[list[Floats], int]:
-    """Sets of ever rougher functions that the null model cannot mimic, and that model's rank.
+def _waves(term: SplineTerm, gram: Floats, null: Null) -> tuple[list[Floats], Floats]:
+    """Sets of ever rougher functions that the null model cannot mimic, and that model's own.
 
     A line comes first, then a parabola, which is the commonest bend, and then cosines.
     """
@@ -195,7 +211,7 @@ def _waves(term: SplineTerm, gram: Floats, null: Null) -> tuple[list[Floats], in
     paces_found = pace[order][len(mixing) - 1 - np.argmax(mixing[::-1] != 0, axis=0)]
     waves = candidates @ mixing
     sets = [waves[:, paces_found == each] for each in np.unique(paces_found) if each]
-    return sets, int(np.sum(paces_found == 0))
+    return sets, waves[:, paces_found == 0]
 
 
 def _cosines(margin: BSplineBasis) -> Floats:
@@ -218,10 +234,14 @@ def _orthonormal(gram: Floats, floor: float = 0.0) -> Floats:
     return found
 
 
-def _score(near: Whitened, n_fitted: int) -> tuple[Floats, Floats, int]:
+def _score(near: Whitened, fitted: Floats) -> tuple[Floats, Floats, int]:
     """The likelihood's slope, its variance, and the number of units that showed that, or 0."""
     design, family, rows = near.design, near.family, near.design.rows
-    scores = near.solve(near.residuals)
+    residuals, n_fitted = near.residuals, fitted.shape[1]
+    if rows.subjects is None and family.has_scale:  # The null model was fitted without the noise.
+        step = fitted @ (design.correlate(near.solve(residuals)) @ fitted)
+        residuals = residuals - design.times(step)
+    scores = near.solve(residuals)
     score = design.correlate(scores)
     centred = partial(_about_the_mean, design, near.weights) if family.is_relative else np.asarray
     if rows.subjects is not None:
@@ -230,7 +250,7 @@ def _score(near: Whitened, n_fitted: int) -> tuple[Floats, Floats, int]:
     expected, spare = near.gram, 0
     if family.has_scale or near.series is not None:
         spare = max((near.series.n_rows if near.series else len(rows)) - n_fitted, 1)
-        expected = expected * float(scores @ near.residuals) / spare
+        expected = expected * float(scores @ residuals) / spare
     if near.series is not None:
         return score, expected, spare
     # Where events are rare or noise is uneven, the expected variance is too small when a large

@@ -26,8 +26,8 @@ from splinewidgets.engine.regression.terms.base import Variables
 
 # A walk has its corners at these quantiles. The ends have more, for a variance that is a power.
 _CORNERS = np.r_[0, 1 / 256, 1 / 64, np.arange(1, 16) / 16, 63 / 64, 255 / 256, 1]
-# Residuals are cut at so many SDs, which normal noise passes once in 2,000 rows.
-_WINSOR = 3.5
+#: Residuals are cut at so many SDs, which normal noise passes once in 2,000 rows.
+WINSOR = 3.5
 # The prior of each part's log precision: a variance seldom changes, but then it may change much.
 _PRECISION, _PRECISION_SD = 4.0, 4.0
 # No row is taken to have less than this share of the mean variance.
@@ -66,10 +66,9 @@ class VarianceFunction:
 
 def _within(curve: Spline, points: Floats) -> Floats:
     """Level beyond its ends. Files of format 2 may hold a constant, or a net."""
-    if curve.basis.degree == 1:
-        return np.interp(
-            np.nan_to_num(points[:, 0]), curve.basis.margins[0].breakpoints, curve.coef
-        )
+    first, *others = curve.basis.margins
+    if isinstance(first, BSplineBasis) and first.degree == 1 and not others:
+        return np.interp(np.nan_to_num(points[:, 0]), first.breakpoints, curve.coef)
     bounds = np.transpose([margin.bounds for margin in curve.basis.margins])
     return curve.at(np.clip(np.nan_to_num(points), *bounds))
 
@@ -78,7 +77,7 @@ def winsorised(standard: Floats, padding: float = 0.0) -> Floats:
     """Residuals of equal variance, cut at a multiple of their SD. `padding` adds to its square."""
     kept = np.delete(standard, np.argmax(np.abs(standard)))
     for _ in range(2):  # Outliers swell the first SD, even with the largest left out.
-        limit = _WINSOR * np.sqrt(kept @ kept / len(kept) + padding)
+        limit = WINSOR * np.sqrt(kept @ kept / len(kept) + padding)
         kept = standard.clip(-limit, limit)
     return kept
 
@@ -94,12 +93,13 @@ def fit_variance(
     numbers: Sequence[tuple[Axis, Floats]],
     eta: Floats,
     categories: Variables,
-    is_robust: bool = False,
+    tails: str = "whole",
 ) -> VarianceFunction:
     """From squared residuals, each worth `weights` of an independent one.
 
-    `numbers` are the splines' variables, and `categories` the coded categorical ones. If it
-    `is_robust`, it is the first regression alone, which gives the usual square and not the mean.
+    `numbers` are the splines' variables, and `categories` the coded categorical ones. The
+    dispersion is that of the "whole" `tails`, or of those that are "cut". If they are "ignored", it
+    is the first regression alone, which gives the usual square and not the mean.
     """
     walks = [_walk(axis, values) for axis, values in (*numbers, (Axis("mean"), eta))]
     blocks = [columns for _, _, columns in walks]
@@ -112,8 +112,14 @@ def fit_variance(
     quadratic = Quadratic.of_rows(columns, logs, weights / (np.pi**2 / 2))
     place = coordinates.minimum(quadratic, _multipliers(coordinates, quadratic)).place
     mean = float(np.median(squares))
-    if not is_robust:
-        place, mean = _mean_squares(squares, weights, np.exp(columns @ place), columns, coordinates)
+    if tails != "ignored":
+        pilot = np.exp(columns @ place)
+        cut = pilot * winsorised(np.sqrt(squares / pilot)) ** 2
+        mean = float(np.average(cut, weights=weights))
+        shapes = weights / tails_of((cut if tails == "cut" else squares) / pilot)
+        place = _gamma_regression(
+            np.maximum(cut / mean, _LEAST_RATIO), shapes, columns, coordinates
+        )
     *parts, constant = np.split(place / 2, edges)
     *curves, of_mean = (
         None if basis is None else Spline(basis, summing @ part)
@@ -128,13 +134,9 @@ def fit_variance(
     )
 
 
-def _mean_squares(
-    squares: Floats, weights: Floats, pilot: Floats, columns: Floats, coordinates: Coordinates
-) -> tuple[Floats, float]:
-    """The gamma regression's coefficients, and the mean square that they are relative to."""
-    cut = pilot * winsorised(np.sqrt(squares / pilot)) ** 2
-    mean = float(np.average(cut, weights=weights))
-    ratios, shapes = np.maximum(cut / mean, _LEAST_RATIO), weights / tails_of(squares / pilot)
+def _gamma_regression(
+    ratios: Floats, shapes: Floats, columns: Floats, coordinates: Coordinates
+) -> Floats:
     likelihood = _Gamma(
         columns,
         lambda logs: 2 * float(shapes @ (ratios * np.exp(-logs) + logs)),
@@ -144,8 +146,8 @@ def _mean_squares(
             shapes * (ratios * np.exp(-logs) + 1) / 2,
         ),
     )
-    start = np.zeros(coordinates.size), np.zeros(len(squares))
-    return irls(likelihood, coordinates, *start, _TOLERANCE)[0].place, mean
+    start = np.zeros(coordinates.size), np.zeros(len(ratios))
+    return irls(likelihood, coordinates, *start, _TOLERANCE)[0].place
 
 
 def _walk(axis: Axis, values: Floats) -> tuple[BSplineBasis | None, Floats, Floats]:

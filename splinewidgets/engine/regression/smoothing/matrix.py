@@ -63,10 +63,6 @@ class SiteMatrix:
     def size(self) -> int:
         return self.n_splines + self.linear.shape[1]
 
-    @property
-    def has_features(self) -> bool:
-        return any(component.features for component in self.components)
-
     def located(self) -> Iterator[tuple[Block, slice]]:
         """For each of the `components`, its block and its sites there."""
         return ((block, span) for block in self.blocks for span in block.spans)

@@ -16,7 +16,7 @@ from splinewidgets.engine.penalised.irls import trusted_share
 from splinewidgets.engine.penalised.quadratic import Quadratic
 from splinewidgets.engine.penalised.sandwich import design_effect
 from splinewidgets.engine.regression.data.rows import Rows
-from splinewidgets.engine.regression.data.sites import Sites
+from splinewidgets.engine.regression.data.sites import STRETCHES, Sites
 from splinewidgets.engine.regression.families import Family
 from splinewidgets.engine.regression.families.base import Locating
 from splinewidgets.engine.regression.model import Model
@@ -32,7 +32,7 @@ from splinewidgets.engine.regression.noise.variance import (
 from splinewidgets.engine.regression.smoothing.component import Component
 from splinewidgets.engine.regression.smoothing.features import Feature
 from splinewidgets.engine.regression.smoothing.matrix import SiteMatrix
-from splinewidgets.engine.regression.smoothing.serial import STRETCHES, Search
+from splinewidgets.engine.regression.smoothing.serial import Search
 from splinewidgets.engine.regression.smoothing.tuning import Priors, Tuned
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, Estimate
 from splinewidgets.engine.regression.solvers.marginal import linearised
@@ -105,6 +105,8 @@ class Round:
     #: Each row's share of its variance that fitting has left in its residual.
     left: Floats | float = 1.0
     start: Floats | None = None
+    #: Whether the variance function heeds only the tails that Winsorising leaves.
+    cuts_tails: bool = False
     #: Each component's place with a feature that has been tried, and whether it had that already.
     tried: set[tuple[int, Feature, bool]] = field(default_factory=set)
 
@@ -302,7 +304,8 @@ class Round:
         numbers = [(axis, variables[axis.name][:, 0]) for axis in axes]
         named = self.problem.model.formula.named
         categories = {name: variables[name] for name, each in named.items() if each.levels}
-        return Noise(fit_variance(squares, left, numbers, self.eta[sample], categories, is_robust))
+        tails = "ignored" if is_robust else "cut" if self.cuts_tails else "whole"
+        return Noise(fit_variance(squares, left, numbers, self.eta[sample], categories, tails))
 
 
 def random_effects(model: Model, rows: Rows, eta: Floats) -> Estimate | None:

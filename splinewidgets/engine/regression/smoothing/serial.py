@@ -21,7 +21,6 @@ from splinewidgets.engine.regression.noise.correlation import Series
 from splinewidgets.engine.regression.noise.model import Whitened
 from splinewidgets.engine.regression.smoothing.tuning import Tuned, log_posterior
 
-STRETCHES = 10
 # The prior is flat in the log reach, from this share of the usual gap between sites. It is flat too
 # in the log of the shared variance over that of a site's mean white noise, between these limits.
 # They rise with the root of the reach: what is too faint and slow for neighbours to show is trend.
@@ -71,7 +70,7 @@ class Search:
     def _along(self, sites: Sites, white: float) -> Found:
         kept = self._kept(min(self._count, self._n_free + _MOST_DIRECTIONS))
         coordinates, (total, sums) = self._coordinates(kept), self._products(sites, kept)
-        gap, longest = _spans(sites)
+        gap, longest = sites.spans
         ratios, within = list(_LOG_RATIOS), total[-1, -1] - sums[:, -1] ** 2 @ (1 / sites.counts)
         least, is_tied = _RESOLUTION * self._variation, sites.is_tied
         are_copies = is_tied and within < least
@@ -145,11 +144,3 @@ class Search:
         fit = RemlFit(coordinates, quadratic, (1.0,), max(n_rows - self._n_free, 1))
         levels = logsumexp(log_posterior(fit.scan()[0])) if coordinates.n_bent else 0.0
         return float(levels - fit.criterion / 2)
-
-
-def _spans(sites: Sites) -> tuple[float, float]:
-    """The usual gap between sites, and the usual length of a stretch. A thin tail sways neither."""
-    x = np.unique(sites.points)
-    count = max(len(x) // STRETCHES, 1)
-    gap = float(np.median(x[count:] - x[:-count])) / count
-    return gap * len(x) * (sites.levels[-1] + 1) / len(sites), gap * len(x) / STRETCHES

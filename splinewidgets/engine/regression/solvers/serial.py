@@ -1,8 +1,9 @@
 """Fixed knots under correlated noise: generalised least squares, or its estimating equations.
 
 The correlation is exponential in the distance and is found by REML, as by R's nlme::gls with
-corCAR1. Rows that share an x could not differ under that, so with ties white noise is added. The
-log-likelihood is at its own maximum, so that it can compare fits with other knots.
+corCAR1. Rows that share an x could not differ under that, so with ties white noise is added,
+and the reach is at most a tenth of the range. The log-likelihood is at its own maximum, so that it
+can compare fits with other knots.
 """
 
 import math
@@ -154,8 +155,12 @@ class _Problem:
         return -2 * gaussian_loglik(squares, self._n_rows, -series.log_det)
 
     def best(self, criterion: Callable[[Floats], float], start: Floats | None = None) -> Floats:
+        bounds = [(_LOG_REACHES[0] - 3, _LOG_REACHES[-1] + 3)]
+        if self._n_rows > len(self._sites):
+            # Beside white noise, a slow process could be of any size, and pass for the intercept.
+            longest = max(math.log(self._sites.spans[1] / self._gap), 0.0)
+            bounds = [(bounds[0][0], longest), (-12.0, 12.0)]
         if start is None:
-            tied = [0.0] * (self._n_rows > len(self._sites))
-            start = min((np.array([each, *tied]) for each in _LOG_REACHES), key=criterion)
-        bounds = [(_LOG_REACHES[0] - 3, _LOG_REACHES[-1] + 3), (-12.0, 12.0)][: len(start)]
+            grid = np.unique(np.minimum(_LOG_REACHES, bounds[0][1]))
+            start = min((np.array([each, 0.0][: len(bounds)]) for each in grid), key=criterion)
         return minimize(criterion, start, bounds=bounds, options={"eps": 1e-6}).x

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from splinewidgets.engine.inputs.arguments import one_of, shown
-from splinewidgets.engine.inputs.covariates import Covariate
-from splinewidgets.engine.regression.partial import Held
+from splinewidgets.engine.regression.partial import Held, adjustable
 from splinewidgets.engine.regression.result import Fit
 
 
@@ -45,12 +44,6 @@ def read_versus(fit: Fit, versus: Any) -> float:
         raise ValueError(f"versus must be one value of {shown(axis.name)}")
     fit.margins[0].check_inside(number, "choose a reference within it")
     return float(number[0])
-
-
-def adjustable(fit: Fit) -> dict[str, Covariate]:
-    """The covariates whose values in a picture can be chosen. A net shows one level of `by`."""
-    formula, is_net = fit.description.formula, len(fit.margins) > 1
-    return {each.name: each for each in formula.covariates if is_net or each.name != formula.by}
 
 
 def read_held(fit: Fit, held: Any) -> Held:

@@ -13,17 +13,20 @@ from splinewidgets.engine.regression.result import Fit
 from splinewidgets.widgets.explorers.search.pins import GREEDY, Pinned
 
 SMOOTH, CHARGED = "Smooth", "Charged AIC"
+# Fitting one model again can move its score by a little, through the search for its penalty.
+_TIED = 0.01
 
 
 def judged(
-    rows: Mapping[str, dict[str, Any]], listed: Sequence[Pinned]
+    rows: Mapping[str, dict[str, Any]], listed: Sequence[Pinned], pinned: Sequence[Pinned]
 ) -> dict[str, dict[str, Any]]:
     """The table's `rows` with each model's charged AIC, and a row for the smooth if it is listed.
 
     The smooth has no count of knots, and so none of the figures that compare models of one size.
     A pin of another family or other rows has none that could be compared with those on screen.
+    The `pinned` have in focus the term whose knots they were made for.
     """
-    greedy = [each.model.basis for each in listed if each.name == GREEDY]
+    greedy = [each.model.basis for each in pinned if each.name == GREEDY]
     return {
         name: rows.get(name, {})
         | {
@@ -52,7 +55,8 @@ def verdict(rows: Mapping[str, Mapping[str, Any]]) -> str | None:
         for name, row in rows.items()
         if not math.isnan(row.get(CHARGED, math.nan))
     }
-    return min(scores, key=lambda name: round(scores[name], 3), default=None)
+    least = min(scores.values(), default=math.nan)
+    return next((name for name, score in scores.items() if score <= least + _TIED), None)
 
 
 def _price(fit: Fit, greedy: Sequence[object]) -> float:

@@ -1,7 +1,6 @@
 """The model's side of the regression explorer, for a curve."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from ipywidgets import Widget
@@ -63,8 +62,6 @@ class CurvePanel:
     def __init__(self, fit: Fit, parameters: Parameters, bind: Bind) -> None:
         self._views, self._held = ModelViews(fit, still=True), parameters.held
         self._viewed = fit.spline.axes, fit.family.name, fit.left_out
-        # A pin may have been made while another term was tuned.
-        self._turned = lru_cache(maxsize=8)(Fit.term)
         names = [margin.axis.name for margin in fit.margins]
         is_net = len(names) > 1
         self.sliders = [
@@ -118,7 +115,7 @@ class CurvePanel:
             fit,
             show=self._curve_parts(parameters),
             scale=parameters.scale,
-            pinned=[pin._replace(model=self._as_shown(pin.model, parameters)) for pin in pinned],
+            pinned=[pin._replace(model=holding(pin.model, parameters.held)) for pin in pinned],
             margin=parameters.axes[0],
             at=parameters.at,
             dragging=is_light,
@@ -139,11 +136,6 @@ class CurvePanel:
         """What the plots now show."""
         plots = {"fit": self.plot} | {name: self._extras[name] for name in self._shown_extras}
         return {name: plot.scene for name, plot in plots.items() if plot.scene}
-
-    def _as_shown(self, pinned: Fit, parameters: Parameters) -> Fit:
-        term = parameters.term
-        is_other = term is not None and pinned.margins[0].axis.name != term
-        return holding(self._turned(pinned, term) if is_other else pinned, parameters.held)
 
     def _drag_reference(self, pointer: Pointer) -> None:
         if pointer.phase != "start" and (slider := self.reading.versus):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from splinewidgets.engine.arrays import Progress
@@ -140,6 +140,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         pins = options.pop("pins", None)
         smooths = options.pop("smooths", None) if y is None else None  # A fit has its own.
         self._first, path, parameters = opening.read_opening(x, y, options)
+        self._turned = lru_cache(maxsize=32)(Fit.term)
         self._unplaced = opening.unplaced_terms(x, options)
         if smooths is not None:
             parameters = replace(parameters, smooths=with_smooths(parameters, self._first, smooths))
@@ -160,6 +161,12 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
     def step(self) -> int | None:
         """The `k` for which `result` is `path[k]`, or None if it is off the path."""
         return self.outcome.step
+
+    @property
+    def pinned(self) -> list[Pinned]:
+        """The pinned models, in the order of the table, each with the term on screen in focus."""
+        term = self.result.terms[0][0]
+        return [pin._replace(model=self._turned(pin.model, term)) for pin in super().pinned]
 
     @property
     def verdict(self) -> str | None:
@@ -418,7 +425,7 @@ class RegressionExplorer(KnotSearchExplorer[Parameters, Outcome]):
         return [*listed, Pinned(SMOOTH, self.result.smooth, "ink")]
 
     def _rows(self) -> dict[str, dict[str, Any]]:
-        return judged(super()._rows(), self._listed())
+        return judged(super()._rows(), self._listed(), super().pinned)
 
     def _protected(self) -> Knots:
         return self.parameters.keep

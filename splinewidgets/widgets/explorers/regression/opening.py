@@ -14,7 +14,7 @@ from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.options import read_smooths
 from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.engine.regression.selection import read_x_scale
-from splinewidgets.widgets.explorers.regression.models.terms import names_in, opened_on
+from splinewidgets.widgets.explorers.regression.models.terms import names_in, opened_on, turned_to
 from splinewidgets.widgets.explorers.regression.options import revised
 from splinewidgets.widgets.explorers.regression.parameters import (
     Parameters,
@@ -36,6 +36,7 @@ def read_opening(x: Any, y: Any, options: Mapping[str, Any]) -> Opening:
     """What the arguments of `sw.explore` ask for."""
     options = dict(options)
     term, path = options.pop("term", None), x if isinstance(x, ReductionPath) else None
+    turned = None
     if isinstance(x, Fit | ReductionPath):
         if y is not None:
             raise TypeError(f"A {type(x).__name__} already has its y")
@@ -43,14 +44,19 @@ def read_opening(x: Any, y: Any, options: Mapping[str, Any]) -> Opening:
         scales = read_x_scale(options.pop("x_scale", list(fit.x_scale)), len(fit.x_scale))
         if scales != fit.x_scale:
             fit, path = fit.refit(x_scale=list(scales)), None
-        if term is not None and term != fit.margins[0].axis.name:
+        if term is not None and term not in fit.terms[0]:
+            if path:  # It waits as it is.
+                turned = turned_to(first_parameters(fit, path.pruning), fit, term, ())
             fit, path = fit.term(term), None
-        fit = fit.refit(chosen=True) if is_placed else start_for(fit)
+        fit = fit.refit(chosen=True) if is_placed else start_for(fit, unplaced_terms(x, options))
     else:
         of_fit = {name: options.pop(name) for name in _FIT_KEYWORDS if name in options}
         fit, is_placed = _first_fit(x, y, None if term in names_in(x) else term, of_fit)
     scale = options.get("scale", None if options.get("versus") is None else "ratio")
-    parameters = revised(first_parameters(fit, path.pruning if path else None, scale), fit, options)
+    parameters = first_parameters(fit, path.pruning if path else None, scale)
+    if turned:
+        parameters = replace(parameters, waiting=turned.waiting, criterion=turned.criterion)
+    parameters = revised(parameters, fit, options)
     if isinstance(x, Smooth) and "show" not in options:
         parameters = replace(parameters, show=(*parameters.show, "smooth"))
     if not is_placed and not {"start", "placement"} & options.keys():
@@ -62,14 +68,14 @@ def read_opening(x: Any, y: Any, options: Mapping[str, Any]) -> Opening:
     return Opening(fit, path, parameters)
 
 
-def unplaced_terms(x: Any, options: Mapping[str, Any]) -> set[str]:
+def unplaced_terms(x: Any, options: Mapping[str, Any]) -> list[str]:
     """The terms of which the arguments of `sw.explore` do not say where the knots go."""
     if isinstance(x, Fit | ReductionPath):
-        return {names[0] for names in x.terms} if isinstance(x, Smooth) else set()
+        return [names[0] for names in x.terms] if isinstance(x, Smooth) else []
     if (term := options.get("term")) is not None and term not in names_in(x):
         options = opened_on(term, x, options)
     given = dict.fromkeys(names_in(x)[:1], options) | read_smooths(options.get("smooths"))
-    return {str(name) for name, own in given.items() if not has_knots(own)}
+    return [str(name) for name, own in given.items() if not has_knots(own)]
 
 
 def _first_fit(x: Any, y: Any, term: Any, options: Mapping[str, Any]) -> tuple[Fit, bool]:

@@ -13,6 +13,7 @@ from splinewidgets.engine.knots.models import knotted
 from splinewidgets.engine.knots.models.base import Knots, as_knots
 from splinewidgets.engine.knots.reduction.pruning import protected_knots, read_pruning
 from splinewidgets.engine.regression.options import changed_family, read_correlation, read_penalty
+from splinewidgets.engine.regression.partial import adjustable
 from splinewidgets.engine.regression.placement import PLACEMENTS
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.selection import read_left_out
@@ -162,7 +163,7 @@ def _held_option(parameters: Parameters, fit: Fit) -> dict[str, Any]:
     return {
         name: each.levels[int(value)] if each.levels else each.axis.to_user(value)
         for name, value in parameters.held
-        if (each := reading.adjustable(fit).get(name))
+        if (each := adjustable(fit).get(name))
     }
 
 

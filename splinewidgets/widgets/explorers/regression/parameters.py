@@ -17,11 +17,11 @@ from splinewidgets.engine.knots.reduction.path import CHOICES
 from splinewidgets.engine.knots.reduction.pruning import CRITERIA, Pruning, read_pruning
 from splinewidgets.engine.regression.families import FAMILIES
 from splinewidgets.engine.regression.model import Smoothness
-from splinewidgets.engine.regression.partial import Held
+from splinewidgets.engine.regression.partial import Held, adjustable
 from splinewidgets.engine.regression.placement import PLACEMENTS
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.terms.spline import SplineTerm
-from splinewidgets.views.regression.models.reading import adjustable, read_scale
+from splinewidgets.views.regression.models.reading import read_scale
 from splinewidgets.views.regression.pictures import usual_parts
 from splinewidgets.views.regression.reduction import counterpart, metrics
 from splinewidgets.widgets.controls.knot_slider import check_thumbs
@@ -243,8 +243,9 @@ def check(parameters: Parameters, fit: Fit) -> None:
         one_of(getattr(parameters, name), name, choices)
     one_of(counterpart(fit, parameters.metric), "metric", metrics(fit))
     read_scale(fit, parameters.scale)
+    waiting = [*fit.terms[0], *filter(None, [fit.by])] * bool(fit.smooths)  # For another's turn.
     for name, _ in parameters.held:
-        one_of(name, "Each name in held", adjustable(fit))
+        one_of(name, "Each name in held", [*adjustable(fit), *waiting])
     for layer in parameters.show:
         one_of(layer, "Each entry of show", layers(fit))
     axes = {margin_index(axis, fit.spline.axes) for axis in parameters.axes}

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from splinewidgets.engine.inputs.covariates import Covariate
+from splinewidgets.engine.regression.partial import adjustable
 from splinewidgets.engine.regression.refitting import suitable_correlations
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.views.regression.models.marks import level_text
-from splinewidgets.views.regression.models.reading import adjustable, read_versus
+from splinewidgets.views.regression.models.reading import read_versus
 from splinewidgets.widgets.controls import Choice, Toggles, ValueSlider
 from splinewidgets.widgets.controls.control import Control
 from splinewidgets.widgets.explorers.core.frame import set_visible

@@ -13,7 +13,7 @@ from splinewidgets.engine.regression.options import SMOOTH_OPTIONS, read_smooths
 from splinewidgets.engine.regression.refitting import new_smooths
 from splinewidgets.engine.regression.result import Fit
 from splinewidgets.engine.regression.solvers.estimate import ConvergenceError
-from splinewidgets.views.regression.models.reading import adjustable, scales
+from splinewidgets.views.regression.models.reading import scales
 from splinewidgets.widgets.explorers.core.settings import per_margin_option
 from splinewidgets.widgets.explorers.regression.edits import by_hand
 from splinewidgets.widgets.explorers.regression.parameters import (
@@ -116,13 +116,12 @@ def turned_to(
     )
     wanted = [own["scale"]] * (own["scale"] not in scales(shown)) + [left.scale, "response"]
     own["scale"] = next(each for each in wanted if each in scales(fit))
-    held = tuple(pair for pair in parameters.held if pair[0] in adjustable(fit))
-    turned = replace(left, **layout._asdict(), **own, held=held)
+    turned = replace(left, **layout._asdict(), **own)
     return by_hand(replace(turned, waiting=tuple(sorted(waiting.items()))), layout.knots)
 
 
 def with_smooths(parameters: Parameters, shown: Fit, smooths: Any) -> tuple[Term, ...]:
-    """The keyword `smooths`: new bases for some of the terms that are not being tuned."""
+    """The keyword `smooths`: new options for some of the terms that are not being tuned."""
     terms, formula = {each[0]: each for each in parameters.smooths}, shown.description.formula
     named = set(map(str, read_smooths(smooths)))
     for spline in new_smooths(formula, shown.all_rows, smooths):
@@ -139,8 +138,8 @@ def as_smooths(parameters: Parameters, shown: Fit) -> dict[str, dict[str, Any]] 
             "boundary": ends,
             "domain": axes[name].domain(bounds),
             "knots": axes[name].to_user(knots),
+            "shape": shape,
         }
-        | ({"shape": shape} if shape else {})
         for name, degree, ends, bounds, knots, shape in parameters.smooths
     } or None
 

@@ -38,8 +38,7 @@ def spline_term(margin: BSplineBasis, observed: tuple[float, float], *, constant
         return _bs(x, _widened(margin, observed), constant)
     if margin.ends.straight and degree == 3:
         ends = f"Boundary.knots = {vector(axis, margin.bounds)}"
-        knots = f"knots = {vector(axis, margin.knot_values)}"
-        return call("splines::ns", x, knots, ends, *["intercept = TRUE"] * constant)
+        return call("splines::ns", x, *_knots(margin), ends, *["intercept = TRUE"] * constant)
     if margin.ends.straight:
         return subspace_term(margin, observed, np.eye(count)[:, int(not constant) :])
     if not margin.periodic:
@@ -69,11 +68,16 @@ def _widened(margin: BSplineBasis, observed: tuple[float, float]) -> BSplineBasi
     return BSplineBasis(knots, degree=margin.degree, domain=(low, high), axis=margin.axis)
 
 
+def _knots(margin: BSplineBasis) -> list[str]:
+    """lme4 cannot read a formula that holds an empty c()."""
+    return [f"knots = {vector(margin.axis, margin.knot_values)}"] * bool(len(margin.knot_values))
+
+
 def _bs(x: str, margin: BSplineBasis, constant: bool) -> str:
     return call(
         "splines::bs",
         x,
-        f"knots = {vector(margin.axis, margin.knot_values)}",
+        *_knots(margin),
         f"degree = {margin.degree}",
         f"Boundary.knots = {vector(margin.axis, margin.bounds)}",
         *["intercept = TRUE"] * constant,
