@@ -33,6 +33,7 @@ TABLES = {
     "kyphosis": ("rpart", "kyphosis", ["Age"], "Kyphosis", "binomial"),
     "stations": ("datasets", "quakes", ["mag"], "stations", "poisson"),
     "airquality": ("datasets", "airquality", ["Temp", "Wind"], "Ozone", "gaussian"),
+    "epil by subject": ("MASS", "epil", ["base"], "y", "poisson"),
 }
 
 

@@ -1,4 +1,9 @@
-"""Which of several fits should predict best, once each has paid for the search behind its knots."""
+"""Which of several fits should predict best, once each has paid for the search behind its knots.
+
+    charged AIC = 2 (edf + price · knots + variances) − 2 log-likelihood / design effect.
+
+The price is what a search adds to the generalised degrees of freedom (Ye 1998, JASA 93, 120–131).
+"""
 
 from splinewidgets.engine.regression.noise.model import Noise
 from splinewidgets.engine.regression.result import Fit

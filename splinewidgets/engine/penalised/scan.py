@@ -1,7 +1,8 @@
-"""A penalised fit at every multiplier λ, from one decomposition (Demmler and Reinsch's).
+"""A penalised fit at every multiplier λ, from one decomposition.
 
-In directions where the data's curvature dⱼ and the penalty's pⱼ are both diagonal, and
-dⱼ + λ₀pⱼ = 1 at a reference fit whose penalised deviance is D₀ and whose bends are bⱼ,
+It is Demmler and Reinsch's (1975, Numer. Math. 24, 375–382). In directions where the data's
+curvature dⱼ and the penalty's pⱼ are both diagonal, and dⱼ + λ₀pⱼ = 1 at a reference fit whose
+penalised deviance is D₀ and whose penalised deviations are bⱼ,
 
     D(λ) = D₀ + Σ bⱼ² (λ − λ₀) / (dⱼ + λpⱼ)
     −2 log REML = misfit(D(λ)) + Σ log(dⱼ / λ + pⱼ) + a constant.

@@ -1,4 +1,11 @@
-"""How far fits lie from the smooth of their rows, and which of them is close enough."""
+"""How far fits lie from the smooth of their rows, and which of them is close enough.
+
+With m and s the smooth's values and standard errors, and f a fit's, the best has the least
+
+    edf · mean((f − m)² / s²) + 2 · knots + what it pays for leaving the band.
+
+This is Mallows's Cₚ with the smooth in place of y. docs/reference/methods.md has the details.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,11 @@
-"""How much each knot matters. A polygon is a net with no other margin."""
+"""How much each knot matters, as in the vignette of DeWitt's R package cpr.
+
+With θ the control points, and H the projection on those that a basis without the knot can give,
+
+    influence = ‖(I − H)θ‖² = (cᵀθ)²,
+
+where c is the unit vector of the jump at the knot. A polygon is a net with no other margin.
+"""
 
 import math
 from functools import lru_cache

@@ -1,4 +1,9 @@
-"""The one model of the noise, and what it makes of a likelihood's scores and curvature."""
+"""The one model of the noise, and what it makes of a likelihood's scores and curvature.
+
+With D the family's variances times the noise's own, and R its correlation, V = D^½ R D^½. Working
+residuals r then have the score XᵀV⁻¹r and the curvature XᵀV⁻¹X (Liang and Zeger 1986, Biometrika
+73, 13–22).
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,4 +1,8 @@
-"""Subjects, whose rows may share any noise: the sandwich, and the design effect."""
+"""Subjects, whose rows may share any noise: the sandwich, and the design effect.
+
+With H the penalised curvature and gₛ the score of subject s, the covariance is H⁻¹ (Σ gₛgₛᵀ) H⁻¹
+(Liang and Zeger 1986, Biometrika 73, 13–22), with a correction for few subjects.
+"""
 
 import math
 from collections.abc import Callable

@@ -1,7 +1,8 @@
 """What a penalty on roughness would blur or leave as noise: jumps, kinks and cycles.
 
-A feature is a few more columns, whose coefficients are a priori as large as y varies. Each has a
-prior chance, shared among all the places or frequencies that it might have had.
+A feature is a few more columns: 1(x ≥ c), |x − c|, or a sine and a cosine and their products with
+x. Their coefficients are a priori as large as y varies. Of m places or frequencies, each has the
+prior chance 0.05 / m, and a feature stays if its Bayes factor makes up for that.
 """
 
 import math

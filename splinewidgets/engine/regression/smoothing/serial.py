@@ -1,8 +1,10 @@
 """Whether a smooth's noise is correlated along some curve's variable, and how.
 
-The restricted likelihood is integrated over the share, the reach and the level of the penalties.
-Trend and noise can be told apart only if the rows hold many stretches of noise, so the reach is at
-most a tenth of their range.
+With L the restricted likelihood, κ and ρ as in `Series`, and a the level of the penalties,
+
+    Bayes factor = ∫ L(κ, ρ, a) dπ(κ, ρ, a) / ∫ L(0, 0, a) dπ(a).
+
+The reach ρ is at most the length of one of the `STRETCHES`.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,6 @@
-"""A random intercept per group, and perhaps a correlated slope.
+"""A random intercept per group, and perhaps a correlated slope: the linear mixed model
+
+    y = Xβ + Zb + e,  b ~ N(0, σ²G),  e ~ N(0, σ² / weight).
 
 The likelihood is maximised; under a penalty it is the restricted one, as for the multipliers.
 """
