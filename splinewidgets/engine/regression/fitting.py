@@ -18,14 +18,13 @@ from splinewidgets.engine.regression.data.reading import Table, read_table
 from splinewidgets.engine.regression.families import FAMILIES
 from splinewidgets.engine.regression.gaps import GapWarning
 from splinewidgets.engine.regression.model import Model
+from splinewidgets.engine.regression.options import check_left_to_smooth
 from splinewidgets.engine.regression.placement import PLACEMENTS, on_axes, place_basis
 from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.engine.regression.solvers.plugin import Fitter
 from splinewidgets.engine.regression.terms.formula import Formula
 from splinewidgets.engine.regression.terms.shapes import read_shapes
 from splinewidgets.engine.regression.terms.spline import Margins
-
-_SET_BY_SMOOTH = ("basis", "n_knots", "knots", "placement", "degree", "penalty", "chosen")
 
 
 def fit(
@@ -232,9 +231,7 @@ def smooth(x: Any, y: Any, **options: Any) -> Smooth:
     >>> smooth(x, y).predict([1.5, 4.5]).round(1)
     array([ 1., -1.])
     """
-    for name in _SET_BY_SMOOTH:
-        if name in options:
-            raise TypeError(f"sw.smooth chooses {name} itself; to set it, use sw.fit")
+    check_left_to_smooth(options)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", GapWarning)  # The straight line only reads the data.
         line = fit(x, y, degree=1, penalty="reml", **options)

@@ -29,6 +29,7 @@ SMOOTH_OPTIONS = (
     "shape",
 )
 _SMOOTH_KNOTS = 3
+_SET_BY_SMOOTH = ("basis", "n_knots", "knots", "placement", "degree", "penalty", "chosen")
 
 
 def read_penalty(penalty: Any, count: int) -> Smoothness:
@@ -70,6 +71,13 @@ def read_smooths(smooths: Any) -> dict[Any, Mapping[str, Any]]:
         for name in options:
             one_of(name, "Each option of a smooth", SMOOTH_OPTIONS)
     return dict(smooths)
+
+
+def check_left_to_smooth(options: Mapping[str, Any]) -> None:
+    """Refuse options, of x or of another curve, that `sw.smooth` would overrule."""
+    for own in (options, *read_smooths(options.get("smooths")).values()):
+        for name in filter(own.__contains__, _SET_BY_SMOOTH):
+            raise TypeError(f"sw.smooth chooses {name} itself; to set it, use sw.fit")
 
 
 def read_correlation(correlation: Any) -> str | None:

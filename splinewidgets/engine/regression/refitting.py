@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 def refitted(first: FitCore, basis: Any, changes: Mapping[str, Any]) -> FitCore:
     """With a basis or None, and options as users give them. A fit that they leave alone stays."""
     core, model = first, first.require_model()
+    is_smooth = first.is_smooth and basis is None and not changes.keys() & {"penalty", "chosen"}
+    if is_smooth:
+        options.check_left_to_smooth(changes)
     if "x_scale" in changes:
         core = _on_scale(core, selection.read_x_scale(changes["x_scale"], len(core.x_scale)))
     if "left_out" in changes:
@@ -33,7 +36,8 @@ def refitted(first: FitCore, basis: Any, changes: Mapping[str, Any]) -> FitCore:
     wanted = core.basis if basis is None else _covering(core, basis)
     formula = core.formula
     if "smooths" in changes:
-        splines = new_smooths(formula, core.require_model().all_rows, changes["smooths"])
+        rows = core.require_model().all_rows
+        splines = new_smooths(formula, rows, changes["smooths"], not is_smooth)
         formula = formula.with_splines(wanted.margins, splines)
     if "shape" in changes:
         formula = replace(formula, shape=read_shapes(changes["shape"], wanted.margins))
@@ -47,15 +51,20 @@ def refitted(first: FitCore, basis: Any, changes: Mapping[str, Any]) -> FitCore:
     if family[0] != about.family:  # The old correlation may not suit the new family.
         core = _with_correlation(core, None)
     core = _with_correlation(core.with_family(*family), correlation)
-    if core.is_smooth and basis is None and "penalty" not in changes:
+    if is_smooth:
         return core if core is first else core.smooth
     if basis is not None or core is not first or core.is_smooth:
         core = core.refit(wanted)
     return core.described(chosen=read_flag(changes.get("chosen", about.chosen), "chosen"))
 
 
-def new_smooths(formula: Formula, rows: Rows, smooths: Any) -> list[SplineTerm]:
-    """The formula's other splines, after the option `smooths` has changed some of them."""
+def new_smooths(
+    formula: Formula, rows: Rows, smooths: Any, has_knots: bool = True
+) -> list[SplineTerm]:
+    """The formula's other splines, after the option `smooths` has changed some of them.
+
+    Unless the model `has_knots` of its own, the old ones are only those of a fine basis.
+    """
     old = {
         margin.axis.name: (margin, shape)
         for term in formula.splines
@@ -65,7 +74,9 @@ def new_smooths(formula: Formula, rows: Rows, smooths: Any) -> list[SplineTerm]:
     for key, own in options.read_smooths(smooths).items():
         name = one_of(str(key), "Each name in smooths", old)
         values = rows.covariates[:, formula.places[name].start]
-        given[name] = options.smooth_term(formula.named[name], values, _kept(*old[name], own))
+        margin, shape = old[name]
+        kept = {"shape": shape} | _kept(margin, own, has_knots)
+        given[name] = options.smooth_term(formula.named[name], values, kept | dict(own))
 
     def changed(term: SplineTerm) -> SplineTerm:
         margins, shapes = list(term.margins), list(term.shape or [None] * len(term.margins))
@@ -77,16 +88,21 @@ def new_smooths(formula: Formula, rows: Rows, smooths: Any) -> list[SplineTerm]:
     return list(map(changed, formula.splines))
 
 
-def _kept(margin: BSplineBasis, shape: str | None, given: Mapping[str, Any]) -> dict[str, Any]:
-    """A smooth's new options, with the old ones that they leave alone."""
-    old: dict[str, Any] = {"shape": shape}
-    if "basis" not in given:
-        old |= {"degree": margin.degree, "boundary": margin.boundary}
-        if given.get("boundary", margin.boundary) == margin.boundary and "placement" not in given:
-            old["domain"] = margin.domain
-        if not given.keys() & {"n_knots", "placement"}:
-            old["knots"] = margin.knots
-    return old | dict(given)
+def _kept(margin: BSplineBasis, given: Mapping[str, Any], has_knots: bool) -> dict[str, Any]:
+    """The options of a smooth's basis that new ones leave alone."""
+    if "basis" in given:
+        return {}
+    old: dict[str, Any] = {"boundary": margin.boundary}
+    ends, placement = given.get("boundary", margin.boundary), given.get("placement")
+    # Natural ends are knots, and a period means more than the ends of a domain.
+    is_lost = ends != margin.boundary and (margin.ends.straight or ends == "periodic")
+    if not is_lost and placement != "harrell":
+        old["domain"] = margin.domain
+    if has_knots:
+        old["degree"] = margin.degree
+        if not given.keys() & {"n_knots", "knots"}:
+            old |= {"n_knots": len(margin.knot_values)} if placement else {"knots": margin.knots}
+    return old
 
 
 def suitable_families(fit: "Fit") -> list[Family]:

@@ -528,7 +528,7 @@ class Fit(Readings, Summarised):
         Returns
         -------
         Fit
-            A `Smooth` gives the smooth under those options, unless they hold a basis or a penalty.
+            A `Smooth` gives a smooth, unless it is given a basis, `penalty` or `chosen`.
         """
         given = {"penalty": penalty, "shape": shape, "chosen": chosen, "correlation": correlation}
         given |= {"family": family, "quantile": quantile, "smooths": smooths}

@@ -84,3 +84,12 @@ def test_it_is_reduced_optimised_and_smoothed(cohort):
 def test_what_cannot_work_is_named(cohort, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         sw.fit("x", "time", data=cohort, **OPTIONS | options)
+
+
+def test_a_smooth_is_relative_to_the_average_row_wherever_a_covariate_has_its_zero():
+    rng = np.random.default_rng(0)
+    x, z = rng.normal(size=(2, 200))
+    time, options = rng.exponential(np.exp(-x - z / 2)), {"family": "cox", "event": np.ones(200)}
+    near, far = (sw.smooth(x, time, covariates=z + shift, **options) for shift in (0, 60))
+    assert np.log(far.fitted).mean() == pytest.approx(0, abs=1e-8)
+    np.testing.assert_allclose(far.interval(x, z + 60), near.interval(x, z), rtol=1e-4)

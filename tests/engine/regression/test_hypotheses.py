@@ -89,3 +89,11 @@ def test_a_search_changes_only_the_conditional_tests():
 def test_a_line_has_no_bend_to_test():
     x = np.arange(20.0)
     assert sw.fit(x, np.sin(x), degree=1).tests().p_value.isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize("n", [4, 5])
+def test_a_few_rows_of_noise_are_seldom_called_curved(n):
+    noises = np.random.default_rng(0).normal(size=(40, n))
+    found = np.array([sw.smooth(np.arange(n), y).tests().p_value for y in noises])
+    assert not np.any(found < 1e-6)
+    assert np.mean(found < 0.05) < 0.15

@@ -184,6 +184,14 @@ def test_insisting_on_correlation_does_little_harm_to_independent_rows_with_ties
         assert 0.7 < errors.mean() < 2
 
 
+def test_one_tie_does_not_shorten_a_clear_correlation():
+    x, y = np.arange(120.0), np.random.default_rng(0).normal(size=120).cumsum()
+    y[1] = y[0] + 0.1
+    fits = [sw.fit(each, y, degree=1, correlation="ar1") for each in (x, np.r_[0, 0, x[2:]])]
+    apart, tied = (fit.correlation.reach for fit in fits)
+    assert min(apart, tied) > 15
+
+
 @pytest.mark.parametrize(
     ("rise", "correlation", "is_followed"), [(0, "auto", True), (9, "auto", False), (9, None, True)]
 )

@@ -75,6 +75,20 @@ def test_a_refit_changes_only_the_options_of_a_smooth_that_it_names():
     more = fit.refit(smooths={"z": {"n_knots": 5}}).smooths[0]
     assert (more.boundary, more.domain, more.degree, len(more.knots)) == ("periodic", (0, 1), 2, 5)
     assert fit.refit(smooths={"z": {}}) is fit
+    assert_allclose(
+        fit.refit(smooths={"z": {"placement": "even"}}).smooths[0].knots, [0.25, 0.5, 0.75]
+    )
+
+
+def test_a_smooth_takes_the_ends_of_its_other_curves_but_not_their_knots():
+    smooth, ends = (
+        sw.smooth("dose", "y", data=DOSES, smooths=["z"]),
+        {"boundary": "natural", "domain": (0.2, 0.8)},
+    )
+    wanted = sw.smooth("dose", "y", data=DOSES, smooths={"z": ends})
+    assert_allclose(smooth.refit(smooths={"z": ends}).fitted, wanted.fitted, rtol=1e-5)
+    with pytest.raises(TypeError, match="chooses n_knots itself"):
+        sw.smooth("dose", "y", data=DOSES, smooths={"z": {"n_knots": 2}})
 
 
 @pytest.mark.parametrize("changes", [{"left_out": [1]}, {"x_scale": "log"}, {"family": "poisson"}])

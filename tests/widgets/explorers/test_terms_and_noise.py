@@ -98,6 +98,13 @@ def test_held_values_and_pins_follow_the_term_on_screen(data, explore):
     assert explorer.path_panel.plot.scene.layers["pinned 0"].x == [1]
 
 
+def test_a_held_x_keeps_its_value_on_another_scale(data, explore):
+    explorer = explore("b", "y", data=data, n_knots=1, smooths=["a"], term="a", held={"b": 0.5})
+    for scale in "log", "linear":
+        explorer.update(x_scale=scale)
+        assert explorer.model_panel.plot.scene.title == "At b = 0.5"
+
+
 def test_a_path_that_is_opened_on_another_term_keeps_its_rules(data, explore):
     fit = sw.fit("a", "y", data=data, knots=[0.3, 0.6], smooths=["b"])
     explorer = explore(sw.reduce_knots(fit, keep=[0.3], criterion="rss"), term="b")

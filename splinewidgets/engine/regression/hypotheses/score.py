@@ -129,7 +129,7 @@ def _test(model: Model, margins: Margins, pilot: Pilot | None, null: Null) -> tu
     eta = simpler.formula.linear_predictor(simple, fitted.coef, simpler.rows)
     near = _whitened(model, margins, eta, fitted, pilot or Pilot(Noise(), eta))
     waves, fitted_waves = _waves(model.formula.spline(margins), near.gram, null)
-    score, variance, n_units = _score(near, fitted_waves)
+    score, variance, bounding, n_units = _score(near, fitted_waves)
     room = (n_units or len(rows)) / (_UNITS_PER_WAVE if pilot else 1.5)
     if pilot and not model.family.has_scale:
         room = min(room, model.family.n_events(rows) / _EVENTS_PER_WAVE)
@@ -140,17 +140,18 @@ def _test(model: Model, margins: Margins, pilot: Pilot | None, null: Null) -> tu
     wanted = np.minimum(_WAVE_COUNTS * ends[0] if pilot else ends[-1:], min(room, ends[-1]))
     counts = ends[np.maximum(np.searchsorted(ends, wanted, side="right") - 1, 0)]
     used = np.hstack(waves)[:, : counts.max()]
-    standard = score @ used @ _orthonormal(used.T @ variance @ used)
+    standard, bounded = (
+        score @ used @ _orthonormal(used.T @ v @ used) for v in (variance, bounding)
+    )
     if not len(standard) or 0 < n_units <= len(standard):
         return ()
     counts = np.unique(np.minimum(counts, len(standard)))
     squares = np.cumsum(standard**2)[counts - 1]
-    # A variance that comes from the same scores bounds the statistic by their number.
-    p_values = (
-        betaincc(counts / 2, (n_units - counts) / 2, np.minimum(squares / n_units, 1))
-        if n_units
-        else chdtrc(counts, squares)
-    )
+    p_values = chdtrc(counts, squares)
+    if n_units:  # As in an F test, the squares are set against what the waves leave over.
+        taken = np.minimum([bounded[:n] @ bounded[:n] for n in counts], squares)
+        left = np.maximum(n_units - taken, 1e-300)
+        p_values = betaincc(counts / 2, (n_units - counts) / 2, squares / (squares + left))
     best = int(np.argmin(p_values))
     p_value = _allowing_for_choice(float(p_values[best]), tuple(counts.tolist()))
     return float(squares[best]), int(counts[best]), p_value
@@ -234,8 +235,11 @@ def _orthonormal(gram: Floats, floor: float = 0.0) -> Floats:
     return found
 
 
-def _score(near: Whitened, fitted: Floats) -> tuple[Floats, Floats, int]:
-    """The likelihood's slope, its variance, and the number of units that showed that, or 0."""
+def _score(near: Whitened, fitted: Floats) -> tuple[Floats, Floats, Floats, int]:
+    """The likelihood's slope and its variance; then the number of units that showed that, or 0.
+
+    Between them is the variance under which no statistic can exceed that number.
+    """
     design, family, rows = near.design, near.family, near.design.rows
     residuals, n_fitted = near.residuals, fitted.shape[1]
     if rows.subjects is None and family.has_scale:  # The null model was fitted without the noise.
@@ -246,16 +250,17 @@ def _score(near: Whitened, fitted: Floats) -> tuple[Floats, Floats, int]:
     centred = partial(_about_the_mean, design, near.weights) if family.is_relative else np.asarray
     if rows.subjects is not None:
         shares = design.sums_by(rows.subjects, scores)
-        return score, centred((shares.T @ shares).toarray()), shares.shape[0]
+        observed = centred((shares.T @ shares).toarray())
+        return score, observed, observed, shares.shape[0]
     expected, spare = near.gram, 0
     if family.has_scale or near.series is not None:
         spare = max((near.series.n_rows if near.series else len(rows)) - n_fitted, 1)
         expected = expected * float(scores @ residuals) / spare
     if near.series is not None:
-        return score, expected, spare
+        return score, expected, expected, spare
     # Where events are rare or noise is uneven, the expected variance is too small when a large
     # residual falls, and the observed when none does. Their mean keeps the tails of both in check.
-    return score, (expected + centred(design.gram(scores**2))) / 2, spare
+    return score, (expected + centred(design.gram(scores**2))) / 2, expected, spare
 
 
 def _about_the_mean(design: Matrix, weights: Floats, products: Floats) -> Floats:

@@ -154,9 +154,10 @@ def _finished(
     if formula.is_shaped:
         estimate = within_shape(estimate, formula.constraints(margins))
     if model.family.is_relative:
+        design = model.design(margins)  # Its columns are centred, and this estimate is not.
+        plain = replace(design, problem=replace(design.problem, centres=0 * design.problem.centres))
         estimate = relative(
-            model.design(margins),
-            replace(estimate, root=estimate.covariance_root, robust_root=None),
+            plain, replace(estimate, root=estimate.covariance_root, robust_root=None)
         )
     rows, eta = model.rows, formula.linear_predictor(margins, estimate.coef, model.rows)
     figures = statistics(last.family.tuned(rows, eta), rows, eta, posterior.edf)

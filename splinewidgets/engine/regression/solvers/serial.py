@@ -2,8 +2,8 @@
 
 The correlation is exponential in the distance and is found by REML, as by R's nlme::gls with
 corCAR1. Rows that share an x could not differ under that, so with ties white noise is added,
-and the reach is at most a tenth of the range. The log-likelihood is at its own maximum, so that it
-can compare fits with other knots.
+and unless the correlation is clear its reach is at most a tenth of the range. The log-likelihood
+is at its own maximum, so that it can compare fits with other knots.
 """
 
 import math
@@ -34,6 +34,9 @@ from splinewidgets.engine.regression.solvers.newton import statistics
 
 # The search for the correlation leaves about so much error in a step.
 _TOLERANCE = 1e-4
+# In −2 log REML: the 5% point of a test for the two parameters of the correlation.
+_CLEARLY = 6.0
+_FAR_LOGIT = 12.0
 # The logarithms of the reach, over the usual gap, from which the search starts at the best.
 _LOG_REACHES = np.arange(-3.0, 12.0, 1.5)
 
@@ -155,12 +158,17 @@ class _Problem:
         return -2 * gaussian_loglik(squares, self._n_rows, -series.log_det)
 
     def best(self, criterion: Callable[[Floats], float], start: Floats | None = None) -> Floats:
-        bounds = [(_LOG_REACHES[0] - 3, _LOG_REACHES[-1] + 3)]
-        if self._n_rows > len(self._sites):
-            # Beside white noise, a slow process could be of any size, and pass for the intercept.
-            longest = max(math.log(self._sites.spans[1] / self._gap), 0.0)
-            bounds = [(bounds[0][0], longest), (-12.0, 12.0)]
-        if start is None:
-            grid = np.unique(np.minimum(_LOG_REACHES, bounds[0][1]))
-            start = min((np.array([each, 0.0][: len(bounds)]) for each in grid), key=criterion)
-        return minimize(criterion, start, bounds=bounds, options={"eps": 1e-6}).x
+        """Beside white noise a slow process could be of any size, and pass for the intercept."""
+        is_tied, longest = self._n_rows > len(self._sites), _LOG_REACHES[-1] + 3
+
+        def search(longest: float) -> Floats:
+            grid = np.unique(np.minimum(_LOG_REACHES, longest))
+            starts = [np.array([each, *[0.0] * is_tied]) for each in grid]
+            first = min(starts, key=criterion) if start is None else start
+            bounds = [(_LOG_REACHES[0] - 3, longest), *[(-_FAR_LOGIT, _FAR_LOGIT)] * is_tied]
+            return minimize(criterion, first, bounds=bounds, options={"eps": 1e-6}).x
+
+        found = search(longest)
+        if is_tied and criterion(found) > criterion(np.array([0.0, -_FAR_LOGIT])) - _CLEARLY:
+            return search(max(math.log(self._sites.spans[1] / self._gap), 0.0))
+        return found

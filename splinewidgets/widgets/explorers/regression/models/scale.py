@@ -36,6 +36,10 @@ def on_x_scale(parameters: Parameters, shown: Fit, scales: tuple[str, ...]) -> P
         x_scale=scales,
         domain=Layout.of(other).domain,
         at=tuple(inside(*each) for each in enumerate(held.at)),
+        held=tuple(
+            (name, inside(shown.terms[0].index(name), value) if name in shown.terms[0] else value)
+            for name, value in held.held
+        ),
         versus=None if held.versus is None else inside(0, held.versus),
         probes=probes
         if isinstance(probes, int)
