@@ -71,7 +71,7 @@ class FitCore(Frozen):
         """Of a curve: places along x, the expected knots at each, and its share of the rows."""
         return self.densities.get(self.basis.margins[0].axis.name)
 
-    @property
+    @cached_property
     def family(self) -> Family:
         return replace(FAMILIES[self.description.family], theta=self.estimate.theta)
 

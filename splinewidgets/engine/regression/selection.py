@@ -60,7 +60,7 @@ def read_left_out(left_out: Any, rows: Rows, index: Any) -> tuple[int, ...]:
         raise TypeError("left_out takes positions of rows; for a mask, pass np.flatnonzero(mask)")
     most = len(index) - 1
     positions = [whole_number(each, "Each position in left_out", most=most) for each in listed]
-    return tuple(np.intersect1d(positions, rows.places).astype(int).tolist())
+    return tuple(np.sort(rows.places[np.isin(rows.places, positions)]).tolist())
 
 
 def leaving_out(

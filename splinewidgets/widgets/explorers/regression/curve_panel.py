@@ -6,7 +6,7 @@ import numpy as np
 from ipywidgets import Widget
 
 from splinewidgets.engine.regression.partial import Limits, holding
-from splinewidgets.engine.regression.result import Fit
+from splinewidgets.engine.regression.result import Fit, Smooth
 from splinewidgets.scenes.scene import Chart, Scene
 from splinewidgets.views.regression import checks
 from splinewidgets.views.regression.bands import with_implied_band
@@ -92,6 +92,7 @@ class CurvePanel:
         self.reading = ReadingControls(fit, bind)
         self.looks += self.reading.all
         self._extras: dict[str, ChartPlot] = {}
+        self._density_of: object = None
         self._checks: Widget | None = None
         self.touching: Touching | None = None
 
@@ -129,8 +130,7 @@ class CurvePanel:
         self._show_extras(self._extra_charts(parameters, outcome.fit), dragging)
         self._show_knots(parameters, outcome)
         if not dragging:
-            edges = np.linspace(*self.sliders[0].bounds, _DENSITY_BINS + 1)
-            self.sliders[0].density = binned_chances(outcome.fit.smooth, edges)
+            self._show_density(outcome.fit.smooth, self.sliders[0])
 
     def scenes(self) -> dict[str, Scene]:
         """What the plots now show."""
@@ -182,6 +182,11 @@ class CurvePanel:
         if self._checks:
             set_visible(self._checks, checks.NAMES[0] in charts)
         self._shown_extras = list(charts)
+
+    def _show_density(self, smooth: Smooth, slider: KnotSlider) -> None:
+        if (key := (smooth.coef.tobytes(), slider.bounds)) != self._density_of:
+            edges = np.linspace(*slider.bounds, _DENSITY_BINS + 1)
+            slider.density, self._density_of = binned_chances(smooth, edges), key
 
     def _show_knots(self, parameters: Parameters, outcome: Outcome) -> None:
         fit = outcome.fit
