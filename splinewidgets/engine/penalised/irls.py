@@ -63,6 +63,10 @@ class Likelihood(ABC):
     def expansion(self, eta: Floats) -> Quadratic:
         """The deviance in a change of the coefficients from those that give `eta`."""
 
+    def for_steps(self, eta: Floats) -> Quadratic | None:
+        """The `expansion` with a curvature that gives better steps, if those of its own crawl."""
+        return None
+
     def multipliers(
         self, coordinates: Coordinates, quadratic: Quadratic, eta: Floats, last: Minimum | None
     ) -> tuple[float, ...]:
@@ -107,6 +111,9 @@ def irls(
             if is_tuning:
                 multipliers = likelihood.multipliers(coordinates, quadratic, eta, best)
             best = coordinates.minimum(quadratic, multipliers)
+            if iteration >= _USUAL_STEPS and (other := likelihood.for_steps(eta)):
+                further = coordinates.minimum(other.along(directions, place), multipliers)
+                best = replace(best, place=further.place, loose=further.loose)
         except np.linalg.LinAlgError:
             raise NoMaximumError(directions @ step) from None
         step = best.place - place

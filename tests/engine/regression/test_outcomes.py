@@ -312,3 +312,17 @@ def test_every_crossing_is_found_for_each_level_and_in_dates():
     expected = np.array([1, 5, 13, 17]) * 200 / 18
     assert_allclose((found.estimate - days[0]) / pd.Timedelta(days=1), expected, atol=0.05)
     assert fit.crossing(99).empty
+
+
+@pytest.mark.parametrize("penalty", [None, "reml"])
+@pytest.mark.parametrize(
+    ("family", "n_knots"), [("student_t", 12), ("student_t", 60), ("quantile", 60)]
+)
+def test_robust_fits_converge_where_whole_stretches_lie_far_from_the_curve(
+    family, n_knots, penalty
+):
+    options = {"data": sw.datasets.andes(), "n_knots": n_knots, "penalty": penalty}
+    robust, plain = (
+        sw.fit("longitude", "elevation", family=f, **options) for f in (family, "gaussian")
+    )
+    assert np.median(np.abs(robust.residuals)) < np.median(np.abs(plain.residuals))

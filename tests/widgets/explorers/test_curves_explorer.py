@@ -123,7 +123,7 @@ def test_the_two_pages_never_hold_different_knots(explore, monkeypatch):
     def refuse(*_, **__):
         raise ValueError("No FPCA")
 
-    monkeypatch.setattr("splinewidgets.widgets.explorers.fpca.state.fpca", refuse)
+    monkeypatch.setattr("splinewidgets.widgets.explorers.fpca.components.fpca", refuse)
     explorer.knot_slider.edit([3, 6])
     assert explorer.status.error == "No FPCA"
     assert explorer.parameters.knots == linked.parameters.knots == (2, 5)

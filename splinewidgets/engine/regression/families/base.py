@@ -169,6 +169,10 @@ class Family(ABC):
         gains = rows.weights_or_ones * slope / self.variance(mean)
         return Working(gains * (rows.y - mean), gains * slope)
 
+    def step_weights(self, rows: Rows, eta: Floats) -> Floats | None:
+        """Weights for the steps, in a family whose Fisher scoring can crawl."""
+        return None
+
     def tail_areas(self, rows: Rows, eta: Floats, scales: Floats) -> tuple[Floats, Floats]:
         """Each row's chance of a y below its own, and of one no greater. By default, a normal's.
 

@@ -25,6 +25,8 @@ from splinewidgets.engine.regression.solvers.estimate import ConvergenceError, E
 _KERNEL, _FOR_ERRORS = 0.2, 2.5
 # Where no row is near the curve, the curvature is at least this share of that expected.
 _LEAST_CURVATURE = 0.03
+# Once the steps crawl, they keep only this share of that.
+_EASED = 0.003
 # h and f stay as they are unless they would change by this factor, so that the steps can settle.
 _NOTICEABLE = 1.1
 
@@ -87,6 +89,11 @@ class Quantile(Locating):
 
     def curvature_times(self, rows: Rows, eta: Floats, working: Working, change: Floats) -> Floats:
         return working.weights * self._nearness(rows, eta) * change
+
+    def step_weights(self, rows: Rows, eta: Floats) -> Floats:
+        """With next to no least curvature, since the loss has long straight valleys."""
+        shares = self._nearness(rows, eta) - (1 - _EASED) * _LEAST_CURVATURE
+        return self.working(rows, eta).weights * shares
 
     def _nearness(self, rows: Rows, eta: Floats, widening: float = 1.0) -> Floats:
         """Each row's curvature over that expected."""

@@ -45,6 +45,12 @@ class StudentT(Locating):
         gains = rows.weights_or_ones * (df + 1) / sds
         return Working(gains * standard / (df + standard**2), gains / (df + 3) / sds)
 
+    def step_weights(self, rows: Rows, eta: Floats) -> Floats:
+        """Those of the EM algorithm. Fisher's take no heed of how far out a row lies."""
+        df, scale = self.theta
+        squares = (self.standardised(rows, eta) / scale) ** 2
+        return self.working(rows, eta).weights * (df + 3) / (df + squares)
+
     def tail_areas(self, rows: Rows, eta: Floats, scales: Floats) -> tuple[Floats, Floats]:
         below = stdtr(self.theta[0], self.standardised(rows, eta) / self.theta[1])
         return below, below

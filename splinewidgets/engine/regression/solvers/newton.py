@@ -124,6 +124,13 @@ class _Rows(Likelihood):
         gram = family.information(design, eta, working)
         return Quadratic(np.zeros(design.size), float(loss), design.correlate(working.scores), gram)
 
+    def for_steps(self, eta: Floats) -> Quadratic | None:
+        design = self.design
+        if (weights := self.family.step_weights(design.rows, eta)) is None:
+            return None
+        score = design.correlate(self.family.working(design.rows, eta).scores)
+        return Quadratic(np.zeros(design.size), 0.0, score, design.gram(weights))
+
     def multipliers(
         self, coordinates: Coordinates, quadratic: Quadratic, eta: Floats, last: Minimum | None
     ) -> tuple[float, ...]:
