@@ -466,12 +466,9 @@ class Fit(Readings, Summarised):
         if not self.quantiles:
             raise ValueError("The fit is of the mean; for a quantile, pass quantile= to sw.fit")
         core, level = self._core, real_number(level, "level", above=0, below=1)
-        known = (
-            dict(zip(self.quantiles, core.centiles, strict=False))
-            if level in self.quantiles
-            else {}
-        )
-        return type(self)(known.get(level) or core.at_quantile(level))
+        is_known = core.has_centiles and level in self.quantiles
+        found = core.centiles[self.quantiles.index(level)] if is_known else core.at_quantile(level)
+        return type(self)(found)
 
     def group(self, level: Any) -> "Fit":
         """One level's curve, in a fit with `by`.

@@ -28,8 +28,7 @@ def recognises(result: Any, role: str, value: Any) -> bool:
     if type(value).__module__.partition(".")[0] not in _PLAIN_LIBRARIES:
         return False
     try:
-        fit = result.term()  # The script passes the first x, whichever term is tuned.
-        return _is_table_of(fit, value) if role == "data" else _is_array_of(fit, role, value)
+        return _is_table_of(result, value) if role == "data" else _is_array_of(result, role, value)
     except (LookupError, TypeError, ValueError):
         return False
 
@@ -42,6 +41,7 @@ def _is_table_of(fit: Fit, value: Any) -> bool:
         names = names if isinstance(names, list) else [names]
         table = value if isinstance(value, pd.DataFrame) else {name: value[name] for name in names}
         found[role] = [column(as_frame(table), name) for name in names]
+    fit = fit.term()  # The script passes the first x, whichever term is tuned.
     verdicts = [_agree(fit, role, columns) for role, columns in found.items()]
     return True in verdicts and False not in verdicts
 
@@ -50,7 +50,8 @@ def _is_array_of(fit: Fit, role: str, value: Any) -> bool:
     n_rows = fit.n_rows + fit.n_dropped
     if isinstance(value, str | bytes) or len(value) != n_rows:
         return False
-    return bool(_agree(fit, role, [series for _, series in named_columns(value, role, n_rows)]))
+    columns = [series for _, series in named_columns(value, role, n_rows)]
+    return bool(_agree(fit.term(), role, columns))
 
 
 def _agree(fit: Fit, role: str, columns: list[pd.Series]) -> bool | None:

@@ -140,18 +140,20 @@ def _test(model: Model, margins: Margins, pilot: Pilot | None, null: Null) -> tu
     wanted = np.minimum(_WAVE_COUNTS * ends[0] if pilot else ends[-1:], min(room, ends[-1]))
     counts = ends[np.maximum(np.searchsorted(ends, wanted, side="right") - 1, 0)]
     used = np.hstack(waves)[:, : counts.max()]
-    standard, bounded = (
-        score @ used @ _orthonormal(used.T @ v @ used) for v in (variance, bounding)
-    )
+    standard = score @ used @ _orthonormal(used.T @ variance @ used)
     if not len(standard) or 0 < n_units <= len(standard):
         return ()
     counts = np.unique(np.minimum(counts, len(standard)))
     squares = np.cumsum(standard**2)[counts - 1]
-    p_values = chdtrc(counts, squares)
     if n_units:  # As in an F test, the squares are set against what the waves leave over.
+        bounded = standard
+        if bounding is not variance:
+            bounded = score @ used @ _orthonormal(used.T @ bounding @ used)
         taken = np.minimum([bounded[:n] @ bounded[:n] for n in counts], squares)
         left = np.maximum(n_units - taken, 1e-300)
         p_values = betaincc(counts / 2, (n_units - counts) / 2, squares / (squares + left))
+    else:
+        p_values = chdtrc(counts, squares)
     best = int(np.argmin(p_values))
     p_value = _allowing_for_choice(float(p_values[best]), tuple(counts.tolist()))
     return float(squares[best]), int(counts[best]), p_value

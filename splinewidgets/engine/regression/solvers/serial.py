@@ -8,7 +8,7 @@ is at its own maximum, so that it can compare fits with other knots.
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -36,6 +36,7 @@ from splinewidgets.engine.regression.solvers.newton import statistics
 _TOLERANCE = 1e-4
 # In −2 log REML: the 5% point of a test for the two parameters of the correlation.
 _CLEARLY = 6.0
+# The search's limit on the logit of the share, which is then within 10⁻⁵ of 0 or 1.
 _FAR_LOGIT = 12.0
 # The logarithms of the reach, over the usual gap, from which the search starts at the best.
 _LOG_REACHES = np.arange(-3.0, 12.0, 1.5)
@@ -56,11 +57,10 @@ def fit_correlated(
     eta = design.linear_predictor(plain.coef)
     gram = design.gram(family.working(rows, eta).weights)
     coordinates = Coordinates.of(gram, design.n_splines, penalty, constraints)
-    equations = _Equations(design, family, sites, coordinates, plain)
+    place = coordinates.place(plain.coef)
+    equations = _Equations(design, family, sites, coordinates, place, eta, plain.multipliers)
     try:
-        best, multipliers, eta = irls(
-            equations, coordinates, coordinates.place(plain.coef), eta, _TOLERANCE
-        )
+        best, multipliers, eta = irls(equations, coordinates, place, eta, _TOLERANCE)
     except NoMaximumError:
         raise ConvergenceError(
             'The fit with correlation="ar1" did not converge; use fewer knots, or "auto"'
@@ -85,41 +85,42 @@ def fit_correlated(
     )
 
 
+@dataclass(eq=False)
 class _Equations(Likelihood):
-    """The correlation, as its `logs`, follows from step to step."""
+    """About a first `place` and its `eta`. The correlation's `logs` follow from step to step."""
+
+    design: Design
+    family: Family
+    sites: Sites
+    coordinates: Coordinates
+    place: Floats
+    eta: Floats
+    last_multipliers: tuple[float, ...]
 
     has_deviance = False
 
-    def __init__(
-        self, design: Design, family: Family, sites: Sites, within: Coordinates, plain: Estimate
-    ) -> None:
-        self._design, self._family, self._sites, self._within = design, family, sites, within
-        self._plain, self._multipliers = plain, plain.multipliers
-        self._first, self.span = design.linear_predictor(plain.coef), family.unit(design.rows)
-        self.logs = np.empty(0)
+    def __post_init__(self) -> None:
+        self.span, self.logs = self.family.unit(self.design.rows), np.empty(0)
 
     def times(self, coef: Floats) -> Floats:
-        return self._design.times(coef)
+        return self.design.times(coef)
 
     def expansion(self, eta: Floats) -> Quadratic:
-        design, family = self._design, self._family
+        design, family = self.design, self.family
         near = Whitened(design, family, eta, family.working(design.rows, eta))
         # Least squares has one problem at every step, and without a penalty one answer.
-        if not (len(self.logs) and family.is_squares and not self._within.roots):
-            place, residuals = (
-                self._within.place(self._plain.coef),
-                near.residuals + (eta - self._first),
-            )
-            self.problem = _Problem(near, residuals, self._sites, self._within, place)
-            criterion = partial(self.problem.restricted, self._multipliers)
+        if not (len(self.logs) and family.is_squares and not self.coordinates.roots):
+            residuals = near.residuals + (eta - self.eta)
+            self.problem = _Problem(near, residuals, self.sites, self.coordinates, self.place)
+            criterion = partial(self.problem.restricted, self.last_multipliers)
             self.logs = self.problem.best(criterion, self.logs if len(self.logs) else None)
         return replace(near, series=self.problem.series(self.logs)).quadratic(np.zeros(design.size))
 
     def multipliers(
         self, coordinates: Coordinates, quadratic: Quadratic, eta: Floats, last: Minimum | None
     ) -> tuple[float, ...]:
-        self._multipliers = reml.multipliers(coordinates, quadratic, len(eta))
-        return self._multipliers
+        self.last_multipliers = reml.multipliers(coordinates, quadratic, len(eta))
+        return self.last_multipliers
 
 
 class _Problem:

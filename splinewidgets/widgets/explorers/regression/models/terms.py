@@ -56,18 +56,14 @@ class Terms:
         names, known = [basis.axis.name for basis in rows.smooths], Layout.of(rows).smooths
         if [each[0] for each in layout.smooths] != names:
             raise ValueError(f"The model's other smooths are {', '.join(names) or 'none'}")
-        smooths = {
-            name: {
-                "basis": BSplineBasis(
+        smooths = {}
+        for old, was, now in zip(rows.smooths, known, layout.smooths, strict=True):
+            if now != was:
+                name, degree, ends, bounds, knots, shape = now
+                new = BSplineBasis(
                     knots, degree=degree, domain=bounds, boundary=ends, axis=old.axis
-                ),
-                "shape": shape,
-            }
-            for old, (name, degree, ends, bounds, knots, shape), was in zip(
-                rows.smooths, layout.smooths, known, strict=True
-            )
-            if (name, degree, ends, bounds, knots, shape) != was
-        }
+                )
+                smooths[name] = {"basis": new, "shape": shape}
         return _refitted(
             rows,
             smooths=smooths,
